@@ -1,0 +1,45 @@
+"""Baseline agents for raingym. `make` is the way in; the modules of this package are not public."""
+
+import os
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+from raingym import games
+from raingym.engine.checks import unknown
+
+if TYPE_CHECKING:
+    from raingym_agents.base import Agent
+
+__all__ = ["make", "names"]
+
+_EXPERTS = {
+    "Raindrop-v0": "raingym_agents.kinematic:Kinematic",
+    "RaindropSurvival-v0": "raingym_agents.kinematic:Kinematic",
+    "RaindropStory-v0": "raingym_agents.kinematic:Shopper",
+    "Flood-v0": "raingym_agents.flood:Planner",
+    "FloodStorm-v0": "raingym_agents.flood:Planner",
+    "Boomshine-v0": "raingym_agents.boomshine:Search",
+    "BoomshineClassic-v0": "raingym_agents.boomshine:Search",
+}
+
+
+def names(env_id: str) -> tuple[str, ...]:
+    """The agents that can play an id."""
+    return tuple(_classes(env_id))
+
+
+def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
+    """An agent by name, with Stable-Baselines3's `predict`. `keywords` are those of the env that it will play in."""
+    classes = _classes(env_id)
+    if name not in classes:
+        raise ValueError(unknown("agent", name, classes))
+    return pkgutil.resolve_name(classes[str(name)])(env_id, **keywords)
+
+
+def _classes(env_id: str) -> dict[str, str]:
+    classes = {"random": "raingym_agents.uniform:Random"}
+    if expert := _EXPERTS.get(games.load(env_id).id):
+        classes["expert"] = expert
+        if expert.startswith("raingym_agents.kinematic:"):
+            classes["kinematic"] = expert
+    return classes

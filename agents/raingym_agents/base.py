@@ -1,0 +1,40 @@
+"""What all our agents share: Stable-Baselines3's `predict`, for one observation or a batch."""
+
+from typing import Any
+
+import numpy as np
+
+from raingym.envs.core import Core
+
+
+class Agent:
+    """An agent for one id. `obs_type` and `continuous` say how to make an env that suits it."""
+
+    obs_type = "vector"
+
+    def __init__(self, env_id: str, **keywords: Any) -> None:
+        """`keywords` are those of the env that it will play in."""
+        wanted = keywords.setdefault("obs_type", self.obs_type)
+        if wanted != self.obs_type:
+            raise ValueError(f"This agent needs obs_type={self.obs_type!r}, not {wanted!r}")
+        core = Core(env_id, 1, **keywords)
+        self.game, self.continuous, self.settings = core.game, core.continuous, core.settings(0)
+        self.observation_space, self.action_space = core.observation_space, core.action_space
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = False
+    ) -> tuple[np.ndarray, None]:
+        """Return the actions, and None for the recurrent state."""
+        observations, shape = np.asarray(observation), self.observation_space.shape
+        if observations.shape == shape:
+            return self.act(observations[np.newaxis])[0], None
+        if observations.shape[1:] != shape:
+            raise ValueError(
+                f"This agent needs {self.game.id} observations of obs_type={self.obs_type!r}, with shape {shape}, "
+                f"and got shape {observations.shape}"
+            )
+        return self.act(observations), None
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        """One action for each observation in a batch."""
+        raise NotImplementedError

@@ -1,0 +1,48 @@
+"""Three arcade games as Gymnasium environments. Importing this package registers their ids.
+
+The names in `__all__` are the public ones. They load on first use, so that the import itself stays light.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from raingym.games import IDS
+
+if TYPE_CHECKING:
+    from raingym.benchmark.evaluation import Report, evaluate
+    from raingym.benchmark.protocol import TEST_SEEDS
+    from raingym.engine.container import FormatError
+    from raingym.envs.make import make_sb3_env
+    from raingym.envs.snapshot import State
+
+__version__ = "0.1.0"
+__all__ = ["IDS", "TEST_SEEDS", "FormatError", "Report", "State", "evaluate", "make_sb3_env"]
+
+_HOMES = {
+    "TEST_SEEDS": "raingym.benchmark.protocol",
+    "FormatError": "raingym.engine.container",
+    "Report": "raingym.benchmark.evaluation",
+    "State": "raingym.envs.snapshot",
+    "evaluate": "raingym.benchmark.evaluation",
+    "make_sb3_env": "raingym.envs.make",
+}
+
+for _id in IDS:
+    gymnasium.register(
+        _id,
+        entry_point="raingym.envs.env:Env",
+        vector_entry_point="raingym.envs.vector:VectorEnv",
+        kwargs={"game": _id},
+    )
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'raingym' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

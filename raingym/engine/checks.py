@@ -1,0 +1,57 @@
+"""Checks on values that come from callers. Each error names what was wrong."""
+
+import difflib
+import numbers
+from collections.abc import Iterable
+
+import numpy as np
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """Return `value` as an int from `low` to `high`. A whole float, such as 1e3, counts."""
+    number = _plain(value)
+    if isinstance(number, float) and number.is_integer():
+        number = int(number)
+    if not isinstance(number, int) or number < low or (high is not None and number > high):
+        limits = f"of {low:,} or more" if high is None else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} must be a whole number {limits}, not {brief(value)}")
+    return number
+
+
+def real_number(name: str, value: object, low: float, high: float) -> float:
+    """Return `value` as a float from `low` to `high`."""
+    number = _plain(value)
+    if number is None or not low <= number <= high:
+        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {brief(value)}")
+    return float(number)
+
+
+def true_or_false(name: str, value: object) -> bool:
+    """Return `value` as a bool. Text is refused, since "false" would count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {brief(value)}")
+    return bool(value)
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> str:
+    """The message for a name that is not among the `known`, with the nearest of them."""
+    by_lower_case = {choice.lower(): choice for choice in known}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
+    hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    return f"Unknown {what} {brief(name)}.{hint} Choose from: {', '.join(by_lower_case.values())}."
+
+
+def brief(value: object) -> str:
+    """`value` as it should stand in a one-line message."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    text = " ".join(repr(value).split())
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def _plain(value: object) -> int | float | None:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        return None
+    return int(value) if isinstance(value, numbers.Integral) else float(value)

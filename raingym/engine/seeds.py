@@ -1,0 +1,60 @@
+"""Callers' seeds, checked and turned into the words that start random streams."""
+
+import hashlib
+import secrets
+from typing import Any
+
+import numpy as np
+
+from raingym.engine.checks import brief, whole_number
+
+TRAINING_SEEDS = (0, 2**52)  # test seeds start where these stop
+MAX_EPISODE_SEED = 2**63 - 1
+FROM_STREAM = -1  # in place of an episode seed: take the next from the slot's stream
+
+
+def words(seed: Any, count: int) -> np.ndarray:
+    """The words for `seed`, `seed + 1` and so on, or unpredictable ones for None."""
+    if seed is None:
+        return np.frombuffer(secrets.token_bytes(8 * count), np.int64).copy()
+    first = whole_number("seed", seed, 0)
+    if first + count < 2**63:
+        return np.arange(first, first + count, dtype=np.int64)
+    return np.array([word(first + offset) for offset in range(count)], np.int64)
+
+
+def word(seed: Any) -> int:
+    """The word for one seed of any size."""
+    number = whole_number("seed", seed, 0)
+    if number < 2**63:
+        return number
+    return int.from_bytes(hashlib.sha256(hex(number).encode()).digest()[:8], "little", signed=True)
+
+
+def episode_seeds(given: Any, count: int) -> np.ndarray:
+    """The option `episode_seed` for `count` slots: None, one for all, or one each."""
+    if not is_sequence(given):
+        return np.full(count, _episode_seed(given), np.int64)
+    if len(given) != count:
+        raise ValueError(f"episode_seed must be one seed or a list of {count}, not a list of {len(given)}")
+    return np.array([_episode_seed(each) for each in given], np.int64)
+
+
+def seed_range(given: Any) -> tuple[int, int]:
+    """The keyword `seed_range`, as its start and stop."""
+    if given is None:
+        return TRAINING_SEEDS
+    if isinstance(given, range) and given.step == 1:
+        given = (given.start, given.stop)
+    if isinstance(given, range) or not is_sequence(given) or len(given) != 2:
+        raise ValueError(f"seed_range must be None or (start, stop), not {brief(given)}")
+    start = whole_number("The start of seed_range", given[0], 0, TRAINING_SEEDS[1] - 1)
+    return start, whole_number("The stop of seed_range", given[1], start + 1, TRAINING_SEEDS[1])
+
+
+def is_sequence(given: Any) -> bool:
+    return isinstance(given, list | tuple | range) or (isinstance(given, np.ndarray) and given.ndim > 0)
+
+
+def _episode_seed(given: Any) -> int:
+    return FROM_STREAM if given is None else whole_number("episode_seed", given, 0, MAX_EPISODE_SEED)

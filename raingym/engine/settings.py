@@ -1,0 +1,103 @@
+"""Settings: fields of the state that callers choose, each with a default and a range."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from raingym.engine.checks import real_number, true_or_false, unknown, whole_number
+from raingym.engine.records import Field, fields_of, flag, real, whole, within
+
+
+@dataclass(frozen=True)
+class Setting(Field):
+    """A field that callers set by keyword."""
+
+    default: Any
+    doc: str
+    none_means: str | None = None  # what `None` asks for, where it is allowed; it is stored as 0
+    at_most: str | None = None  # another setting, which this one may not exceed
+
+    @property
+    def allowed(self) -> str:
+        """The range, in words."""
+        if self.dtype.kind == "b":
+            return "True or False"
+        return f"{self.low:g} to {self.high:g}" + (f", or None for {self.none_means}" if self.none_means else "")
+
+    def encode(self, name: str, value: object) -> float:
+        """Check a caller's value, and return what the record stores."""
+        if value is None and self.none_means:
+            return 0
+        if self.dtype.kind == "b":
+            return true_or_false(name, value)
+        if self.dtype.kind == "f":
+            return real_number(name, value, self.low, self.high)
+        return whole_number(name, value, int(self.low), int(self.high))
+
+    def decode(self, stored: np.generic) -> Any:
+        """The plain value that `encode` turns into `stored`."""
+        if self.none_means and stored == 0:
+            return None
+        return float(str(stored)) if self.dtype.kind == "f" else stored.item()
+
+
+def setting(default: Any, low: float, high: float, doc: str, **more: str) -> Any:
+    """A numeric setting: an integer if its limits are ints, otherwise a float32."""
+    field = whole(low, high) if isinstance(low, int) and isinstance(high, int) else real(low, high)
+    return Setting(field.dtype, low, high, default, doc, **more)
+
+
+def switch(default: bool, doc: str) -> Any:
+    """A true-or-false setting."""
+    return Setting(flag().dtype, 0, 1, default, doc)
+
+
+class EngineSettings:
+    """The settings that every game has."""
+
+    frameskip: int = setting(4, 1, 120, "Frames in one step.")
+    repeat_action_probability: float = setting(
+        0.0, 0.0, 1.0, "Sticky actions: the chance, each frame, that the previous action stays in force."
+    )
+
+
+def offer(declared: type, without: tuple[str, ...] = (), **changes: dict[str, Any]) -> dict[str, Setting]:
+    """The settings of one id. Those that it goes `without` stay 0, which rules read as switched off."""
+    return {
+        name: replace(field, **changes.get(name, {}))
+        for name, field in fields_of(declared).items()
+        if isinstance(field, Setting) and name not in without
+    }
+
+
+def apply(offered: Mapping[str, Setting], records: np.ndarray, values: Mapping[str, Any]) -> None:
+    """Write a caller's `values` into settings records. An error can leave them half written, so pass a copy."""
+    for name, value in values.items():
+        if name not in offered:
+            raise TypeError(unknown("setting", name, offered))
+        records[name] = offered[name].encode(name, value)
+    _check_order(offered, records)
+
+
+def read(offered: Mapping[str, Setting], record: np.void) -> dict[str, Any]:
+    """One settings record, as the keywords that would make it."""
+    return {name: each.decode(record[name]) for name, each in offered.items()}
+
+
+def check_stored(offered: Mapping[str, Setting], records: np.ndarray) -> None:
+    """Raise ValueError unless `apply` could have made these settings records."""
+    for name in records.dtype.names or ():
+        each, values = offered.get(name), records[name]
+        allowed = values == 0 if each is None else within(values, each) | ((values == 0) & bool(each.none_means))
+        if not allowed.all():
+            raise ValueError(f"the setting {name} is out of range")
+    _check_order(offered, records)
+
+
+def _check_order(offered: Mapping[str, Setting], records: np.ndarray) -> None:
+    for name, each in offered.items():
+        if each.at_most and (over := records[name] > records[each.at_most]).any():
+            record = records[over.argmax()]
+            raise ValueError(f"{name} ({record[name]:g}) must not exceed {each.at_most} ({record[each.at_most]:g})")

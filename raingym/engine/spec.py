@@ -1,0 +1,45 @@
+"""All that the engine needs to know about one id."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+from raingym.engine.actions import Action, Axis
+from raingym.engine.hooks import Rules
+from raingym.engine.settings import Setting
+
+Edit = Callable[[Any], None]  # changes the record of an episode that has just been reset
+
+
+class Feature(NamedTuple):
+    """One number of the vector observation."""
+
+    name: str
+    low: float
+    high: float
+    doc: str
+
+
+class Option(NamedTuple):
+    """A reset option. `parse` checks the caller's value before any game is touched."""
+
+    parse: Callable[[Any], Edit]
+    doc: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Spec:
+    """One id: its rules, and what callers may set, do and see."""
+
+    id: str
+    rules: Rules
+    settings: Mapping[str, Setting]
+    actions: Sequence[Action]
+    axes: Sequence[Axis]  # none where the game is discrete only
+    features: Sequence[Feature]
+    rows: int  # of the entity table, enough for the worst allowed settings
+    info: tuple[str, ...] = ()  # fields of the state that join the info of every game
+    options: Mapping[str, Option] = field(default_factory=dict)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self

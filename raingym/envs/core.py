@@ -1,0 +1,205 @@
+"""What the three env classes share: a batch, seen through the observation and action types that the caller chose."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ClosedEnvironmentError
+
+from raingym import games
+from raingym.engine import scene, seeds, settings
+from raingym.engine.actions import NO_AXES, NO_CHOICES, as_axes, as_choices
+from raingym.engine.batch import MAX_SLOTS, NO_STEP_CAP, Actions, Batch
+from raingym.engine.checks import true_or_false, unknown, whole_number
+from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE
+from raingym.engine.records import take
+from raingym.envs.snapshot import State, records_of
+from raingym.envs.viewer import Viewer
+from raingym.render import pixels
+
+OBS_TYPES = ("vector", "entities", "pixels")
+RENDER_MODES = ("human", "rgb_array")
+SPACE_KEYWORDS = ("obs_type", "pixel_size", "grayscale", "continuous")
+FIXED_KEYWORDS = (*SPACE_KEYWORDS, "render_mode", "num_threads", "autoreset_mode", "max_episode_steps")
+FLAGS = ("is_success", "action_mask")  # the rest of the info is whole numbers
+MAX_OBSERVATION_BYTES = 2**31  # of one step of the whole batch
+MAX_RENDERED_SLOTS = 1024  # a picture is 1.2 MB
+
+
+class Core:
+    def __init__(
+        self,
+        game: str,
+        size: int,
+        step_cap: int | None = None,
+        threads: int = 1,
+        /,
+        *,
+        obs_type: str = "vector",
+        pixel_size: int = 84,
+        grayscale: bool = False,
+        continuous: bool = False,
+        render_mode: str | None = None,
+        **values: Any,
+    ) -> None:
+        self.game = games.load(game)
+        self._check_names(values, SPACE_KEYWORDS)
+        if obs_type not in OBS_TYPES:
+            raise ValueError(unknown("obs_type", obs_type, OBS_TYPES))
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise ValueError(unknown("render_mode", render_mode, RENDER_MODES))
+        self.obs_type, self.render_mode = obs_type, render_mode
+        self.pixel_size = whole_number("pixel_size", pixel_size, pixels.MIN_SIZE, pixels.MAX_SIZE)
+        self.grayscale = true_or_false("grayscale", grayscale)
+        self.continuous = true_or_false("continuous", continuous)
+        if self.continuous and not self.game.axes:
+            raise ValueError(f"{self.game.id} has discrete actions only, so continuous must be False")
+        self._painter = pixels.Painter(self.game.look, self.pixel_size, self.grayscale)
+        self.observation_space, self.observation_names = self._observations()
+        self.action_space, self.action_names = self._actions()
+        self.info_names = ("score", "episode_seed", "is_success", *self.game.info)
+        self._check_size(size)
+        cap = NO_STEP_CAP if step_cap in (None, -1) else whole_number("max_episode_steps", step_cap, 1, NO_STEP_CAP)
+        self.batch = Batch(self.game, size, values, cap, threads)
+        self.viewer = Viewer(self.game, self.continuous)
+        self.closed = False
+
+    def actions(self, actions: Any, shape: tuple[int, ...]) -> Actions:
+        """A caller's actions, checked."""
+        if self.continuous:
+            return NO_CHOICES, as_axes(actions, shape, len(self.game.axes))
+        return as_choices(actions, shape, len(self.game.actions)), NO_AXES
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[str, Any], int]:
+        """Step the whole batch. Return new observations, rewards, flags and info, and how many slots have ended."""
+        self.require_open("step")
+        batch = self.batch
+        checked, results = self.actions(actions, (batch.size,)), batch.results(self.obs_type == "vector")
+        if self.render_mode == "human":
+            self.show_step(checked)
+        ended = batch.step(checked, results)
+        vectors, rewards, flags, numbers = results
+        info = {"score": numbers[SCORE], "episode_seed": numbers[EPISODE_SEED], "is_success": flags[IS_SUCCESS]}
+        if self.game.info:
+            info.update(self.info(slice(None), self.game.info))
+        return vectors if len(vectors) else self.observe(batch.everyone), rewards, flags, info, ended
+
+    def observe(self, indices: np.ndarray) -> np.ndarray:
+        if self.obs_type == "vector":
+            return self.batch.vectors(indices)
+        tables = self.batch.tables(indices)
+        return tables if self.obs_type == "entities" else self._painter.paint(tables, self.batch.workers)
+
+    def info(self, indices: Any, names: Sequence[str] = ()) -> dict[str, np.ndarray]:
+        """The info of these slots, as one new array for each key."""
+        columns = ((name, self.batch.games[name][indices]) for name in names or self.info_names)
+        return {name: values.astype(bool if name in FLAGS else np.int64) for name, values in columns}
+
+    def reset(self, indices: np.ndarray, seed: Any, options: dict[str, Any] | None) -> None:
+        self.require_open("reset")
+        self.batch.reset(indices, seed, options)
+        self.show()
+
+    def show(self) -> None:
+        """In human mode, draw the first slot as it stands."""
+        if self.render_mode == "human" and self.batch.all_reset:
+            self.viewer.show(self.table(0))
+
+    def show_step(self, actions: Actions) -> None:
+        """Draw each frame of the first slot's coming step."""
+        self.batch.require_reset("step")
+        for table in self.batch.frames(0, actions):
+            if not self.viewer.show(table):
+                break
+
+    def render(self, indices: np.ndarray) -> list[np.ndarray] | None:
+        """The slots' pictures in `rgb_array` mode. Otherwise None, since human mode has drawn already."""
+        if self.render_mode != "rgb_array":
+            return None
+        self.batch.require_reset("render")
+        if len(indices) > MAX_RENDERED_SLOTS:
+            raise ValueError(f"render() draws at most {MAX_RENDERED_SLOTS:,} slots, and this env has {len(indices):,}")
+        return [self.viewer.picture(table) for table in self.batch.tables(indices)]
+
+    def table(self, slot: int) -> np.ndarray:
+        return self.batch.tables(self.batch.everyone[slot : slot + 1])[0]
+
+    def human_action(self) -> Any:
+        if self.render_mode != "human":
+            raise ValueError('human_action() needs a window: make the env with render_mode="human"')
+        self.batch.require_reset("human_action")
+        return self.viewer.human_action(self.table(0))
+
+    def action_masks(self) -> np.ndarray:
+        """Which discrete actions do anything, for each slot. Where a game never forbids one, all do."""
+        self.batch.require_reset("action_masks")
+        if "action_mask" in self.game.info:
+            return self.batch.games["action_mask"].astype(bool)
+        return np.ones((self.batch.size, len(self.game.actions)), bool)
+
+    def get_state(self, indices: Any) -> State:
+        self.batch.require_reset("get_state")
+        return State(self.game, take(self.batch.games, self.batch.select(indices)))
+
+    def set_state(self, state: State | Sequence[State], seed: int | None, indices: Any) -> None:
+        self.require_open("set_state")
+        self.batch.require_reset("set_state")
+        slots, records = self.batch.select(indices), records_of(state, self.game)
+        if len(records) not in (1, len(slots)):
+            raise ValueError(f"A state of {len(records):,} episodes does not fit {len(slots):,} slot(s)")
+        self.batch.restore(slots, records, seed)
+        self.show()
+
+    def configure(self, indices: Any, values: dict[str, Any]) -> None:
+        for name in FIXED_KEYWORDS:
+            if name in values:
+                raise ValueError(f"{name} is fixed when an env is made, so configure() cannot change it")
+        self._check_names(values, ())
+        self.batch.configure(self.batch.select(indices), values)
+
+    def settings(self, slot: int) -> dict[str, Any]:
+        """What `configure` would have to be given for this slot's next episode to be as it will be."""
+        record = self.batch.slots[slot]
+        bounds = (int(record["seed_start"]), int(record["seed_stop"]))
+        values = settings.read(self.game.settings, record["settings"])
+        return {**values, "seed_range": None if bounds == seeds.TRAINING_SEEDS else bounds}
+
+    def require_open(self, verb: str) -> None:
+        if self.closed:
+            raise ClosedEnvironmentError(f"Cannot call {verb}() on an env that has been closed")
+
+    def close(self) -> None:
+        self.closed = True
+        self.viewer.close()
+        self.batch.workers.close()
+
+    def _check_names(self, values: dict[str, Any], others: tuple[str, ...]) -> None:
+        known = [*self.game.settings, "seed_range", *others]
+        for name in values:
+            if name not in known:
+                raise TypeError(unknown(f"{self.game.id} keyword", name, known))
+
+    def _check_size(self, size: int) -> None:
+        space = self.observation_space
+        each = math.prod(space.shape) * space.low.itemsize
+        if whole_number("num_envs", size, 1, MAX_SLOTS) * each > MAX_OBSERVATION_BYTES:
+            raise ValueError(
+                f"num_envs={size:,} would need {size * each / 2**30:,.1f} GiB for one step's observations, and the "
+                f"limit is {MAX_OBSERVATION_BYTES // 2**30} GiB: at most {MAX_OBSERVATION_BYTES // each:,} slots"
+            )
+
+    def _observations(self) -> tuple[spaces.Box, tuple[str, ...]]:
+        if self.obs_type == "vector":
+            names, lows, highs, _ = zip(*self.game.features, strict=True)
+            return spaces.Box(np.array(lows, np.float32), np.array(highs, np.float32)), names
+        if self.obs_type == "entities":
+            return spaces.Box(*(np.tile(ends, (self.game.rows, 1)) for ends in (scene.LOWS, scene.HIGHS))), scene.COLUMNS
+        channels = ("gray",) if self.grayscale else ("red", "green", "blue")
+        return spaces.Box(0, 255, self._painter.shape, np.uint8), channels
+
+    def _actions(self) -> tuple[spaces.Space, tuple[str, ...]]:
+        if self.continuous:
+            return spaces.Box(-1, 1, (len(self.game.axes),), np.float32), tuple(axis.name for axis in self.game.axes)
+        return spaces.Discrete(len(self.game.actions)), tuple(action.name for action in self.game.actions)

@@ -1,0 +1,107 @@
+"""One game as a `gymnasium.Env`."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from raingym.engine.actions import NO_AXES
+from raingym.engine.checks import whole_number
+from raingym.engine.episode import FRAME_RATE
+from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, NEVER_RESET, SCORE
+from raingym.envs.core import RENDER_MODES, Core
+from raingym.envs.snapshot import State
+
+
+def metadata(frameskip: int = 4, render_mode: str | None = None) -> dict[str, Any]:
+    """A window shows every frame, but a video gets one picture a step."""
+    rate = FRAME_RATE if render_mode == "human" else max(round(FRAME_RATE / frameskip), 1)
+    return {"render_modes": list(RENDER_MODES), "render_fps": rate}
+
+
+class Env(gymnasium.Env):
+    """What `gym.make` returns, under its wrappers."""
+
+    metadata = metadata()
+
+    def __init__(self, game: str, **keywords: Any) -> None:
+        self.core = core = Core(game, 1, **keywords)
+        self.render_mode = core.render_mode
+        self.metadata = metadata(self.settings["frameskip"], self.render_mode)
+        self.observation_space, self.observation_names = core.observation_space, core.observation_names
+        self.action_space, self.action_names = core.action_space, core.action_names
+        self._results = core.batch.results(core.obs_type == "vector")  # scratch: callers only get copies
+        choices = () if core.continuous else range(len(core.game.actions))
+        self._checked_actions = {choice: (np.array([choice], np.int64), NO_AXES) for choice in choices}
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        core, seed = self.core, None if seed is None else whole_number("seed", seed, 0)
+        core.reset(core.batch.everyone, seed, options)
+        super().reset(seed=seed)
+        return core.observe(core.batch.everyone)[0], self._info()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        core, batch = self.core, self.core.batch
+        if core.closed or batch.steps.item() < 0:
+            core.require_open("step")
+            ended = "" if batch.steps.item() == NEVER_RESET else "The episode has ended. "
+            raise ResetNeeded(f"{ended}Call reset() before step()")
+        actions = self._checked_actions.get(action) if isinstance(action, (int, np.integer)) else None
+        if actions is None:
+            actions = core.actions(action, ())
+        if self.render_mode == "human":
+            core.show_step(actions)
+        terminated = batch.step(actions, self._results) > 0
+        vectors, rewards, flags, numbers = self._results
+        observation = vectors[0].copy() if len(vectors) else core.observe(batch.everyone)[0]
+        info = {
+            "score": numbers.item(SCORE),
+            "episode_seed": numbers.item(EPISODE_SEED),
+            "is_success": flags.item(IS_SUCCESS),
+        }
+        for name in core.game.info:
+            info[name] = self._field(name)
+        return observation, rewards.item(), terminated, False, info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            gymnasium.logger.warn('render() draws nothing unless the env is made with render_mode="rgb_array".')
+        pictures = self.core.render(self.core.batch.everyone)
+        return pictures and pictures[0]
+
+    def close(self) -> None:
+        self.core.close()
+
+    def get_state(self) -> State:
+        """The episode as it stands: its settings, its random streams and the action in force."""
+        return self.core.get_state(None)
+
+    def set_state(self, state: State, seed: int | None = None) -> Any:
+        """Carry on from `state`, and return its observation. With a `seed`, its future is a new one."""
+        self.core.set_state(state, seed, None)
+        return self.core.observe(self.core.batch.everyone)[0]
+
+    def configure(self, **settings: Any) -> None:
+        """Change settings from the next episode on."""
+        self.core.configure(None, settings)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings of the next episode."""
+        return self.core.settings(0)
+
+    def action_masks(self) -> np.ndarray:
+        """Which discrete actions are open now."""
+        return self.core.action_masks()[0]
+
+    def human_action(self) -> Any:
+        """The action that the window's keys and mouse ask for."""
+        return self.core.human_action()
+
+    def _info(self) -> dict[str, Any]:
+        return {name: self._field(name) for name in self.core.info_names}
+
+    def _field(self, name: str) -> Any:
+        values = self.core.batch.games[name]
+        return values.item() if values.ndim == 1 else values[0].astype(bool)

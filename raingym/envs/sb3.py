@@ -1,0 +1,132 @@
+"""A batch of games as a native Stable-Baselines3 `VecEnv`. It behaves as `DummyVecEnv` over `Monitor` does."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+
+from raingym.engine import seeds
+from raingym.engine.checks import whole_number
+from raingym.engine.loop import TERMINATED, TRUNCATED
+from raingym.envs.core import Core
+from raingym.envs.env import metadata
+
+SHARED_ATTRIBUTES = ("render_mode", "metadata", "observation_space", "action_space", "observation_names", "action_names")
+METHODS = ("action_masks", "configure", "get_state", "set_state", "render")
+
+
+class SB3VecEnv(VecEnv):
+    """What `raingym.make_sb3_env` returns. A step's info is empty unless it ends an episode, which keeps it fast."""
+
+    def __init__(
+        self, game: str, n_envs: int, *, num_threads: int = 1, max_episode_steps: int | None = None, **keywords: Any
+    ) -> None:
+        self.core = core = Core(game, n_envs, max_episode_steps, num_threads, **keywords)
+        self.render_mode = core.render_mode
+        self.observation_names, self.action_names = core.observation_names, core.action_names
+        super().__init__(core.batch.size, core.observation_space, core.action_space)
+        self.metadata = metadata(core.settings(0)["frameskip"], self.render_mode)
+        self._actions: Any = None
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._began = time.time()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        # The base class would draw a missing seed from NumPy's global generator.
+        return super().seed(secrets.randbits(32) if seed is None else whole_number("seed", seed, 0))
+
+    def reset(self) -> np.ndarray:
+        core, everyone = self.core, self.core.batch.everyone
+        if any(self._options):
+            for options in self._options:
+                core.batch.parse_options(options)
+                seeds.episode_seeds(options.get("episode_seed"), 1)
+            for slot, options in enumerate(self._options):
+                core.reset(everyone[slot : slot + 1], self._seeds, options)
+        else:
+            core.reset(everyone, self._seeds, None)
+        self._reset_seeds()
+        self._reset_options()
+        return self._begin(everyone)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        observations, rewards, flags, _, ended = self.core.step(self._actions)
+        self._returns += rewards
+        self._lengths += 1
+        dones = flags[TERMINATED] | flags[TRUNCATED]
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if ended:
+            slots, seconds = np.flatnonzero(dones), round(time.time() - self._began, 6)
+            for slot, info, final in zip(slots.tolist(), self._infos(slots), observations[slots], strict=True):
+                info["episode"] = {"r": self._returns.item(slot), "l": self._lengths.item(slot), "t": seconds}
+                info["TimeLimit.truncated"] = not flags.item(TERMINATED, slot)
+                info["terminal_observation"] = final
+                infos[slot] = info
+            self.core.batch.reset(slots)
+            observations[slots] = self._begin(slots)
+        return observations, rewards.astype(np.float32), dones, infos
+
+    def close(self) -> None:
+        self.core.close()
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self.env_method("render")
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        slots = self.core.batch.select(indices).tolist()
+        if attr_name == "settings":
+            return [self.core.settings(slot) for slot in slots]
+        if attr_name in METHODS:
+            return [lambda *a, slot=slot, **k: self.env_method(attr_name, *a, indices=slot, **k)[0] for slot in slots]
+        if attr_name not in SHARED_ATTRIBUTES:
+            raise AttributeError(f"{self.core.game.id} has no attribute {attr_name!r}")
+        return [getattr(self, attr_name)] * len(slots)
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f'Cannot set {attr_name!r}. Change a setting with env_method("configure", name=value)')
+
+    def env_method(self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **keywords: Any) -> list:
+        """Call a method of the single env on these slots."""
+        if method_name not in METHODS:
+            raise AttributeError(f"{self.core.game.id} has no method {method_name!r}. It has: {', '.join(METHODS)}")
+        slots = self.core.batch.select(indices)
+        results = getattr(self, f"_{method_name}")(slots, *method_args, **keywords)
+        return [None] * len(slots) if results is None else list(results)
+
+    def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
+        return [wrapper_class is Monitor] * len(self.core.batch.select(indices))
+
+    def _action_masks(self, slots: np.ndarray) -> np.ndarray:
+        return self.core.action_masks()[slots]
+
+    def _configure(self, slots: np.ndarray, **settings: Any) -> None:
+        self.core.configure(slots, settings)
+
+    def _get_state(self, slots: np.ndarray) -> Any:
+        return self.core.get_state(slots)
+
+    def _set_state(self, slots: np.ndarray, state: Any, seed: int | None = None) -> np.ndarray:
+        self.core.set_state(state, seed, slots)
+        return self.core.observe(slots)
+
+    def _render(self, slots: np.ndarray) -> list[np.ndarray] | None:
+        return self.core.render(slots)
+
+    def _begin(self, slots: np.ndarray) -> np.ndarray:
+        """Start the books on episodes that have just been reset, and return their observations."""
+        self._returns[slots] = self._lengths[slots] = 0
+        for slot, info in zip(slots.tolist(), self._infos(slots), strict=True):
+            self.reset_infos[slot] = info
+        return self.core.observe(slots)
+
+    def _infos(self, slots: np.ndarray) -> list[dict[str, Any]]:
+        info = self.core.info(slots)
+        columns = [values.tolist() if values.ndim == 1 else values for values in info.values()]
+        return [dict(zip(info, row, strict=True)) for row in zip(*columns, strict=True)]

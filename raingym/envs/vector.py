@@ -1,0 +1,147 @@
+"""A batch of games as a native `gymnasium.vector.VectorEnv`. It behaves as `SyncVectorEnv` does, step for step."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from raingym.engine.checks import brief, unknown
+from raingym.engine.loop import ENDED, TERMINATED, TRUNCATED
+from raingym.envs.core import Core
+from raingym.envs.env import metadata
+from raingym.envs.snapshot import State
+
+
+class VectorEnv(gymnasium.vector.VectorEnv):
+    """What `gym.make_vec` returns."""
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        num_threads: int = 1,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,  # `make_vec` passes it on, and a batch has no checker
+        **keywords: Any,
+    ) -> None:
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.core = core = Core(game, num_envs, max_episode_steps, num_threads, **keywords)
+        self.num_envs, self.render_mode = core.batch.size, core.render_mode
+        self.metadata = metadata(core.settings(0)["frameskip"], self.render_mode)
+        self.metadata["autoreset_mode"] = self.autoreset_mode
+        self.single_observation_space, self.observation_names = core.observation_space, core.observation_names
+        self.single_action_space, self.action_names = core.action_space, core.action_names
+        self.observation_space = _batched(core.observation_space, self.num_envs)
+        self.action_space = batch_space(core.action_space, self.num_envs)
+        self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._manual = self.autoreset_mode is AutoresetMode.DISABLED
+        self._mask_names = [f"_{name}" for name in core.info_names]
+        self._all_present = np.ones((len(self._mask_names), self.num_envs), bool)
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        core, mask = self.core, np.ones(self.num_envs, bool)
+        if isinstance(options, Mapping) and "reset_mask" in options:
+            mask = self._check_mask(options["reset_mask"])
+        indices = np.flatnonzero(mask)
+        core.reset(indices, seed, options)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+        return core.observe(core.batch.everyone), _masked(core.info(slice(None)), mask)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        if self._manual:
+            self._require_running()
+        observations, rewards, flags, info, ended = self.core.step(actions)
+        if ended and self._same_step:
+            self._restart(observations, flags[TERMINATED] | flags[TRUNCATED], info)
+        info.update(zip(self._mask_names, self._all_present.copy(), strict=False))
+        return observations, rewards, flags[TERMINATED], flags[TRUNCATED], info
+
+    def render(self) -> Any:
+        """A picture of each slot in `rgb_array` mode. Human mode shows the first slot."""
+        pictures = self.core.render(self.core.batch.everyone)
+        return pictures and tuple(pictures)
+
+    def close_extras(self, **keywords: Any) -> None:
+        if hasattr(self, "core"):  # older Gymnasiums close an env whose constructor failed
+            self.core.close()
+
+    def get_state(self, indices: Any = None) -> State:
+        """The episodes in these slots, or in all."""
+        return self.core.get_state(indices)
+
+    def set_state(self, state: State | Sequence[State], seed: int | None = None, indices: Any = None) -> np.ndarray:
+        """Put one episode into all these slots, or one into each, and return the whole batch's observations.
+
+        With a `seed`, the nth of the slots gets the future that `seed + n` would give a single env.
+        """
+        self.core.set_state(state, seed, indices)
+        return self.core.observe(self.core.batch.everyone)
+
+    def configure(self, indices: Any = None, **settings: Any) -> None:
+        """Change settings for these slots, or for all, from their next episode on."""
+        self.core.configure(indices, settings)
+
+    def action_masks(self) -> np.ndarray:
+        """Which discrete actions are open now, one row a slot."""
+        return self.core.action_masks()
+
+    def _require_running(self) -> None:
+        waiting = np.flatnonzero(self.core.batch.steps == ENDED)
+        if len(waiting):
+            raise ResetNeeded(
+                f"Slot {waiting[0]} has ended, and autoreset is disabled. "
+                'Call reset(options={"reset_mask": terminated | truncated}) before step()'
+            )
+
+    def _restart(self, observations: np.ndarray, mask: np.ndarray, info: dict[str, Any]) -> None:
+        """Move the ended slots' results to `final_obs` and `final_info`, and begin their next episodes."""
+        core, indices = self.core, np.flatnonzero(mask)
+        final_observations = np.full(self.num_envs, None, object)
+        for index, observation in zip(indices.tolist(), observations[indices], strict=True):
+            final_observations[index] = observation
+        final_info = _masked({name: values.copy() for name, values in info.items()}, mask)
+        core.batch.reset(indices)
+        observations[indices] = core.observe(indices)
+        for name, values in core.info(indices).items():
+            info[name][indices] = values
+        info.update(final_obs=final_observations, _final_obs=mask, final_info=final_info, _final_info=mask.copy())
+
+    def _check_mask(self, given: Any) -> np.ndarray:
+        mask = np.asarray(given)
+        if mask.dtype != bool or mask.shape != (self.num_envs,):
+            raise ValueError(f"reset_mask must be {self.num_envs} booleans, one for each slot, not {brief(given)}")
+        if not mask.all() and not self.core.batch.all_reset:
+            raise ResetNeeded("The first reset() must cover every slot, so it cannot have a partial reset_mask")
+        return mask
+
+
+def _batched(single: spaces.Box, count: int) -> spaces.Box:
+    """`batch_space`, but with bounds that are views of one slot's rather than four arrays the size of the batch."""
+    box = copy.deepcopy(single)
+    box._shape = (count, *single.shape)
+    for name in ("low", "high", "bounded_below", "bounded_above"):
+        setattr(box, name, np.broadcast_to(getattr(single, name), box.shape))
+    return box
+
+
+def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(given)
+    except ValueError:
+        raise ValueError(unknown("autoreset_mode", given, [mode.value for mode in AutoresetMode])) from None
+
+
+def _masked(info: dict[str, np.ndarray], mask: np.ndarray) -> dict[str, np.ndarray]:
+    """Gymnasium's form for info that only some slots have: zeros for the rest, and a mask beside each key."""
+    for values in info.values():
+        values[~mask] = 0
+    return {**info, **{f"_{name}": mask.copy() for name in info}}

@@ -1,0 +1,1 @@
+"""Raindrop: steer a catcher under falling drops."""

@@ -1,0 +1,63 @@
+"""Raindrop's three ids."""
+
+from dataclasses import replace
+
+from raingym.engine.actions import Action, Axis
+from raingym.engine.hooks import Rules
+from raingym.engine.settings import offer
+from raingym.engine.spec import Option
+from raingym.games.game import Game
+from raingym.games.raindrop import look, observe, rules, story
+from raingym.games.raindrop.state import UPGRADES, Settings, State, StorySettings, StoryState
+
+_MOVES = (Action("left", x=-1), Action("coast"), Action("right", x=1))
+_CLOCK = ("duration", "goal")
+
+TIME_ATTACK = Game(
+    id="Raindrop-v0",
+    title="Time Attack",
+    summary="Catch as many drops as you can in two minutes.",
+    reward="1 for each drop caught.",
+    ending="The clock runs out, which is a win with `goal` drops or more; or the last life is lost.",
+    rules=Rules(State, rules.reset, rules.tick, observe.observe, observe.describe),
+    settings=offer(Settings, without=("calm", "thicken_frames", "speedup")),
+    actions=_MOVES,
+    axes=(Axis("push", "The acceleration, as a share of `thrust`; negative is left."),),
+    features=observe.FEATURES,
+    rows=observe.ROWS,
+    look=look.LOOK,
+)
+
+SURVIVAL = replace(
+    TIME_ATTACK,
+    id="RaindropSurvival-v0",
+    title="Survival",
+    summary="Ten lives in rain that thickens, then falls ever faster.",
+    ending="The last life is lost. There is no win.",
+    settings=offer(Settings, without=_CLOCK, lives={"default": 10, "none_means": None}),
+    info=("lives",),
+)
+
+STORY = replace(
+    SURVIVAL,
+    id="RaindropStory-v0",
+    title="Story",
+    summary="Games of Survival, with a shop between them where drops buy upgrades.",
+    reward="1 for each drop caught. Spending costs no score.",
+    ending="The last life of the last game is lost. There is no win.",
+    rules=Rules(StoryState, story.reset, story.tick, observe.observe_story, observe.describe_story, story.press),
+    settings=offer(
+        StorySettings, without=_CLOCK, lives={"default": 5, "none_means": None}, thicken_frames={"default": 1800}
+    ),
+    actions=(*_MOVES, *(Action(f"buy_{name}", button=1 + upgrade) for upgrade, name in enumerate(UPGRADES))),
+    axes=(),
+    features=observe.STORY_FEATURES,
+    rows=observe.STORY_ROWS,
+    look=look.STORY_LOOK,
+    info=("lives", "money", "action_mask"),
+    options={
+        "money": Option(story.start_with_money, "The money to start with."),
+        "upgrades": Option(story.start_with_upgrades, 'The levels to start with, such as `{"size": 2, "rod": 1}`.'),
+        "in_shop": Option(story.start_in_shop, "`True` opens the shop before the first game."),
+    },
+)

@@ -1,0 +1,35 @@
+"""Raindrop's kinds of entity, and their shapes and colours in the pixel observation."""
+
+from raingym.games.raindrop.state import UPGRADES
+from raingym.render.look import BAR, DISC, Kind, Look
+
+CATCHER, DROP, SCORE, GOAL, CLOCK, LIVES, WARNING, LIGHTNING, MONEY, GAMES, SHOP, FIRST_UPGRADE = range(1, 13)
+
+BACKGROUND = (14, 20, 38)
+KINDS = {
+    CATCHER: Kind("catcher", "`size` is its radius and `value` its full acceleration.", DISC, (240, 150, 50)),
+    DROP: Kind("drop", "`size` is its radius and `value` is gravity. Next to land first.", DISC, (190, 235, 255), 1, 1),
+    SCORE: Kind("score", "The drops caught."),
+    GOAL: Kind("goal", "The drops needed for a win, or 0."),
+    CLOCK: Kind("clock", "The frames left, or -1 with no clock.", BAR, (110, 200, 130), 0.7),
+    LIVES: Kind("lives", "The lives left, or -1 where they are unlimited.", BAR, (240, 90, 100), 0.7),
+    WARNING: Kind("warning", "The frames until lightning strikes, or 0.", BAR, (170, 120, 240), 0.7),
+    LIGHTNING: Kind("lightning", "The frames of stun left, or 0.", BAR, (255, 250, 170), 0.9),
+}
+STORY_KINDS = {
+    MONEY: Kind("money", "The money in hand.", BAR, (250, 210, 70), 0.7),
+    GAMES: Kind("games", "The games left, this one included; `vx` is the games played.", BAR, (110, 200, 130), 0.7),
+    SHOP: Kind("shop", "1 while the shop is open, otherwise 0.", BAR, (255, 255, 255)),
+    **{
+        FIRST_UPGRADE + upgrade: Kind(
+            name,
+            "The price of this upgrade's next level, or 0 at the top; `vx` is its level.",
+            BAR,
+            (90, 170, 250),
+            0.7,
+        )
+        for upgrade, name in enumerate(UPGRADES)
+    },
+}
+LOOK = Look(BACKGROUND, KINDS)
+STORY_LOOK = Look(BACKGROUND, KINDS | STORY_KINDS)

@@ -1,0 +1,73 @@
+"""Raindrop's settings and state. Lengths are pixels and times are frames."""
+
+from raingym.engine.episode import FIELD, MAX_FRAME, MAX_SCORE, Episode
+from raingym.engine.records import Array, real, whole
+from raingym.engine.settings import EngineSettings, setting
+
+CATCHER_Y = 600
+DROP_MARGIN = 30  # drops fall no nearer than this to a wall
+MAX_DROPS = 16  # the slowest allowed drop is gone in 234 frames, and one falls at most every 15
+MAX_FALL_SPEED = 1000  # px a frame; a drop this fast cannot be caught, so every game with lives ends
+SPEEDUP_FRAMES = 600
+
+UPGRADES = ("size", "thrust", "rod", "life")
+SIZE, THRUST, ROD, LIFE = range(len(UPGRADES))
+TOP_LEVEL = 4
+MOVES = 3  # the actions that come before the purchases
+MAX_GAMES = 100
+
+
+class Settings(EngineSettings):
+    duration: int = setting(7200, 1, 216_000, "Frames on the clock.")
+    goal: int = setting(120, 1, 15_000, "Drops to catch for a win.")
+    lives: int = setting(None, 1, 99, "Misses that end a game.", none_means="unlimited")
+    catcher_radius: float = setting(30.0, 1.0, 100.0, "The catcher's radius.")
+    thrust: float = setting(0.5, 0.05, 4.0, "The catcher's full acceleration.")
+    drop_radius: float = setting(6.0, 1.0, 20.0, "A drop's radius.")
+    gravity: float = setting(0.04, 0.02, 1.0, "A drop's acceleration.")
+    min_gap: int = setting(25, 15, 600, "The fewest frames between drops.", at_most="max_gap")
+    max_gap: int = setting(55, 15, 600, "The most frames between drops.")
+    min_speed: float = setting(1.0, 0.5, 10.0, "A new drop's lowest speed.", at_most="max_speed")
+    max_speed: float = setting(2.0, 0.5, 10.0, "A new drop's highest speed.")
+    lightning_rate: float = setting(0.001666667, 0.0, 1.0, "The chance each frame that a calm sky starts to warn.")
+    warning_frames: int = setting(30, 1, 120, "Frames of warning before a strike.")
+    stun_frames: int = setting(45, 0, 600, "Frames that a strike lasts.")
+    calm: float = setting(3.0, 1.0, 10.0, "How many times longer the gaps between drops are at the start.")
+    thicken_frames: int = setting(3600, 1, 30_000, "Frames until the rain is at its thickest.")
+    speedup: float = setting(1.0, 0.25, 20.0, "What new drops gain in speed every 600 frames after that.")
+
+
+class State(Episode):
+    settings: Settings
+    catcher_x: float = real(0, FIELD)
+    catcher_speed: float = real(-128, 128)
+    catcher_radius: float = real(1, 200)  # these three are the settings, plus any upgrades
+    thrust: float = real(0.05, 16)
+    stun_frames: int = whole(0, 600)
+    lives: int = whole(0, 127)  # 0 throughout where they are unlimited
+    rain_frame: int = whole(0, MAX_FRAME)  # frames since this game began
+    warning_left: int = whole(0, 120)
+    stun_left: int = whole(0, 600)
+    gap_left: int = whole(0, 6000)  # frames until a drop must fall
+    gap_window: int = whole(0, 6000)  # it may fall once `gap_left` is down to this
+    drop_count: int = whole(0, MAX_DROPS)
+    drop_x: Array = real(0, FIELD, MAX_DROPS)  # in the order that they will reach the catcher's height
+    drop_y: Array = real(0, FIELD + 20, MAX_DROPS)
+    drop_speed: Array = real(0, MAX_FALL_SPEED + 1, MAX_DROPS)
+
+
+class StorySettings(Settings):
+    games: int = setting(5, 1, MAX_GAMES, "Games in the campaign.")
+    price: int = setting(10, 1, 1000, "The price of an upgrade's first level. Level n costs n times this.")
+    size_step: float = setting(8.0, 1.0, 25.0, "The radius that each level of size adds.")
+    thrust_step: float = setting(0.4, 0.05, 0.75, "The share of `thrust` that each level of thrust adds.")
+    rod_step: float = setting(0.24, 0.05, 0.25, "The share of `stun_frames` that each level of the rod takes off.")
+    life_step: int = setting(2, 1, 7, "The lives that each level of life adds.")
+
+
+class StoryState(State):
+    settings: StorySettings
+    games_played: int = whole(0, MAX_GAMES)
+    money: int = whole(0, MAX_SCORE)
+    upgrades: Array = whole(0, TOP_LEVEL, len(UPGRADES))  # the level of each
+    action_mask: Array = whole(0, 1, MOVES + len(UPGRADES))

@@ -1,0 +1,29 @@
+"""How a game's kinds of entity appear in the pixel observation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Colour = tuple[int, int, int]
+
+# Shapes. A row's `size` is the radius of the first three, and the length of a bar, which starts at `x`.
+HIDDEN, DISC, SQUARE, DIAMOND, BAR = range(5)
+
+
+class Kind(NamedTuple):
+    """One kind of row in the entity table."""
+
+    name: str
+    doc: str  # what its columns hold
+    shape: int = HIDDEN
+    colour: Colour = (255, 255, 255)
+    opacity: float = 1.0
+    smallest: float = 0.8  # the least radius, in pixels of the observation, so that small things stay visible
+
+
+@dataclass(frozen=True)
+class Look:
+    """Rows are painted in the table's order, and then the bars."""
+
+    background: Colour
+    kinds: Mapping[int, Kind]

@@ -1,0 +1,131 @@
+"""The pixel observation: entity tables painted, with soft edges, by compiled code."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from raingym.engine import simd
+from raingym.engine.compiler import INDEX, array, f32, kernel, rule
+from raingym.engine.episode import FIELD
+from raingym.engine.lanes import LANES, Lanes, block_at, clip, greater, indices, length, where
+from raingym.engine.scene import GAUGE_HEIGHT, KIND, MAX_KIND, PADDING, SIZE, X, Y
+from raingym.engine.workers import Workers
+from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, Colour, Look
+
+MIN_SIZE, MAX_SIZE = 16, 640  # pixels a side
+SHAPE, OPACITY, SMALLEST = range(3)  # the columns of a painter's styles
+OPAQUE = 256  # the weight of full cover; a power of two, so that blending divides by a shift
+LUMA = np.array([299, 587, 114])  # thousandths of red, green and blue in grey
+
+
+class Painter:
+    """Paints one game's tables at one size."""
+
+    def __init__(self, look: Look, size: int, grayscale: bool) -> None:
+        def channels(colour: Colour) -> np.ndarray:
+            return np.array([LUMA @ colour // 1000] if grayscale else colour, np.uint8)
+
+        self.shape = (size, size, 1 if grayscale else 3)
+        self._background = np.tile(channels(look.background), size * size)
+        self._styles = np.zeros((MAX_KIND + 1, 3), np.float32)
+        self._inks = np.zeros((MAX_KIND + 1, LANES * self.shape[2]), np.uint8)  # a block of pixels in each colour
+        for number, kind in look.kinds.items():
+            self._styles[number] = kind.shape, kind.opacity, kind.smallest
+            self._inks[number] = np.tile(channels(kind.colour), LANES)
+
+    def paint(self, tables: np.ndarray, workers: Workers) -> np.ndarray:
+        images = np.empty((len(tables), len(self._background)), np.uint8)
+        arguments = (tables, self._styles, self._inks, self._background, self.shape[0], images)
+        workers.run(kernel(paint, *PAINT_ARGUMENTS), len(tables), *arguments)
+        return images.reshape(len(tables), *self.shape)
+
+
+def _blend(image_type: Any, at_type: Any, ink_type: Any, weights_type: Any) -> simd.Typed:
+    def emit(out: simd.Emitter, image: Any, at: Any, ink: Any, weights: Any) -> Any:
+        build, zero = out.builder, ir.IntType(64)(0)
+        weights = build.fptosi(weights, ir.VectorType(ir.IntType(32), LANES))
+        weights = build.trunc(weights, ir.VectorType(ir.IntType(16), LANES))
+        ink_size = out.context.make_array(ink_type)(out.context, build, ink).nitems
+        with build.if_else(build.icmp_signed("==", ink_size, ink_size.type(LANES))) as branches:
+            for channels, branch in zip((1, 3), branches, strict=True):
+                count = LANES * channels
+                narrow, wide = ir.VectorType(ir.IntType(8), count), ir.VectorType(ir.IntType(16), count)
+                with branch:
+                    pixels = out.address(image, image_type, build.mul(at, at.type(channels)), narrow)
+                    old = build.zext(build.load(pixels, align=1), wide)
+                    new = build.zext(build.load(out.address(ink, ink_type, zero, narrow), align=1), wide)
+                    weight = out.shuffle(weights, [byte // channels for byte in range(count)])
+                    mixed = build.add(build.mul(old, wide([OPAQUE] * count)), build.mul(build.sub(new, old), weight))
+                    build.store(build.trunc(build.udiv(mixed, wide([OPAQUE] * count)), narrow), pixels, align=1)
+        return out.context.get_dummy_value()
+
+    return simd.types.none, emit
+
+
+@simd.compiled_as(_blend)
+def blend(image: np.ndarray, at: int, ink: np.ndarray, weights: Lanes) -> None:
+    """Move eight pixels, from pixel `at` on, towards the ink, each by its weight out of OPAQUE."""
+    channels = len(ink) // LANES
+    pixels, weight = image[at * channels : (at + LANES) * channels], np.repeat(weights.astype(int), channels)
+    pixels[:] = (pixels * (OPAQUE - weight) + ink * weight) // OPAQUE
+
+
+@rule
+def cover(shape: int, dx: Lanes, dy: float, half_width: float, half_height: float) -> Lanes:
+    """How much of each pixel the shape covers, given the pixels' offsets from its centre."""
+    edge = half_width + f32(0.5)
+    if shape == DISC:
+        return clip(edge - length(dx, dy), 0, 1)
+    if shape == DIAMOND:
+        return clip(edge - abs(dx) - abs(dy), 0, 1)
+    return clip(edge - abs(dx), 0, min(half_width + half_width, f32(1))) * clip(half_height + f32(0.5) - abs(dy), 0, 1)
+
+
+@rule
+def paint_entity(image: np.ndarray, side: int, entity: np.ndarray, style: np.ndarray, ink: np.ndarray) -> None:
+    scale, shape = f32(side) / f32(FIELD), int(style[SHAPE])
+    x, y = entity[X] * scale, entity[Y] * scale
+    half_width = half_height = greater(entity[SIZE] * scale, style[SMALLEST])
+    if shape == BAR:
+        half_width, half_height = entity[SIZE] * scale * f32(0.5), f32(GAUGE_HEIGHT / 2) * scale
+        x += half_width
+    strength = style[OPACITY] * f32(OPAQUE)
+    top, bottom = max(int(y - half_height), 0), min(int(y + half_height) + 1, side)
+    for column in range(max(int(x - half_width), 0), min(int(x + half_width) + 1, side), LANES):
+        start = min(column, side - LANES)  # a block at the right edge slides back, and skips what is painted
+        columns = indices(block_at(start))
+        dx, weight = columns + (f32(0.5) - x), where(columns >= column, strength, 0)
+        for row in range(top, bottom):
+            dy = f32(row) + (f32(0.5) - y)
+            blend(image, row * side + start, ink, cover(shape, dx, dy, half_width, half_height) * weight)
+
+
+def paint(
+    tables: np.ndarray,
+    styles: np.ndarray,
+    inks: np.ndarray,
+    background: np.ndarray,
+    side: int,
+    images: np.ndarray,
+    first: int,
+    stop: int,
+) -> int:
+    for n in range(first, stop):
+        table, image = tables[n], images[n]
+        for byte in range(len(background)):
+            image[byte] = background[byte]
+        for bars in range(2):
+            for row in range(len(table)):
+                kind = int(table[row, KIND])
+                if kind == PADDING:
+                    break
+                if styles[kind, SHAPE] != HIDDEN and (styles[kind, SHAPE] == BAR) == bars:
+                    paint_entity(image, side, table[row], styles[kind], inks[kind])
+    return 0
+
+
+PAINT_ARGUMENTS = (
+    *(array(np.float32, 3), array(np.float32, 2), array(np.uint8, 2), array(np.uint8)),
+    *(INDEX, array(np.uint8, 2), INDEX, INDEX),
+)

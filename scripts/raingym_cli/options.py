@@ -1,0 +1,37 @@
+"""Arguments that several subcommands share."""
+
+import ast
+from typing import Annotated, Any
+
+import typer
+
+EnvId = Annotated[str, typer.Argument(metavar="ID", help="An id from `raingym list`.", show_default=False)]
+AgentName = Annotated[str, typer.Option("--agent", help="random, expert, ppo, or the path of a trained model.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="An env keyword, such as frameskip=1. May be repeated."),
+]
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
+    """`key=value` texts as keywords. A value is a number, true, false, none, a list or pair, or else text."""
+    keywords = {}
+    for assignment in assignments or ():
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals or not key:
+            raise ValueError(f"Expected KEY=VALUE, not {assignment!r}")
+        keywords[key] = _value(text)
+    return keywords
+
+
+def _value(text: str) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    for read in (int, float, ast.literal_eval):
+        try:
+            return read(text)
+        except (ValueError, SyntaxError, RecursionError):
+            continue
+    return text
