@@ -11,6 +11,7 @@ class Agent:
     """An agent for one id. `obs_type` and `continuous` say how to make an env that suits it."""
 
     obs_type = "vector"
+    stateless = True  # it remembers nothing about a row of the batch, so evaluation may leave ended episodes out
 
     def __init__(self, env_id: str, **keywords: Any) -> None:
         """`keywords` are those of the env that it will play in."""

@@ -1,0 +1,1 @@
+"""The evaluation protocol, the reference scores and the statistics behind published results."""

@@ -1,0 +1,26 @@
+"""What makes two scores comparable: the same episodes, the same settings and the same scale."""
+
+import functools
+import json
+from pathlib import Path
+from typing import Any
+
+from raingym.engine.seeds import TRAINING_SEEDS
+
+TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
+EPISODES = 100  # the protocol plays this many of them, from the first
+REFERENCE_FILE = Path(__file__).with_name("reference.json")  # written by `python -m raingym_agents.reference`
+
+
+@functools.cache
+def reference_scores() -> dict[str, dict[str, float]]:
+    """For each id, the mean scores of `random` and `expert` under the protocol."""
+    return json.loads(REFERENCE_FILE.read_text("utf-8"))["scores"]
+
+
+def normalize(env_id: str, score: Any) -> Any:
+    """A score, or an array of them, on the scale where random is 0 and the expert is 1. None for an unmeasured id."""
+    reference = reference_scores().get(env_id)
+    if reference is None:
+        return None
+    return (score - reference["random"]) / (reference["expert"] - reference["random"])
