@@ -1,3 +1,114 @@
+"""How a person sees and steers one env. pygame loads only when something is first drawn or asked."""
+
+import importlib
+import os
+import threading
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from raingym.engine.scene import Scene
+from raingym.games.game import Game
+
+if TYPE_CHECKING:
+    from raingym.render.canvas import Canvas
+    from raingym.render.hands import Hands
+    from raingym.render.window import Pane
+
+_drawing = threading.RLock()  # all envs share the sprites and the window
+
+
 class Viewer:
-    def __init__(self, game, continuous): ...
-    def close(self): ...
+    """Every method takes one game's entity table, and keeps nothing of it."""
+
+    def __init__(self, game: Game, continuous: bool) -> None:
+        self.game, self.continuous = game, continuous
+        self.caption = ""  # a note that the window shows, but pictures do not
+        self._pane: Pane | None = None
+
+    def picture(self, table: np.ndarray) -> np.ndarray:
+        """The scene as a new 640 x 640 x 3 array. It needs no display."""
+        with _drawing:
+            canvas = _load("raingym.render.canvas").offscreen()
+            self._part("picture").draw(canvas, Scene(table))
+            return canvas.pixels()
+
+    def show(self, table: np.ndarray) -> bool:
+        """Draw one frame in the window, at 60 a second. Once the window has been closed, return False at once."""
+        pane = self._open()
+        if pane.is_open:
+            pane.wait()
+        with _drawing:
+            if pane.poll():
+                pane.show(lambda canvas: self._draw(canvas, table))
+        return pane.is_open
+
+    def human_action(self, table: np.ndarray, frameskip: int = 1) -> Any:
+        """The action that the keys and mouse ask for. Where the game waits for a decision, so does this."""
+        hands, window = _load("raingym.render.hands"), _load("raingym.render.window")
+        pane, scene, steer = self._open(), Scene(table), self._part("controls").steer
+        while True:
+            with _drawing:
+                pane.poll()
+            control = steer(scene, pane.hands, frameskip) if pane.is_open else hands.Control()
+            pane.hands.forget()
+            if control is not None or not window.is_seen():  # without a real window, nobody would ever decide
+                return hands.action_for(control or hands.Control(), self.game, self.continuous)
+            self.show(table)
+
+    def awaits_decision(self, table: np.ndarray) -> bool:
+        """Whether time stands still until the player chooses, as it does in a shop."""
+        return self._part("controls").steer(Scene(table), _load("raingym.render.hands").Hands(), 1) is None
+
+    def keys_to_action(self) -> dict[Any, Any]:
+        """The table that `gymnasium.utils.play` wants."""
+        hands, keys = _load("raingym.render.hands"), self._part("controls").KEYS
+        if not keys:
+            raise ValueError(
+                f"{self.game.id} is played with the mouse, so it has no keys. Use `raingym play {self.game.id}`, or "
+                'human_action() with render_mode="human"'
+            )
+        buttons = {action.button for action in self.game.actions}
+        # `play` refuses an empty tuple, but reads an empty string as no key. Without it, no key would mean action 0.
+        return {
+            combination: hands.action_for(control, self.game, self.continuous)
+            for combination, control in {"": hands.Control(), **keys}.items()
+            if control.button in buttons
+        }
+
+    @property
+    def hands(self) -> "Hands":
+        """The window's keys and mouse, as of its last frame."""
+        return self._open().hands
+
+    @property
+    def is_open(self) -> bool:
+        return self._pane is not None and self._pane.is_open
+
+    def close(self) -> None:
+        if self._pane is not None:
+            with _drawing:
+                self._pane.close()
+
+    def _draw(self, canvas: "Canvas", table: np.ndarray) -> None:
+        self._part("picture").draw(canvas, Scene(table))
+        if self.caption:
+            _load("raingym.render.hud").draw_caption(canvas, self.caption)
+
+    def _open(self) -> "Pane":
+        with _drawing:
+            if self._pane is None:
+                self._pane = _load("raingym.render.window").Pane(self.game.id)
+            return self._pane
+
+    def _part(self, name: str) -> ModuleType:
+        return _load(f"{self.game.package}.{name}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_pane": None}
+
+
+def _load(module: str) -> ModuleType:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    return importlib.import_module(module)

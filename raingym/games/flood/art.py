@@ -1,0 +1,109 @@
+"""Flood's sprites and colours. A prize fills the square from -1 to 1, which is its hit area."""
+
+import random
+from typing import NamedTuple
+
+from raingym.engine.episode import FIELD
+from raingym.render.canvas import BLACK, WHITE, Canvas
+from raingym.render.hud import GOLD
+from raingym.render.sprites import Paint, Pen, arc, mix
+
+
+class Land(NamedTuple):
+    name: str
+    ground: Paint
+    water: Paint
+
+
+LANDS = (  # one for each level, and then round again
+    Land("Meadow", (184, 216, 148), (58, 128, 232)),
+    Land("Beach", (240, 222, 170), (20, 160, 176)),
+    Land("Heath", (214, 200, 226), (118, 78, 206)),
+    Land("Marsh", (206, 208, 160), (44, 132, 92)),
+    Land("Canyon", (236, 188, 152), (40, 96, 168)),
+    Land("Snowfield", (230, 238, 244), (66, 160, 214)),
+    Land("Orchard", (244, 206, 210), (190, 58, 128)),
+    Land("Ash plain", (178, 176, 178), (226, 88, 36)),
+    Land("Wheat field", (234, 208, 118), (84, 92, 196)),
+    Land("Lagoon", (176, 226, 208), (16, 104, 140)),
+    Land("Salt flat", (238, 230, 216), (208, 72, 84)),
+    Land("Moor", (164, 190, 170), (62, 60, 118)),
+)
+BROWN, DARK_BROWN, VIOLET, MARKER = (156, 96, 44), (78, 44, 20), (150, 70, 210), (232, 44, 60)
+
+
+def land_of(level: float) -> Land:
+    return LANDS[int(level) % len(LANDS)]
+
+
+def ground(canvas: Canvas, paint: Paint) -> None:
+    chance = random.Random(sum(paint))
+    canvas.fill(paint)
+    for _ in range(70):
+        canvas.sprite(tuft, chance.randrange(FIELD), chance.randrange(FIELD), 5, mix(paint, BLACK, 0.09))
+
+
+def tuft(pen: Pen, paint: Paint) -> None:
+    for lean in (-1, 0, 1):
+        pen.line([(lean * 0.35, 0.6), (lean * 0.9, -0.7 + 0.4 * abs(lean))], 0.28, paint)
+
+
+def glint(pen: Pen) -> None:
+    pen.line(arc(0.9, 0.9, 1.35, 200, 250), 0.2, (255, 255, 255, 150))
+    pen.disc(0.86, -0.45, 0.11, (255, 255, 255, 150))
+
+
+def current(pen: Pen, degrees: int) -> None:
+    """Chevrons that point the way that a puddle drifts."""
+    for back in (0.1, 0.9):
+        x, y = arc(0, 0, back, degrees, degrees)[0]
+        left, *_, right = arc(x, y, 0.95, degrees + 135, degrees + 225)
+        pen.line([left, (x, y), right], 0.28, WHITE)
+
+
+def chest(pen: Pen) -> None:
+    pen.box(-1, -1, 1, 1, DARK_BROWN, 0.14)
+    pen.box(-0.88, -0.88, 0.88, -0.2, (182, 116, 56), 0.14)
+    pen.box(-0.88, -0.06, 0.88, 0.88, BROWN, 0.06)
+    for x in (-0.6, 0.6):
+        pen.box(x - 0.11, -0.88, x + 0.11, 0.88, (226, 178, 70))
+    pen.box(-0.88, -0.2, 0.88, -0.06, DARK_BROWN)
+    pen.box(-0.24, -0.38, 0.24, 0.28, GOLD, 0.1)
+    pen.disc(0, -0.03, 0.1, DARK_BROWN)
+
+
+def gem(pen: Pen) -> None:
+    _tile(pen, (86, 22, 62))
+    pen.polygon([(-0.42, -0.62), (0.42, -0.62), (0.8, -0.16), (0, 0.78), (-0.8, -0.16)], (250, 62, 140))
+    pen.polygon([(-0.42, -0.62), (0.42, -0.62), (0.8, -0.16), (-0.8, -0.16)], (255, 150, 196))
+    pen.polygon([(0, -0.62), (0.32, -0.16), (0, 0.78), (-0.32, -0.16)], (255, 208, 228))
+
+
+def sponge(pen: Pen) -> None:
+    pen.box(-1, -1, 1, 1, (150, 116, 10), 0.2)
+    pen.box(-0.88, -0.88, 0.88, 0.88, (255, 226, 70), 0.14)
+    pen.box(-0.88, 0.5, 0.88, 0.88, (52, 150, 90), 0.1)
+    for x, y, radius in ((-0.45, -0.45, 0.2), (0.35, -0.52, 0.14), (0.45, 0.06, 0.21), (-0.2, 0.12, 0.14)):
+        pen.disc(x, y, radius, (212, 168, 30))
+
+
+def umbrella(pen: Pen) -> None:
+    pen.line([(0, -0.1), *arc(-0.22, 0.68, 0.22, 0, 180)], 0.16, (226, 206, 170))
+    pen.polygon(arc(0, 0.05, 1, 180, 360), (200, 130, 255))
+    pen.polygon([(0, -0.95), (0.26, -0.6), (0.36, 0.05), (-0.36, 0.05), (-0.26, -0.6)], WHITE)
+
+
+def umbrella_prize(pen: Pen) -> None:
+    _tile(pen, (58, 26, 98))
+    umbrella(pen.scaled(0.78))
+
+
+def marker(pen: Pen) -> None:
+    """Only its centre counts."""
+    pen.ring(0, 0, 1, 0.42, (30, 24, 36))
+    pen.ring(0, 0, 0.9, 0.22, WHITE)
+    pen.disc(0, 0, 0.3, MARKER)
+
+
+def _tile(pen: Pen, paint: Paint) -> None:
+    pen.box(-1, -1, 1, 1, paint, 0.18)

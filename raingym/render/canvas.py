@@ -1,0 +1,135 @@
+"""Anti-aliased drawing in the field's units, on a square surface of any size."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pygame
+import pygame.gfxdraw
+from pygame import Surface
+
+from raingym.engine.episode import FIELD
+from raingym.render import sprites
+from raingym.render.sprites import Art, Paint, Point
+
+WHITE, BLACK = (255, 255, 255), (0, 0, 0)
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0  # which point of a text stands at its x
+SMALL = 26  # px; things up to this radius are placed to a fraction of a pixel, so that slow ones glide
+LARGE = 40  # px; above this radius an opaque disc is quicker to fill than to blend
+FONT_SCALE = 1.4  # pygame shrinks its own font, and this makes `size` the usual height of a line
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    @property
+    def centre(self) -> Point:
+        return self.left + self.width / 2, self.top + self.height / 2
+
+    def holds(self, point: Point | None) -> bool:
+        return point is not None and 0 <= point[0] - self.left < self.width and 0 <= point[1] - self.top < self.height
+
+
+class Canvas:
+    def __init__(self, surface: Surface, flash: float = 1.0) -> None:
+        """`flash` is the share of its full brightness that a sudden light may have."""
+        self.surface, self.flash = surface, flash
+        self.scale = surface.get_width() / FIELD
+
+    def fill(self, paint: Paint) -> None:
+        """Cover the whole field; a translucent paint tints it."""
+        *ink, alpha = sprites.premultiplied(paint)
+        if alpha == 255:
+            self.surface.fill(ink)
+        elif alpha:
+            self.surface.fill([255 - alpha] * 3, special_flags=pygame.BLEND_RGB_MULT)
+            self.surface.fill(ink, special_flags=pygame.BLEND_RGB_ADD)
+
+    def gradient(self, top: Paint, bottom: Paint) -> None:
+        side = self.surface.get_width()
+        for row in range(side):
+            self.surface.fill(sprites.mix(top, bottom, row / side), (0, row, side, 1))
+
+    def backdrop(self, draw: Callable[..., None], *arguments: Any) -> None:
+        """Cover the field with `draw(canvas, *arguments)`, which runs once for each size of canvas."""
+        self.surface.blit(_backdrop(self.surface.get_width(), draw, *arguments), (0, 0))
+
+    def disc(self, x: float, y: float, radius: float, paint: Paint, width: float = 0) -> None:
+        """A disc, or with a `width` a ring just inside `radius`."""
+        radius *= self.scale
+        if radius > LARGE and len(paint) == 3 and not width:
+            x, y, radius = int(x * self.scale), int(y * self.scale), round(radius)
+            pygame.draw.circle(self.surface, paint, (x + 1, y + 1), radius)
+            pygame.gfxdraw.aacircle(self.surface, x, y, radius, paint)
+            pygame.gfxdraw.aacircle(self.surface, x, y, radius - 1, paint)
+        elif radius > 0:
+            place, shift = self._split(x, y, 4 if radius <= SMALL else 1)
+            steps = 4 if radius <= SMALL else 2
+            self._blend_centred(sprites.disc(round(radius * steps) / steps, shift, paint, width * self.scale), place)
+
+    def sprite(self, art: Art, x: float, y: float, radius: float, *arguments: Any) -> None:
+        """Draw `art(pen, *arguments)` at this place and size. It runs once for each size and set of arguments."""
+        radius *= self.scale
+        place, shift = self._split(x, y, 2 if radius <= SMALL else 1)
+        self._blend_centred(sprites.drawn(art, round(radius * 4) / 4, shift, *arguments), place)
+
+    def panel(self, box: Box, paint: Paint, corner: float = 0, edge: float = 0) -> None:
+        """A rectangle with round corners, or with an `edge` only its outline."""
+        left, top, width, height = (round(length * self.scale) for length in box)
+        if width > 0 and height > 0:
+            self._blend(sprites.panel(width, height, corner * self.scale, paint, edge * self.scale), left, top)
+
+    def polygon(self, points: Sequence[Point], paint: Paint) -> None:
+        corners = [(round(x * self.scale), round(y * self.scale)) for x, y in points]
+        pygame.gfxdraw.filled_polygon(self.surface, corners, paint)
+        if len(paint) == 3:  # on a translucent shape the outline would show
+            pygame.gfxdraw.aapolygon(self.surface, corners, paint)
+
+    def line(self, points: Sequence[Point], width: float, paint: Paint) -> None:
+        for corners in sprites.strips(points, width):
+            self.polygon(corners, paint)
+
+    def text(self, text: str, x: float, y: float, size: float, paint: Paint = WHITE, align: float = CENTRE) -> None:
+        """One line, with its middle at height `y`."""
+        letters = self._letters(text, size, paint)
+        left, top = x * self.scale - letters.get_width() * align, y * self.scale - letters.get_height() * 0.46
+        self._blend(letters, round(left), round(top))
+
+    def width_of(self, text: str, size: float) -> float:
+        return self._letters(text, size, WHITE).get_width() / self.scale
+
+    def pixels(self) -> np.ndarray:
+        """What has been drawn, as a new uint8 array of height x width x RGB."""
+        side = self.surface.get_width()
+        return np.frombuffer(pygame.image.tobytes(self.surface, "RGB"), np.uint8).reshape(side, side, 3).copy()
+
+    def _letters(self, text: str, size: float, paint: Paint) -> Surface:
+        return sprites.lettering(text, max(round(size * FONT_SCALE * self.scale), 4), paint)
+
+    def _split(self, x: float, y: float, steps: int) -> tuple[tuple[int, int], Point]:
+        """A place as whole pixels, and the rest to one part in `steps`."""
+        (column, right), (row, down) = (divmod(math.floor(n * self.scale * steps + 0.5), steps) for n in (x, y))
+        return (column, row), (right / steps, down / steps)
+
+    def _blend_centred(self, image: Surface, place: tuple[int, int]) -> None:
+        half = image.get_width() // 2
+        self._blend(image, place[0] - half, place[1] - half)
+
+    def _blend(self, image: Surface, left: int, top: int) -> None:
+        self.surface.blit(image, (left, top), special_flags=pygame.BLEND_PREMULTIPLIED)
+
+
+def offscreen(side: int = FIELD) -> Canvas:
+    """A canvas that needs no display."""
+    return Canvas(Surface((side, side), 0, 32))
+
+
+@sprites.kept
+def _backdrop(side: int, draw: Callable[..., None], *arguments: Any) -> Surface:
+    canvas = offscreen(side)
+    draw(canvas, *arguments)
+    return canvas.surface

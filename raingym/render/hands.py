@@ -1,0 +1,76 @@
+"""A person's keys and mouse, and the action that they come to."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pygame
+
+from raingym.engine.spec import Spec
+from raingym.render.sprites import Point
+
+LEFT_KEYS, RIGHT_KEYS = (pygame.K_LEFT, pygame.K_a), (pygame.K_RIGHT, pygame.K_d)
+UP_KEYS, DOWN_KEYS = (pygame.K_UP, pygame.K_w), (pygame.K_DOWN, pygame.K_s)
+CONFIRM_KEYS = (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE)
+SHIFT_KEYS = (pygame.K_LSHIFT, pygame.K_RSHIFT)
+MAX_WAITING = 8  # presses and clicks that may wait for a step to take them
+
+
+class Control(NamedTuple):
+    """What a person asks for, in the engine's terms: steering that is held, and a button that is pressed once."""
+
+    x: float = 0
+    y: float = 0
+    button: int = 0
+
+
+@dataclass
+class Hands:
+    """Places are in the field's units, and lie outside the field when the mouse does."""
+
+    held: set[int] = field(default_factory=set)
+    pressed: list[int] = field(default_factory=list)  # since the last action, so that a quick tap is not lost
+    clicks: list[Point] = field(default_factory=list)
+    pointer: Point | None = None  # None until the mouse moves, and again once a key has taken over
+
+    def feel(self, event: pygame.event.Event, to_field: Callable[[Point], Point]) -> None:
+        if event.type == pygame.KEYDOWN:
+            self.held.add(event.key)
+            self.pressed = [*self.pressed, event.key][-MAX_WAITING:]
+            if event.key in LEFT_KEYS + RIGHT_KEYS + UP_KEYS + DOWN_KEYS:
+                self.pointer = None
+        elif event.type == pygame.KEYUP:
+            self.held.discard(event.key)
+        elif event.type == pygame.MOUSEMOTION:
+            self.pointer = to_field(event.pos)
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            self.pointer = to_field(event.pos)
+            self.clicks = [*self.clicks, self.pointer][-MAX_WAITING:]
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            self.held.clear()
+
+    def down(self, keys: Sequence[int]) -> bool:
+        return any(key in self.held or key in self.pressed for key in keys)
+
+    def arrows(self) -> Point:
+        """The direction of the arrow keys, or of W, A, S and D."""
+        return self.down(RIGHT_KEYS) - self.down(LEFT_KEYS), self.down(DOWN_KEYS) - self.down(UP_KEYS)
+
+    def forget(self) -> None:
+        """Drop the presses and clicks that have been acted on."""
+        self.pressed.clear()
+        self.clicks.clear()
+
+
+def action_for(control: Control, game: Spec, continuous: bool) -> Any:
+    """The env's action that is nearest to `control`."""
+    if continuous:
+        axes = (control.x, control.y, 1 if control.button else -1)
+        return np.array(axes[: len(game.axes)], np.float32).clip(-1, 1)
+
+    def distance(choice: int) -> tuple[bool, float]:
+        action = game.actions[choice]
+        return action.button != control.button, (action.x - control.x) ** 2 + (action.y - control.y) ** 2
+
+    return min(range(len(game.actions)), key=distance)
