@@ -57,7 +57,9 @@ def _root() -> Path | None:
 
 
 def _chosen_root() -> Path:
-    return Path(os.environ.get("RAINGYM_CACHE") or os.environ["NUMBA_CACHE_DIR"])
+    if chosen := os.environ.get("RAINGYM_CACHE") or os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(chosen).expanduser().absolute()
+    raise KeyError("RAINGYM_CACHE")
 
 
 def _user_root() -> Path:

@@ -32,6 +32,7 @@ _kernels: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
 def rule(function: Function) -> Function:
     """Let compiled code call `function`. It may allocate nothing and touch no Python object."""
+    _sources_digest(_folder_of(function))  # now, or an edit after the import would name a kernel of the old code
     return register_jitable(**RULE_OPTIONS)(function)
 
 
@@ -59,7 +60,9 @@ def dispatcher(
     function: Callable[..., Any], arguments: tuple[Any, ...], uses: Iterable[Any] = (), cached: bool = True
 ) -> Any:
     """The Numba object behind a kernel. One that is not `cached` can show its assembly."""
-    folders = sorted({Path(inspect.getfile(each)).resolve().parent for each in (rule, function, *uses)})
+    if numba.config.DISABLE_JIT:
+        raise ValueError("The games only run compiled, so NUMBA_DISABLE_JIT must not be set")
+    folders = sorted({_folder_of(each) for each in (rule, function, *uses)})
     ingredients = (
         [(folder, _sources_digest(folder)) for folder in folders],
         (function.__module__, function.__name__, arguments),
@@ -84,6 +87,11 @@ def dispatcher(
         numba.config.CACHE_DIR = users_folder
 
 
+def _folder_of(function: Callable[..., Any]) -> Path:
+    return Path(inspect.getfile(function)).resolve().parent
+
+
 @functools.cache
 def _sources_digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()
+    sources = sorted(folder.glob("[!.]*.py"))  # editors keep their lock files under hidden names
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

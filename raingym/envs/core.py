@@ -1,6 +1,5 @@
 """What the three env classes share: a batch, seen through the observation and action types that the caller chose."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from raingym.engine import scene, seeds, settings
 from raingym.engine.actions import NO_AXES, NO_CHOICES, as_axes, as_choices
 from raingym.engine.batch import MAX_SLOTS, NO_STEP_CAP, Actions, Batch
 from raingym.engine.checks import true_or_false, unknown, whole_number
+from raingym.engine.episode import OVER
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE
 from raingym.engine.records import take
 from raingym.envs.snapshot import State, records_of
@@ -22,9 +22,10 @@ from raingym.render import pixels
 OBS_TYPES = ("vector", "entities", "pixels")
 RENDER_MODES = ("human", "rgb_array")
 SPACE_KEYWORDS = ("obs_type", "pixel_size", "grayscale", "continuous")
-FIXED_KEYWORDS = (*SPACE_KEYWORDS, "render_mode", "num_threads", "autoreset_mode", "max_episode_steps")
+BATCH_KEYWORDS = ("num_envs", "num_threads", "autoreset_mode")
+FIXED_KEYWORDS = (*SPACE_KEYWORDS, *BATCH_KEYWORDS, "render_mode", "max_episode_steps")
 FLAGS = ("is_success", "action_mask")  # the rest of the info is whole numbers
-MAX_OBSERVATION_BYTES = 2**31  # of one step of the whole batch
+MAX_BATCH_BYTES = 2**31  # of the games, and of one step's observations of them
 MAX_RENDERED_SLOTS = 1024  # a picture is 1.2 MB
 
 
@@ -45,7 +46,7 @@ class Core:
         **values: Any,
     ) -> None:
         self.game = games.load(game)
-        self._check_names(values, SPACE_KEYWORDS)
+        self._check_names(values, FIXED_KEYWORDS)
         if obs_type not in OBS_TYPES:
             raise ValueError(unknown("obs_type", obs_type, OBS_TYPES))
         if render_mode is not None and render_mode not in RENDER_MODES:
@@ -127,10 +128,11 @@ class Core:
         return self.batch.tables(self.batch.everyone[slot : slot + 1])[0]
 
     def human_action(self) -> Any:
+        self.require_open("human_action")
         if self.render_mode != "human":
             raise ValueError('human_action() needs a window: make the env with render_mode="human"')
         self.batch.require_reset("human_action")
-        return self.viewer.human_action(self.table(0))
+        return self.viewer.human_action(self.table(0), int(self.batch.games["settings"]["frameskip"][0]))
 
     def action_masks(self) -> np.ndarray:
         """Which discrete actions do anything, for each slot. Where a game never forbids one, all do."""
@@ -143,12 +145,19 @@ class Core:
         self.batch.require_reset("get_state")
         return State(self.game, take(self.batch.games, self.batch.select(indices)))
 
-    def set_state(self, state: State | Sequence[State], seed: int | None, indices: Any) -> None:
+    def set_state(
+        self, state: State | Sequence[State], seed: int | None, indices: Any, same_step: bool = False
+    ) -> None:
+        """An env that resets in the `same_step` as an episode ends never holds a finished one."""
         self.require_open("set_state")
         self.batch.require_reset("set_state")
         slots, records = self.batch.select(indices), records_of(state, self.game)
         if len(records) not in (1, len(slots)):
             raise ValueError(f"A state of {len(records):,} episodes does not fit {len(slots):,} slot(s)")
+        if same_step and (records["phase"] == OVER).any():
+            raise ValueError(
+                "This state's episode has ended, and an env that resets in the same step takes only running ones"
+            )
         self.batch.restore(slots, records, seed)
         self.show()
 
@@ -178,24 +187,29 @@ class Core:
     def _check_names(self, values: dict[str, Any], others: tuple[str, ...]) -> None:
         known = [*self.game.settings, "seed_range", *others]
         for name in values:
+            if name in others:  # the env class would have taken it, if it had a use for it
+                raise TypeError(f"This kind of env does not take {name}. It is a keyword of gym.make_vec")
             if name not in known:
                 raise TypeError(unknown(f"{self.game.id} keyword", name, known))
 
     def _check_size(self, size: int) -> None:
         space = self.observation_space
-        each = math.prod(space.shape) * space.low.itemsize
-        if whole_number("num_envs", size, 1, MAX_SLOTS) * each > MAX_OBSERVATION_BYTES:
+        size, each = whole_number("num_envs", size, 1, MAX_SLOTS), self.game.rules.dtype.itemsize + space.low.nbytes
+        if self.obs_type == "pixels":  # they are painted from a table
+            each += self.game.rows * scene.LOWS.nbytes
+        if size * each > MAX_BATCH_BYTES:
             raise ValueError(
-                f"num_envs={size:,} would need {size * each / 2**30:,.1f} GiB for one step's observations, and the "
-                f"limit is {MAX_OBSERVATION_BYTES // 2**30} GiB: at most {MAX_OBSERVATION_BYTES // each:,} slots"
+                f"num_envs={size:,} would need {size * each / 2**30:,.1f} GiB for its games and their observations, "
+                f"and the limit is {MAX_BATCH_BYTES // 2**30} GiB: at most {MAX_BATCH_BYTES // each:,} slots"
             )
 
     def _observations(self) -> tuple[spaces.Box, tuple[str, ...]]:
         if self.obs_type == "vector":
-            names, lows, highs, _ = zip(*self.game.features, strict=True)
-            return spaces.Box(np.array(lows, np.float32), np.array(highs, np.float32)), names
+            names, least, most, _ = zip(*self.game.features, strict=True)
+            return spaces.Box(np.array(least, np.float32), np.array(most, np.float32)), names
         if self.obs_type == "entities":
-            return spaces.Box(*(np.tile(ends, (self.game.rows, 1)) for ends in (scene.LOWS, scene.HIGHS))), scene.COLUMNS
+            lows, highs = (np.tile(ends, (self.game.rows, 1)) for ends in (scene.LOWS, scene.HIGHS))
+            return spaces.Box(lows, highs), scene.COLUMNS
         channels = ("gray",) if self.grayscale else ("red", "green", "blue")
         return spaces.Box(0, 255, self._painter.shape, np.uint8), channels
 

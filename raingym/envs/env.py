@@ -99,6 +99,15 @@ class Env(gymnasium.Env):
         """The action that the window's keys and mouse ask for."""
         return self.core.human_action()
 
+    def get_keys_to_action(self) -> dict[Any, Any]:
+        """The keys for `gymnasium.utils.play`."""
+        return self.core.viewer.keys_to_action()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # Unpickled arrays can lie in memory that is shared or read-only, and compiled code writes to these.
+        self._results = self.core.batch.results(self.core.obs_type == "vector")
+
     def _info(self) -> dict[str, Any]:
         return {name: self._field(name) for name in self.core.info_names}
 

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 def make_sb3_env(env_id: str, n_envs: int = 1, seed: int | None = None, **keywords: Any) -> "SB3VecEnv":
     """A native, monitored Stable-Baselines3 `VecEnv`. It takes the keywords of `gym.make_vec`, but for autoreset."""
     if importlib.util.find_spec("stable_baselines3") is None:
-        raise ModuleNotFoundError('This needs Stable-Baselines3. In the raingym folder, run: pip install ".[train]"')
+        advice = 'This needs Stable-Baselines3. In the raingym folder, run: pip install ".[train]"'
+        raise ModuleNotFoundError(advice, name="stable_baselines3")
     from raingym.envs.sb3 import SB3VecEnv
 
     env = SB3VecEnv(env_id, n_envs, **keywords)

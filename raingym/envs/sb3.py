@@ -16,7 +16,7 @@ from raingym.engine.loop import TERMINATED, TRUNCATED
 from raingym.envs.core import Core
 from raingym.envs.env import metadata
 
-SHARED_ATTRIBUTES = ("render_mode", "metadata", "observation_space", "action_space", "observation_names", "action_names")
+ATTRIBUTES = ("render_mode", "metadata", "observation_space", "action_space", "observation_names", "action_names")
 METHODS = ("action_masks", "configure", "get_state", "set_state", "render")
 
 
@@ -42,9 +42,7 @@ class SB3VecEnv(VecEnv):
     def reset(self) -> np.ndarray:
         core, everyone = self.core, self.core.batch.everyone
         if any(self._options):
-            for options in self._options:
-                core.batch.parse_options(options)
-                seeds.episode_seeds(options.get("episode_seed"), 1)
+            self._check_options()
             for slot, options in enumerate(self._options):
                 core.reset(everyone[slot : slot + 1], self._seeds, options)
         else:
@@ -85,7 +83,7 @@ class SB3VecEnv(VecEnv):
             return [self.core.settings(slot) for slot in slots]
         if attr_name in METHODS:
             return [lambda *a, slot=slot, **k: self.env_method(attr_name, *a, indices=slot, **k)[0] for slot in slots]
-        if attr_name not in SHARED_ATTRIBUTES:
+        if attr_name not in ATTRIBUTES:
             raise AttributeError(f"{self.core.game.id} has no attribute {attr_name!r}")
         return [getattr(self, attr_name)] * len(slots)
 
@@ -113,11 +111,19 @@ class SB3VecEnv(VecEnv):
         return self.core.get_state(slots)
 
     def _set_state(self, slots: np.ndarray, state: Any, seed: int | None = None) -> np.ndarray:
-        self.core.set_state(state, seed, slots)
+        self.core.set_state(state, seed, slots, same_step=True)
         return self.core.observe(slots)
 
     def _render(self, slots: np.ndarray) -> list[np.ndarray] | None:
         return self.core.render(slots)
+
+    def _check_options(self) -> None:
+        """Check every slot's options before any slot is reset."""
+        if len(self._options) != self.num_envs:
+            raise ValueError(f"options must be one dict or a list of {self.num_envs}, not of {len(self._options)}")
+        for options in filter(None, self._options):
+            self.core.batch.parse_options(options)
+            seeds.episode_seeds(options.get("episode_seed"), 1)
 
     def _begin(self, slots: np.ndarray) -> np.ndarray:
         """Start the books on episodes that have just been reset, and return their observations."""

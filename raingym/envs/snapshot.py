@@ -63,7 +63,7 @@ class State:
         return len(self._data) // self._game.rules.dtype.itemsize
 
     def __getitem__(self, index: Any) -> "State":
-        return State(self._game, take(np.frombuffer(self._data, self._game.rules.dtype), index))
+        return State(self._game, take(np.frombuffer(self._data, self._game.rules.dtype), np.arange(len(self))[index]))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and (self.id, self._data) == (other.id, other._data)

@@ -83,7 +83,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
         With a `seed`, the nth of the slots gets the future that `seed + n` would give a single env.
         """
-        self.core.set_state(state, seed, indices)
+        self.core.set_state(state, seed, indices, self._same_step)
         return self.core.observe(self.core.batch.everyone)
 
     def configure(self, indices: Any = None, **settings: Any) -> None:
