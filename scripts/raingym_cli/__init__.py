@@ -9,15 +9,27 @@ import typer
 
 # Their modules import little at the top, so that `--help` is quick.
 COMMANDS = ("list", "play", "watch", "eval", "train", "benchmark", "replay", "dataset", "speed")
-USER_ERRORS = (ValueError, TypeError, OSError, ImportError, MemoryError)
+USER_ERRORS = (ValueError, TypeError, OSError, ImportError)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. A failure is one line and a non-zero status; RAINGYM_DEBUG=1 shows the traceback."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        status = application()(words, prog_name="raingym", standalone_mode=False)
+    except Exception as problem:
+        if os.environ.get("RAINGYM_DEBUG"):
+            raise
+        print(f"raingym: {' '.join(_explain(problem).split())}", file=sys.stderr)
+        status = getattr(problem, "exit_code", 1)  # 2 for a usage error
+    sys.exit(status or 0)
+
+
+def application() -> typer.Typer:
+    """The parser, with every subcommand."""
     app = typer.Typer(
         help="Three arcade games for reinforcement learning, and for people.",
-        no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
@@ -27,12 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for name in COMMANDS:
         if importlib.util.find_spec(f"raingym_cli.{name}_command"):
             app.command(name)(importlib.import_module(f"raingym_cli.{name}_command").command)
-    try:
-        app(None if arguments is None else list(arguments), prog_name="raingym")
-    except USER_ERRORS as problem:
-        if os.environ.get("RAINGYM_DEBUG"):
-            raise
-        sys.exit(f"raingym: {_one_line(problem)}")
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -49,7 +56,14 @@ def _options(
     pass
 
 
-def _one_line(problem: Exception) -> str:
+def _explain(problem: Exception) -> str:
+    if hasattr(problem, "format_message"):  # a usage error, whose class depends on the version of Typer
+        context = getattr(problem, "ctx", None)
+        return f"{problem.format_message()} (see `{context.command_path if context else 'raingym'} --help`)"
     if isinstance(problem, OSError) and problem.filename:
         return f"{problem.filename}: {problem.strerror}"
-    return " ".join(str(problem).split()) or type(problem).__name__
+    if isinstance(problem, MemoryError):
+        return f"Out of memory. {problem}"
+    if isinstance(problem, USER_ERRORS) and str(problem):
+        return str(problem)
+    return f"{type(problem).__name__}: {problem} (RAINGYM_DEBUG=1 shows where)"

@@ -32,6 +32,6 @@ def _value(text: str) -> Any:
     for read in (int, float, ast.literal_eval):
         try:
             return read(text)
-        except (ValueError, SyntaxError, RecursionError):
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             continue
     return text
