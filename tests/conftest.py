@@ -1,3 +1,4 @@
+import importlib.util
 import os
 
 import pytest
@@ -12,6 +13,21 @@ import raingym
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+
+
+OPTIONAL = {"h5py", "imageio_ffmpeg", "matplotlib", "minari", "moviepy", "nbclient", "PIL", "ray", "rl_zoo3"}
+OPTIONAL |= {"sb3_contrib", "stable_baselines3", "tensorboard", "torch"}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Skip a test that needs an optional library, if that library is not installed."""
+    try:
+        return (yield)
+    except ModuleNotFoundError as problem:
+        if problem.name in OPTIONAL and importlib.util.find_spec(problem.name) is None:
+            pytest.skip(f"needs {problem.name}, from the dev extra")
+        raise
 
 
 @pytest.fixture(params=raingym.IDS)
