@@ -13,12 +13,29 @@ from raingym.games import IDS
 if TYPE_CHECKING:
     from raingym.benchmark.evaluation import Report, evaluate
     from raingym.benchmark.protocol import TEST_SEEDS
+    from raingym.benchmark.recording import record, show
     from raingym.engine.container import FormatError
     from raingym.envs.make import make_sb3_env
     from raingym.envs.snapshot import State
+    from raingym.replay.dataset import make_dataset
+    from raingym.replay.recorder import RecordReplay
+    from raingym.replay.replay import Replay
 
 __version__ = "0.1.0"
-__all__ = ["IDS", "TEST_SEEDS", "FormatError", "Report", "State", "evaluate", "make_sb3_env"]
+__all__ = [
+    "IDS",
+    "TEST_SEEDS",
+    "FormatError",
+    "RecordReplay",
+    "Replay",
+    "Report",
+    "State",
+    "evaluate",
+    "make_dataset",
+    "make_sb3_env",
+    "record",
+    "show",
+]
 
 _HOMES = {
     "TEST_SEEDS": "raingym.benchmark.protocol",
@@ -27,6 +44,11 @@ _HOMES = {
     "State": "raingym.envs.snapshot",
     "evaluate": "raingym.benchmark.evaluation",
     "make_sb3_env": "raingym.envs.make",
+    "Replay": "raingym.replay.replay",
+    "RecordReplay": "raingym.replay.recorder",
+    "make_dataset": "raingym.replay.dataset",
+    "record": "raingym.benchmark.recording",
+    "show": "raingym.benchmark.recording",
 }
 
 for _id in IDS:

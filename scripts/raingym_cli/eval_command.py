@@ -1,6 +1,7 @@
 """`raingym eval`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +14,7 @@ def command(
     agent: AgentName = "expert",
     episodes: Annotated[int, typer.Option(help="How many of the test seeds to play. The protocol plays 100.")] = 100,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole report as one JSON object.")] = False,
+    record: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write a replay of each episode.")] = None,
     assignments: Assignments = None,
 ) -> None:
     """Score an agent on the test seeds."""
@@ -21,5 +23,14 @@ def command(
 
     settings = parse_assignments(assignments)
     player = raingym_agents.make(agent, env_id, **settings)
-    report = raingym.evaluate(player, env_id, episodes=episodes, **settings)
+    if record is None:
+        report = raingym.evaluate(player, env_id, episodes=episodes, **settings)
+    else:
+        from raingym.benchmark.recording import evaluate_and_record
+        from raingym.replay.folder import Folder
+
+        folder = Folder(record)
+        report, replays = evaluate_and_record(player, env_id, episodes=episodes, **settings)
+        for replay in replays:
+            folder.add(replay)
     print(json.dumps(report.to_dict()) if as_json else report)

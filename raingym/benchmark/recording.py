@@ -1,0 +1,76 @@
+"""An agent's episodes as replays, and as an animation for a notebook."""
+
+import base64
+import math
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from raingym import games
+from raingym.benchmark import models
+from raingym.benchmark.evaluation import Report, evaluate
+from raingym.engine.checks import real_number, whole_number
+from raingym.engine.container import write_atomically
+from raingym.engine.episode import FRAME_RATE
+from raingym.engine.seeds import MAX_EPISODE_SEED
+from raingym.replay import extras, video
+from raingym.replay.recorder import Recorder
+from raingym.replay.replay import Replay
+
+MAX_SHOWN_SECONDS = 600  # the animation is held in memory, and stored in the notebook
+
+
+def evaluate_and_record(
+    agent: Any, env_id: str, wrap: Callable[[Any], Any] | None = None, **keywords: Any
+) -> tuple[Report, list[Replay]]:
+    """`evaluate`, with the replays of its episodes in the order of their seeds."""
+    by_env: list[list[Replay]] = []
+
+    def recorded(env: Any) -> Any:
+        by_env.append([])
+        env = Recorder(env, by_env[-1].append)
+        return env if wrap is None else wrap(env)
+
+    report = evaluate(agent, env_id, wrap=recorded, **keywords)
+    return report, [replay for replays in by_env for replay in replays]
+
+
+def record(agent: Any, id: str, *, seeds: Iterable[int], **keywords: Any) -> list[Replay]:
+    """Replays of an agent's episodes, one for each episode seed. It takes the agents and keywords of `evaluate`."""
+    return evaluate_and_record(agent, id, seeds=seeds, **keywords)[1]
+
+
+class Animation:
+    """What `show` returns. A notebook displays it; elsewhere, `save` it."""
+
+    def __init__(self, gif: bytes, replay: Replay) -> None:
+        self.gif, self.replay = gif, replay
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the GIF."""
+        if video.writer_for(path)[0] is not video.write_gif:
+            raise ValueError("An animation is a GIF. For an MP4, call animation.replay.export(path)")
+        write_atomically(path, self.gif)
+
+    def _repr_html_(self) -> str:
+        return f'<img alt="{self.replay.id}" src="data:image/gif;base64,{base64.b64encode(self.gif).decode()}">'
+
+    def __repr__(self) -> str:
+        return f"<Animation of {self.replay.id}: {len(self.gif):,} bytes of GIF>"
+
+
+def show(
+    agent: Any, id: str, *, seed: int = 0, seconds: float = 15, size: int = 320, speed: float = 1, **keywords: Any
+) -> Animation:
+    """The first `seconds` of an agent's play of the episode `seed`, as an inline animation. It needs no display.
+
+    It takes the agents and keywords of `evaluate`.
+    """
+    extras.require("raingym.show", "PIL")
+    game, seconds = games.load(id), real_number("seconds", seconds, 0.1, MAX_SHOWN_SECONDS)
+    setting = game.settings["frameskip"]
+    frameskip = {**models.env_keywords(agent, game), **keywords}.get("frameskip", setting.default)
+    keywords.setdefault("max_episode_steps", math.ceil(seconds * FRAME_RATE / setting.encode("frameskip", frameskip)))
+    replay = record(agent, id, seeds=[whole_number("seed", seed, 0, MAX_EPISODE_SEED)], **keywords)[-1]
+    tables = video.sample(replay.tables(), video.GIF_RATE, speed, seconds=seconds)
+    return Animation(b"".join(video.encode_gif(video.pictures(game, replay.continuous, tables, size))), replay)

@@ -1,0 +1,144 @@
+"""Replays as a Minari dataset."""
+
+import itertools
+import json
+import shutil
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+import raingym
+from raingym.engine.checks import brief, unknown
+from raingym.envs.env import Env
+from raingym.replay import extras
+from raingym.replay.replay import Replay
+
+if TYPE_CHECKING:
+    from minari import MinariDataset
+
+VIEW_KEYWORDS = ("obs_type", "pixel_size", "grayscale")
+CHUNK_BYTES = 2**20  # observations are compressed, and held in memory, about this much at a time
+MAIN_FILE = "main_data.hdf5"
+
+
+def make_dataset(
+    name: str, replays: Iterable[Replay], *, algorithm: str | None = None, description: str | None = None, **view: Any
+) -> "MinariDataset":
+    """Write replays of one id as the Minari dataset `name`, such as "raindrop/expert-v0", and return it.
+
+    `view` is `obs_type`, `pixel_size` and `grayscale`. If anything fails, no part of the dataset is left behind.
+    """
+    home = check(name, view)
+    import minari
+
+    episodes = (_checked(each) for each in replays)
+    first = next(episodes, None)
+    if first is None:
+        raise ValueError("A dataset needs at least one replay")
+    with first.resume(**view)[0] as env:
+        pass
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "`[a-z_]+` is set to None")  # the author, a permalink and the like
+            storage = minari.create_dataset_from_buffers(
+                name,
+                [],
+                env=env,
+                algorithm_name=algorithm,
+                description=description or f"Episodes of {first.id}, from raingym {raingym.__version__}.",
+                requirements=[f"raingym>={raingym.__version__}"],
+                data_format="hdf5",
+                jpeg_encoding=False,
+            ).storage
+        mixed = False
+        for number, replay in enumerate(itertools.chain([first], episodes)):
+            if _kind(replay) != _kind(first):
+                raise ValueError(f"One dataset cannot hold both {_kind(first)} and {_kind(replay)}")
+            mixed = mixed or replay.settings != first.settings
+            _add(storage, number, replay, view)
+    except BaseException:
+        shutil.rmtree(home, ignore_errors=True)  # `check` found nothing there, so all of it is ours
+        raise
+    if mixed:
+        warnings.warn(
+            "These replays differ in their settings. recover_environment() gives those of the first, and each "
+            "episode's own are in its metadata.",
+            stacklevel=2,
+        )
+    return minari.load_dataset(name)
+
+
+def check(name: str, view: Iterable[str]) -> Path:
+    """Refuse what can be refused before any episode is played. Return the folder that the dataset would have."""
+    extras.require("A dataset", "minari", "h5py", "PIL")
+    from minari.dataset.minari_dataset import DATASET_ID_RE
+    from minari.storage import get_dataset_path
+
+    for keyword in view:
+        if keyword not in VIEW_KEYWORDS:
+            raise TypeError(unknown("keyword for a dataset of replays", keyword, VIEW_KEYWORDS))
+    parts = DATASET_ID_RE.fullmatch(name) if isinstance(name, str) else None
+    if parts is None or parts["version"] is None or "//" in name:
+        raise ValueError(f"A dataset's name must look like raindrop/expert-v0, with its version, not {brief(name)}")
+    home = get_dataset_path(name)
+    if home.exists():
+        raise FileExistsError(f"The dataset {name} exists, in {home}. Choose another name or version")
+    return home
+
+
+def _checked(replay: Any) -> Replay:
+    if not isinstance(replay, Replay):
+        raise TypeError(f"A dataset is made of replays, such as Replay.load(path), and this is {brief(replay)}")
+    if not len(replay):
+        raise ValueError("A replay with no steps cannot be an episode of a dataset")
+    return replay
+
+
+def _kind(replay: Replay) -> str:
+    return f"{replay.id} with {'continuous' if replay.continuous else 'discrete'} actions"
+
+
+def _add(storage: Any, number: int, replay: Replay, view: dict[str, Any]) -> None:
+    """Minari would hold an episode's observations all at once, and store them raw or as JPEG. So they are streamed
+    into its file here, compressed without loss, and Minari appends the last one along with everything else."""
+    import h5py
+    from minari.data_collector import EpisodeBuffer
+
+    env, observation = replay.resume(**view)
+    infos = {name: [values[0]] for name, values in cast(Env, env.unwrapped).core.info(slice(None)).items()}
+    rewards, terminations = np.zeros(len(replay)), np.zeros(len(replay), bool)
+    rows = min(max(CHUNK_BYTES // observation.nbytes, 1), len(replay) + 1)
+    with env, h5py.File(storage.data_path / MAIN_FILE, "a", track_order=True) as file:
+        stored = file.create_dataset(
+            f"episode_{number}/observations",
+            (len(replay), *observation.shape),
+            observation.dtype,
+            chunks=(rows, *observation.shape),
+            maxshape=(None, *observation.shape),
+            compression="gzip",
+        )
+        for start in range(0, len(replay), rows):
+            chunk = []
+            for step, action in enumerate(replay.actions[start : start + rows], start):
+                chunk.append(observation)
+                observation, rewards[step], terminations[step], _, info = env.step(action)
+                for name, values in infos.items():
+                    values.append(info[name])
+            stored[start : start + rows] = chunk
+    truncations = np.zeros_like(terminations)
+    truncations[-1] = not terminations[-1]
+    episode = EpisodeBuffer(
+        id=number,
+        options={**replay.options, "episode_seed": replay.episode_seed} if replay.snapshot is None else None,
+        observations=[observation],
+        actions=replay.actions,
+        rewards=rewards,
+        terminations=terminations,
+        truncations=truncations,
+        infos={name: np.array(values) for name, values in infos.items()},
+    )
+    storage.update_episodes([episode])
+    storage.update_episode_metadata([{"settings": json.dumps(replay.settings)}], [number])

@@ -1,0 +1,66 @@
+"""The replay file. Its header is JSON; its body is the starting snapshot, if there is one, and then the actions."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from raingym import games
+from raingym.engine.checks import brief
+from raingym.engine.container import Format
+from raingym.envs.snapshot import State
+
+if TYPE_CHECKING:
+    from raingym.replay.replay import Replay
+
+SUFFIX = ".replay"
+MAX_STEPS = 2**20  # nearly five hours at one frame a step
+FORMAT = Format("replay", version=1, max_bytes=2**24)
+
+_CHOICE, _AXIS = np.dtype("<u2"), np.dtype("<f4")
+_HEADER = {
+    "id": str,
+    "settings": dict,
+    "continuous": bool,
+    "episode_seed": int,
+    "options": dict,
+    "snapshot_bytes": int,
+    "steps": int,
+    "checksum": str,
+}
+
+
+def pack(replay: "Replay") -> bytes:
+    _check_length(len(replay))
+    snapshot = b"" if replay.snapshot is None else replay.snapshot.to_bytes()
+    sizes = {"snapshot_bytes": len(snapshot), "steps": len(replay)}
+    header = {name: sizes[name] if name in sizes else getattr(replay, name) for name in _HEADER}
+    return FORMAT.pack(header, snapshot + replay.actions.astype(_AXIS if replay.continuous else _CHOICE).tobytes())
+
+
+def unpack(data: bytes) -> dict[str, Any]:
+    """The fields of a `Replay`, each of the right type and shape. Only playing it tells whether they are right."""
+    header, body = FORMAT.unpack(data)
+    for name, kind in _HEADER.items():
+        if type(header.get(name)) is not kind:
+            raise FORMAT.error(f"is damaged: its {name} is {brief(header.get(name))}")
+    fields = {name: header[name] for name in _HEADER}
+    if fields["id"] not in games.IDS:
+        raise FORMAT.error(
+            f"is of {brief(fields['id'])}, an id that this release does not have. It may be from a newer raingym"
+        )
+    steps, split = fields.pop("steps"), fields.pop("snapshot_bytes")
+    _check_length(steps)
+    axes = len(games.load(fields["id"]).axes)
+    step_bytes = axes * _AXIS.itemsize if fields["continuous"] else _CHOICE.itemsize
+    if min(steps, split) < 0 or split + steps * step_bytes != len(body):
+        raise FORMAT.error("is damaged: its size does not fit its count of steps")
+    if fields["continuous"]:
+        actions = np.frombuffer(body[split:], _AXIS).astype(np.float32).reshape(steps, axes)
+    else:
+        actions = np.frombuffer(body[split:], _CHOICE).astype(np.int64)
+    return {**fields, "actions": actions, "snapshot": State.from_bytes(body[:split]) if split else None}
+
+
+def _check_length(steps: int) -> None:
+    if steps > MAX_STEPS:
+        raise FORMAT.error(f"is too large: it has {steps:,} steps, and the limit is {MAX_STEPS:,}")

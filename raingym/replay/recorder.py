@@ -1,0 +1,109 @@
+"""The wrapper that writes a replay of every episode."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, SupportsFloat
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+
+from raingym.engine.checks import brief
+from raingym.envs.env import Env
+from raingym.replay import file
+from raingym.replay.folder import Folder
+from raingym.replay.replay import Replay
+from raingym.replay.take import Take
+
+Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
+
+
+class Recorder(gymnasium.Wrapper):
+    """Hands each episode to `keep` as a replay."""
+
+    def __init__(self, env: gymnasium.Env, keep: Callable[[Replay], None]) -> None:
+        game = _game_of(env)
+        super().__init__(env)
+        innermost: gymnasium.Wrapper = self
+        while isinstance(innermost.env, gymnasium.Wrapper):
+            innermost = innermost.env
+        self._tap = innermost.env = _Tap(game, keep)
+
+    def step(self, action: Any) -> Step:
+        result = self.env.step(action)
+        if result[3]:  # truncated, which the tap cannot see from under a time limit
+            self._tap.finish()
+        return result
+
+
+class RecordReplay(Recorder, gymnasium.utils.RecordConstructorArgs):
+    """Write one replay file for each episode into `folder`. `paths` lists them.
+
+    An unfinished episode is written at `reset`, at `close` and when it is truncated. After `set_state`, a new replay
+    starts from a snapshot. Other wrappers may go on either side: it records the actions that reach the game.
+    """
+
+    def __init__(self, env: gymnasium.Env, folder: str | os.PathLike[str]) -> None:
+        _game_of(env)  # before any folder is made
+        self._folder = Folder(folder)
+        gymnasium.utils.RecordConstructorArgs.__init__(self, folder=os.fspath(folder))
+        Recorder.__init__(self, env, self._folder.add)
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files written so far, oldest first."""
+        return list(self._folder.paths)
+
+
+class _Tap(gymnasium.Wrapper):
+    """Sits directly on the game, under every wrapper that might change, repeat or add an action."""
+
+    env: Env
+
+    def __init__(self, env: Env, keep: Callable[[Replay], None]) -> None:
+        super().__init__(env)
+        self._keep = keep
+        self._take: Take | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:  # type: ignore[override]
+        return self.env.spec  # leave the tap out: making RecordReplay from a spec puts it back
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self.finish()
+        result = self.env.reset(seed=seed, options=options)
+        self._take = Take(self.env, options or {})
+        return result
+
+    def step(self, action: Any) -> Step:
+        if self._take is not None and (self._take.broken or len(self._take) == file.MAX_STEPS):
+            self.finish()
+        if self._take is None:
+            self.env.core.batch.require_reset("step")
+            self._take = Take(self.env, None)
+        result = self.env.step(action)
+        self._take.add(action, result[1], result[2])
+        if result[2]:
+            self.finish()
+        return result
+
+    def close(self) -> None:
+        try:
+            self.finish()
+        finally:
+            self.env.close()
+
+    def finish(self) -> None:
+        """Hand over what there is. If that fails it is kept, and the next `reset` or `close` tries again."""
+        if self._take is not None and len(self._take):
+            self._keep(self._take.replay())
+        self._take = None
+
+
+def _game_of(env: Any) -> Env:
+    if not isinstance(env, gymnasium.Env) or not isinstance(env.unwrapped, Env):
+        raise TypeError(
+            f"RecordReplay wraps a single raingym env, not {brief(env)}. To record a batch, wrap each of its envs: "
+            'gym.make_vec(id, n, vectorization_mode="sync", wrappers=[lambda env: RecordReplay(env, folder)])'
+        )
+    return env.unwrapped

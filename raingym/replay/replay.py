@@ -1,0 +1,194 @@
+"""A recorded episode, and the ways to play it again."""
+
+import functools
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, cast
+
+import gymnasium
+import numpy as np
+
+from raingym import games
+from raingym.engine import settings
+from raingym.engine.checks import brief, unknown, whole_number
+from raingym.engine.container import FormatError, write_atomically
+from raingym.envs.core import Core
+from raingym.envs.env import Env
+from raingym.envs.snapshot import State
+from raingym.replay import file, video
+from raingym.replay.checksum import Checksum
+
+VIEW_KEYWORDS = ("obs_type", "pixel_size", "grayscale", "render_mode")  # those that cannot change how a game goes
+
+
+class Outcome(NamedTuple):
+    score: int
+    terminated: bool
+    is_success: bool
+    frames: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Replay:
+    """One episode, or a part of one: how it began, its actions, and a checksum of how it went.
+
+    Get one from `Replay.load`. Nothing is played back from it before it has been verified.
+    """
+
+    id: str
+    settings: dict[str, Any]  # all of them, so that it does not depend on defaults
+    continuous: bool
+    episode_seed: int
+    options: dict[str, Any]  # the game's own reset options
+    snapshot: State | None  # where it starts, if that is not where a reset leaves the game
+    actions: np.ndarray
+    checksum: str
+
+    def __post_init__(self) -> None:
+        self.actions.flags.writeable = False
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a replay file and verify it, or raise `raingym.FormatError`."""
+        return cls.from_bytes(file.FORMAT.read(path))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        replay = cls(**file.unpack(data))
+        replay.verify()
+        return replay
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """The contents of a replay file."""
+        return file.pack(self)
+
+    def verify(self) -> None:
+        """Play it through, and raise `raingym.FormatError` unless it goes as it did when it was recorded."""
+        _ = self._outcome
+
+    @property
+    def score(self) -> int:
+        """The score after its last step."""
+        return self._outcome.score
+
+    @property
+    def terminated(self) -> bool:
+        """Whether it runs to the end of its game."""
+        return self._outcome.terminated
+
+    @property
+    def is_success(self) -> bool:
+        return self._outcome.is_success
+
+    @property
+    def frames(self) -> int:
+        """The frames that it plays, at 60 a second."""
+        return self._outcome.frames
+
+    def resume(self, step: int = 0, **keywords: Any) -> tuple[gymnasium.Env, Any]:
+        """An env that has played this many of the replay's steps, and its observation. `keywords` choose the view."""
+        for name in keywords:
+            if name not in VIEW_KEYWORDS:
+                raise TypeError(unknown("keyword for viewing a replay", name, VIEW_KEYWORDS))
+        step = whole_number("step", step, 0, len(self))
+        self.verify()
+        unseen = self._begin()
+        for action in self.actions[:step]:
+            unseen.step(action)
+        env = gymnasium.make(self.id, continuous=self.continuous, **self.settings, **keywords)
+        self._reset(env)
+        return env, cast(Env, env.unwrapped).set_state(unseen.get_state())
+
+    def observations(self, **keywords: Any) -> Iterator[np.ndarray]:
+        """The first observation and the one after each step, of the type that `keywords` choose."""
+        env, first = self.resume(**keywords)
+        with env:
+            yield first
+            for action in self.actions:
+                yield env.step(action)[0]
+
+    def tables(self) -> Iterator[np.ndarray]:
+        """The entity table at the start and after every frame, skipped and fast-forwarded ones too."""
+        return (table for _, table in self._moments())
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        size: int = video.FULL_SIZE,
+        speed: float = 1,
+        start: float = 0,
+        seconds: float | None = None,
+    ) -> None:
+        """Write a GIF or an MP4, by the path's suffix, of `seconds` of play from `start` seconds in."""
+        write, rate = video.writer_for(path)
+        self.verify()
+        tables = video.sample(self.tables(), rate, speed, start, seconds)
+        write(path, video.pictures(games.load(self.id), self.continuous, tables, size), rate)
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def __repr__(self) -> str:
+        return f"<Replay of {self.id}: {len(self):,} step{'s' * (len(self) != 1)}>"
+
+    def _moments(self) -> Iterator[tuple[int, np.ndarray]]:
+        """Each table, with the count of steps that are whole by then."""
+        self.verify()
+        env = self._begin()
+        yield 0, env.core.table(0)
+        for step, action in enumerate(self.actions):
+            *within, last = env.core.batch.frames(0, env.core.actions(action, ()))
+            yield from ((step, table) for table in within)
+            yield step + 1, last
+            env.step(action)
+
+    def _begin(self) -> Env:
+        game = games.load(self.id)
+        for what, given, known in (("setting", self.settings, game.settings), ("option", self.options, game.options)):
+            for name in given.keys() - known.keys():
+                raise FormatError(f"The replay has the unknown {what} {brief(name)}. It may be from a newer raingym")
+        env = Env(self.id, continuous=self.continuous, **self.settings)
+        self._reset(env)
+        if self.snapshot is not None:
+            announced = identity(env.core)
+            env.set_state(self.snapshot)
+            if identity(env.core) != announced:
+                raise ValueError("its snapshot has other settings or another seed")
+        return env
+
+    def _reset(self, env: gymnasium.Env) -> None:
+        env.reset(options={**self.options, "episode_seed": self.episode_seed})
+
+    @functools.cached_property
+    def _outcome(self) -> Outcome:
+        try:
+            env = self._begin()
+            record = env.core.batch.games[0]
+            first_frame, checksum, terminated = int(record["frame"]), Checksum(env.core.table(0)), False
+            for action in self.actions:
+                _, reward, terminated, _, _ = env.step(action)
+                checksum.add(env.core.table(0), reward, terminated)
+        except FormatError:
+            raise
+        except gymnasium.error.ResetNeeded:
+            raise _mismatch("its game ends before its actions do") from None
+        except (ValueError, TypeError) as problem:
+            raise file.FORMAT.error(f"is damaged: {problem}") from None
+        if str(checksum) != self.checksum:
+            raise _mismatch("the checksum of its episode differs")
+        return Outcome(int(record["score"]), terminated, bool(record["is_success"]), int(record["frame"]) - first_frame)
+
+
+def identity(core: Core) -> tuple[dict[str, Any], int]:
+    """The settings and the seed of the episode under way. `configure` may have set others for the next one."""
+    record = core.batch.games[0]
+    return settings.read(core.game.settings, record["settings"]), int(record["episode_seed"])
+
+
+def _mismatch(how: str) -> FormatError:
+    return file.FORMAT.error(f"does not play back as it was recorded: {how}. It has been altered, or the game has")

@@ -1,0 +1,66 @@
+"""A replay in the making."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from raingym.engine.records import as_bytes
+from raingym.envs.env import Env
+from raingym.replay.checksum import Checksum
+from raingym.replay.replay import Replay, identity
+
+
+class Take:
+    """Follows one env from where it stands now."""
+
+    def __init__(self, env: Env, reset_options: Mapping[str, Any] | None) -> None:
+        """`reset_options` are those of the reset that has just happened. With None, it starts from a snapshot."""
+        self._core = core = env.core
+        self._settings, self._episode_seed = identity(core)
+        options = None if reset_options is None else _storable(reset_options, core.game.options)
+        self._options, self._snapshot = options or {}, env.get_state() if options is None else None
+        self._checksum, self._record = Checksum(core.table(0)), self._current_record()
+        self._actions: list[Any] = []
+
+    def __len__(self) -> int:
+        return len(self._actions)
+
+    @property
+    def broken(self) -> bool:
+        """Whether the game has changed since the last step that was added, as `set_state` would change it."""
+        return self._current_record() != self._record
+
+    def add(self, action: Any, reward: float, terminated: bool) -> None:
+        """Note a step that the env has just taken."""
+        choices, axes = self._core.actions(action, ())
+        self._actions.append(axes[0].tolist() if self._core.continuous else choices.item())
+        self._checksum.add(self._core.table(0), reward, terminated)
+        self._record = self._current_record()
+
+    def replay(self) -> Replay:
+        core = self._core
+        actions = np.array(self._actions, np.float32 if core.continuous else np.int64)
+        return Replay(
+            id=core.game.id,
+            settings=self._settings,
+            continuous=core.continuous,
+            episode_seed=self._episode_seed,
+            options=self._options,
+            snapshot=self._snapshot,
+            actions=actions.reshape(len(self), *(core.action_space.shape or ())),
+            checksum=str(self._checksum),
+        )
+
+    def _current_record(self) -> bytes:
+        return as_bytes(self._core.batch.games).tobytes()
+
+
+def _storable(options: Mapping[str, Any], own: Iterable[str]) -> dict[str, Any] | None:
+    """A copy of the game's own options as JSON would hold them, or None if it cannot."""
+    try:
+        chosen = {name: options[name] for name in own if name in options}
+        return json.loads(json.dumps(chosen, allow_nan=False, default=lambda array: array.tolist()))
+    except (TypeError, ValueError, AttributeError, RecursionError):
+        return None

@@ -1,0 +1,138 @@
+"""From entity tables to pictures to a GIF or an MP4. Everything streams, so length costs no memory."""
+
+import contextlib
+import itertools
+import math
+import os
+import secrets
+import subprocess
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from raingym.engine.checks import real_number, whole_number
+from raingym.engine.episode import FIELD, FRAME_RATE
+from raingym.envs.viewer import Viewer
+from raingym.games.game import Game
+from raingym.replay import extras
+
+MIN_SIZE, FULL_SIZE = 64, FIELD  # pixels a side
+MIN_SPEED, MAX_SPEED = 0.1, 100
+MAX_SECONDS = 10**7
+GIF_RATE = 30  # a GIF cannot show 60 pictures a second, and of the rates that it can this is the best even one
+
+Writer = Callable[[str | os.PathLike[str], Iterable[np.ndarray], float], None]
+
+
+def writer_for(path: str | os.PathLike[str]) -> tuple[Writer, int]:
+    """The function that writes this kind of file, and its pictures a second."""
+    writers: dict[str, tuple[Writer, int]] = {".gif": (write_gif, GIF_RATE), ".mp4": (write_mp4, FRAME_RATE)}
+    if (suffix := Path(path).suffix.lower()) not in writers:
+        raise ValueError(f"A video's name must end in .gif or .mp4, and {os.fspath(path)!r} does not")
+    return writers[suffix]
+
+
+def sample(
+    tables: Iterable[np.ndarray], rate: float, speed: float = 1, start: float = 0, seconds: float | None = None
+) -> Iterator[np.ndarray]:
+    """Of one table a frame, those to show at `rate` a second. The last always shows, since it has the outcome."""
+    stride = FRAME_RATE * real_number("speed", speed, MIN_SPEED, MAX_SPEED) / rate
+    first = round(real_number("start", start, 0, MAX_SECONDS) * FRAME_RATE)
+    length = math.inf if seconds is None else real_number("seconds", seconds, 0.1, MAX_SECONDS) * FRAME_RATE
+    shown, left_out = 0, None
+    for frame, table in enumerate(itertools.islice(tables, first, None)):
+        if frame >= length:
+            return
+        left_out = table
+        while shown * stride < frame + 1:
+            yield table
+            shown, left_out = shown + 1, None
+    if not shown:
+        raise ValueError(f"start is {start:g} seconds, and the replay is over by then")
+    if left_out is not None:
+        yield left_out
+
+
+def pictures(game: Game, continuous: bool, tables: Iterable[np.ndarray], size: int = FULL_SIZE) -> Iterator[np.ndarray]:
+    """Each table as the game's window would show it, `size` pixels a side."""
+    size = whole_number("size", size, MIN_SIZE, FULL_SIZE)
+    with contextlib.closing(Viewer(game, continuous)) as viewer:
+        for picture in map(viewer.picture, tables):
+            yield picture if size == FULL_SIZE else _shrunk(picture, size)
+
+
+def write_gif(path: str | os.PathLike[str], pictures: Iterable[np.ndarray], rate: float = GIF_RATE) -> None:
+    """Write uint8 RGB pictures of one size as a looping GIF, at `rate` pictures a second."""
+    with _draft(path) as draft, draft.open("wb") as file:
+        file.writelines(encode_gif(pictures, rate))
+
+
+def encode_gif(pictures: Iterable[np.ndarray], rate: float = GIF_RATE) -> Iterator[bytes]:
+    extras.require("A GIF", "PIL")
+    from raingym.replay import gif
+
+    return gif.encode(_checked(pictures), real_number("rate", rate, 0.1, gif.MAX_RATE))
+
+
+def write_mp4(path: str | os.PathLike[str], pictures: Iterable[np.ndarray], rate: float = FRAME_RATE) -> None:
+    """Write uint8 RGB pictures of one size as H.264, at `rate` pictures a second."""
+    extras.require("An MP4", "imageio_ffmpeg", "PIL")
+    import imageio_ffmpeg
+
+    with _draft(path) as draft:
+        stream = _checked(pictures)
+        first = next(stream)
+        command = [
+            *(imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-loglevel", "error"),
+            *("-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{first.shape[1]}x{first.shape[0]}", "-r", str(rate)),
+            *("-i", "-", "-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2"),  # players want even sides
+            *("-c:v", "libx264", "-preset", "veryfast", "-crf", "20", "-pix_fmt", "yuv420p"),
+            *("-movflags", "+faststart", "-f", "mp4", str(draft)),
+        ]
+        # imageio-ffmpeg's own writer does not tell when ffmpeg fails at the end, as it does on a full disk.
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
+            assert ffmpeg.stdin is not None
+            with contextlib.suppress(BrokenPipeError):
+                ffmpeg.stdin.writelines(picture.tobytes() for picture in itertools.chain([first], stream))
+            complaint = ffmpeg.communicate()[1].decode(errors="replace").strip()
+        if ffmpeg.returncode:
+            raise OSError(f"ffmpeg could not write {os.fspath(path)}: {complaint or f'status {ffmpeg.returncode}'}")
+
+
+def _shrunk(picture: np.ndarray, size: int) -> np.ndarray:
+    from PIL import Image
+
+    image = Image.fromarray(picture)
+    if FULL_SIZE % size == 0:
+        return np.asarray(image.reduce(FULL_SIZE // size))
+    return np.asarray(image.resize((size, size), Image.Resampling.HAMMING))
+
+
+def _checked(pictures: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    shape = None
+    for picture in pictures:
+        shape = shape or (*picture.shape[:2], 3)
+        if picture.shape != shape or picture.dtype != np.uint8:
+            raise ValueError(f"Each picture must be uint8 of shape {shape}, not {picture.dtype} of {picture.shape}")
+        yield picture
+    if shape is None:
+        raise ValueError("A video needs at least one picture")
+
+
+@contextlib.contextmanager
+def _draft(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A file that takes the place of `path` once it is whole, so that a failure leaves what was there."""
+    target = Path(path).expanduser().absolute()
+    draft = target.with_name(f".{secrets.token_hex(6)}.unfinished")
+    try:
+        draft.touch(exist_ok=False)
+        yield draft
+        draft.replace(target)
+    except OSError as problem:
+        if problem.errno is None:
+            raise
+        raise OSError(problem.errno, problem.strerror, os.fspath(path)) from None
+    finally:
+        if draft.exists():
+            draft.unlink()

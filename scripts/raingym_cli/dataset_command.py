@@ -1,0 +1,86 @@
+"""`raingym dataset`."""
+
+import warnings
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from raingym_cli.options import Assignments, parse_assignments
+
+if TYPE_CHECKING:
+    from raingym import Replay
+
+DEFAULT_EPISODES, MAX_EPISODES = 100, 1_000_000
+AT_ONCE = 25  # episodes that the agent plays as one batch: enough to be quick, and few enough for the bar to move
+
+
+def command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The dataset's name, such as raindrop/expert-v0.")],
+    sources: Annotated[
+        list[str], typer.Argument(metavar="ID | REPLAY...", help="An id for an agent to play, or replays and folders.")
+    ],
+    agent: Annotated[
+        str | None, typer.Option(help="With an id: random, expert (the default), ppo, or a model's path.")
+    ] = None,
+    episodes: Annotated[int | None, typer.Option(help=f"With an id: how many to play ({DEFAULT_EPISODES}).")] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="With an id: the first episode's seed (0). The rest count up.")
+    ] = None,
+    assignments: Assignments = None,
+) -> None:
+    """Write a Minari dataset, from an agent's episodes or from replays.
+
+    It goes where Minari looks: $MINARI_DATASETS_PATH, or ~/.minari/datasets. --set obs_type=pixels chooses what is
+    stored, whatever the player saw.
+    """
+    from rich import progress
+    from rich.console import Console
+
+    import raingym
+    from raingym.engine.checks import unknown
+    from raingym.replay import dataset, folder
+
+    settings = parse_assignments(assignments)
+    if len(sources) == 1 and sources[0].removeprefix("raingym:") in raingym.IDS:
+        view = {key: settings.pop(key) for key in dataset.VIEW_KEYWORDS if key in settings}
+        agent, seeds = agent or "expert", _seeds(seed, episodes, settings)
+        replays, count = _played(agent, sources[0], seeds, settings), len(seeds)
+    else:
+        view, paths = settings, folder.find(sources)
+        for path in paths:
+            if not path.exists() and not path.suffix:
+                raise ValueError(unknown("id or folder", str(path), raingym.IDS))
+        if (agent, episodes, seed) != (None, None, None):
+            raise ValueError("--agent, --episodes and --seed go with an id, not with replays")
+        replays, count = map(folder.load, paths), len(paths)
+    home = dataset.check(name, view)
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with (
+        progress.Progress(*columns, console=Console(stderr=True)) as bar,
+        warnings.catch_warnings(record=True) as notes,
+    ):
+        made = dataset.make_dataset(name, bar.track(replays, count, description="Episodes"), algorithm=agent, **view)
+    for note in notes:
+        typer.echo(f"raingym: {note.message}", err=True)
+    print(f"{name}: {made.total_episodes:,} episode{'s' * (count != 1)}, {made.total_steps:,} steps, in {home}")
+
+
+def _seeds(seed: int | None, episodes: int | None, settings: dict[str, Any]) -> range:
+    from raingym.engine.checks import whole_number
+    from raingym.engine.seeds import TRAINING_SEEDS
+
+    if "seed_range" in settings:
+        raise ValueError("A dataset's episode seeds are chosen with --seed and --episodes, not with seed_range")
+    count = whole_number("--episodes", DEFAULT_EPISODES if episodes is None else episodes, 1, MAX_EPISODES)
+    first = whole_number("--seed", seed or 0, 0, TRAINING_SEEDS[1] - count)  # so no dataset holds a test episode
+    return range(first, first + count)
+
+
+def _played(agent: str, env_id: str, seeds: range, settings: dict[str, Any]) -> Iterator["Replay"]:
+    import raingym
+    import raingym_agents
+
+    player = raingym_agents.make(agent, env_id, **settings)
+    for start in range(0, len(seeds), AT_ONCE):
+        yield from raingym.record(player, env_id, seeds=seeds[start : start + AT_ONCE], **settings)

@@ -1,0 +1,76 @@
+"""`raingym replay`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from raingym import Replay
+
+FACTS = ("id", "episode_seed", "continuous", "score", "terminated", "is_success", "frames", "settings", "options")
+
+
+def command(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Replays, or folders of them.")],
+    watch: Annotated[bool, typer.Option("--watch", help="Show it in a window, to pause or to take over.")] = False,
+    export: Annotated[Path | None, typer.Option(metavar="PATH", help="Write it as a .gif or an .mp4.")] = None,
+    start: Annotated[float, typer.Option(help="Seconds of play to skip.")] = 0,
+    seconds: Annotated[float | None, typer.Option(help="Seconds of play to export. By default, all.")] = None,
+    speed: Annotated[float | None, typer.Option(help="How many times faster the export runs.")] = None,
+    size: Annotated[int | None, typer.Option(help="The export's side, from 64 to 640 pixels.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each replay.")] = False,
+) -> None:
+    """Verify replays, watch one, or export one as a GIF or an MP4."""
+    from raingym.replay import folder
+
+    paths = folder.find(files)
+    clip = {
+        name: value for name, value in {"seconds": seconds, "speed": speed, "size": size}.items() if value is not None
+    }
+    if clip and not export:
+        raise ValueError(f"--{next(iter(clip))} goes with --export")
+    if start and not (watch or export):
+        raise ValueError("--start goes with --watch or --export")
+    if len(paths) > 1:
+        if watch or export:
+            raise ValueError(f"--watch and --export take one replay, and these are {len(paths):,}")
+        _verify_all(paths, as_json)
+        return
+    replay = folder.load(paths[0])
+    print(_line(paths[0], replay, as_json), flush=True)
+    if export:
+        replay.export(export, start=start, **clip)  # type: ignore[arg-type]
+        typer.echo(f"Wrote {export}", err=as_json)
+    if watch:
+        from raingym.replay import player
+
+        player.watch(replay, start)
+
+
+def _verify_all(paths: list[Path], as_json: bool) -> None:
+    """One bad file does not hide the verdict on the others."""
+    from raingym import FormatError
+    from raingym.replay import folder
+
+    failed = 0
+    for path in paths:
+        try:
+            print(_line(path, folder.load(path), as_json), flush=True)
+        except (FormatError, FileNotFoundError, PermissionError) as problem:
+            typer.echo(f"raingym: {problem}", err=True)
+            failed += 1
+    if failed:
+        raise ValueError(f"{failed:,} of {len(paths):,} replays could not be verified")
+
+
+def _line(path: Path, replay: "Replay", as_json: bool) -> str:
+    from raingym.engine.episode import FRAME_RATE
+
+    if as_json:
+        return json.dumps({"path": str(path), "steps": len(replay), **{name: getattr(replay, name) for name in FACTS}})
+    ending = "won" if replay.is_success else "finished" if replay.terminated else "unfinished"
+    origin = f"seed {replay.episode_seed}" + ("" if replay.snapshot is None else ", from a snapshot")
+    length = f"{len(replay):,} step{'s' * (len(replay) != 1)}, {replay.frames / FRAME_RATE:,.1f} s"
+    return f"{path}: verified. {replay.id}, {origin}, {length}, score {replay.score:,}, {ending}"
