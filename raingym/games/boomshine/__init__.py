@@ -1,0 +1,1 @@
+"""Boomshine: start a chain reaction with one click."""

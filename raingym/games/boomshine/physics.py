@@ -1,0 +1,134 @@
+"""Boomshine's physics, which is fixed: it matches the original Processing sketch bit for bit.
+
+The sketch visits one list in order, moving each free bubble and spreading each burst. Here all bubbles move first,
+eight at a time, and a burst sees those later in the list where they were before. The outcome is the same.
+"""
+
+from raingym.engine.compiler import f32, rule
+from raingym.engine.episode import FIELD
+from raingym.engine.lanes import (
+    Lanes,
+    among,
+    blocks,
+    clip,
+    first_member,
+    greater,
+    indices,
+    lesser,
+    lowest,
+    members,
+    spread,
+    sqrt,
+    where,
+)
+from raingym.games.boomshine.state import BUBBLE_AGE, BUBBLE_DIAMETER, DIAMETERS, MAX_BUBBLES, RATES, SPENT, State
+
+HALF = f32(0.5)
+RADIUS = f32(BUBBLE_DIAMETER / 2)
+FAR = f32(1e7)  # a squared distance
+SLACK = f32(0.01)  # px, for rounding
+LONGEST_REST = 127
+END_OF_LIST = MAX_BUBBLES
+
+
+@rule
+def add_click(game: State, x: int, y: int) -> None:
+    n = game.click_count
+    if n == len(game.click_age):
+        raise IndexError("there is no room for another burst")
+    game.click_x[n], game.click_y[n], game.click_age[n] = x, y, 0
+    game.click_count += 1
+
+
+@rule
+def play_physics(game: State) -> int:
+    """One frame. Return the set of pieces that were hit."""
+    free_before = game.free
+    move_bubbles(game)
+    waiting = game.bursting
+    while waiting:
+        piece = first_member(waiting)
+        spread_bubble_burst(game, piece)
+        waiting = game.bursting & (-2 << piece)  # those after it, and any that it has just burst
+    spread_click_bursts(game)
+    return free_before & ~game.free
+
+
+@rule
+def move_bubbles(game: State) -> None:
+    for pieces in blocks(game.piece_count):
+        free, x, y = among(game.free, pieces), game.x[pieces], game.y[pieces]
+        game.was_x[pieces], game.was_y[pieces] = x, y
+        game.x[pieces], game.vx[pieces] = bounce(x, game.vx[pieces], free)
+        game.y[pieces], game.vy[pieces] = bounce(y, game.vy[pieces], free)
+
+
+@rule
+def bounce(place: Lanes, speed: Lanes, free: Lanes) -> tuple[Lanes, Lanes]:
+    """Move along one axis. A bubble whose edge is then past a wall is set against it, and turns back."""
+    moved = place + speed
+    high, low = moved + RADIUS > FIELD, moved - RADIUS < 0
+    moved = where(high, FIELD - RADIUS, where(low, RADIUS, moved))
+    return where(free, moved, place), where(free & (high | low), -speed, speed)
+
+
+@rule
+def spread_bubble_burst(game: State, piece: int) -> None:
+    age = game.age[piece]
+    if age == SPENT:
+        game.bursting &= ~(1 << piece)
+        return
+    if game.rest[piece] > 0:
+        game.rest[piece] -= 1
+    else:
+        gap = burst_neighbours(game, game.x[piece], game.y[piece], age, piece)
+        # Most of a burst's life reaches nothing, so it skips the frames in which nothing can close the gap.
+        closing = greater(game.top_speed + HALF * RATES[age], 0) + SLACK
+        game.rest[piece] = int(clip((gap - SLACK) / closing, 0, LONGEST_REST))
+    game.age[piece] = age + 1
+
+
+@rule
+def spread_click_bursts(game: State) -> None:
+    kept = 0
+    for click in range(game.click_count):
+        x, y, age = game.click_x[click], game.click_y[click], game.click_age[click]
+        if age < SPENT:
+            burst_neighbours(game, f32(x), f32(y), age, END_OF_LIST)
+            game.click_x[kept], game.click_y[kept], game.click_age[kept] = x, y, age + 1
+            kept += 1
+    game.click_count = kept
+
+
+@rule
+def burst_neighbours(game: State, x: float, y: float, age: int, place: int) -> float:
+    """Burst what the burst at this place in the list touches. Return the gap to the nearest bubble that was free."""
+    reach, nearest = HALF * DIAMETERS[age] + RADIUS, spread(FAR)
+    for pieces in blocks(game.piece_count):
+        nearest = lesser(nearest, squared_distances(game, pieces, x, y, place))
+    gap = sqrt(lowest(nearest)) - reach
+    if gap < 0:
+        for pieces in blocks(game.piece_count):
+            hit = members(sqrt(squared_distances(game, pieces, x, y, place)) < reach, pieces)
+            while hit:
+                burst(game, first_member(hit), place)
+                hit &= hit - 1
+    return gap
+
+
+@rule
+def squared_distances(game: State, pieces: slice, x: float, y: float, place: int) -> Lanes:
+    has_moved = indices(pieces) < place
+    dx = where(has_moved, game.x[pieces], game.was_x[pieces]) - x
+    dy = where(has_moved, game.y[pieces], game.was_y[pieces]) - y
+    return where(among(game.free, pieces), dx * dx + dy * dy, FAR)
+
+
+@rule
+def burst(game: State, piece: int, place: int) -> None:
+    """A bubble becomes a burst. A mine is simply gone."""
+    if piece > place:  # its turn had not come, so it does not move in this frame
+        game.x[piece], game.y[piece] = game.was_x[piece], game.was_y[piece]
+    game.free &= ~(1 << piece)
+    game.bursting |= (1 << piece) & ~game.mined
+    game.age[piece], game.rest[piece] = BUBBLE_AGE, 0

@@ -1,0 +1,108 @@
+"""Boomshine's rules: clicks, points, levels and lives. How bubbles move and burst is in `physics`."""
+
+import numpy as np
+
+from raingym.engine.compiler import f32, rule
+from raingym.engine.episode import FIELD, OVER
+from raingym.engine.lanes import count_members, greater, length
+from raingym.engine.rng import uniform
+from raingym.games.boomshine.physics import add_click, play_physics
+from raingym.games.boomshine.state import BUBBLES_A_LEVEL, FREE_PLAY_FRAMES, GOALS, State
+
+LAST_LEVEL = len(GOALS)
+
+
+@rule
+def reset(game: State) -> None:
+    game.level, game.lives = 1, max(game.settings.lives, 1)
+    lay_level(game)
+
+
+@rule
+def press(game: State, button: int, x: float, y: float) -> None:
+    """Spend a click, if there is one in hand."""
+    if game.clicks > 0:
+        add_click(game, pixel_at(x), pixel_at(y))
+        if not is_free_play(game):
+            game.clicks -= 1
+
+
+@rule
+def tick(game: State, unused_x: float, unused_y: float) -> None:
+    hit = play_physics(game)
+    if hit:
+        count_hits(game, hit)
+    expire_clicks(game)
+    if not has_bursts(game) and (game.clicks == 0 or game.free & ~game.mined == 0):
+        end_level(game)
+    game.idle = game.settings.fast_forward and game.clicks == 0
+
+
+@rule
+def pixel_at(share: float) -> int:
+    return int(np.rint((np.float64(share) + 1) * (FIELD / 2)))
+
+
+@rule
+def is_free_play(game: State) -> bool:
+    return game.settings.clicks == 0
+
+
+@rule
+def has_bursts(game: State) -> bool:
+    return game.bursting != 0 or game.click_count > 0
+
+
+@rule
+def count_hits(game: State, hit: int) -> None:
+    """A level adds to the score only what it makes above its best earlier attempt, so losing never pays."""
+    settings = game.settings
+    gold, mines = count_members(hit & game.golden), count_members(hit & game.mined)
+    plain = count_members(hit) - gold - mines
+    game.count += plain + gold
+    game.clicks += gold
+    game.points += plain + gold * settings.gold_points - mines * settings.mine_cost
+    game.score = game.banked + max(game.points, game.best)
+
+
+@rule
+def expire_clicks(game: State) -> None:
+    game.quiet_frames = 0 if has_bursts(game) else game.quiet_frames + 1
+    if game.quiet_frames >= game.settings.click_time or (is_free_play(game) and game.frame >= FREE_PLAY_FRAMES):
+        game.clicks = 0
+
+
+@rule
+def end_level(game: State) -> None:
+    if game.count < game.goal:
+        game.lives = max(game.lives - 1, 0)
+        game.best = max(game.points, game.best)
+    elif game.level < game.settings.levels:
+        game.level += 1
+        game.banked, game.best = game.score, 0
+    else:
+        game.is_success = True
+        game.score += game.settings.life_bonus * game.lives
+    if game.is_success or game.lives == 0:
+        game.phase = OVER
+    else:
+        lay_level(game)
+
+
+@rule
+def lay_level(game: State) -> None:
+    """Gold bubbles come first in the list, and mines, which are extra, last."""
+    settings, level = game.settings, game.level
+    bubbles = settings.bubbles or BUBBLES_A_LEVEL * level
+    gold, mines = settings.gold * level // LAST_LEVEL, settings.mines * level // LAST_LEVEL
+    game.goal = settings.goal or GOALS[level - 1]
+    game.count = game.points = game.quiet_frames = game.golden = game.mined = game.free = 0
+    game.clicks = max(settings.clicks, 1)
+    game.piece_count, game.top_speed = bubbles + mines, f32(0)
+    for piece in range(bubbles + mines):
+        game.x[piece], game.y[piece] = uniform(game, 0, FIELD), uniform(game, 0, FIELD)
+        game.vx[piece], game.vy[piece] = uniform(game, -1, 1), uniform(game, -1, 1)
+        game.top_speed = greater(game.top_speed, length(game.vx[piece], game.vy[piece]))
+        game.free |= 1 << piece
+        game.golden |= (piece < gold) << piece
+        game.mined |= (piece >= bubbles) << piece

@@ -1,0 +1,1 @@
+"""Flood: collect treasure among growing puddles."""

@@ -1,0 +1,45 @@
+"""Flood's two ids."""
+
+from dataclasses import replace
+
+from raingym.engine.actions import Action, Axis
+from raingym.engine.hooks import Rules
+from raingym.engine.settings import offer
+from raingym.games.flood import describe, look, observe, rules
+from raingym.games.flood.state import Settings, State
+from raingym.games.game import Game
+
+_HAZARDS = ("drifters", "drift_speed", "pulsers", "swell", "pulse_frames")
+_REWARDS = ("gems", "gem_points", "sponges", "sponge_share", "umbrella_chance", "shelter_frames")
+
+FLOOD = Game(
+    id="Flood-v0",
+    title="Flood",
+    summary="Collect treasure, and keep out of the growing puddles.",
+    reward="1 for each box.",
+    ending="The player touches a puddle. There is no win.",
+    rules=Rules(State, rules.reset, rules.tick, observe.observe, describe.describe),
+    settings=offer(Settings, without=_HAZARDS + _REWARDS),
+    actions=(Action("stay"), *(Action(name, x, y) for name, (x, y) in observe.DIRECTIONS.items())),
+    axes=(
+        Axis("vx", "The velocity to the right, as a share of `max_speed`. The pair is clipped to length 1."),
+        Axis("vy", "The velocity downwards."),
+    ),
+    features=observe.FEATURES,
+    rows=describe.ROWS,
+    look=look.LOOK,
+    info=("level",),
+)
+
+STORM = replace(
+    FLOOD,
+    id="FloodStorm-v0",
+    title="Flood Storm",
+    summary="Flood with puddles that drift and pulse, and with gems, sponges and umbrellas.",
+    reward="1 for each box, and `gem_points` for each gem.",
+    ending="The player touches a puddle with no umbrella or shelter. There is no win.",
+    settings=offer(Settings),
+    features=observe.STORM_FEATURES,
+    rows=describe.STORM_ROWS,
+    look=look.STORM_LOOK,
+)

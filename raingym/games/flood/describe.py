@@ -1,0 +1,46 @@
+"""Flood's entity table."""
+
+import numpy as np
+
+from raingym.engine.compiler import f32, rule
+from raingym.engine.episode import FIELD
+from raingym.engine.scene import VX, gauge, put, status
+from raingym.games.flood import look
+from raingym.games.flood.geometry import HALF, is_sunk
+from raingym.games.flood.rules import drifter_count, points_for, pulser_count
+from raingym.games.flood.state import MAX_BOXES, MAX_PRIZES, MAX_PUDDLES, State
+
+ROWS = 5 + MAX_BOXES + MAX_PUDDLES  # the player and four status rows
+STORM_ROWS = 8 + MAX_PRIZES + MAX_PUDDLES
+FULL_LEVEL, FULL_SHELTER = 20, 60  # what fills each bar
+
+
+@rule
+def describe(game: State, table: np.ndarray) -> None:
+    """Prizes come before puddles, which are drawn over them."""
+    settings, zero = game.settings, f32(0)
+    frames_left = settings.level_frames - game.level_frame
+    row = status(table, 0, look.SCORE, game.score)
+    row = gauge(table, row, look.CLOCK, frames_left, settings.level_frames, (0, 0, FIELD // 2))
+    row = gauge(table, row, look.LEVEL, game.level, FULL_LEVEL, (0, 1, FIELD // 2))
+    row = put(table, row, look.WATER, zero, zero, zero, zero, game.water, game.growth)
+    if len(table) == STORM_ROWS:
+        row = put(table, row, look.PULSE, zero, zero, zero, zero, settings.swell, f32(settings.pulse_frames))
+        row = gauge(table, row, look.UMBRELLA_HELD, int(game.has_umbrella), 1, (FIELD - 64, 0, 64))
+        table[row - 1, VX] = settings.shelter_frames
+        row = gauge(table, row, look.SHELTER, game.shelter_left, FULL_SHELTER, (FIELD - 128, 1, 128))
+    for prize in range(game.prize_count):
+        if not is_sunk(game, prize):
+            sort, x, y = game.prize_sort[prize], game.prize_x[prize], game.prize_y[prize]
+            points = f32(points_for(game, sort))
+            row = put(table, row, look.PRIZES[sort], x, y, zero, zero, HALF * settings.box_size, points)
+    drifters, pulsers = drifter_count(game), pulser_count(game)
+    for puddle in range(settings.puddles):
+        kind, vx, vy, value = look.PUDDLE, zero, zero, game.growth
+        if puddle < drifters:
+            kind, vx, vy = look.DRIFTER, game.drift_x[puddle], game.drift_y[puddle]
+        elif puddle < drifters + pulsers:
+            kind, value = look.PULSER, game.pulse_phase[puddle - drifters]
+        x, y = game.puddle_x[puddle], game.puddle_y[puddle]
+        row = put(table, row, kind, x, y, vx, vy, game.puddle_radius[puddle], value)
+    put(table, row, look.PLAYER, game.x, game.y, game.vx, game.vy, zero, settings.max_speed)

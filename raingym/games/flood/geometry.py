@@ -1,0 +1,80 @@
+"""Questions about where Flood's water and prizes lie. Rules, observations and the planner all ask them here."""
+
+from raingym.engine.compiler import f32, rule
+from raingym.engine.lanes import Lanes, blocks, greater, indices, length, lesser, lowest, members, spread, sqrt, where
+from raingym.games.flood.state import State
+
+HALF = f32(0.5)
+FAR = f32(1e6)
+NO_TOUCH = f32(2)  # any share of a move above 1
+HALF_DIAGONAL = f32(0.70711)  # of a square of side 1, rounded up
+FINEST_CUT = 6  # `is_sunk` halves a prize this many times, so it may overlook a dry speck under 1/64 of its side
+
+
+@rule
+def clearance(game: State, x: float, y: float) -> float:
+    """The distance from a point to the nearest puddle's edge; negative under water."""
+    nearest = spread(FAR)
+    for puddles in blocks(game.settings.puddles):
+        distance = length(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y)
+        nearest = lesser(nearest, distance - game.puddle_radius[puddles])
+    return lowest(nearest)
+
+
+@rule
+def first_touch(game: State, x: float, y: float, dx: float, dy: float) -> float:
+    """The share of the move by (dx, dy) at which a point first touches a puddle. Above 1 if it never does."""
+    span, first = length(dx, dy), NO_TOUCH
+    for puddles in blocks(game.settings.puddles):
+        ox, oy, radius = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y, game.puddle_radius[puddles]
+        squared, limit = ox * ox + oy * oy, radius + (span + HALF)
+        if any(squared <= limit * limit):
+            first = lesser(first, lowest(entry(ox, oy, radius, dx, dy)))
+    return first
+
+
+@rule
+def entry(ox: Lanes, oy: Lanes, radius: Lanes, dx: Lanes, dy: Lanes) -> Lanes:
+    """How many moves of (dx, dy) take a point to the edge of a disc at offset (ox, oy): 0 from inside, FAR if none."""
+    outside = ox * ox + oy * oy - radius * radius
+    towards, across = ox * dx + oy * dy, ox * dy - oy * dx
+    overlap = radius * radius * (dx * dx + dy * dy) - across * across
+    share = outside / (towards + sqrt(greater(overlap, 0)))
+    return where(outside <= 0, 0, where((towards > 0) & (overlap >= 0), share, FAR))
+
+
+@rule
+def prizes_on(game: State, x: float, y: float, dx: float, dy: float) -> int:
+    """The set of prizes that a point is inside at some moment of the move by (dx, dy)."""
+    half, found = HALF * game.settings.box_size, 0
+    for prizes in blocks(game.prize_count):
+        ox, oy = game.prize_x[prizes] - (x + HALF * dx), game.prize_y[prizes] - (y + HALF * dy)
+        # The move misses a square if they are apart along either side of the square, or across the move.
+        level = (abs(ox) < half + HALF * abs(dx)) & (abs(oy) < half + HALF * abs(dy))
+        crossing = abs(ox * dy - oy * dx) <= half * (abs(dx) + abs(dy))
+        found |= members(level & crossing & (indices(prizes) < game.prize_count), prizes)
+    return found
+
+
+@rule
+def is_sunk(game: State, prize: int) -> bool:
+    """Whether a prize is wholly under water, be it one puddle or several.
+
+    A square is under water if its centre is deeper than half its diagonal. One in doubt is cut into four.
+    """
+    size = game.settings.box_size
+    left, top = game.prize_x[prize] - HALF * size, game.prize_y[prize] - HALF * size
+    cuts = column = row = 0
+    while True:
+        side = size / f32(1 << cuts)
+        depth = -clearance(game, left + (f32(column) + HALF) * side, top + (f32(row) + HALF) * side)
+        if depth < 0:
+            return False
+        if depth < HALF_DIAGONAL * side and cuts < FINEST_CUT:
+            cuts, column, row = cuts + 1, 2 * column, 2 * row
+            continue
+        while column & row & 1:  # the last of four quarters, so their square is done
+            cuts, column, row = cuts - 1, column >> 1, row >> 1
+        if cuts == 0:
+            return True
+        column, row = column ^ 1, row + (column & 1)
