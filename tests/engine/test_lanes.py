@@ -1,0 +1,101 @@
+"""Compiled lanes give the same bits as the NumPy bodies that define them."""
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from raingym.engine import lanes
+from raingym.engine.compiler import f32
+from raingym.engine.lanes import LANES
+from raingym.render import pixels
+
+SIZE = 64
+# Adding 0.0 turns -0.0 into 0.0: between the two, `lesser` and NumPy's minimum need not choose alike.
+numbers = (st.floats(-1024, 1024, width=32) | st.sampled_from([0.0, 1.0, 2.5])).map(lambda number: number + 0.0)
+rows = arrays(np.float32, SIZE, elements=numbers)
+
+
+def arithmetic(a, b, number, count, out):
+    for block in lanes.blocks(count):
+        x, y = a[block], b[block]
+        out[0][block] = x * y + number
+        out[1][block] = (number - x) / (abs(y) + 1)
+        out[2][block] = lanes.lesser(x, y) - lanes.greater(x, number)
+        out[3][block] = lanes.clip(-x, -2, 3)
+        out[4][block] = lanes.length(x, y) + lanes.sqrt(abs(number))
+        out[5][block] = lanes.where((x < y) | (x >= number), x, 7)
+        out[6][block] = lanes.where((x <= y) & (x > number), lanes.spread(number), lanes.indices(block))
+        out[7][block] += x
+        out[7][block] -= y
+        out[7][block] *= number
+        out[8][block.start] = lanes.lowest(x)
+        out[8][block.start + 1] = any(x > y)
+    out[9][lanes.block_at(3)] = a[lanes.block_at(count // 2)]
+    out[9][0] = lanes.clip(number, f32(-1), 1)
+
+
+def sets(a, b, out):
+    chosen = 0
+    for block in lanes.blocks(len(a) - LANES):  # a Python int has no sign bit, so the last block is tested apart
+        chosen |= lanes.members(a[block] < b[block], block)
+    for block in lanes.blocks(len(a)):
+        out[block] = lanes.where(lanes.among(chosen, block), a[block], b[block])
+    return chosen, lanes.count_members(chosen), lanes.first_member(chosen) if chosen else -1
+
+
+def top_member(a):
+    block = lanes.block_at(SIZE - LANES)
+    chosen = lanes.members(a[block] > 0, block)
+    return lanes.count_members(chosen), lanes.first_member(chosen), any(lanes.among(chosen, block))
+
+
+def blend(image, at, ink, weights):
+    pixels.blend(image, at, ink, weights[lanes.block_at(0)])
+
+
+def read_block(a, start):
+    return lanes.lowest(a[lanes.block_at(start)])
+
+
+COMPILED = {function: numba.njit(function) for function in (arithmetic, sets, top_member, blend)}
+
+
+@given(rows, rows, numbers, st.integers(0, SIZE))
+def test_arithmetic_comparisons_and_choices(a, b, number, count):
+    got, wanted = np.ones((2, 10, SIZE), np.float32)
+    COMPILED[arithmetic](a, b, np.float32(number), count, got)
+    arithmetic(a, b, np.float32(number), count, wanted)
+    assert got.tobytes() == wanted.tobytes()
+
+
+@given(rows, rows)
+def test_sets_of_indices(a, b):
+    got, wanted = np.zeros((2, SIZE), np.float32)
+    assert COMPILED[sets](a, b, got) == sets(a, b, wanted)
+    assert got.tobytes() == wanted.tobytes()
+
+
+def test_index_63_is_a_member_like_any_other():
+    a = np.eye(SIZE, dtype=np.float32)[-1]
+    assert COMPILED[top_member](a) == top_member(a) == (1, SIZE - 1, True)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@given(data=st.data())
+def test_blending_pixels(channels, data):
+    wanted, ink = data.draw(arrays(np.uint8, 12 * channels)), data.draw(arrays(np.uint8, LANES * channels))
+    weights = data.draw(arrays(np.float32, LANES, elements=st.floats(0, pixels.OPAQUE, width=32)))
+    got, at = wanted.copy(), data.draw(st.integers(0, 12 - LANES))
+    COMPILED[blend](got, at, ink, weights)
+    blend(wanted, at, ink, weights)
+    assert np.array_equal(got, wanted)
+
+
+def test_bounds_checking_covers_every_lane():
+    checked, a = numba.njit(read_block, boundscheck=True), np.arange(10, dtype=np.float32)
+    assert checked(a, 2) == 2
+    with pytest.raises(IndexError):
+        checked(a, 3)
