@@ -37,7 +37,7 @@ class Kinematic(Agent):
 class Shopper(Kinematic):
     """In Story's shop it buys all that it can, always the most wanted upgrade of those that it can afford."""
 
-    WANTED = ("size", "life", "thrust", "rod")
+    WANTED = ("thrust", "size", "life", "rod")
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         levels = observations[:, [_COLUMNS[f"{name}_level"] for name in self.WANTED]]

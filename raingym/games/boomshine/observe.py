@@ -34,7 +34,7 @@ FEATURES = (
             -MAX_HEAT,
             MAX_HEAT,
             "How crowded this row and column's cell will be in 60 frames, when a click's burst is largest. Each free "
-            "bubble then at a distance d under 96 adds 1 - (d / 96)^2, and each mine takes off half as much.",
+            "bubble then at a distance d under 96 adds 1 - (d / 96)^2. Gold adds twice that, and a mine takes off half.",
         )
         for row in range(GRID)
         for column in range(GRID)
@@ -80,7 +80,8 @@ def add_heat(game: State, out: np.ndarray, piece: int) -> None:
     """Lengths here are in cells, from the centre of the first."""
     x = ahead(game.x[piece], game.vx[piece]) / f32(CELL) - HALF
     y = ahead(game.y[piece], game.vy[piece]) / f32(CELL) - HALF
-    weight, radius = -HALF if game.mined >> piece & 1 else f32(1), f32(HEAT_RADIUS / CELL)
+    weight = -HALF if game.mined >> piece & 1 else f32(2) if game.golden >> piece & 1 else f32(1)
+    radius = f32(HEAT_RADIUS / CELL)
     fade = f32(1) / (radius * radius)
     first_row = min(max(int(y + HALF) - 2, 0), GRID - 5)  # five rows cover the radius
     for columns in blocks(GRID):

@@ -10,6 +10,7 @@ from raingym.games.boomshine.physics import add_click, play_physics
 from raingym.games.boomshine.state import BUBBLES_A_LEVEL, FREE_PLAY_FRAMES, GOALS, State
 
 LAST_LEVEL = len(GOALS)
+LAST_GOLD_LEVEL = 10  # a second click would make the last two levels easy
 
 
 @rule
@@ -94,7 +95,8 @@ def lay_level(game: State) -> None:
     """Gold bubbles come first in the list, and mines, which are extra, last."""
     settings, level = game.settings, game.level
     bubbles = settings.bubbles or BUBBLES_A_LEVEL * level
-    gold, mines = settings.gold * level // LAST_LEVEL, settings.mines * level // LAST_LEVEL
+    gold = share_of(settings.gold, level, LAST_GOLD_LEVEL) if level <= LAST_GOLD_LEVEL else 0
+    mines = share_of(settings.mines, level, LAST_LEVEL)
     game.goal = settings.goal or GOALS[level - 1]
     game.count = game.points = game.quiet_frames = game.golden = game.mined = game.free = 0
     game.clicks = max(settings.clicks, 1)
@@ -106,3 +108,9 @@ def lay_level(game: State) -> None:
         game.free |= 1 << piece
         game.golden |= (piece < gold) << piece
         game.mined |= (piece >= bubbles) << piece
+
+
+@rule
+def share_of(most: int, level: int, fullest_level: int) -> int:
+    """An early level's share of something, rounded up."""
+    return -(-most * level // fullest_level)

@@ -41,9 +41,9 @@ class Settings(EngineSettings):
     goal: int = setting(22, 1, MAX_BUBBLES, "Bubbles to burst for a win.")
     levels: int = setting(len(GOALS), 1, len(GOALS), "Levels to clear for a win.")
     lives: int = setting(3, 1, 20, "Missed goals that lose the campaign.")
-    gold: int = setting(2, 0, MAX_GOLD, "Gold bubbles in level 12. Earlier levels have their share, rounded down.")
+    gold: int = setting(2, 0, MAX_GOLD, "Gold bubbles in level 10. Earlier levels have a share, and later ones none.")
     gold_points: int = setting(3, 2, 5, "What a gold bubble scores.")
-    mines: int = setting(4, 0, MAX_MINES, "Mines in level 12. Earlier levels have their share, rounded down.")
+    mines: int = setting(4, 0, MAX_MINES, "Mines in level 12. Earlier levels have a share, rounded up.")
     mine_cost: int = setting(2, 1, 5, "The points that a mine takes.")
     life_bonus: int = setting(60, 60, 500, "What a win adds for each life left. No retry can gain as much.")
 
