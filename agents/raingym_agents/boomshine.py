@@ -1,0 +1,135 @@
+"""Boomshine's expert: rebuild the scene from the entity table, then try clicks and waiting times on the real core."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from raingym.engine.actions import controls_of
+from raingym.engine.compiler import INDEX, array, rule
+from raingym.engine.records import allocate
+from raingym.engine.scene import KIND, SIZE, VALUE, VY, X, Y
+from raingym.games.boomshine import look
+from raingym.games.boomshine.layout import as_set, place_pieces
+from raingym.games.boomshine.physics import play_physics
+from raingym.games.boomshine.rules import count_hits, has_bursts, press
+from raingym.games.boomshine.state import DIAMETERS, RATES, State
+from raingym_agents.base import Agent
+
+WAIT = 0
+PAUSE = 120  # frames between the moments at which clicks are tried
+MOST_MOMENTS = 8
+MOMENTS_ONCE_SAFE = {"Boomshine-v0": 1, "BoomshineClassic-v0": 6}  # fewer in a campaign, which has twelve levels
+GOAL_WORTH, CLICK_WORTH = 1000, 3  # in points
+MEMORY = 2**20  # scenes whose planned actions are kept
+_AGES = {(diameter / 2, rate): age for age, (diameter, rate) in enumerate(zip(DIAMETERS, RATES, strict=True))}
+_FREE = (look.BUBBLE, look.GOLD, look.MINE)
+
+
+@rule
+def run_frame(game: State) -> None:
+    hit = play_physics(game)
+    if hit:
+        count_hits(game, hit)
+
+
+def let_pass(games: np.ndarray, frames: int) -> None:
+    for _ in range(frames):
+        run_frame(games[0])
+
+
+def try_clicks(games: np.ndarray, controls: np.ndarray, worth: np.ndarray) -> None:
+    """Play each click out from `games[0]`, on `games[1]`."""
+    for action in range(1, len(controls)):
+        games[1] = games[0]
+        game = games[1]
+        press(game, 1, controls[action, 0], controls[action, 1])
+        while has_bursts(game) and game.free:
+            run_frame(game)
+        worth[action] = game.points + CLICK_WORTH * game.clicks + GOAL_WORTH * (game.count >= game.goal)
+
+
+class Search(Agent):
+    obs_type = "entities"
+
+    def __init__(self, env_id: str, **keywords: Any) -> None:
+        super().__init__(env_id, **keywords)
+        self._controls = controls_of(self.game.actions)
+        self._planned: dict[int, int] = {}  # the action for each scene on the way to a planned click
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        actions = np.array([self._choose(table) for table in observations.astype(np.float32)], np.int64)
+        if not self.continuous:
+            return actions
+        axes = self._controls[actions]
+        axes[:, 2] = np.where(actions == WAIT, -1, 1)
+        return axes
+
+    def _choose(self, table: np.ndarray) -> int:
+        kinds = table[:, KIND]
+        bubbles = table[(kinds == look.BUBBLE) | (kinds == look.GOLD)]
+        if _value(table, look.CLICKS) == 0 or not len(bubbles):
+            return WAIT
+        scene = _fingerprint(bubbles[:, X], bubbles[:, Y], np.count_nonzero(kinds == look.CLICK))
+        if scene not in self._planned:
+            self._remember(table, *self._search(table))
+        return self._planned[scene]
+
+    def _search(self, table: np.ndarray) -> tuple[int, int]:
+        """The best number of steps to wait, and the click to make then."""
+        rules, frameskip = self.game.rules, self.settings["frameskip"]
+        games, worth = self._rebuild(table), np.full(len(self._controls), -GOAL_WORTH, np.int64)
+        pause = -(-PAUSE // frameskip)
+        moments = min(MOST_MOMENTS, (_value(table, look.CLOCK) - 1) // (pause * frameskip) + 1)
+        best, plan = -GOAL_WORTH, (0, WAIT)
+        for moment in range(moments):
+            if moment >= MOMENTS_ONCE_SAFE[self.game.id] and best > GOAL_WORTH / 2:
+                break
+            rules.kernel(try_clicks, array(np.float32, 2), array(np.int64))(games, self._controls, worth)
+            if worth.max() > best:
+                best, plan = worth.max(), (moment * pause, int(worth.argmax()))
+            rules.kernel(let_pass, INDEX)(games, pause * frameskip)
+        return plan
+
+    def _remember(self, table: np.ndarray, steps: int, click: int) -> None:
+        if len(self._planned) > MEMORY:
+            self._planned = dict(itertools.islice(self._planned.items(), MEMORY // 2, None))
+        games, wait = self._rebuild(table), self.game.rules.kernel(let_pass, INDEX)
+        x, y, places = games["x"][0], games["y"][0], np.arange(games["piece_count"][0])
+        for step in range(steps + 1):
+            bubbles = places[(games["free"][0] & ~games["mined"][0]) >> places & 1 == 1]
+            scene = _fingerprint(x[bubbles], y[bubbles], games["click_count"][0])
+            self._planned[scene] = click if step == steps else WAIT
+            wait(games, self.settings["frameskip"])
+
+    def _rebuild(self, table: np.ndarray) -> np.ndarray:
+        """Two records, the first holding the scene in the table."""
+        games = allocate(self.game.rules.dtype, 2)
+        game = games.view(np.recarray)[0]
+        pieces = table[np.isin(table[:, KIND], look.PIECES)]
+        kinds, clicks = pieces[:, KIND], table[table[:, KIND] == look.CLICK]
+        place_pieces(game, pieces[:, X : VY + 1])
+        game.free, game.bursting = as_set(np.isin(kinds, _FREE)), as_set(kinds == look.BURST)
+        game.golden, game.mined = as_set(kinds == look.GOLD), as_set(kinds == look.MINE)
+        game.age[np.flatnonzero(kinds == look.BURST)] = _ages(pieces[kinds == look.BURST])
+        game.click_count = count = len(clicks)
+        game.click_x[:count], game.click_y[:count], game.click_age[:count] = clicks[:, X], clicks[:, Y], _ages(clicks)
+        game.count, game.goal, game.clicks = _value(table, look.COUNT), _value(table, look.GOAL), 1
+        settings = games["settings"]
+        settings["clicks"], settings["gold_points"] = 1, _value(table, look.GOLD)
+        settings["mine_cost"] = -_value(table, look.MINE)
+        return games
+
+
+def _value(table: np.ndarray, kind: int) -> int:
+    """The value in the first row of a kind, or 0."""
+    rows = table[:, KIND] == kind
+    return int(table[rows.argmax(), VALUE]) if rows.any() else 0
+
+
+def _ages(bursts: np.ndarray) -> list[int]:
+    return [_AGES[size, rate] for size, rate in bursts[:, [SIZE, VALUE]]]
+
+
+def _fingerprint(x: np.ndarray, y: np.ndarray, click_bursts: int) -> int:
+    return hash((x.tobytes(), y.tobytes(), int(click_bursts)))

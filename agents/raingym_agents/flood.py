@@ -1,0 +1,152 @@
+"""Flood's expert: rebuild the level from the entity table, plan a route to its end, and follow it."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from raingym.engine.actions import controls_of
+from raingym.engine.compiler import INDEX, array
+from raingym.engine.episode import FIELD
+from raingym.engine.records import allocate
+from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, Scene, X, Y
+from raingym.games.flood import look
+from raingym.games.flood.state import NOWHERE, SPONGE
+from raingym_agents import flood_routes
+from raingym_agents.base import Agent
+
+STAY = 0
+LEAST_STRIDE = 4  # frames in one planned move
+CRUISE = 8  # px a frame: the most that it uses with continuous actions, so that its moves stay short
+MOST_CELLS, LEAST_CELLS = 64, 16  # a side of the search's grid
+SPONGE_WORTH = 1.5  # in points
+URGENCY = 0.1  # the extra worth of a prize that the water will soon reach, which puts it first
+CENTRE_PULL = 1e-4  # points a px: between equal routes, end near the middle, ready for the next level
+TOLERANCE = 0.02  # px by which a scene may differ from the plan
+MEMORY = 2**14  # levels whose plans are kept
+
+
+@dataclass(frozen=True)
+class Plan:
+    frames_left: int  # in the level, when it starts
+    water: float
+    actions: list[int]  # for each frame
+    places: list[list[float]]  # where the player is before each
+
+    def action(self, frames_left: int, player: list[float], water: float, growth: float) -> int | None:
+        """The action for this moment, or None if things are not as planned."""
+        frame = self.frames_left - frames_left
+        if not 0 <= frame < len(self.actions):
+            return None
+        (x, y), expected_water = self.places[frame], self.water + growth * frame
+        strayed = max(abs(x - player[0]), abs(y - player[1]), abs(expected_water - water)) > TOLERANCE
+        return None if strayed else self.actions[frame]
+
+
+class Planner(Agent):
+    obs_type = "entities"
+
+    def __init__(self, env_id: str, **keywords: Any) -> None:
+        super().__init__(env_id, **keywords)
+        self._stride = -(-LEAST_STRIDE // self.settings["frameskip"]) * self.settings["frameskip"]
+        self._controls = controls_of(self.game.actions)[:, :2]
+        self._controls = self._controls / np.maximum(np.linalg.norm(self._controls, axis=1, keepdims=True), 1)
+        self._plans: dict[tuple[float, ...], Plan] = {}
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        tables = observations.astype(np.float32)
+        clocks, waters, players = (_first(tables, kind) for kind in (look.CLOCK, look.WATER, look.PLAYER))
+        last_puddles = tables[np.arange(len(tables)), (tables[:, :, KIND] == look.PLAYER).argmax(axis=1) - 1]
+        actions = []
+        for table, clock, water, player, puddle in zip(
+            tables, clocks.tolist(), waters.tolist(), players.tolist(), last_puddles.tolist(), strict=True
+        ):
+            # One puddle tells levels apart: by its place, or by its speed if it drifts.
+            marks = (abs(puddle[VX]), abs(puddle[VY])) if puddle[KIND] == look.DRIFTER else (puddle[X], puddle[Y])
+            level, moment = (*marks, water[VALUE]), (int(clock[VALUE]), player[X : Y + 1], water[SIZE], water[VALUE])
+            action = self._plans[level].action(*moment) if level in self._plans else None
+            if action is None:
+                plan = self._plans[level] = self._plan(table)
+                action = plan.actions[0]
+            actions.append(action)
+        if len(self._plans) > MEMORY:
+            self._plans = dict(itertools.islice(self._plans.items(), MEMORY // 2, None))
+        if self.continuous:
+            return self._controls[actions] * self._throttle(players[:, [VALUE]])
+        return np.array(actions, np.int64)
+
+    def _throttle(self, max_speed: Any) -> Any:
+        return np.minimum(CRUISE / max_speed, 1) if self.continuous else 1
+
+    def _plan(self, table: np.ndarray) -> Plan:
+        scene, stride = Scene(table), self._stride
+        player, water, frames_left = scene.one(look.PLAYER), scene.one(look.WATER), int(scene.value(look.CLOCK))
+        if frames_left <= 0:  # the game ended on a level's last frame
+            return Plan(frames_left, water.size, [STAY], [[player.x, player.y]])
+        speed = player.value * self._throttle(player.value)
+        cells_a_side = int(np.clip(FIELD / (speed * stride) + 2, LEAST_CELLS, MOST_CELLS))  # no move stays in its cell
+        routes = np.empty((-(-frames_left // stride) + 1, cells_a_side**2), flood_routes.ROUTE)
+        floats = array(np.float32), array(np.float32, 2)
+        search = self.game.rules.kernel(flood_routes.search, floats[1], floats[0], INDEX, INDEX, array(routes.dtype, 2))
+        games, controls = self._rebuild(table, scene, speed), np.ascontiguousarray(self._controls)
+        steps = search(games, controls, _worths(table, frames_left, water.value), stride, cells_a_side, routes)
+
+        if steps < len(routes) - 1:  # no way out, so take the most treasure
+            steps = int(steps - routes["worth"][steps::-1].max(axis=1).argmax())
+        ends = np.flatnonzero(routes[steps]["worth"] > flood_routes.EMPTY)
+        last = routes[steps, ends]
+        cell = ends[(last["worth"] - CENTRE_PULL * np.hypot(last["x"] - FIELD / 2, last["y"] - FIELD / 2)).argmax()]
+        moves: list[int] = []
+        for step in range(steps, 0, -1):
+            moves.append(int(routes[step, cell]["action"]))
+            cell = routes[step, cell]["parent"]
+        actions = np.repeat(moves[::-1] or [STAY], stride)
+        places = [[player.x, player.y]]
+        for dx, dy in (self._controls[actions] * speed).tolist():
+            places.append([min(max(places[-1][0] + dx, 0), FIELD), min(max(places[-1][1] + dy, 0), FIELD)])
+        return Plan(frames_left, water.size, actions.tolist(), places)
+
+    def _rebuild(self, table: np.ndarray, scene: Scene, speed: float) -> np.ndarray:
+        """Two records, the first holding the level in the table."""
+        games = allocate(self.game.rules.dtype, 2)
+        game, settings = games.view(np.recarray)[0], games["settings"]
+        puddles, prizes = _rows(table, look.PUDDLES), _rows(table, look.PRIZES)
+        drifters, pulsers = _rows(table, (look.DRIFTER,)), _rows(table, (look.PULSER,))
+        player, water = scene.one(look.PLAYER), scene.one(look.WATER)
+        game.x, game.y, game.water, game.growth = player.x, player.y, water.size, water.value
+        settings["puddles"], settings["drifters"], settings["pulsers"] = len(puddles), len(drifters), len(pulsers)
+        settings["max_speed"], settings["level_frames"] = speed, scene.value(look.CLOCK)
+        settings["box_size"] = 2 * prizes[:, SIZE].max(initial=0) - flood_routes.MARGIN
+        game.puddle_x[:] = game.puddle_y[:] = NOWHERE
+        game.puddle_x[: len(puddles)], game.puddle_y[: len(puddles)] = puddles[:, X], puddles[:, Y]
+        game.drift_x[: len(drifters)], game.drift_y[: len(drifters)] = drifters[:, VX], drifters[:, VY]
+        game.pulse_phase[: len(pulsers)] = pulsers[:, VALUE]
+        game.prize_count = count = len(prizes)
+        game.prize_x[:count], game.prize_y[:count] = prizes[:, X], prizes[:, Y]
+        game.prize_sort[:count] = [look.PRIZES.index(kind) for kind in prizes[:, KIND]]
+        for pulse in scene.all(look.PULSE):
+            settings["swell"], settings["pulse_frames"] = pulse.size, pulse.value
+        for held in scene.all(look.UMBRELLA_HELD):
+            game.has_umbrella, game.shelter_left = held.value, scene.value(look.SHELTER)
+            settings["shelter_frames"] = held.vx
+        return games
+
+
+def _worths(table: np.ndarray, frames_left: int, growth: float) -> np.ndarray:
+    """What each prize is worth to the search. It does not foresee a sponge's effect, and plans anew after one."""
+    prizes, puddles = _rows(table, look.PRIZES), _rows(table, look.PUDDLES)
+    offsets = prizes[:, np.newaxis, [X, Y]] - puddles[:, [X, Y]]
+    clearance = (np.sqrt((offsets * offsets).sum(axis=2)) - puddles[:, SIZE]).min(axis=1)
+    dry_share = np.clip(clearance / max(growth * frames_left, 1), 0, 1)
+    points = np.where(prizes[:, KIND] == look.PRIZES[SPONGE], SPONGE_WORTH, prizes[:, VALUE])
+    return (points + URGENCY * (1 - dry_share)).astype(np.float32)
+
+
+def _rows(table: np.ndarray, kinds: tuple[int, ...]) -> np.ndarray:
+    return table[np.isin(table[:, KIND], kinds)]
+
+
+def _first(tables: np.ndarray, kind: int) -> np.ndarray:
+    """Each table's first row of a kind."""
+    return tables[np.arange(len(tables)), (tables[:, :, KIND] == kind).argmax(axis=1)]
