@@ -1,11 +1,11 @@
 """The envelope of our binary files: a kind, a version, a JSON header, a compressed body and a checksum.
 
-    b"raingym <kind> <version>\\n"
-    three little-endian uint64: the sizes of the header, of the packed body, and of the body unpacked
-    the CRC-32 of all the above, a little-endian uint32, which tells an altered size from a file cut short
-    the header, UTF-8 JSON
-    the body, packed by zlib
-    the SHA-256 of all the above
+b"raingym <kind> <version>\\n"
+three little-endian uint64: the sizes of the header, of the packed body, and of the body unpacked
+the CRC-32 of all the above, a little-endian uint32, which tells an altered size from a file cut short
+the header, UTF-8 JSON
+the body, packed by zlib
+the SHA-256 of all the above
 """
 
 import hashlib

@@ -33,6 +33,10 @@ def press(game: Any, button: int, x: float, y: float) -> None:
     """Take a click or a purchase, before a step's first frame. While DECIDING it gets every action, button 0 too."""
 
 
+def redraw(game: Any) -> None:
+    """The streams have been reseeded: draw anew whatever was drawn ahead of its time and is not yet to be seen."""
+
+
 def observe(game: Any, out: np.ndarray) -> None:
     """Write every feature of the vector observation."""
 
@@ -51,6 +55,7 @@ class Rules:
     observe: Callable[..., None]
     describe: Callable[..., None]
     press: Callable[..., None] = press
+    redraw: Callable[..., None] = redraw
 
     @property
     def dtype(self) -> np.dtype:
@@ -97,7 +102,7 @@ def _resolve_by_game(hook: Callable[..., None]) -> None:
         return getattr(_rules_by_name[game.rules_name], hook.__name__)
 
 
-for _hook in (reset, tick, press, observe, describe):
+for _hook in (reset, tick, press, redraw, observe, describe):
     _resolve_by_game(_hook)
 
 

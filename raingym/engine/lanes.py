@@ -17,6 +17,7 @@ from raingym.engine import simd
 from raingym.engine.compiler import rule
 from raingym.engine.simd import LANES
 
+SET_SIZE = 64  # a set of indices is the bits of one word
 Lanes = Any  # eight float32 values, or eight truth values
 
 

@@ -21,6 +21,7 @@ TERMINATED, TRUNCATED, IS_SUCCESS = range(3)
 SCORE, EPISODE_SEED = range(2)
 
 Control = tuple[float, float, int]  # steering x and y, and the button
+WAIT = (f32(0), f32(0), 0)
 
 
 class Slot:
@@ -50,37 +51,31 @@ def begin_episode(game: Episode, slot: Slot, episode_seed: int) -> None:
 
 
 @rule
-def play_frame(game: Episode, control: Control, frame: int) -> bool:
-    """Play the `frame`th frame of a step, and say whether the step goes on."""
+def play_frames(game: Episode, control: Control, count: int) -> None:
+    """Play frames under one action, until the game stops. Its button is pressed on the first of them or not at all."""
     x, y, button = control
-    if game.phase == DECIDING:
-        hooks.press(game, button, x, y)
-        return False
-    if not rng.sticks(game):
-        game.held_x, game.held_y = x, y
-        if button and frame == 0:
-            hooks.press(game, button, x, y)
-    game.frame += 1
-    hooks.tick(game, game.held_x, game.held_y)
-    return game.phase == PLAYING
+    while True:
+        if not rng.sticks(game):
+            game.held_x, game.held_y = x, y
+            if button:
+                hooks.press(game, button, x, y)
+        game.frame += 1
+        hooks.tick(game, game.held_x, game.held_y)
+        button, count = 0, count - 1
+        if count <= 0 or game.phase != PLAYING:
+            return
 
 
 @rule
-def play_step(game: Episode, control: Control, start: int, stop: int) -> bool:
-    """Play a step's frames from `start`, until it ends or reaches `stop`. Say whether it would go on."""
-    frameskip = game.settings.frameskip
-    frame, boundary = start, frameskip
-    while boundary <= start:
-        boundary += frameskip
-    while frame != stop:
-        if not play_frame(game, control if frame < frameskip else (f32(0), f32(0), 0), frame):
-            return False
-        frame += 1
-        if frame == boundary:
-            if not game.idle:
-                return False
-            boundary += frameskip
-    return True
+def play_step(game: Episode, control: Control) -> None:
+    if game.phase == DECIDING:
+        hooks.press(game, control[2], control[0], control[1])
+        return
+    while True:
+        play_frames(game, control, game.settings.frameskip)
+        if not game.idle or game.phase != PLAYING:
+            return
+        control = WAIT
 
 
 @rule
@@ -110,7 +105,7 @@ def step(
 ) -> int:
     """Step the slots from `first` to `stop`, or reset those that had ended. Return how many end now."""
     ended = 0
-    for i in range(max(first, 0), stop):  # the `max` spares every index a test for being negative
+    for i in range(np.uint64(first), np.uint64(stop)):  # unsigned, or every index is tested for being negative
         game = games[i]
         terminated, truncated, reward = False, False, 0
         if steps[i] == ENDED:
@@ -118,7 +113,7 @@ def step(
             steps[i] = 0
         else:
             before = game.score
-            play_step(game, control_of(controls, choices, axes, i), 0, -1)
+            play_step(game, control_of(controls, choices, axes, i))
             reward = game.score - before
             steps[i] += 1
             terminated, truncated = game.phase == OVER, steps[i] >= step_cap
@@ -135,7 +130,13 @@ def step(
 
 def step_one_frame(games: np.ndarray, controls: np.ndarray, choices: np.ndarray, axes: np.ndarray, frame: int) -> bool:
     """Play one frame of the first game's step, for those who draw it. Say whether the step goes on."""
-    return play_step(games[0], control_of(controls, choices, axes, 0), frame, frame + 1)
+    game, (x, y, button) = games[0], control_of(controls, choices, axes, 0)
+    if game.phase == DECIDING:
+        hooks.press(game, button, x, y)
+        return False
+    frameskip = game.settings.frameskip
+    play_frames(game, (x, y, button if frame == 0 else 0) if frame < frameskip else WAIT, 1)
+    return game.phase == PLAYING and ((frame + 1) % frameskip != 0 or game.idle)
 
 
 def reset(games: np.ndarray, slots: np.ndarray, indices: np.ndarray, episode_seeds: np.ndarray) -> None:
@@ -147,6 +148,7 @@ def reseed(games: np.ndarray, indices: np.ndarray, words: np.ndarray) -> None:
     """Give running games new futures, unlike those of any episode seed."""
     for n in range(len(indices)):
         rng.seed_streams(games[indices[n]], rng.mix(rng.advance(words[n], 1)))
+        hooks.redraw(games[indices[n]])
 
 
 def observe(games: np.ndarray, indices: np.ndarray, vectors: np.ndarray) -> None:

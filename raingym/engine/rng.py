@@ -8,6 +8,7 @@ from raingym.engine.episode import Episode
 _STEP = 0x9E3779B97F4A7C15 - 2**64  # words are signed, since Numba turns a mix of uint64 and int64 into a float
 _MIX_1, _MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _STICKY_SALT = 0x5851F42D4C957F2D
+MOST_FAILURES = 2**29
 _FRACTION_BITS = 24  # what a float32 holds
 _FRACTION_UNIT = f32(2.0**-_FRACTION_BITS)
 
@@ -49,6 +50,23 @@ def random(game: Episode) -> float:
 def uniform(game: Episode, low: float, high: float) -> float:
     """A number from `low` up to `high`."""
     return f32(low) + (f32(high) - f32(low)) * random(game)
+
+
+@rule
+def integer(game: Episode, low: int, high: int) -> int:
+    """A whole number from `low` to `high`, both included."""
+    game.rng = advance(game.rng, 1)
+    return low + ((mix(game.rng) & (2**32 - 1)) * (high - low + 1) >> 32)
+
+
+@rule
+def failures_before(game: Episode, chance: float) -> int:
+    """How many tries fail before the first succeeds, up to MOST_FAILURES. Its binary digits are independent."""
+    failures, digit, all_fail = 0, 1, 1 - np.float64(chance)  # `all_fail`: the chance that `digit` tries all fail
+    while digit < MOST_FAILURES and all_fail >= _FRACTION_UNIT:
+        failures += digit * (random(game) * (1 + all_fail) < all_fail)
+        digit, all_fail = 2 * digit, all_fail * all_fail
+    return MOST_FAILURES if digit == MOST_FAILURES and random(game) < all_fail else failures
 
 
 @rule

@@ -6,7 +6,7 @@ from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
 from raingym.engine.settings import offer
 from raingym.engine.spec import Option
-from raingym.games.boomshine import layout, look, observe, rules
+from raingym.games.boomshine import layout, look, observe, rules, sanity
 from raingym.games.boomshine.observe import GRID
 from raingym.games.boomshine.state import Settings, State
 from raingym.games.game import Game
@@ -39,6 +39,7 @@ CAMPAIGN = Game(
     features=observe.FEATURES,
     rows=observe.CAMPAIGN_ROWS,
     look=look.CAMPAIGN_LOOK,
+    sanity=sanity.boomshine,
     info=("level", "lives"),
     options={"bubbles": Option(layout.lay_by_hand, "Rows of `[x, y, vx, vy]`: the first level, of plain bubbles.")},
 )

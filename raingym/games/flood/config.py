@@ -5,7 +5,7 @@ from dataclasses import replace
 from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
 from raingym.engine.settings import offer
-from raingym.games.flood import describe, look, observe, rules
+from raingym.games.flood import describe, look, observe, rules, sanity
 from raingym.games.flood.state import Settings, State
 from raingym.games.game import Game
 
@@ -28,6 +28,7 @@ FLOOD = Game(
     features=observe.FEATURES,
     rows=describe.ROWS,
     look=look.LOOK,
+    sanity=sanity.flood,
     info=("level",),
 )
 

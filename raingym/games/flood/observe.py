@@ -6,12 +6,14 @@ from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
 from raingym.engine.lanes import (
     LANES,
+    SET_SIZE,
     among,
     block_at,
     blocks,
     clip,
     first_member,
     greater,
+    indices,
     length,
     lesser,
     lowest,
@@ -35,7 +37,8 @@ DIRECTIONS = {
     "up_left": (-1, -1),
 }
 UNIT_X, UNIT_Y = (
-    np.array([way[axis] * (0.70710678 if all(way) else 1) for way in DIRECTIONS.values()], np.float32) for axis in (0, 1)
+    np.array([way[axis] * (0.70710678 if all(way) else 1) for way in DIRECTIONS.values()], np.float32)
+    for axis in (0, 1)
 )
 
 NEAREST_PRIZES = 3
@@ -126,12 +129,10 @@ def look_around(game: State, out: np.ndarray, frames_left: float) -> None:
     matters = greater(rise + f32(WIDE + DEPTH), game.growth * f32(SOON) + f32(SIGHT))
     matters += game.settings.drift_speed * f32(DRIFT_AHEAD)
     room, near, wide = spread(SIGHT), spread(DEPTH), spread(DEPTH)
-    for puddles in blocks(game.settings.puddles):
-        dx, dy = game.puddle_x[puddles] - game.x, game.puddle_y[puddles] - game.y
-        limit = game.puddle_radius[puddles] + matters
-        close = members(dx * dx + dy * dy < limit * limit, ways)
+    for group in range(0, game.settings.puddles, SET_SIZE):
+        close = puddles_within(game, group, matters)
         while close:
-            puddle = puddles.start + first_member(close)
+            puddle = group + first_member(close)
             close &= close - 1
             x, y, radius = game.puddle_x[puddle], game.puddle_y[puddle], game.puddle_radius[puddle]
             vx = vy = f32(0)
@@ -146,6 +147,18 @@ def look_around(game: State, out: np.ndarray, frames_left: float) -> None:
     out[ways] = room / SIGHT
     out[block_at(LANES)] = greater(near / DEPTH, -1)
     out[block_at(2 * LANES)] = greater(wide / DEPTH, -1)
+
+
+@rule
+def puddles_within(game: State, group: int, distance: float) -> int:
+    """Of the 64 puddles from `group` on, the set of those whose edge is within this distance of the player."""
+    found = 0
+    for places in blocks(min(game.settings.puddles - group, SET_SIZE)):
+        puddles = block_at(group + places.start)
+        dx, dy = game.puddle_x[puddles] - game.x, game.puddle_y[puddles] - game.y
+        limit = game.puddle_radius[puddles] + distance
+        found |= members(dx * dx + dy * dy < limit * limit, places)
+    return found
 
 
 @rule
@@ -168,11 +181,9 @@ def show_nearest(game: State, out: np.ndarray, at: int, candidates: int) -> tupl
 
 @rule
 def nearest_prize(game: State, candidates: int) -> int:
-    least, found = FAR, 0
+    least, found = spread(FAR), spread(0)
     for prizes in blocks(game.prize_count):
         dx, dy = game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y
         squared = where(among(candidates, prizes), dx * dx + dy * dy, FAR)
-        lowest_here = lowest(squared)
-        found = members(squared <= lowest_here, prizes) if lowest_here < least else found
-        least = lesser(least, lowest_here)
-    return first_member(found)
+        least, found = lesser(squared, least), where(squared < least, indices(prizes), found)
+    return int(lowest(where(least <= lowest(least), found, FAR)))

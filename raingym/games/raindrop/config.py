@@ -7,7 +7,7 @@ from raingym.engine.hooks import Rules
 from raingym.engine.settings import offer
 from raingym.engine.spec import Option
 from raingym.games.game import Game
-from raingym.games.raindrop import look, observe, rules, story
+from raingym.games.raindrop import look, observe, rules, sanity, story
 from raingym.games.raindrop.state import UPGRADES, Settings, State, StorySettings, StoryState
 
 _MOVES = (Action("left", x=-1), Action("coast"), Action("right", x=1))
@@ -19,13 +19,14 @@ TIME_ATTACK = Game(
     summary="Catch as many drops as you can in two minutes.",
     reward="1 for each drop caught.",
     ending="The clock runs out, which is a win with `goal` drops or more; or the last life is lost.",
-    rules=Rules(State, rules.reset, rules.tick, observe.observe, observe.describe),
+    rules=Rules(State, rules.reset, rules.tick, observe.observe, observe.describe, redraw=rules.redraw),
     settings=offer(Settings, without=("calm", "thicken_frames", "speedup")),
     actions=_MOVES,
     axes=(Axis("push", "The acceleration, as a share of `thrust`; negative is left."),),
     features=observe.FEATURES,
     rows=observe.ROWS,
     look=look.LOOK,
+    sanity=sanity.without_shop,
 )
 
 SURVIVAL = replace(
@@ -45,7 +46,9 @@ STORY = replace(
     summary="Games of Survival, with a shop between them where drops buy upgrades.",
     reward="1 for each drop caught. Spending costs no score.",
     ending="The last life of the last game is lost. There is no win.",
-    rules=Rules(StoryState, story.reset, story.tick, observe.observe_story, observe.describe_story, story.press),
+    rules=Rules(
+        StoryState, story.reset, story.tick, observe.observe_story, observe.describe_story, story.press, rules.redraw
+    ),
     settings=offer(
         StorySettings, without=_CLOCK, lives={"default": 5, "none_means": None}, thicken_frames={"default": 1800}
     ),
@@ -54,6 +57,7 @@ STORY = replace(
     features=observe.STORY_FEATURES,
     rows=observe.STORY_ROWS,
     look=look.STORY_LOOK,
+    sanity=sanity.story,
     info=("lives", "money", "action_mask"),
     options={
         "money": Option(story.start_with_money, "The money to start with."),

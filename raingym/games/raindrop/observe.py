@@ -4,11 +4,11 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import DECIDING, FIELD
-from raingym.engine.lanes import block_at, indices, lesser, where
+from raingym.engine.lanes import block_at, lesser, where
 from raingym.engine.scene import VALUE, VX, gauge, put, status
 from raingym.engine.spec import Feature
 from raingym.games.raindrop import look
-from raingym.games.raindrop.rules import time_to_land
+from raingym.games.raindrop.rules import stun_left, time_to_land, warning_left
 from raingym.games.raindrop.state import CATCHER_Y, MAX_DROPS, MOVES, TOP_LEVEL, UPGRADES, State, StoryState
 from raingym.games.raindrop.story import UPGRADE_COUNT, price_of
 
@@ -24,7 +24,9 @@ FEATURES = (
         for n in range(NEXT_DROPS)
     ),
     *(
-        Feature(f"drop{n}_time", 0, 4, "Frames until it is at the catcher's height, over 64. 0 once there, or for none.")
+        Feature(
+            f"drop{n}_time", 0, 4, "Frames until it is at the catcher's height, over 64. 0 once there, or for none."
+        )
         for n in range(NEXT_DROPS)
     ),
     Feature("x", -1.25, 1.25, "The catcher's x from the middle, over 256."),
@@ -54,7 +56,7 @@ FULL_LIVES, FULL_WARNING, FULL_STUN, FULL_MONEY, FULL_GAMES = 20, 60, 90, 200, 1
 @rule
 def observe(game: State, out: np.ndarray) -> None:
     drops = block_at(0)
-    falling = indices(drops) < game.drop_count
+    falling = game.drop_y[drops] >= 0
     time = time_to_land(game, game.drop_y[drops], game.drop_speed[drops])
     # A block is wider than the drops that we show, so each write runs over into what the next one fills.
     out[drops] = where(falling, (game.drop_x[drops] - game.catcher_x) / LENGTH, 0)
@@ -63,8 +65,8 @@ def observe(game: State, out: np.ndarray) -> None:
     out[STATUS_AT + 1] = game.catcher_speed / f32(SPEED)
     out[STATUS_AT + 2] = game.thrust
     out[STATUS_AT + 3] = (game.catcher_radius + game.settings.drop_radius) / f32(REACH)
-    out[STATUS_AT + 4] = f32(game.warning_left) / f32(LIGHTNING)
-    out[STATUS_AT + 5] = f32(game.stun_left) / f32(LIGHTNING)
+    out[STATUS_AT + 4] = f32(warning_left(game)) / f32(LIGHTNING)
+    out[STATUS_AT + 5] = f32(stun_left(game)) / f32(LIGHTNING)
     out[STATUS_AT + 6] = f32(max(game.settings.duration - game.frame, 0)) / f32(CLOCK)
     out[STATUS_AT + 7] = f32(game.lives) / f32(LIVES)
 
@@ -93,8 +95,8 @@ def describe_rain(game: State, table: np.ndarray, row: int) -> None:
     row = status(table, row, look.GOAL, settings.goal)
     row = gauge(table, row, look.CLOCK, time_left, settings.duration, (0, 0, FIELD))
     row = gauge(table, row, look.LIVES, game.lives if settings.lives else -1, FULL_LIVES, (0, 1, FIELD))
-    row = gauge(table, row, look.WARNING, game.warning_left, FULL_WARNING, (0, 2, FIELD))
-    row = gauge(table, row, look.LIGHTNING, game.stun_left, FULL_STUN, (0, 2, FIELD))
+    row = gauge(table, row, look.WARNING, warning_left(game), FULL_WARNING, (0, 2, FIELD))
+    row = gauge(table, row, look.LIGHTNING, stun_left(game), FULL_STUN, (0, 2, FIELD))
     x, speed, radius = game.catcher_x, game.catcher_speed, game.catcher_radius
     row = put(table, row, look.CATCHER, x, f32(CATCHER_Y), speed, zero, radius, game.thrust)
     for drop in range(game.drop_count):

@@ -1,22 +1,32 @@
 """Raindrop's rules, for Time Attack and Survival. Story builds on them."""
 
+import numpy as np
+
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD, OVER
 from raingym.engine.lanes import (
+    LANES,
     Lanes,
+    block_at,
     blocks,
     clip,
     count_members,
     first_member,
     greater,
-    indices,
     lesser,
     members,
     sqrt,
-    where,
 )
-from raingym.engine.rng import random, uniform
-from raingym.games.raindrop.state import CATCHER_Y, DROP_MARGIN, MAX_FALL_SPEED, SPEEDUP_FRAMES, State
+from raingym.engine.rng import failures_before, integer, uniform
+from raingym.games.raindrop.state import (
+    CATCHER_Y,
+    DROP_MARGIN,
+    MAX_DROPS,
+    MAX_FALL_SPEED,
+    NOWHERE,
+    SPEEDUP_FRAMES,
+    State,
+)
 
 HALF = f32(0.5)
 
@@ -34,8 +44,19 @@ def reset(game: State) -> None:
 def clear_sky(game: State) -> None:
     """Begin a game: the catcher at rest in the middle, and no rain yet."""
     game.catcher_x, game.catcher_speed = f32(FIELD / 2), f32(0)
-    game.rain_frame = game.warning_left = game.stun_left = game.drop_count = 0
+    game.began_at, game.drop_count = game.frame, 0
+    for drops in blocks(MAX_DROPS):
+        game.drop_y[drops] = NOWHERE
     begin_gap(game)
+    draw_next_strike(game)
+
+
+@rule
+def redraw(game: State) -> None:
+    """The times of the next drop and strike are drawn ahead, since a draw on every frame would double its cost."""
+    draw_next_drop(game)
+    if game.strike_at - game.frame > game.settings.warning_frames:
+        draw_next_strike(game)
 
 
 @rule
@@ -51,11 +72,13 @@ def tick(game: State, push: float, unused: float) -> None:
 @rule
 def weather(game: State, push: float) -> None:
     """One frame of any mode."""
-    game.rain_frame += 1
-    advance_lightning(game)
+    if game.frame - game.strike_at >= game.stun_frames:
+        draw_next_strike(game)
     move_catcher(game, push)
     move_and_settle_drops(game)
-    spawn_drop(game)
+    if game.frame >= game.drop_at:
+        add_drop(game)
+        begin_gap(game)
 
 
 @rule
@@ -64,79 +87,103 @@ def out_of_lives(game: State) -> bool:
 
 
 @rule
-def advance_lightning(game: State) -> None:
-    """A calm sky may start to warn, a warning ends in a strike, and a strike passes."""
-    gathers = random(game) < game.settings.lightning_rate  # drawn on every frame, so the rain never depends on it
-    if game.stun_left > 0:
-        game.stun_left -= 1
-    elif game.warning_left > 0:
-        game.warning_left -= 1
-        if game.warning_left == 0:
-            game.stun_left = game.stun_frames
-    elif gathers:
-        game.warning_left = game.settings.warning_frames
+def draw_next_strike(game: State) -> None:
+    """On each calm frame the sky may start to warn, and a warning ends in a strike."""
+    calm_frames = failures_before(game, game.settings.lightning_rate)
+    game.strike_at = game.frame + calm_frames + 1 + game.settings.warning_frames
+
+
+@rule
+def warning_left(game: State) -> int:
+    """The frames until a strike, once the sky warns of it. Otherwise 0."""
+    until = game.strike_at - game.frame
+    return until * (np.uint64(until) <= np.uint64(game.settings.warning_frames))
+
+
+@rule
+def is_stunned(game: State) -> bool:
+    return game.frame >= game.strike_at
+
+
+@rule
+def stun_left(game: State) -> int:
+    return max(game.strike_at + game.stun_frames - game.frame, 0) * is_stunned(game)
 
 
 @rule
 def move_catcher(game: State, push: float) -> None:
-    if game.stun_left > 0:
-        game.catcher_speed = f32(0)
-        return
-    acceleration = push * game.thrust
-    x = game.catcher_x + (game.catcher_speed + HALF * acceleration)  # exact for a steady acceleration
+    mobile = f32(not is_stunned(game))  # a factor, since the CPU would often guess a branch wrong
+    speed, acceleration = game.catcher_speed * mobile, push * game.thrust * mobile
+    x = game.catcher_x + (speed + HALF * acceleration)  # exact for a steady acceleration
     game.catcher_x = clip(x, game.catcher_radius, f32(FIELD) - game.catcher_radius)
-    game.catcher_speed = game.catcher_speed + acceleration if game.catcher_x == x else f32(0)
+    game.catcher_speed = speed + acceleration if game.catcher_x == x else f32(0)
 
 
 @rule
 def move_and_settle_drops(game: State) -> None:
     """Drops fall, and are caught or missed. One pass does both, since this is most of a frame's work."""
-    gravity, radius = game.settings.gravity, game.settings.drop_radius
-    reach = game.catcher_radius + radius
+    gravity, leaving = game.settings.gravity, False
+    for drops in blocks(max(game.drop_count, 1)):
+        game.drop_y[drops] += game.drop_speed[drops] + HALF * gravity
+        game.drop_speed[drops] += gravity
+        leaving |= any(are_caught(game, drops) | are_missed(game, drops))
+    if leaving:
+        settle_drops(game)
+
+
+@rule
+def are_caught(game: State, drops: slice) -> Lanes:
+    dx, dy = game.drop_x[drops] - game.catcher_x, game.drop_y[drops] - CATCHER_Y
+    reach = game.catcher_radius + game.settings.drop_radius
+    return dx * dx + dy * dy < reach * reach
+
+
+@rule
+def are_missed(game: State, drops: slice) -> Lanes:
+    return game.drop_y[drops] > f32(FIELD) + game.settings.drop_radius
+
+
+@rule
+def settle_drops(game: State) -> None:
     caught = gone = 0
     for drops in blocks(game.drop_count):
-        falling = indices(drops) < game.drop_count
-        y = game.drop_y[drops] + (game.drop_speed[drops] + HALF * gravity)
-        game.drop_y[drops] = where(falling, y, 0)
-        game.drop_speed[drops] = where(falling, game.drop_speed[drops] + gravity, 0)
-        dx, dy = game.drop_x[drops] - game.catcher_x, y - CATCHER_Y
-        touching = falling & (dx * dx + dy * dy < reach * reach)
-        caught |= members(touching, drops)
-        gone |= members(touching | (falling & (y - radius > FIELD)), drops)
-    if gone:
-        game.score += count_members(caught)
-        game.lives = max(game.lives - count_members(gone & ~caught), 0)
-        remove_drops(game, gone)
+        caught |= members(are_caught(game, drops), drops)
+        gone |= members(are_missed(game, drops), drops) | caught
+    game.score += count_members(caught)
+    game.lives = max(game.lives - count_members(gone & ~caught), 0)
+    while gone and game.drop_count:
+        first = first_member(gone)
+        remove_drop(game, first)
+        gone = (gone ^ 1 << first) >> 1
 
 
 @rule
-def remove_drops(game: State, gone: int) -> None:
-    kept = first_member(gone)
-    for drop in range(kept + 1, game.drop_count):
-        if not gone >> drop & 1:
-            copy_drop(game, drop, kept)
-            kept += 1
-    game.drop_count = kept
-
-
-@rule
-def spawn_drop(game: State) -> None:
-    """Every length of gap is equally likely, and none is fixed in advance, so the state holds no secret of it."""
-    game.gap_left -= 1
-    due = random(game) * f32(game.gap_left + 1) < 1
-    if due & (game.gap_left <= game.gap_window):
-        add_drop(game)
-        begin_gap(game)
+def remove_drop(game: State, drop: int) -> None:
+    game.drop_count -= 1
+    if drop < LANES and game.drop_count < LANES:  # the usual case, in which one block moves up with no loop
+        rest, place = block_at(drop + 1), block_at(drop)
+        game.drop_x[place], game.drop_y[place] = game.drop_x[rest], game.drop_y[rest]
+        game.drop_speed[place] = game.drop_speed[rest]
+        return
+    for later in range(drop, game.drop_count):
+        copy_drop(game, later + 1, later)
+    game.drop_y[game.drop_count] = NOWHERE
 
 
 @rule
 def begin_gap(game: State) -> None:
-    """In the modes with no clock, the gaps start long and shorten."""
-    settings, stretch = game.settings, f32(1)
-    if game.rain_frame < settings.thicken_frames:
-        stretch += (settings.calm - f32(1)) * (f32(1) - f32(game.rain_frame) / f32(settings.thicken_frames))
-    game.gap_left = int(f32(settings.max_gap) * stretch)
-    game.gap_window = game.gap_left - int(f32(settings.min_gap) * stretch)
+    """In the modes with no clock, the gaps between drops start long and shorten."""
+    settings, played, stretch = game.settings, game.frame - game.began_at, f32(1)
+    if played < settings.thicken_frames:
+        stretch += (settings.calm - f32(1)) * (f32(1) - f32(max(played, 0)) / f32(settings.thicken_frames))
+    game.drop_earliest = game.frame + int(f32(settings.min_gap) * stretch)
+    game.drop_latest = game.frame + int(f32(settings.max_gap) * stretch)
+    draw_next_drop(game)
+
+
+@rule
+def draw_next_drop(game: State) -> None:
+    game.drop_at = integer(game, max(game.drop_earliest, game.frame + 1), game.drop_latest)
 
 
 @rule
@@ -144,7 +191,7 @@ def add_drop(game: State) -> None:
     """Once the rain is at its thickest, new drops come ever faster."""
     settings = game.settings
     x = uniform(game, DROP_MARGIN, FIELD - DROP_MARGIN)
-    gain = settings.speedup * greater(game.rain_frame - settings.thicken_frames, 0) / f32(SPEEDUP_FRAMES)
+    gain = settings.speedup * greater(game.frame - game.began_at - settings.thicken_frames, 0) / f32(SPEEDUP_FRAMES)
     speed = lesser(uniform(game, settings.min_speed, settings.max_speed) + gain, MAX_FALL_SPEED)
     place = game.drop_count
     if place == len(game.drop_x):

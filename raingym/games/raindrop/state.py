@@ -9,6 +9,7 @@ DROP_MARGIN = 30  # drops fall no nearer than this to a wall
 MAX_DROPS = 16  # the slowest allowed drop is gone in 234 frames, and one falls at most every 15
 MAX_FALL_SPEED = 1000  # px a frame; a drop this fast cannot be caught, so every game with lives ends
 SPEEDUP_FRAMES = 600
+NOWHERE = -(2.0**60)  # the height of unused drops: too far to be moved by a fall, so loops need not skip them
 
 UPGRADES = ("size", "thrust", "rod", "life")
 SIZE, THRUST, ROD, LIFE = range(len(UPGRADES))
@@ -19,7 +20,7 @@ MAX_GAMES = 100
 
 class Settings(EngineSettings):
     duration: int = setting(7200, 1, 216_000, "Frames on the clock.")
-    goal: int = setting(120, 1, 15_000, "Drops to catch for a win.")
+    goal: int = setting(100, 1, 15_000, "Drops to catch for a win.")
     lives: int = setting(None, 1, 99, "Misses that end a game.", none_means="unlimited")
     catcher_radius: float = setting(30.0, 1.0, 100.0, "The catcher's radius.")
     thrust: float = setting(0.5, 0.05, 4.0, "The catcher's full acceleration.")
@@ -45,15 +46,15 @@ class State(Episode):
     thrust: float = real(0.05, 16)
     stun_frames: int = whole(0, 600)
     lives: int = whole(0, 127)  # 0 throughout where they are unlimited
-    rain_frame: int = whole(0, MAX_FRAME)  # frames since this game began
-    warning_left: int = whole(0, 120)
-    stun_left: int = whole(0, 600)
-    gap_left: int = whole(0, 6000)  # frames until a drop must fall
-    gap_window: int = whole(0, 6000)  # it may fall once `gap_left` is down to this
+    began_at: int = whole(0, MAX_FRAME)  # the frame before this game's first
+    strike_at: int = whole(0, 2**31 - 1)  # the first frame of the present strike, or of the next
+    drop_at: int = whole(0, 2**31 - 1)  # the frame of the next drop, drawn from between the next two
+    drop_earliest: int = whole(0, 2**31 - 1)
+    drop_latest: int = whole(0, 2**31 - 1)
     drop_count: int = whole(0, MAX_DROPS)
     drop_x: Array = real(0, FIELD, MAX_DROPS)  # in the order that they will reach the catcher's height
-    drop_y: Array = real(0, FIELD + 20, MAX_DROPS)
-    drop_speed: Array = real(0, MAX_FALL_SPEED + 1, MAX_DROPS)
+    drop_y: Array = real(NOWHERE, FIELD + 20, MAX_DROPS)
+    drop_speed: Array = real(0, MAX_FRAME, MAX_DROPS)  # unused drops keep gaining speed
 
 
 class StorySettings(Settings):
