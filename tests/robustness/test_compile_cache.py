@@ -1,0 +1,139 @@
+"""The compile cache survives damage, edits, crowds and folders that cannot be written."""
+
+import os
+import shutil
+import tempfile
+
+import numpy as np
+import pytest
+
+from contract_tools import ROOT, run_python
+from raingym.engine import cache, compiler, rng
+
+KERNEL = """
+from raingym.engine import compiler, rng
+
+def scramble(word):
+    return rng.advance(word, 1)
+
+def build():
+    kernel = compiler.dispatcher(scramble, (compiler.INDEX,))
+    return kernel(0), "loaded" if kernel.stats.cache_hits else "compiled"
+"""
+ANSWER = int(np.int64(rng._STEP))
+
+
+@pytest.fixture
+def build(tmp_path, monkeypatch):
+    """Builds a small kernel afresh, as a new process would. Returns its answer, and where its code came from."""
+    source = tmp_path / "install" / "toy.py"
+    source.parent.mkdir()
+    source.write_text(KERNEL)
+    monkeypatch.setenv("RAINGYM_CACHE", str(tmp_path / "caché folder"))
+    monkeypatch.syspath_prepend(source.parent)
+    toy = {"__name__": __name__}
+    exec(compile(KERNEL, source, "exec"), toy)
+    return toy["build"]
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 0xFF
+    path.write_bytes(data)
+
+
+def become_a_file(folder):
+    shutil.rmtree(folder)
+    folder.write_text("not a folder")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [
+        ("**/*.nbc", flip_a_byte),
+        ("**/*.nbc", os.remove),
+        ("**/*.nbi", lambda path: path.write_bytes(b"")),
+        (f"**/{cache.SEAL}", flip_a_byte),
+        ("*/*/scramble_*", become_a_file),
+    ],
+    ids=["altered code", "missing code", "empty index", "altered seal", "file for folder"],
+)
+def test_a_damaged_cache_is_compiled_again_and_mended(build, tmp_path, pattern, damage):
+    assert build() == (ANSWER, "compiled")
+    (path,) = tmp_path.glob(pattern)
+    damage(path)
+    assert [build(), build()] == [(ANSWER, "compiled"), (ANSWER, "loaded")]
+
+
+@pytest.fixture
+def unwritable(tmp_path, monkeypatch):
+    """A folder that not even root can write to, as the home and as the chosen cache."""
+    (tmp_path / "file").touch()
+    for name in ("HOME", "XDG_CACHE_HOME", "RAINGYM_CACHE"):
+        monkeypatch.setenv(name, str(tmp_path / "file" / "folder"))
+    return tmp_path / "file" / "folder"
+
+
+def test_with_a_read_only_home_the_temporary_folder_is_used(build, unwritable, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert [build(), build()] == [(ANSWER, "compiled"), (ANSWER, "loaded")]
+    assert [path.name for path in (tmp_path / "install").iterdir()] == ["toy.py"]
+
+
+def test_with_nowhere_to_write_kernels_are_compiled_in_memory(build, unwritable, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(unwritable))
+    assert [build(), build()] == [(ANSWER, "compiled")] * 2
+
+
+def test_a_temporary_folder_that_others_can_write_is_not_trusted(build, unwritable, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    build()
+    (tmp_path / f"raingym-{os.getuid()}").chmod(0o777)
+    assert build() == (ANSWER, "compiled")
+
+
+def test_a_full_disk_costs_only_the_cache(build, monkeypatch):
+    def full(*arguments):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
+    assert build() == (ANSWER, "compiled")
+
+
+def test_numbas_own_cache_setting_is_left_alone(build):
+    before = compiler.numba.config.CACHE_DIR
+    build()
+    assert before == compiler.numba.config.CACHE_DIR
+
+
+def test_eight_processes_start_cold_at_once(build, tmp_path):
+    code = """
+        import multiprocessing, numba, toy
+
+        def start(_):
+            together.wait()
+            return toy.build()[0]
+
+        numba.njit(lambda: 0)()  # Numba's own start-up, once for all
+        context = multiprocessing.get_context("fork")
+        together = context.Barrier(8)
+        with context.Pool(8) as pool:
+            print(*set(pool.map(start, range(8), chunksize=1)), toy.build()[1])
+    """
+    assert run_python(code, cwd=tmp_path / "install") == f"{ANSWER} loaded"
+    assert len(list(tmp_path.glob("*/raingym-kernels/*"))) == 1
+
+
+def test_an_edit_to_a_shared_helper_takes_effect_in_the_next_process(build, tmp_path):
+    install = tmp_path / "install"
+    shutil.copytree(ROOT / "raingym", install / "raingym", ignore=shutil.ignore_patterns("__pycache__"))
+    # The first process makes the edit between importing the helper and compiling it, which is the hardest case.
+    edit = "open(toy.rng.__file__, 'a').write('_STEP = 7')"
+    assert run_python(f"import toy; {edit}; print(*toy.build())", cwd=install) == f"{ANSWER} compiled"
+    assert run_python("import toy; print(*toy.build())", cwd=install) == "7 compiled"
+
+
+def test_switching_the_compiler_off_is_explained(build, monkeypatch):
+    monkeypatch.setattr(compiler.numba.config, "DISABLE_JIT", 1)
+    with pytest.raises(ValueError, match="NUMBA_DISABLE_JIT"):
+        build()

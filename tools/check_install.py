@@ -1,0 +1,81 @@
+"""Install the last commit as a wheel, as an sdist and from a git URL, and use each as a new user would.
+
+    python tools/check_install.py
+
+Each goes into a clean environment outside the checkout, with no extras. This needs `build` and git.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+USE_THE_LIBRARY = """
+import importlib.resources, importlib.util, sys, gymnasium as gym, raingym, raingym_agents
+
+assert raingym.__file__.startswith(sys.prefix) and importlib.util.find_spec("torch") is None
+assert importlib.resources.files("raingym").joinpath("py.typed").is_file()
+for env_id in raingym.IDS:
+    for name in ("expert", "ppo"):
+        agent = raingym_agents.make(name, env_id)
+        env = gym.make(env_id, obs_type=agent.obs_type, continuous=agent.continuous, render_mode="rgb_array")
+        env.step(agent.predict(env.reset(seed=0)[0])[0])
+        assert env.render().any()
+"""
+
+# Opens the arcade, presses Enter to start a game, and closes the window once it has drawn enough frames.
+PLAY_THE_ARCADE = """
+import itertools, pygame, raingym_cli
+
+flip, frames = pygame.display.flip, itertools.count(1)
+
+def count_frames():
+    flip()
+    frame = next(frames)
+    if frame % 20 == 0:
+        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_RETURN, mod=0, unicode=""))
+    if frame == 150:
+        print("drawn")
+        pygame.event.post(pygame.event.Event(pygame.QUIT))
+
+pygame.display.flip = count_frames
+raingym_cli.main(["play"])
+"""
+
+
+def run(*command: object, cwd: Path, **variables: str) -> str:
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | variables
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"Failed: {command}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def check(requirement: object, folder: Path) -> None:
+    folder.mkdir()
+    run(sys.executable, "-m", "venv", "venv", cwd=folder)
+    programs = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    run(programs / "python", "-m", "pip", "install", "--no-compile", requirement, cwd=folder)
+    variables = {"RAINGYM_HOME": str(folder / "home"), "RAINGYM_CACHE": str(folder / "cache")}
+    variables |= {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+    run(programs / "python", "-c", USE_THE_LIBRARY, cwd=folder, **variables)
+    for agent in ("expert", "ppo"):
+        command = (programs / "raingym", "eval", "Raindrop-v0", "--agent", agent, "--episodes", 5, "--json")
+        print(f"{folder.name}: {agent} scores {json.loads(run(*command, cwd=folder, **variables))['mean_return']}")
+    if "drawn" not in run(programs / "python", "-c", PLAY_THE_ARCADE, cwd=folder, **variables):
+        sys.exit("The arcade closed by itself")
+    print(f"{folder.name}: every id, both agents and the arcade work", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name).resolve()
+        run("git", "clone", "--quiet", ROOT, "clone", cwd=scratch)
+        run(sys.executable, "-m", "build", "--outdir", scratch, "clone", cwd=scratch)
+        check(next(scratch.glob("*.whl")), scratch / "wheel in a café")
+        check(next(scratch.glob("*.tar.gz")), scratch / "sdist")
+        check(f"git+{(scratch / 'clone').as_uri()}", scratch / "git")
