@@ -51,6 +51,8 @@ class Viewer:
         while True:
             with _drawing:
                 pane.poll()
+            if pane.frames_since_press > frameskip:  # made during a fast-forward, and meant for a scene that has gone
+                pane.hands.forget()
             control = steer(scene, pane.hands, frameskip) if pane.is_open else hands.Control()
             pane.hands.forget()
             if control is not None or not window.is_seen():  # without a real window, nobody would ever decide

@@ -12,6 +12,7 @@ from raingym.render.sprites import Point
 
 LEFT_KEYS, RIGHT_KEYS = (pygame.K_LEFT, pygame.K_a), (pygame.K_RIGHT, pygame.K_d)
 UP_KEYS, DOWN_KEYS = (pygame.K_UP, pygame.K_w), (pygame.K_DOWN, pygame.K_s)
+ARROW_KEYS = (*LEFT_KEYS, *RIGHT_KEYS, *UP_KEYS, *DOWN_KEYS)
 CONFIRM_KEYS = (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE)
 SHIFT_KEYS = (pygame.K_LSHIFT, pygame.K_RSHIFT)
 MAX_WAITING = 8  # presses and clicks that may wait for a step to take them
@@ -38,7 +39,7 @@ class Hands:
         if event.type == pygame.KEYDOWN:
             self.held.add(event.key)
             self.pressed = [*self.pressed, event.key][-MAX_WAITING:]
-            if event.key in LEFT_KEYS + RIGHT_KEYS + UP_KEYS + DOWN_KEYS:
+            if event.key in ARROW_KEYS:
                 self.pointer = None
         elif event.type == pygame.KEYUP:
             self.held.discard(event.key)

@@ -24,18 +24,22 @@ NO_DISPLAY = (
 _panes: list["Pane"] = []
 
 
-def open_window(title: str, size: tuple[int, int] = (FIELD, FIELD)) -> pygame.Surface:
-    """Open or resize the window, or raise OSError where there is no display."""
-    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SIGTERM would close the window and not end the process
+def start_display() -> None:
+    """Raise OSError where there is no display."""
     try:
         pygame.display.init()
-        if not is_seen() and not os.environ.get("SDL_VIDEODRIVER"):  # SDL falls back on these without a word
-            pygame.display.quit()
-            raise OSError(f"{NO_DISPLAY}.")
-        pygame.display.set_caption(title)
-        return pygame.display.set_mode(size, pygame.RESIZABLE)
     except pygame.error as problem:
-        raise OSError(f"{NO_DISPLAY} ({problem}).") from None
+        raise OSError(f"{NO_DISPLAY} (SDL says: {problem}).") from None
+    if not is_seen() and not os.environ.get("SDL_VIDEODRIVER"):  # SDL falls back on these without a word
+        pygame.display.quit()
+        raise OSError(f"{NO_DISPLAY}.")
+
+
+def open_window(title: str, size: tuple[int, int] = (FIELD, FIELD)) -> pygame.Surface:
+    """Open the window, or resize it."""
+    start_display()
+    pygame.display.set_caption(title)
+    return pygame.display.set_mode(size, pygame.RESIZABLE)
 
 
 def is_seen() -> bool:
@@ -80,6 +84,7 @@ class Pane:
 
     def __init__(self, title: str) -> None:
         self.title, self.hands = title, Hands()
+        self.frames_since_press = 0
         self._due = 0.0
         self._layout: object = None
         _arrange([*_panes, self])
@@ -101,6 +106,8 @@ class Pane:
                 break
             for index, pane in enumerate(_panes):
                 pane.hands.feel(event, fit(window.get_size(), index, len(_panes)).to_field)
+                if event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN):
+                    pane.frames_since_press = 0
         return self.is_open
 
     def show(self, draw: Callable[[Canvas], None]) -> None:
@@ -112,6 +119,7 @@ class Pane:
                 pane._layout = layout
         draw(fit(window.get_size(), _panes.index(self), len(_panes)).canvas(window))
         pygame.display.flip()
+        self.frames_since_press += 1
 
     def wait(self) -> None:
         """Sleep until the next frame is due. pygame's own clock counts whole milliseconds, which makes 60 into 62."""
@@ -132,6 +140,7 @@ def _window() -> pygame.Surface:
 
 
 def _arrange(panes: list[Pane]) -> pygame.Surface:
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SIGTERM would close the window, and training would go on
     columns, rows = grid(len(panes))
     side = FIELD if rows == 1 else min(MAX_WIDTH // columns, FIELD * 3 // 2 // rows)
     return open_window(", ".join(dict.fromkeys(pane.title for pane in panes)), (columns * side, rows * side))

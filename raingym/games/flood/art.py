@@ -48,9 +48,10 @@ def tuft(pen: Pen, paint: Paint) -> None:
         pen.line([(lean * 0.35, 0.6), (lean * 0.9, -0.7 + 0.4 * abs(lean))], 0.28, paint)
 
 
-def glint(pen: Pen) -> None:
-    pen.line(arc(0.9, 0.9, 1.35, 200, 250), 0.2, (255, 255, 255, 150))
-    pen.disc(0.86, -0.45, 0.11, (255, 255, 255, 150))
+def waves(pen: Pen) -> None:
+    for left, y, crests in ((-0.85, -0.6, 2), (-0.55, 0.15, 3)):
+        for crest in range(crests):
+            pen.line(arc(left + 0.56 * crest, y, 0.3, 25, 155), 0.13, (255, 255, 255, 130))
 
 
 def current(pen: Pen, degrees: int) -> None:

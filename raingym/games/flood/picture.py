@@ -13,7 +13,8 @@ from raingym.render.sprites import Paint, mix
 PRIZE_ART = {look.BOX: art.chest, look.GEM: art.gem, look.SPONGE: art.sponge, look.UMBRELLA: art.umbrella_prize}
 MARKER_RADIUS = 9
 SHORE = 2.5  # px of darker water, inside a puddle's edge
-DETAIL_RADIUS = 9  # smaller puddles have no room for a glint or a ripple
+DETAIL_RADIUS = 8  # smaller puddles have no room for waves
+LARGEST_MARK = 16  # px, the radius of the waves, ripples or chevrons on a puddle
 
 
 def draw(canvas: Canvas, scene: Scene) -> None:
@@ -36,17 +37,16 @@ def draw_puddles(canvas: Canvas, puddles: list[Entity], water: Paint) -> None:
     paints = {look.PUDDLE: water, look.DRIFTER: mix(water, WHITE, 0.25), look.PULSER: mix(water, BLACK, 0.15)}
     for puddle in puddles:
         canvas.disc(puddle.x, puddle.y, puddle.size, shore)
-    for puddle in reversed(puddles):  # hazards are first in the table, and belong on top
-        canvas.disc(puddle.x, puddle.y, puddle.size - min(SHORE, puddle.size / 4), paints[puddle.kind])
-    for kind, x, y, vx, vy, radius, _ in puddles:
-        mark = min(round(radius * 0.45), 14)
+    for kind, x, y, vx, vy, radius, _ in reversed(puddles):  # hazards are first in the table, and belong on top
+        canvas.disc(x, y, radius - min(SHORE, radius / 4), paints[kind])
+        mark = max(min(round(radius * 0.48), LARGEST_MARK), 2)
         if kind == look.DRIFTER:
-            canvas.sprite(art.current, x, y, max(mark, 2), round(math.degrees(math.atan2(vy, vx)) / 15) * 15)
+            canvas.sprite(art.current, x, y, mark, round(math.degrees(math.atan2(vy, vx)) / 15) * 15)
         elif kind == look.PULSER:
-            canvas.disc(x, y, min(radius * 0.66, 25), (*WHITE, 190), 1.5)
-            canvas.disc(x, y, min(radius * 0.33, 12.5), (*WHITE, 190), 1.5)
+            for ripple in (0.7, 1.4):
+                canvas.disc(x, y, mark * ripple, (*WHITE, 190), 1.5)
         elif radius >= DETAIL_RADIUS:
-            canvas.sprite(art.glint, x - radius * 0.36, y - radius * 0.42, min(round(radius * 0.35), 14))
+            canvas.sprite(art.waves, x, y, mark)
 
 
 def draw_counters(canvas: Canvas, scene: Scene) -> None:

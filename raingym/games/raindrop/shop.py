@@ -25,7 +25,7 @@ WARES = (  # in the order of UPGRADES
 )
 CARDS = tuple(Box(100, 150 + 78 * place, 440, 68) for place in range(len(WARES)))
 START = Box(200, 478, 240, 46)
-CARD, DIM = (38, 52, 88), (110, 124, 152)
+CARD, BRIGHT, DIM = (38, 52, 88), (140, 196, 255), (128, 142, 170)
 
 
 def is_open(scene: Scene) -> bool:
@@ -42,7 +42,8 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     canvas.text("Next game (Enter)", *START.centre, 19, (40, 30, 10))
 
 
-def draw_wares(canvas: Canvas, scene: Scene) -> None:
+def draw_wares(canvas: Canvas, scene: Scene, lit: int | None = None) -> None:
+    """`lit` is the upgrade that the player points at."""
     canvas.fill((8, 12, 26, 150))
     canvas.text("Shop", FIELD / 2, 76, 40)
     money = hud.Counter(f"{scene.value(look.MONEY):,.0f}", hud.coin, hud.GOLD)
@@ -51,9 +52,12 @@ def draw_wares(canvas: Canvas, scene: Scene) -> None:
         offer, affordable = scene.one(look.FIRST_UPGRADE + upgrade), is_affordable(scene, upgrade)
         right, middle = card.left + card.width, card.centre[1]
         canvas.panel(card, CARD if affordable else (*CARD, 150), 12)
+        if upgrade == lit:
+            canvas.panel(card, BRIGHT, 12, 2)
         canvas.text(str(upgrade + 1), card.left + 20, middle, 15, DIM)
         canvas.sprite(ware.icon, card.left + 60, middle, 20)
-        canvas.text(ware.title, card.left + 96, middle - 12, 19, WHITE if affordable else hud.PALE, LEFT)
+        ink = WHITE if upgrade == lit else BRIGHT if affordable else DIM
+        canvas.text(ware.title, card.left + 96, middle - 12, 19, ink, LEFT)
         canvas.text(ware.effect, card.left + 96, middle + 13, 14, hud.PALE if affordable else DIM, LEFT)
         for level in range(TOP_LEVEL):
             pip = Box(right - 16 - 20 * (TOP_LEVEL - level) + 4, middle + 10, 16, 8)

@@ -1,0 +1,179 @@
+"""High scores, the story and the settings, as one JSON file that is never lost and never stops play."""
+
+import itertools
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from raingym.engine.checks import brief, true_or_false, unknown, whole_number
+from raingym.engine.container import FormatError, write_atomically
+from raingym.engine.episode import MAX_SCORE
+from raingym.games.raindrop.state import TOP_LEVEL, UPGRADES
+from raingym.games.raindrop.story import MAX_START_MONEY
+
+VERSION = 1
+FILE_NAME = "save.json"
+MAX_BYTES = 2**20
+
+
+class NewerSaveError(FormatError):
+    pass
+
+
+@dataclass
+class Story:
+    money: int = 0
+    games: int = 0  # played so far
+    upgrades: dict[str, int] = field(default_factory=lambda: dict.fromkeys(UPGRADES, 0))
+
+
+@dataclass
+class Settings:
+    muted: bool = False
+    music: bool = True
+    soft_flash: bool = False
+    flood_agent_speed: bool = False
+
+
+@dataclass
+class Save:
+    best: dict[str, int] = field(default_factory=dict)
+    story: Story = field(default_factory=Story)
+    settings: Settings = field(default_factory=Settings)
+
+
+def home() -> Path:
+    chosen = os.environ.get("RAINGYM_HOME")
+    return Path(os.path.expanduser(chosen)) if chosen else platformdirs.user_data_path("raingym", appauthor=False)
+
+
+def encode(save: Save) -> bytes:
+    return (json.dumps({"version": VERSION, **asdict(save)}, indent=2) + "\n").encode()
+
+
+def decode(data: bytes) -> Save:
+    """Read a save in UTF-8, -16 or -32, or raise FormatError. A part that is left out has its default."""
+    if len(data) > MAX_BYTES:
+        raise FormatError(f"is too large: the limit is {MAX_BYTES // 2**20} MiB")
+    try:
+        text = data.decode(json.detect_encoding(data)).strip()
+        if not text:
+            raise FormatError("is empty")
+        return _save(_table("it", json.loads(text, object_pairs_hook=_without_repeats)))
+    except FormatError:
+        raise
+    except RecursionError:
+        raise FormatError("is damaged: it is nested too deeply") from None
+    except ValueError as problem:
+        raise FormatError(f"is damaged: {str(problem).partition(' Choose from')[0].rstrip('.')}") from None
+
+
+def _save(given: dict[str, Any]) -> Save:
+    version = whole_number("version", given.pop("version", None), 1)
+    if version > VERSION:
+        raise NewerSaveError(f"is from a newer raingym (format {brief(version)}; this one reads up to {VERSION})")
+    _table("it", given, _names(Save))
+    best = _table("best", given.get("best", {}))
+    story = _table("story", given.get("story", {}), _names(Story))
+    upgrades = _table("upgrades", story.get("upgrades", {}), UPGRADES)
+    settings = _table("settings", given.get("settings", {}), _names(Settings))
+    return Save(
+        {game: whole_number(f"the best of {brief(game)}", score, 0, MAX_SCORE) for game, score in best.items()},
+        Story(
+            whole_number("money", story.get("money", 0), 0, MAX_START_MONEY),
+            whole_number("games", story.get("games", 0), 0, MAX_SCORE),
+            {name: whole_number(name, upgrades.get(name, 0), 0, TOP_LEVEL) for name in UPGRADES},
+        ),
+        Settings(**{name: true_or_false(name, value) for name, value in settings.items()}),
+    )
+
+
+def _names(part: type) -> list[str]:
+    return [each.name for each in fields(part)]
+
+
+def _table(name: str, value: object, known: Iterable[str] | None = None) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError(f"{name} must be a JSON object, not {brief(value)}")
+    for key in value:
+        if known is not None and key not in known:
+            raise ValueError(unknown("key", key, known))
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key {brief(key)} is there twice")
+        table[key] = value
+    return table
+
+
+class SaveFile:
+    """`save` is always usable. Whatever goes wrong on disk is told to `warn`."""
+
+    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+        self.path, self._warn = folder / FILE_NAME, warn
+        self._has_warned = False
+        self._is_unread = False  # a save is there that could not be read, so ours must not replace it
+        self.save = Save()
+        try:
+            self.save = self._read()
+        except OSError as problem:
+            self._is_unread = True
+            self._cannot_save(problem)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as problem:
+            self._cannot_save(problem)
+
+    def store(self) -> None:
+        if self._is_unread:
+            return
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            for game, score in self._read().best.items():  # another arcade may be open
+                self.save.best[game] = max(score, self.save.best.get(game, 0))
+            write_atomically(self.path, encode(self.save))
+        except OSError as problem:
+            self._cannot_save(problem)
+
+    def _read(self) -> Save:
+        try:
+            with open(self.path, "rb") as file:
+                data = file.read(MAX_BYTES + 1)
+            return decode(data)
+        except FileNotFoundError:
+            return Save()
+        except FormatError as problem:
+            self._set_aside(problem)
+            return Save()
+
+    def _set_aside(self, problem: FormatError) -> None:
+        reason = "newer" if isinstance(problem, NewerSaveError) else "damaged"
+        names = (self.path.with_name(f"save-{reason}-{number}.json") for number in itertools.count(1))
+        aside = next(name for name in names if not os.path.lexists(name))
+        told = f"Your save {problem}" + "." * (not str(problem).endswith("?"))
+        try:
+            self.path.rename(aside)
+        except OSError:
+            if not self._has_warned:
+                self._warn(f"{told} It is left as it is.")
+            raise
+        self._warn(f"{told} It is kept as {aside}, and a new one begins.")
+
+    def _cannot_save(self, problem: OSError) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            self._warn(
+                f"Progress cannot be saved to {self.path}: {problem.strerror}. "
+                "Set RAINGYM_HOME to a folder that you can write to."
+            )
