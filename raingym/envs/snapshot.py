@@ -115,3 +115,6 @@ def _check_ranges(game: Game, records: np.ndarray) -> None:
     for name, field in fields_of(game.rules.state).items():
         if isinstance(field, Field) and not within(records[name], field).all():
             raise ValueError(f"its {name} is out of range")
+    for name, sound in (game.sanity(records) if game.sanity else {}).items():
+        if not sound.all():
+            raise ValueError(f"no game could have come to its {name}")

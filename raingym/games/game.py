@@ -1,5 +1,6 @@
 """One id, whole: what the engine needs, and how it is shown and described."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,8 @@ class Game(Spec):
     reward: str  # in words, for the docs
     ending: str
     look: Look
+    # For records read from a file, whose fields are each in range: which of them pass each test between fields.
+    sanity: Callable[[Any], dict[str, Any]] | None = None
 
     @property
     def package(self) -> str:
