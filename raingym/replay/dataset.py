@@ -1,5 +1,6 @@
 """Replays as a Minari dataset."""
 
+import importlib.metadata
 import itertools
 import json
 import shutil
@@ -10,7 +11,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-import raingym
 from raingym.engine.checks import brief, unknown
 from raingym.envs.env import Env
 from raingym.replay import extras
@@ -40,6 +40,7 @@ def make_dataset(
         raise ValueError("A dataset needs at least one replay")
     with first.resume(**view)[0] as env:
         pass
+    version = importlib.metadata.version("raingym")
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "`[a-z_]+` is set to None")  # the author, a permalink and the like
@@ -48,8 +49,8 @@ def make_dataset(
                 [],
                 env=env,
                 algorithm_name=algorithm,
-                description=description or f"Episodes of {first.id}, from raingym {raingym.__version__}.",
-                requirements=[f"raingym>={raingym.__version__}"],
+                description=description or f"Episodes of {first.id}, from raingym {version}.",
+                requirements=[f"raingym>={version}"],
                 data_format="hdf5",
                 jpeg_encoding=False,
             ).storage

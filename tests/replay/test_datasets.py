@@ -1,0 +1,144 @@
+"""Datasets, read back by Minari."""
+
+import json
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import raingym
+import raingym_agents
+from contract_tools import LONG_STEPS, variants
+from raingym.replay import dataset
+from raingym.replay.recorder import Recorder
+from state_tools import future, run_command, under_way
+
+minari = pytest.importorskip("minari")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "data sets"))
+    return tmp_path / "data sets"
+
+
+def random_play(env_id="Raindrop-v0", seeds=(0,), continuous=False, **settings):
+    agent = raingym_agents.make("random", env_id, continuous=continuous)
+    return raingym.record(agent, env_id, seeds=seeds, **{"frameskip": LONG_STEPS, **settings})
+
+
+def assert_true_to_its_env(name):
+    """Each episode is what the dataset's own env gives for its reset options and actions."""
+    stored = minari.load_dataset(name)
+    env = stored.recover_environment()
+    assert (stored.observation_space, stored.action_space) == (env.observation_space, env.action_space)
+    for episode, facts in zip(stored, stored.storage.get_episode_metadata(stored.episode_indices), strict=True):
+        first, first_info = env.reset(options=facts["options"])
+        observations, rewards, terminations, _, infos = zip(*map(env.step, episode.actions), strict=True)
+        assert episode.observations.dtype == first.dtype
+        assert np.array_equal(episode.observations, [first, *observations])
+        assert (tuple(episode.rewards), tuple(episode.terminations)) == (rewards, terminations)
+        assert episode.truncations.tolist() == [False] * (len(episode) - 1) + [not terminations[-1]]
+        for key in first_info:
+            assert np.array_equal(episode.infos[key], [info[key] for info in (first_info, *infos)])
+    return stored
+
+
+@variants()
+def test_a_dataset_is_true_to_its_env(env_id, continuous):
+    replays = random_play(env_id, (3, 4), continuous)
+    raingym.make_dataset("rain/play-v0", replays)
+    stored = assert_true_to_its_env("rain/play-v0")
+    assert (stored.total_episodes, stored.total_steps) == (2, sum(map(len, replays)))
+    assert list(minari.list_local_datasets()) == ["rain/play-v0"]
+
+
+@pytest.mark.parametrize(
+    "view", [{"obs_type": "entities"}, {"obs_type": "pixels"}, {"obs_type": "pixels", "grayscale": True}], ids=str
+)
+def test_observations_are_lossless_across_chunks(view, monkeypatch):
+    monkeypatch.setattr(dataset, "CHUNK_BYTES", 50_000)
+    raingym.make_dataset("seen-v0", random_play(max_episode_steps=23), **view)
+    assert assert_true_to_its_env("seen-v0").total_steps == 23
+
+
+def test_reset_options_are_kept_and_a_snapshot_start_claims_none():
+    replays = []
+    with Recorder(gym.make("RaindropStory-v0"), replays.append) as env:
+        env.reset(options={"money": 30, "in_shop": True, "upgrades": {"rod": 1}})
+        future(env, 9)
+        env.unwrapped.set_state(under_way("RaindropStory-v0").unwrapped.get_state())
+        future(env, 4)
+    raingym.make_dataset("options-v0", replays[:1])
+    assert_true_to_its_env("options-v0")
+    stored = raingym.make_dataset("snapshot-v0", replays[1:])
+    assert np.array_equal(stored[0].observations, list(replays[1].observations()))
+    assert "options" not in next(stored.storage.get_episode_metadata([0]))
+
+
+def test_mixed_settings_warn_and_are_kept_for_each_episode():
+    with pytest.warns(UserWarning, match="differ in their settings"):
+        stored = raingym.make_dataset("mixed-v0", random_play(gravity=0.1) + random_play(gravity=0.2))
+    assert [json.loads(each["settings"])["gravity"] for each in stored.storage.get_episode_metadata([0, 1])] == [
+        0.1,
+        0.2,
+    ]
+
+
+def test_a_failure_leaves_nothing_and_an_existing_dataset_is_never_touched():
+    with pytest.raises(ValueError, match="cannot hold both"):
+        raingym.make_dataset("one-v0", random_play() + random_play("Flood-v0"))
+    assert not minari.list_local_datasets()
+    raingym.make_dataset("one-v0", random_play())
+    with pytest.raises(FileExistsError, match="exists"):
+        raingym.make_dataset("one-v0", random_play("Flood-v0"))
+    assert assert_true_to_its_env("one-v0").env_spec.id == "Raindrop-v0"
+
+
+@pytest.mark.parametrize("name", ["no-version", "../up-v0", "/root-v0", "two words-v0", "aa//bb/c-v0", ""])
+def test_a_bad_name_is_explained(name):
+    with pytest.raises(ValueError, match="must look like"):
+        raingym.make_dataset(name, [])
+
+
+def test_the_command_with_an_agent_stores_any_view_and_shows_progress(capsys):
+    line = "dataset rain/expert-v0 Raindrop-v0 --episodes 27 --seed 5 --set duration=40 --set obs_type=entities"
+    assert run_command(*line.split()) == 0
+    printed = capsys.readouterr()
+    assert "27/27" in printed.err
+    assert "27 episodes, 270 steps" in printed.out
+    stored = assert_true_to_its_env("rain/expert-v0")
+    assert [episode.infos["episode_seed"][0] for episode in stored] == list(range(5, 32))
+    assert (stored.storage.metadata["algorithm_name"], len(stored.observation_space.shape)) == ("expert", 2)
+
+
+def test_the_command_with_replays_takes_files_and_folders(tmp_path, capsys):
+    folder = tmp_path / "démos"
+    folder.mkdir()
+    paths = [folder / "a.replay", folder / "b.REPLAY", tmp_path / "c.replay"]
+    for replay, path in zip(random_play(seeds=(1, 2, 3)), paths, strict=True):
+        replay.save(path)
+    for stray in ("notes.txt", "._a.replay"):
+        (folder / stray).write_text("not a replay")
+    assert run_command("dataset", "demos-v0", folder, paths[2]) == 0
+    assert [episode.infos["episode_seed"][0] for episode in assert_true_to_its_env("demos-v0")] == [1, 2, 3]
+    paths[1].write_bytes(paths[1].read_bytes()[:-1])
+    assert run_command("dataset", "demos-v1", folder) == 1
+    assert "b.REPLAY: The replay is cut short" in capsys.readouterr().err
+    assert list(minari.list_local_datasets()) == ["demos-v0"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("Raindrop-v1", "Did you mean 'Raindrop-v0'"),
+        ("a.replay --agent expert", "go with an id"),
+        ("a.replay --set gravity=1", "gravity"),
+        ("Raindrop-v0 --episodes 0", "--episodes"),
+        (f"Raindrop-v0 --seed {raingym.TEST_SEEDS[0]}", "--seed"),
+        ("Raindrop-v0 --set seed_range=0,9", "--seed"),
+    ],
+)
+def test_the_command_explains_mistakes(line, words, capsys):
+    assert run_command("dataset", "x-v0", *line.split()) == 1
+    assert words in capsys.readouterr().err
