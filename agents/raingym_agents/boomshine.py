@@ -70,7 +70,7 @@ class Search(Agent):
         bubbles = table[(kinds == look.BUBBLE) | (kinds == look.GOLD)]
         if _value(table, look.CLICKS) == 0 or not len(bubbles):
             return WAIT
-        scene = _fingerprint(bubbles[:, X], bubbles[:, Y], np.count_nonzero(kinds == look.CLICK))
+        scene = _fingerprint(bubbles[:, X], bubbles[:, Y], (kinds == look.CLICK).sum())
         if scene not in self._planned:
             self._remember(table, *self._search(table))
         return self._planned[scene]

@@ -17,7 +17,6 @@ from numba.core.datamodel.models import RecordModel
 from numba.extending import intrinsic, overload, register_model
 
 from raingym.engine.compiler import RULE_OPTIONS, array, kernel
-from raingym.engine.episode import Episode
 from raingym.engine.records import dtype_of
 
 
@@ -49,7 +48,7 @@ def describe(game: Any, table: np.ndarray) -> None:
 class Rules:
     """A game's state, and its versions of the functions above. Ids that differ only in settings share one."""
 
-    state: type[Episode]
+    state: type  # a subclass of `Episode`
     reset: Callable[..., None]
     tick: Callable[..., None]
     observe: Callable[..., None]
@@ -71,7 +70,7 @@ class _GameRecord(types.Record):
 
     def __init__(self, plain: Any, rules_name: str) -> None:
         self.rules_name = rules_name
-        fields = [(name, {"type": each.type, "offset": each.offset}) for name, each in plain.fields.items()]
+        fields: Any = [(name, {"type": each.type, "offset": each.offset}) for name, each in plain.fields.items()]
         super().__init__(fields, plain.size, plain.aligned)
         self.name = f"{rules_name}{self.name}"
 

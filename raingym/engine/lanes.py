@@ -48,7 +48,7 @@ def spread(value: float) -> Lanes:
 @simd.compiled_as(simd.where)
 def where(condition: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
     """Choose lane by lane."""
-    return np.where(condition, then, otherwise).astype(np.float32)
+    return np.asarray(np.where(condition, then, otherwise), np.float32)
 
 
 @simd.compiled_as(simd.lesser)

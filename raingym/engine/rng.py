@@ -64,7 +64,7 @@ def failures_before(game: Episode, chance: float) -> int:
     """How many tries fail before the first succeeds, up to MOST_FAILURES. Its binary digits are independent."""
     failures, digit, all_fail = 0, 1, 1 - np.float64(chance)  # `all_fail`: the chance that `digit` tries all fail
     while digit < MOST_FAILURES and all_fail >= _FRACTION_UNIT:
-        failures += digit * (random(game) * (1 + all_fail) < all_fail)
+        failures += digit * int(random(game) * (1 + all_fail) < all_fail)
         digit, all_fail = 2 * digit, all_fail * all_fail
     return MOST_FAILURES if digit == MOST_FAILURES and random(game) < all_fail else failures
 

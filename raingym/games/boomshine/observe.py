@@ -34,7 +34,7 @@ FEATURES = (
             -MAX_HEAT,
             MAX_HEAT,
             "How crowded this row and column's cell will be in 60 frames, when a click's burst is largest. Each free "
-            "bubble then at a distance d under 96 adds 1 - (d / 96)^2. Gold adds twice that, and a mine takes off half.",
+            "bubble then at a distance d under 96 adds 1 - (d / 96)^2. Gold adds twice that; a mine takes off half.",
         )
         for row in range(GRID)
         for column in range(GRID)

@@ -97,7 +97,7 @@ def draw_next_strike(game: State) -> None:
 def warning_left(game: State) -> int:
     """The frames until a strike, once the sky warns of it. Otherwise 0."""
     until = game.strike_at - game.frame
-    return until * (np.uint64(until) <= np.uint64(game.settings.warning_frames))
+    return until * int(np.uint64(until) <= np.uint64(game.settings.warning_frames))  # unsigned tests both ends
 
 
 @rule

@@ -1,0 +1,222 @@
+import itertools
+import math
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from raingym.engine.scene import KIND, SIZE, X, Y
+from raingym.games.flood import look
+from raingym.games.flood.state import BOX, GEM, SPONGE, UMBRELLA
+from staging import Stage
+
+STAY, UP, UP_RIGHT, RIGHT = range(4)
+FAR_PUDDLE = ((20, 20),)
+
+
+def staged(puddles=FAR_PUDDLE, prizes=(), env_id="Flood-v0", **keywords):
+    """The player at (320, 320), among still puddles that do not grow at level 0 unless the test says so."""
+    calm = {"drifters": 0, "pulsers": 0} if env_id == "FloodStorm-v0" else {}
+    stage = Stage(env_id, **{"puddles": len(puddles), "growth": 0, **calm, **keywords})
+    game = stage.game
+    game.puddle_x[: len(puddles)], game.puddle_y[: len(puddles)] = zip(*puddles, strict=True)
+    game.prize_count = len(prizes)
+    for n, (x, y, sort) in enumerate(prizes):
+        game.prize_x[n], game.prize_y[n], game.prize_sort[n] = x, y, sort
+    return stage
+
+
+def stormy(*arguments, **keywords):
+    return staged(*arguments, env_id="FloodStorm-v0", **keywords)
+
+
+@pytest.mark.parametrize("count", [50, 1, 128])
+def test_puddles_start_at_random_places_clear_of_the_player(count):
+    envs = gym.make_vec("Flood-v0", num_envs=500, obs_type="entities", **({} if count == 50 else {"puddles": count}))
+    tables, _ = envs.reset(seed=0)
+    puddles = tables[tables[..., KIND] == look.PUDDLE]
+    assert len(puddles) == len(np.unique(puddles[:, X : Y + 1], axis=0)) == 500 * count
+    assert np.hypot(puddles[:, X] - 320, puddles[:, Y] - 320).min() >= 63 - 1e-3
+    assert (puddles[:, SIZE] == 3).all()
+
+
+def test_a_growing_puddle_ends_the_game_when_it_touches():
+    stage = staged([(333, 320)], growth=0.5)
+    assert (len(stage.play(STAY, 99)), stage.over) == (20, True)
+
+
+def test_boxes_are_of_one_size_and_wholly_on_the_field():
+    tables, _ = gym.make_vec("Flood-v0", num_envs=500, obs_type="entities").reset(seed=0)
+    boxes = tables[tables[..., KIND] == look.BOX]
+    assert (len(boxes), set(boxes[:, SIZE])) == (5000, {12})
+    assert 12 <= boxes[:, X : Y + 1].min() < 13 < 627 < boxes[:, X : Y + 1].max() <= 628
+
+
+@pytest.mark.parametrize(
+    ("dx", "dy", "points"), [(11.9, -11.9, 1), (12, 0, 0), (-12, 0, 0), (0, 12, 0), (0, -12, 0), (-11.9, 11.9, 1)]
+)
+def test_a_box_is_collected_once_from_inside_all_four_sides(dx, dy, points):
+    assert staged(prizes=[(320 + dx, 320 + dy, BOX)]).play(STAY, 3) == [points, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("puddles", "sunk"),
+    [
+        ([(100, 100)], True),
+        ([(85, 100), (115, 100)], True),  # neither covers it alone
+        ([(80, 100), (120, 100)], False),  # all corners and the centre are wet, but the middle of two sides is not
+        ([(84, 84), (116, 84), (84, 116), (116, 116)], False),  # only the middle is dry
+    ],
+)
+def test_a_box_wholly_under_water_is_in_no_observation(puddles, sunk):
+    with_box, without = staged(puddles, [(100, 100, BOX)], start_radius=21), staged(puddles, start_radius=21)
+    hidden = {obs_type for obs_type, seen in with_box.looks().items() if seen == without.looks()[obs_type]}
+    assert hidden == {"vector", "entities", "pixels"} if sunk else hidden <= {"pixels"}
+
+
+def test_puddles_are_drawn_over_treasure():
+    stage = staged([(100, 100)], [(130, 100, BOX)], start_radius=30, box_size=60, obs_type="pixels")
+    stage.play(STAY)
+    assert tuple(stage.observation[13, 14]) == look.KINDS[look.PUDDLE].colour
+    assert tuple(stage.observation[13, 19]) == look.KINDS[look.BOX].colour
+
+
+def test_every_300_frames_a_level_is_laid_anew_with_faster_puddles():
+    stage = staged(growth=0.05)
+    stage.play(STAY, 299)
+    assert (stage.info["level"], stage.scene.all(look.BOX)) == (0, [])
+    assert stage.scene.one(look.PUDDLE).size == pytest.approx(3 + 299 * 0.05, abs=1e-3)
+    stage.play(STAY)
+    puddle = stage.scene.one(look.PUDDLE)
+    assert (stage.info["level"], len(stage.scene.all(look.BOX)), puddle.size) == (1, 10, 3)
+    assert (puddle.x, puddle.y) != (20, 20)
+    assert puddle.value == pytest.approx(0.075)
+
+
+def test_no_later_puddle_starts_on_the_player_either():
+    for seed in range(50):
+        stage = Stage("Flood-v0", seed, puddles=128)
+        stage.game.x, stage.game.y, stage.game.level_frame = 330, 300, 299
+        stage.play(STAY)
+        assert min(math.hypot(p.x - 330, p.y - 300) - p.size for p in stage.scene.all(look.PUDDLE)) >= 60 - 1e-3
+
+
+def test_all_eight_directions_have_one_speed():
+    moves = []
+    for action in range(9):
+        stage = staged()
+        stage.play(action)
+        moves.append((stage.game.x - 320, stage.game.y - 320))
+    angles = np.radians(range(0, 360, 45))
+    assert np.allclose(moves, [(0, 0), *zip(5 * np.sin(angles), -5 * np.cos(angles), strict=True)], atol=1e-4)
+
+
+@pytest.mark.parametrize(("action", "move"), [([0.3, -0.4], (1.5, -2)), ([1, 0.75], (4, 3))])
+def test_a_continuous_action_is_a_share_of_full_speed_clipped_to_length_one(action, move):
+    stage = staged(continuous=True)
+    stage.play(action)
+    assert (stage.game.x - 320, stage.game.y - 320) == pytest.approx(move, abs=1e-4)
+
+
+def test_the_player_stays_on_the_field():
+    stage = staged()
+    stage.play(UP_RIGHT, 120)
+    assert (stage.game.x, stage.game.y) == (640, 0)
+
+
+def test_nothing_is_jumped_over_and_a_move_ends_at_the_first_puddle():
+    stage = staged([(600, 320), (500, 320)], [(400, 325, BOX), (450, 310, BOX), (550, 320, BOX)], max_speed=1000)
+    assert (stage.play(RIGHT), stage.over) == ([2], True)
+    assert stage.game.x == pytest.approx(497, abs=1e-2)
+
+
+def test_at_full_speed_the_point_is_the_mouse():
+    stage = staged(max_speed=1000, continuous=True)
+    stage.play([(611 - 320) / 1000, (45 - 320) / 1000])
+    assert (stage.game.x, stage.game.y) == pytest.approx((611, 45), abs=1e-3)
+
+
+def test_storm_drifters_keep_their_speed_and_turn_back_at_the_walls():
+    stage = stormy([(630, 20), (100, 600)], drifters=1, drift_speed=2)
+    stage.game.drift_x[0], stage.game.drift_y[0] = 2, 0
+    stage.play(STAY, 16)
+    assert [(p.x, p.y, p.vx) for p in stage.scene.all(*look.PUDDLES)] == [(622, 20, -2), (100, 600, 0)]
+
+
+def test_storm_pulsers_swell_and_shrink_around_the_common_radius():
+    stage, radii = stormy([(20, 20), (100, 600)], pulsers=1, start_radius=10), []
+    for _ in range(240):
+        stage.play(STAY)
+        radii.append([puddle.size for puddle in stage.scene.all(*look.PUDDLES)])
+    pulsing, still = np.transpose(radii)
+    assert (pulsing.min(), pulsing.max(), *set(still)) == pytest.approx((6, 14, 10), abs=0.1)
+    assert pulsing[:120] == pytest.approx(pulsing[120:], abs=1e-3)
+
+
+def test_a_gem_is_worth_more():
+    assert stormy(prizes=[(320, 320, GEM)]).play(STAY) == [3]
+
+
+def test_a_sponge_shrinks_every_puddle():
+    stage = stormy([(20, 20), (100, 600)], [(320, 320, SPONGE)], start_radius=20)
+    assert stage.play(STAY) == [0]
+    assert [puddle.size for puddle in stage.scene.all(look.PUDDLE)] == pytest.approx([12, 12])
+
+
+def test_an_umbrella_forgives_one_touch():
+    stage = stormy([(350, 320), (620, 320)], [(320, 320, UMBRELLA)])
+    stage.play(RIGHT, 99)
+    assert (stage.over, stage.game.x) == (True, pytest.approx(617))
+
+
+def test_shelter_runs_out_and_takes_no_sunken_treasure():
+    stage = stormy([(320, 320)], [(320, 320, BOX)], start_radius=30)
+    stage.game.has_umbrella = True
+    assert stage.play(STAY, 99) == [0] * 41
+
+
+def reaches(start, end, inside):
+    """The first of many points along a move that is inside, as a share of the move."""
+    shares = np.linspace(0, 1, 2001)
+    hits = inside(start[0] + shares * (end[0] - start[0]), start[1] + shares * (end[1] - start[1]))
+    return shares[hits.argmax()] if hits.any() else math.inf
+
+
+@given(
+    seed=st.integers(0, 2**32),
+    steering=st.lists(st.tuples(st.floats(-1, 1), st.floats(-1, 1)), min_size=1, max_size=12),
+    speed=st.sampled_from([5, 40, 200]),
+    puddles=st.integers(1, 12),
+)
+def test_the_core_agrees_with_a_plain_model(seed, steering, speed, puddles):
+    """The model takes only each level's layout from the core, and tests moves point by point."""
+    stage = Stage("Flood-v0", seed, continuous=True, max_speed=speed, puddles=puddles, boxes=20, level_frames=120)
+    place = (320.0, 320.0)
+    for frame, (ax, ay) in zip(range(150), itertools.cycle(np.repeat(steering, 4, axis=0).tolist())):
+        level, age = divmod(frame, 120)
+        if age == 0:
+            centres = np.array([(p.x, p.y) for p in stage.scene.all(look.PUDDLE)])
+            boxes = [(box.x, box.y) for box in stage.scene.all(look.BOX)]
+        radius, scale = 3 + (age + 1) * (0.05 + 0.025 * level), speed / max(math.hypot(ax, ay), 1)
+        end = (min(max(place[0] + ax * scale, 0), 640), min(max(place[1] + ay * scale, 0), 640))
+
+        def outcome(slack, start=place, end=end, centres=centres, boxes=boxes, radius=radius):
+            wet = reaches(
+                start, end, lambda x, y: np.hypot(x - centres[:, :1], y - centres[:, 1:]).min(0) < radius + slack
+            )
+            entries = [
+                reaches(start, end, lambda x, y, b=b: np.maximum(abs(x - b[0]), abs(y - b[1])) < 12 + slack)
+                for b in boxes
+            ]
+            return wet <= 1, [box for box, entry in zip(boxes, entries, strict=True) if entry < wet]
+
+        if outcome(-0.1) != outcome(0.1):
+            return  # too close to call
+        drowned, taken = outcome(0.1)
+        assert (stage.play([ax, ay]), stage.over) == ([len(taken)], drowned)
+        if drowned:
+            return
+        place, boxes = end, [box for box in boxes if box not in taken]
+        assert (stage.game.x, stage.game.y) == pytest.approx(place, abs=0.02)
