@@ -43,11 +43,11 @@ def test_a_drop_is_visible_wherever_it_is(grayscale, radius):
 
 @pytest.mark.parametrize("grayscale", [False, True])
 def test_the_clock_runs_down_in_the_picture(grayscale):
-    env = gym.make("Raindrop-v0", obs_type="pixels", grayscale=grayscale, frameskip=120)
-    env.reset(seed=0)
-    top_rows = np.array([env.step(1)[0][0, :, -1] for _ in range(60)])
-    lit = np.cumprod(top_rows > 70, axis=1).sum(axis=1)  # the run of bright pixels from the left
-    np.testing.assert_allclose(lit, np.linspace(84, 0, 61)[1:], atol=2)
+    envs = gym.make_vec("Raindrop-v0", 4, obs_type="pixels", grayscale=grayscale, frameskip=120)
+    envs.reset(seed=0)
+    top_rows = np.array([envs.step([1] * 4)[0][:, 0, :, -1] for _ in range(60)])
+    lit = (top_rows > 70).all(axis=1).sum(axis=1)  # bright in every slot, which a passing drop is not
+    np.testing.assert_allclose(lit, np.linspace(84, 0, 61)[1:], atol=1)
 
 
 @pytest.mark.parametrize("grayscale", [False, True])
