@@ -1,0 +1,104 @@
+"""PPO in one file, for people who write their own training loop.
+
+    python examples/ppo.py --env Raindrop-v0 --steps 2000000
+
+With autoreset_mode="SameStep" every step is a real transition, so nothing has to be masked out of the batch. The price
+is that an ended slot's observation already belongs to its next episode: the last one is in `info["final_obs"]`.
+"""
+
+import argparse
+
+import gymnasium as gym
+import numpy as np
+import torch
+from torch import nn
+from torch.distributions import Categorical
+
+import raingym
+
+GAMMA, LAMBDA = 0.97, 0.9
+CLIP, ENTROPY_WEIGHT, VALUE_WEIGHT, MAX_GRADIENT = 0.2, 0.01, 0.5, 0.5
+LEARNING_RATE, EPOCHS, MINIBATCHES, HORIZON = 2e-3, 4, 8, 64
+
+
+def network(inputs: int, outputs: int, gain: float) -> nn.Sequential:
+    layers = [nn.Linear(inputs, 64), nn.Linear(64, 64), nn.Linear(64, outputs)]
+    for layer, scale in zip(layers, (2**0.5, 2**0.5, gain), strict=True):
+        nn.init.orthogonal_(layer.weight, scale)
+        nn.init.zeros_(layer.bias)
+    return nn.Sequential(layers[0], nn.Tanh(), layers[1], nn.Tanh(), layers[2])
+
+
+@torch.no_grad()
+def collect(envs: gym.vector.VectorEnv, seen: torch.Tensor, actor: nn.Module, critic: nn.Module) -> tuple:
+    """Play HORIZON steps in every slot. Return the batch, the observations to go on from, and final scores."""
+    steps, scores = [], []
+    for _ in range(HORIZON):
+        policy = Categorical(logits=actor(seen))
+        actions = policy.sample()
+        observations, rewards, terminated, truncated, info = envs.step(actions)
+        if (cut := truncated & ~terminated).any():  # the game would have gone on, so its future still counts
+            rewards[cut] += GAMMA * critic(torch.from_numpy(np.stack(info["final_obs"][cut]))).squeeze(1).numpy()
+        if (ended := terminated | truncated).any():
+            scores += info["final_info"]["score"][ended].tolist()
+        outcome = torch.from_numpy(rewards).float(), torch.from_numpy(~ended)
+        steps.append((seen, actions, policy.log_prob(actions), critic(seen).squeeze(1), *outcome))
+        seen = torch.from_numpy(observations)
+
+    states, actions, log_chances, values, rewards, goes_on = map(torch.stack, zip(*steps, strict=True))
+    advantages, advantage, next_value = torch.zeros_like(rewards), 0, critic(seen).squeeze(1)
+    for t in reversed(range(HORIZON)):
+        surprise = rewards[t] + GAMMA * goes_on[t] * next_value - values[t]
+        advantages[t] = advantage = surprise + GAMMA * LAMBDA * goes_on[t] * advantage
+        next_value = values[t]
+    batch = [each.flatten(0, 1) for each in (states, actions, log_chances, advantages, advantages + values)]
+    return batch, seen, scores
+
+
+def learn(batch: list[torch.Tensor], actor: nn.Module, critic: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+    for _ in range(EPOCHS):
+        for rows in torch.randperm(len(batch[0])).chunk(MINIBATCHES):
+            states, actions, log_chances, advantages, returns = (each[rows] for each in batch)
+            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+            policy = Categorical(logits=actor(states))
+            ratio = (policy.log_prob(actions) - log_chances).exp()
+            gain = torch.min(ratio * advantages, ratio.clamp(1 - CLIP, 1 + CLIP) * advantages).mean()
+            value_loss = (critic(states).squeeze(1) - returns).square().mean()
+            optimizer.zero_grad()
+            (VALUE_WEIGHT * value_loss - gain - ENTROPY_WEIGHT * policy.entropy().mean()).backward()
+            nn.utils.clip_grad_norm_(optimizer.param_groups[0]["params"], MAX_GRADIENT)
+            optimizer.step()
+
+
+def train(env_id: str, steps: int, slots: int = 256, seed: int = 0, **settings: object) -> nn.Module:
+    """Return the trained actor, which maps observations to a logit for each action."""
+    torch.manual_seed(seed)
+    envs = gym.make_vec(env_id, slots, autoreset_mode="SameStep", **settings)
+    features = len(envs.observation_names)
+    actor, critic = network(features, len(envs.action_names), 0.01), network(features, 1, 1.0)
+    optimizer = torch.optim.Adam([*actor.parameters(), *critic.parameters()], eps=1e-5)
+    seen = torch.from_numpy(envs.reset(seed=seed * slots)[0])  # slot i gets this + i, so runs share no stream
+    updates = max(steps // (slots * HORIZON), 1)
+    for update in range(updates):
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - update / updates)
+        batch, seen, scores = collect(envs, seen, actor, critic)
+        learn(batch, actor, critic, optimizer)
+        if scores:
+            print(f"{(update + 1) * slots * HORIZON:>11,} steps: mean score {np.mean(scores):.1f}", flush=True)
+    envs.close()
+    return actor
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Train PPO on a raingym id, and score it on the test seeds.")
+    parser.add_argument("--env", default="Raindrop-v0", choices=raingym.IDS)
+    parser.add_argument("--steps", type=int, default=2_000_000)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    torch.set_num_threads(1)  # a network this small is fastest on one
+    actor = train(options.env, options.steps, seed=options.seed)
+    print(raingym.evaluate(lambda seen: actor(torch.from_numpy(seen)).argmax(1).numpy(), options.env, batched=True))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""What ships in examples/ runs, against the real libraries."""
+
+import json
+import runpy
+import sys
+
+import numpy as np
+
+import raingym
+from contract_tools import ROOT
+
+EXAMPLES = ROOT / "examples"
+
+
+def test_the_notebook_runs_with_no_display_and_its_learners_double_random(tmp_path, monkeypatch):
+    import nbclient
+    import nbformat
+
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
+        monkeypatch.delenv(name, raising=False)
+    for name in (
+        "IPYTHONDIR",
+        "JUPYTER_DATA_DIR",
+        "JUPYTER_RUNTIME_DIR",
+    ):  # so the kernel is this Python, not the user's
+        monkeypatch.setenv(name, str(tmp_path))
+    notebook = nbformat.read(EXAMPLES / "from_random_to_dqn.ipynb", 4)
+    notebook.cells.append(nbformat.v4.new_code_cell("import json; print(json.dumps(scores))"))
+    nbclient.execute(notebook, cwd=tmp_path, timeout=500)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert sum("data:image/gif" in output.get("data", {}).get("text/html", "") for output in outputs) == 4
+    scores = json.loads(outputs[-1].text)
+    assert min(scores[name] for name in ("kinematic", "Q-table", "DQN")) > 2 * scores["random"]
+
+
+def test_the_single_file_ppo_learns_through_truncations():
+    import torch
+
+    train = runpy.run_path(str(EXAMPLES / "ppo.py"))["train"]
+    actor = train("Raindrop-v0", 120_000, slots=96, max_episode_steps=300)
+    trained = raingym.evaluate(
+        lambda seen: actor(torch.from_numpy(seen)).argmax(1).numpy(), "Raindrop-v0", episodes=20, batched=True
+    )
+    assert trained.normalized > 0.3
+
+
+def test_rl_zoo3_trains_every_id_from_our_file(env_id, tmp_path, monkeypatch):
+    from rl_zoo3.train import train
+
+    line = f"train --algo ppo --gym-packages raingym --env {env_id} -n 16 --seed 0 --eval-freq -1 --verbose 0"
+    smaller = ["--hyperparams", "n_envs:2", "n_steps:8", "batch_size:16"]
+    paths = ["--conf-file", str(EXAMPLES / "zoo_ppo.yml"), "--log-folder", str(tmp_path)]
+    monkeypatch.setattr(sys, "argv", line.split() + smaller + paths)
+    train()
+    report = raingym.evaluate(
+        tmp_path / "ppo" / f"{env_id}_1" / f"{env_id}.zip", env_id, max_episode_steps=3, episodes=2
+    )
+    assert np.isfinite(report.returns).all()
+    assert max(report.lengths) <= 3
