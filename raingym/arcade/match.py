@@ -36,6 +36,7 @@ class Mode:
 class Outcome(NamedTuple):
     won: bool | None  # None where the game cannot be won
     detail: str
+    headline: str = "Game Over"  # for a game that cannot be won, and has set no record
 
 
 def core_of(env: gymnasium.Env) -> Core:

@@ -100,7 +100,7 @@ class RaindropMatch(Match):
     def outcome(self) -> Outcome:
         caught = f"You caught {counted(self.score, 'drop')}"
         if "goal" not in self.settings:
-            return Outcome(None, f"{caught}.")
+            return Outcome(None, f"{caught}.", "Out of lives" if self.is_over else "You stopped")
         if not self.is_over and self.score >= self.settings["goal"]:
             return Outcome(False, f"{caught}, but stopped before the time was up.")
         return Outcome(self.is_success, f"{caught}, and the goal was {self.settings['goal']:,}.")
@@ -141,7 +141,8 @@ class StoryMatch(RaindropMatch):
         if not self.is_saved_story:
             return super().outcome()
         money = counted(self.scene.value(look.MONEY), "coin")
-        return Outcome(None, f"You caught {counted(self.score, 'drop')}, and have {money} to spend.")
+        detail = f"You caught {counted(self.score, 'drop')}, and have {money} for the shop."
+        return super().outcome()._replace(detail=detail)
 
 
 class MenuRain:

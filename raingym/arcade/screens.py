@@ -171,7 +171,7 @@ class Result(MatchCard):
     def __init__(self, arcade: "Arcade", match: Match) -> None:
         outcome, is_record = match.outcome(), match.score > (match.old_best or 0)
         if outcome.won is None:
-            headline = title("A new best!", GREEN) if is_record else title("Game Over")
+            headline = title("A new best!", GREEN) if is_record else title(outcome.headline)
         else:
             headline = title("You won!", GREEN) if outcome.won else title("You lost", RED)
         best = f"Your best is {max(match.old_best or 0, match.score):,}."

@@ -8,7 +8,7 @@ import pygame
 
 from raingym.arcade.match import Match, Mode, core_of, counted
 from raingym.arcade.saves import Story
-from raingym.arcade.widgets import MIDDLE, Button, Card, Screen, paragraph, title
+from raingym.arcade.widgets import MIDDLE, Button, Card, Line, Screen, paragraph, title
 from raingym.engine.scene import Scene
 from raingym.games.raindrop import controls, look, picture, shop
 from raingym.games.raindrop.state import MOVES, UPGRADES
@@ -66,7 +66,7 @@ class NewStory(Card):
     def __init__(self, arcade: "Arcade", match: Match) -> None:
         self.mode, story = match.mode, arcade.save.story
         kept = f"{counted(story.money, 'coin')} and {counted(sum(story.upgrades.values()), 'upgrade')}"
-        lines = [title("Start a new story?", RED), *paragraph(f"You will lose {kept}. Your best score stays.")]
+        lines = [title("Start a new story?", RED), *paragraph(f"You will lose {kept}."), Line("Your best score stays.")]
         buttons = [Button("Start over", self._start_over, (pygame.K_y,), "Y"), Button("Keep it", self.back, note="Esc")]
         super().__init__(arcade, match.draw, lines, buttons)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MIDDLE = FIELD / 2
 LABEL, FAINT = (140, 196, 255), (128, 144, 176)
-FACE, LIT_FACE, EDGE, CARD = (30, 44, 80, 225), (52, 104, 190), (74, 100, 152), (14, 20, 42, 236)
+FACE, LIT_FACE, EDGE, CARD = (30, 44, 80, 225), (52, 104, 190), (74, 100, 152), (14, 20, 42, 246)
 CARD_WIDTH, CARD_PADDING, BUTTON_HEIGHT, BUTTON_GAP = 540, 22, 50, 10
 GUTTER = 200  # the x between a card's icons or keys and their words
 LINE_LETTERS = 60  # that fit across a card

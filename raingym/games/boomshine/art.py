@@ -23,9 +23,9 @@ def plain_bubble(pen: Pen) -> None:
 
 
 def gold(pen: Pen) -> None:
-    pen.disc(0, 0, 1, (*GOLD, 70))
-    pen.polygon(star(5, 1.2, 0.55), (214, 146, 24))
-    pen.polygon(star(5, 0.95, 0.42), (255, 224, 110))
+    pen.polygon(star(5, 1.25, 0.62), (214, 146, 24))
+    pen.polygon(star(5, 1, 0.48), GOLD)
+    pen.disc(-0.15, -0.18, 0.14, WHITE)
 
 
 def mine(pen: Pen) -> None:

@@ -13,7 +13,7 @@ from raingym.render.sprites import Paint, mix
 PRIZE_ART = {look.BOX: art.chest, look.GEM: art.gem, look.SPONGE: art.sponge, look.UMBRELLA: art.umbrella_prize}
 MARKER_RADIUS = 9
 SHORE = 2.5  # px of darker water, inside a puddle's edge
-DETAIL_RADIUS = 8  # smaller puddles have no room for waves
+DETAIL_RADIUS = 7  # a white mark would hide a smaller puddle
 LARGEST_MARK = 16  # px, the radius of the waves, ripples or chevrons on a puddle
 
 
@@ -39,13 +39,15 @@ def draw_puddles(canvas: Canvas, puddles: list[Entity], water: Paint) -> None:
         canvas.disc(puddle.x, puddle.y, puddle.size, shore)
     for kind, x, y, vx, vy, radius, _ in reversed(puddles):  # hazards are first in the table, and belong on top
         canvas.disc(x, y, radius - min(SHORE, radius / 4), paints[kind])
-        mark = max(min(round(radius * 0.48), LARGEST_MARK), 2)
+        if radius < DETAIL_RADIUS:
+            continue
+        mark = min(round(radius * 0.48), LARGEST_MARK)
         if kind == look.DRIFTER:
             canvas.sprite(art.current, x, y, mark, round(math.degrees(math.atan2(vy, vx)) / 15) * 15)
         elif kind == look.PULSER:
             for ripple in (0.7, 1.4):
                 canvas.disc(x, y, mark * ripple, (*WHITE, 190), 1.5)
-        elif radius >= DETAIL_RADIUS:
+        else:
             canvas.sprite(art.waves, x, y, mark)
 
 

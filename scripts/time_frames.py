@@ -1,0 +1,81 @@
+"""How long the arcade takes to draw a frame, over whole games that its experts play. Run it with no arguments.
+
+Times are this thread's CPU time, and include making each sprite when it is first needed.
+"""
+
+import functools
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+import raingym_agents
+from raingym.arcade import screens
+from raingym.arcade.app import Arcade
+from raingym.arcade.match import core_of
+from raingym.arcade.menu import Loading
+from raingym.arcade.modes import MODES
+from raingym.engine.scene import Scene
+
+FRAMES = 2000  # of each game, from its end, where it is busiest
+GAMES = ("Raindrop-v0", "Flood-v0", "FloodStorm-v0", "Boomshine-v0")
+
+
+def played(env_id: str, agent_name: str = "expert", **keywords: Any) -> Iterator[np.ndarray]:
+    agent = raingym_agents.make(agent_name, env_id, **keywords)
+    env = gymnasium.make(env_id, obs_type=agent.obs_type, **keywords)
+    core, (seen, _), ended = core_of(env), env.reset(seed=0), False
+    while not ended:
+        action = agent.predict(seen)[0]
+        yield from core.batch.frames(0, core.actions(action, ()))
+        seen, _, ended, _, _ = env.step(action)
+
+
+def timed(arcade: Arcade) -> float:
+    start = time.thread_time()
+    arcade.draw()
+    return 1000 * (time.thread_time() - start)
+
+
+def game_times(arcade: Arcade, env_id: str, tables: Iterator[np.ndarray]) -> Iterator[float]:
+    match = MODES[env_id].match(arcade, MODES[env_id])
+    arcade.show(screens.Play(arcade, match))
+    for table in list(tables)[-FRAMES:]:
+        before, match.scene = match.scene, Scene(table)
+        match.react(before)
+        match.effects.tick()
+        yield timed(arcade)
+
+
+def menu_times(arcade: Arcade) -> Iterator[float]:
+    for _ in range(FRAMES):
+        arcade.screen.tick()
+        yield timed(arcade)
+
+
+def main() -> None:
+    arcade = Arcade(functools.partial(raingym_agents.make, "kinematic"), seed=0)
+    while isinstance(arcade.screen, Loading):
+        arcade.screen.work.result()
+        arcade.screen.tick()
+    free_play = played("BoomshineClassic-v0", "random", clicks=None, frameskip=6)
+    scenes = {
+        "menu": menu_times(arcade),
+        **{env_id: game_times(arcade, env_id, played(env_id)) for env_id in GAMES},
+        "free play, 10 clicks a second": game_times(arcade, "BoomshineClassic-v0", free_play),
+    }
+    print(f"{'ms a frame':32}{'median':>8}{'99%':>8}{'worst':>8}")
+    for name, times in scenes.items():
+        print(f"{name:32}" + "".join(f"{each:8.1f}" for each in np.percentile(list(times), (50, 99, 100))))
+    arcade.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(RAINGYM_HOME=home, SDL_AUDIODRIVER="dummy")
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+        main()

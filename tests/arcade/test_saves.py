@@ -1,0 +1,179 @@
+import contextlib
+import errno
+import json
+import os
+from pathlib import Path
+
+import pygame
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from arcade_driver import Driver
+from raingym import FormatError
+from raingym.arcade import saves
+from raingym.arcade.saves import Save, SaveFile, Settings, Story
+
+SAMPLE = (Path(__file__).parents[1] / "samples" / "save-v1.json").read_text()
+SAVED = Save(
+    {"Raindrop-v0": 131, "Flood-v0 agent speed": 48},
+    Story(1250, 7, {"size": 2, "thrust": 1, "rod": 0, "life": 4}),
+    Settings(soft_flash=True),
+)
+AS_EDITORS_WRITE_IT = {
+    "clean": SAMPLE.encode(),
+    "bom": SAMPLE.encode("utf-8-sig"),
+    "crlf": SAMPLE.replace("\n", "\r\n").encode("utf-8-sig"),
+    "cr": SAMPLE.replace("\n", "\r").encode(),
+    "utf-16": SAMPLE.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": SAMPLE.encode("utf-16-be"),
+    "spacing": ("\n\n" + SAMPLE.replace("  ", "\t").replace(":", " :  ") + " \n").encode(),
+    "floats": SAMPLE.replace("1250", "1.25e3").replace("131", "131.0").replace('": 1,', '": 1.0,').encode(),
+    "sorted": json.dumps(json.loads(SAMPLE), sort_keys=True).encode(),
+}
+BAD = {  # each with what its message must say
+    "empty": (b"", "is empty"),
+    "blank": (b"\xef\xbb\xbf \r\n", "is empty"),
+    "cut short": (SAMPLE[:90].encode(), "line 6"),
+    "binary": (bytes(range(128, 256)), "damaged"),
+    "zeros": (bytes(300), "damaged"),
+    "a list": (b"[1]", "must be a JSON object"),
+    "no version": (b"{}", "version"),
+    "newer": (b'{"version": 2, "anything": []}', "newer raingym"),
+    "negative": (SAMPLE.replace("1250", "-5").encode(), "money must be a whole number"),
+    "quoted": (SAMPLE.replace("1250", '"1,250"').encode(), "money must be a whole number"),
+    "nan": (SAMPLE.replace("131", "NaN").encode(), "Raindrop-v0"),
+    "level": (SAMPLE.replace('"life": 4', '"life": 99').encode(), "life must be"),
+    "misspelt": (SAMPLE.replace("money", "monye").encode(), "Did you mean 'money'"),
+    "twice": (SAMPLE.replace("games", "money").encode(), "twice"),
+    "deep": (b"[" * 100_000, "nested too deeply"),
+    "huge": (SAMPLE.encode() + b" " * saves.MAX_BYTES, "limit is 1 MiB"),
+}
+
+
+@pytest.fixture
+def path():
+    saves.home().mkdir()
+    return saves.home() / saves.FILE_NAME
+
+
+def test_this_release_writes_the_sample():
+    assert saves.encode(SAVED).decode() == SAMPLE
+
+
+@pytest.mark.parametrize("data", AS_EDITORS_WRITE_IT.values(), ids=list(AS_EDITORS_WRITE_IT))
+def test_the_sample_loads_however_an_editor_saved_it(path, data):
+    path.write_bytes(data)
+    assert SaveFile(path.parent, pytest.fail).save == SAVED
+
+
+@pytest.mark.parametrize(("data", "cause"), BAD.values(), ids=list(BAD))
+def test_a_bad_save_is_kept_aside_untouched_with_a_message(path, data, cause):
+    path.write_bytes(data)
+    warnings = []
+    SaveFile(path.parent, warnings.append).store()
+    (aside,) = set(path.parent.iterdir()) - {path}
+    assert aside.read_bytes() == data
+    (warning,) = warnings
+    assert cause in warning
+    assert aside.name in warning
+    assert saves.decode(path.read_bytes()) == Save()
+
+
+def test_a_second_bad_save_does_not_replace_the_first(path):
+    for data in (b"first", b"second"):
+        path.write_bytes(data)
+        SaveFile(path.parent, print)
+    assert {aside.read_bytes() for aside in path.parent.iterdir()} == {b"first", b"second"}
+
+
+def test_a_newer_save_that_appears_during_play_is_not_overwritten(path):
+    file = SaveFile(path.parent, print)
+    path.write_bytes(b'{"version": 2}')
+    file.store()
+    assert (path.parent / "save-newer-1.json").read_bytes() == b'{"version": 2}'
+
+
+def test_two_arcades_keep_each_others_best_scores(path):
+    one, other = SaveFile(path.parent, pytest.fail), SaveFile(path.parent, pytest.fail)
+    one.save.best.update(a=5, b=1)
+    other.save.best.update(b=3)
+    other.store()
+    one.store()
+    assert saves.decode(path.read_bytes()).best == {"a": 5, "b": 3}
+
+
+def test_a_write_that_fails_leaves_the_old_save_and_warns_once(path, monkeypatch):
+    def fill_the_disk(file):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    path.write_text(SAMPLE)
+    warnings = []
+    file = SaveFile(path.parent, warnings.append)
+    file.save.story.money = 0
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
+    file.store()
+    file.store()
+    assert [each.read_text() for each in path.parent.iterdir()] == [SAMPLE]
+    assert len(warnings) == 1
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="permissions do not bind this user")
+@pytest.mark.parametrize("text", [SAMPLE, "damaged"])
+def test_a_read_only_folder_gives_a_warning_and_is_left_alone(path, text):
+    path.write_text(text)
+    path.parent.chmod(0o555)
+    warnings = []
+    try:
+        file = SaveFile(path.parent, warnings.append)
+        assert "cannot be saved" in warnings[-1]
+        assert file.save == (SAVED if text == SAMPLE else Save())
+        file.store()
+    finally:
+        path.parent.chmod(0o755)
+    assert [each.read_text() for each in path.parent.iterdir()] == [text]
+
+
+@pytest.mark.parametrize(("in_the_way", "told"), [("save", "is damaged"), ("folder", "cannot be saved")])
+def test_the_arcade_says_what_is_wrong_and_plays_on(tmp_path, monkeypatch, capsys, in_the_way, told):
+    home = tmp_path / "mes données"
+    monkeypatch.setenv("RAINGYM_HOME", str(home))
+    if in_the_way == "save":
+        home.mkdir()
+    (home / saves.FILE_NAME if in_the_way == "save" else home).write_text("{")
+    with Driver("Raindrop-v0") as driver:
+        assert told in driver.text()
+        assert told in capsys.readouterr().err
+        driver.key(pygame.K_SPACE)
+        driver.wait(5)
+        driver.key(pygame.K_r)
+        assert driver.screen == "Result"
+
+
+def reads_back_or_is_refused(data):
+    with contextlib.suppress(FormatError):
+        save = saves.decode(data)
+        assert saves.decode(saves.encode(save)) == save
+        assert all(type(number) is int and number >= 0 for number in (save.story.money, *save.best.values()))
+
+
+@settings(max_examples=300)
+@given(st.integers(0, len(SAMPLE)), st.integers(0, 8), st.binary(max_size=4) | st.text('-.e019"{}[],:').map(str.encode))
+def test_fuzzed_bytes_are_read_or_refused_and_nothing_else(start, length, inserted):
+    reads_back_or_is_refused(SAMPLE.encode()[:start] + inserted + SAMPLE.encode()[start + length :])
+
+
+LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
+VALUES = st.recursive(LEAVES, lambda each: st.lists(each) | st.dictionaries(st.text(max_size=5), each), max_leaves=4)
+PLACES = ["version", "best", "best/Raindrop-v0", "story", "story/money", "story/upgrades", "story/upgrades/rod"]
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([*PLACES, "settings", "settings/muted"]), VALUES)
+def test_fuzzed_values_are_read_or_refused_and_nothing_else(place, value):
+    part = whole = json.loads(SAMPLE)
+    *parents, key = place.split("/")
+    for parent in parents:
+        part = part[parent]
+    part[key] = value
+    reads_back_or_is_refused(json.dumps(whole).encode())
