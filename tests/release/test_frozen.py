@@ -1,0 +1,60 @@
+"""What a release promises for good: each id's trajectories, and the public names."""
+
+import json
+
+import gymnasium as gym
+
+import raingym
+import raingym_agents
+import trajectories
+from contract_tools import ROOT, run_python
+from raingym_cli import COMMANDS
+
+ADVICE = "A released id never changes: give the new rules a new id, and pin it with `python tests/trajectories.py`"
+
+
+def test_every_id_is_pinned_and_none_has_gone():
+    assert set(trajectories.stored()) == set(raingym.IDS), ADVICE
+
+
+def test_defaults_and_trajectories_are_as_pinned(env_id):
+    pin = trajectories.stored()[env_id]
+    assert gym.make(env_id).unwrapped.settings.items() >= pin["defaults"].items(), ADVICE
+    assert trajectories.checksums(env_id, pin["extremes"]) == pin["checksums"], ADVICE
+
+
+def test_they_hold_when_compiled_for_a_generic_cpu():
+    code = """
+        import json, trajectories
+        from numba.core.registry import cpu_target
+
+        print(cpu_target.target_context.codegen().magic_tuple()[1:])
+        pins = trajectories.stored()
+        print(json.dumps({name: trajectories.checksums(name, pin["extremes"]) for name, pin in pins.items()}))
+    """
+    target, found = run_python(code, cwd=ROOT / "tests", NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES=None).splitlines()
+    assert target == "('generic', '')"
+    assert json.loads(found) == {name: pin["checksums"] for name, pin in trajectories.stored().items()}
+
+
+def test_the_public_names():
+    assert set(raingym.__all__) == {
+        *("IDS", "TEST_SEEDS", "FormatError", "RecordReplay", "Replay", "Report", "State"),
+        *("evaluate", "make_dataset", "make_sb3_env", "record", "show"),
+    }
+    assert set(raingym_agents.__all__) == {"make", "names"}
+    assert set(COMMANDS) == {"list", "play", "watch", "eval", "train", "benchmark", "replay", "dataset", "speed"}
+
+
+def test_each_public_name_loads_and_is_in_the_versioning_policy():
+    policy = (ROOT / "docs" / "versioning.md").read_text(encoding="utf-8")
+    for package in (raingym, raingym_agents):
+        for name in package.__all__:
+            assert getattr(package, name) is not None
+            assert f"`{name}`" in policy
+
+
+def test_the_envs_own_public_attributes():
+    shared = {"get_state", "set_state", "configure", "action_masks", "observation_names", "action_names"}
+    assert {*shared, "settings", "human_action", "get_keys_to_action"} <= set(dir(gym.make("Raindrop-v0").unwrapped))
+    assert shared <= set(dir(gym.make_vec("Raindrop-v0")))
