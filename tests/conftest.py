@@ -17,17 +17,28 @@ settings.load_profile("quick")
 
 OPTIONAL = {"h5py", "imageio_ffmpeg", "matplotlib", "minari", "moviepy", "nbclient", "PIL", "ray", "rl_zoo3"}
 OPTIONAL |= {"sb3_contrib", "stable_baselines3", "tensorboard", "torch"}
+MISSING = sorted(name for name in OPTIONAL if importlib.util.find_spec(name) is None)
+
+
+def skip_for_want_of_an_extra(report):
+    """Turn a failure into a skip if a missing optional library caused it. With the dev extra, none is missing."""
+    if MISSING and report.failed:
+        signs = [*(f"No module named '{name}'" for name in MISSING), 'pip install ".[']
+        errors = [line for line in report.longreprtext.splitlines() if line.startswith("E ")]
+        if any(sign in line for sign in signs for line in errors):
+            reason = f"needs the dev extra; not installed: {', '.join(MISSING)}"
+            report.outcome, report.longrepr = "skipped", (report.fspath, 0, reason)
+    return report
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call():
-    """Skip a test that needs an optional library, if that library is not installed."""
-    try:
-        return (yield)
-    except ModuleNotFoundError as problem:
-        if problem.name in OPTIONAL and importlib.util.find_spec(problem.name) is None:
-            pytest.skip(f"needs {problem.name}, from the dev extra")
-        raise
+def pytest_make_collect_report():
+    return skip_for_want_of_an_extra((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return skip_for_want_of_an_extra((yield))
 
 
 @pytest.fixture(params=raingym.IDS)

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from raingym.engine.actions import NO_AXES
+from raingym.engine.batch import Actions
 from raingym.engine.checks import whole_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, NEVER_RESET, SCORE
@@ -33,7 +34,7 @@ class Env(gymnasium.Env):
         self.action_space, self.action_names = core.action_space, core.action_names
         self._results = core.batch.results(core.obs_type == "vector")  # scratch: callers only get copies
         choices = () if core.continuous else range(len(core.game.actions))
-        self._checked_actions = {choice: (np.array([choice], np.int64), NO_AXES) for choice in choices}
+        self._checked_actions: dict[Any, Actions] = {n: (np.array([n], np.int64), NO_AXES) for n in choices}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         core, seed = self.core, None if seed is None else whole_number("seed", seed, 0)

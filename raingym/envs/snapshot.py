@@ -80,7 +80,7 @@ class State:
 
 def records_of(state: State | Sequence[State], game: Game) -> np.ndarray:
     """The records in a caller's state, or list of states, if they are whole and of this game."""
-    parts = state if isinstance(state, list | tuple) else [state]
+    parts: Sequence[Any] = state if isinstance(state, list | tuple) else [state]
     for part in parts:
         if not isinstance(part, State):
             raise TypeError(f"A state must come from get_state() or State.load(), and this is {brief(part)}")
