@@ -134,7 +134,7 @@ def _play(player: Player, batch: Any, seeds: list[int]) -> list[_Episode]:
     while running.any():
         observations, ended = batch.step(player.act(observations, running, starting), running)
         length += 1
-        slots = np.flatnonzero(ended & running)
+        slots = np.flatnonzero(ended & running).tolist()
         for slot, game in zip(slots, batch.games(slots), strict=True):
             outcome = bool(game["is_success"]), bool(game["phase"] == OVER), int(game["episode_seed"])
             settings = read(batch.core.game.settings, game["settings"])

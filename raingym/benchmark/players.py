@@ -66,7 +66,7 @@ class NativeBatch:
         observations, _, terminated, truncated, _ = self._envs.step(actions)
         return observations, terminated | truncated
 
-    def games(self, slots: np.ndarray) -> list[np.void]:
+    def games(self, slots: list[int]) -> list[np.void]:
         return [self.core.batch.games[slot] for slot in slots]
 
 
@@ -90,7 +90,7 @@ class WrappedSingles:
             ended[slot] = terminated or truncated
         return np.array(self._seen), ended
 
-    def games(self, slots: np.ndarray) -> list[np.void]:
+    def games(self, slots: list[int]) -> list[np.void]:
         return [self._envs[slot].unwrapped.core.batch.games[0] for slot in slots]
 
     def masks(self) -> np.ndarray:

@@ -1,0 +1,51 @@
+"""The `ppo` agent: a trained policy for each id, which runs without torch.
+
+`python -m raingym_agents.shipped RUN_FOLDER ...` replaces the policies with those of finished runs.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from raingym.benchmark.models import RUN_MODEL, load_policy
+from raingym.engine.container import write_atomically
+from raingym_agents.base import Agent
+from raingym_agents.network import FORMAT, Network
+from raingym_agents.training import records
+
+POLICIES = Path(__file__).with_name("policies")
+
+
+class Shipped(Agent):
+    """It always takes its best action. `about` says which run it came from."""
+
+    def __init__(self, env_id: str, **keywords: Any) -> None:
+        super().__init__(env_id, **keywords)
+        if self.continuous:
+            raise ValueError(
+                "The ppo agent has discrete actions. For continuous ones: raingym train --set continuous=true"
+            )
+        self.network, self.about = Network.from_bytes(FORMAT.read(POLICIES / f"{self.game.id}.policy"))
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        return self.network(observations)
+
+
+def export(run: Path, folder: Path = POLICIES) -> Path:
+    from raingym_agents.training.export import network_of
+
+    result = records.read_result(run)
+    if result is None or result["algo"] != "ppo" or result["recipe"]["env"] or result["recipe"]["frame_stack"] > 1:
+        raise ValueError(f"{run} is not a finished ppo run at the default settings")
+    about = {key: result[key] for key in ("id", "algo", "seed", "steps", "recipe", "versions")}
+    about["mean_return"] = result["report"]["mean_return"]
+    path = folder / f"{result['id']}.policy"
+    write_atomically(path, network_of(load_policy(run / RUN_MODEL)).to_bytes(about))
+    return path
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        print(export(Path(argument)))

@@ -1,0 +1,1 @@
+"""Sweeps over ids, algorithms and seeds: running them, here or on Ray, and reporting on them."""

@@ -1,0 +1,69 @@
+"""Runs on a Ray cluster. Each works in a temporary folder and sends its files back, so no disk is shared."""
+
+import importlib.util
+import logging
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import raingym
+from raingym.benchmark.models import RUN_MODEL
+from raingym.engine.container import write_atomically
+from raingym_agents.sweeps import sweep
+from raingym_agents.training import records
+from raingym_agents.training.recipes import Plan
+
+Files = dict[str, bytes]  # by their paths within a run's folder
+
+
+def run(plans: Sequence[Plan], out: Path, address: str) -> Iterator[sweep.Outcome]:
+    """Yield each run as it ends. Ray starts a run again elsewhere if its worker or its node is lost."""
+    if importlib.util.find_spec("ray") is None:
+        raise ModuleNotFoundError('--ray needs the ray extra. In the raingym folder: pip install ".[ray]"')
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    import ray
+
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, RuntimeError, ValueError) as problem:
+        raise ConnectionError(f"Cannot reach a Ray cluster at {address}: {problem}") from None
+    try:
+        task, pending = ray.remote(_work), {}
+        for plan in plans:
+            options = {"num_cpus": plan.recipe.get("threads", 1), "max_retries": sweep.ATTEMPTS - 1, "name": plan.name}
+            begun = _checkpoint(sweep.folder_of(plan, out))
+            pending[task.options(**options).remote(plan, begun, raingym.__version__)] = plan
+        while pending:
+            (done,), _ = ray.wait(list(pending))
+            plan, failure = pending.pop(done), None
+            try:
+                _unpack(ray.get(done), sweep.folder_of(plan, out))
+            except (ray.exceptions.RayError, OSError) as problem:
+                failure = sweep.explain(getattr(problem, "cause", None) or problem)
+            yield plan, failure
+    finally:
+        ray.shutdown()
+
+
+def _work(plan: Plan, begun: Files, version: str) -> Files:
+    if version != raingym.__version__:
+        raise RuntimeError(f"The sweep has raingym {version}, and this node has {raingym.__version__}")
+    with tempfile.TemporaryDirectory(prefix=f"raingym-{plan.name}-") as name:
+        folder = Path(name)
+        _unpack(begun, folder)
+        sweep.perform(plan, folder)
+        files = (path for path in folder.rglob("[!.]*") if path.is_file())
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def _checkpoint(folder: Path) -> Files:
+    """What a run that was begun locally has to show for it."""
+    return {name: (folder / name).read_bytes() for name in (records.RUN, RUN_MODEL) if (folder / name).exists()}
+
+
+def _unpack(files: Files, folder: Path) -> None:
+    # The plan comes first, since it makes the folder a run's, and the result last, since it marks the run finished.
+    for name in sorted(files, key=lambda name: (name == records.RESULT, name != records.RUN)):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / name, files[name])

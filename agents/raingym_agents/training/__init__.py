@@ -1,0 +1,1 @@
+"""Training with Stable-Baselines3 on the native batch: recipes, runs and their logs."""

@@ -1,0 +1,64 @@
+"""A checkpoint is an ordinary model.zip with our own members added, so one move replaces all of it at once."""
+
+import io
+import json
+import zipfile
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from raingym.engine.container import FormatError, write_atomically
+
+PROGRESS, BUFFER = "raingym_progress.json", "raingym_replay_buffer.npz"
+_BUFFER_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
+
+
+@dataclass
+class Progress:
+    """What a run has done so far, over all its sittings."""
+
+    steps: int = 0
+    cpu_seconds: float = 0.0
+    wall_seconds: float = 0.0
+    curve: list[dict[str, float]] = field(default_factory=list)  # the validation scores
+    rows: list[dict[str, float]] = field(default_factory=list)  # of progress.csv
+
+
+def save(path: Path, model: Any, progress: Progress, with_buffer: bool) -> None:
+    data = io.BytesIO()
+    model.save(data, exclude=["_last_obs", "_last_original_obs"])  # a resumed run begins new episodes
+    with zipfile.ZipFile(data, "a") as archive:
+        archive.writestr(PROGRESS, json.dumps(asdict(progress)))
+        if with_buffer and (buffer := getattr(model, "replay_buffer", None)) is not None:
+            arrays = {name: getattr(buffer, name)[: buffer.size()] for name in _BUFFER_ARRAYS}
+            with archive.open(BUFFER, "w", force_zip64=True) as member:
+                np.savez(member, position=buffer.pos, **arrays)
+    write_atomically(path, data.getvalue())
+
+
+def read_progress(path: Path) -> Progress:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if damaged := archive.testzip():
+                raise ValueError(f"{damaged} fails its checksum")
+            return Progress(**json.loads(archive.read(PROGRESS)))
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError) as problem:
+        raise FormatError(f"{path} is damaged ({problem}). Move it away to start this run again") from None
+
+
+def restore_buffer(path: Path, model: Any) -> None:
+    """Refill an off-policy model's replay buffer, if the checkpoint holds one."""
+    with zipfile.ZipFile(path) as archive:
+        if BUFFER not in archive.namelist():
+            return
+        saved, buffer = np.load(io.BytesIO(archive.read(BUFFER))), model.replay_buffer
+    count = len(saved["dones"])
+    for name in _BUFFER_ARRAYS:
+        getattr(buffer, name)[:count] = saved[name]
+    buffer.pos, buffer.full = int(saved["position"]), count == buffer.buffer_size
+    if count:  # the episodes under way are dropped, so no n-step return may run on into the new ones
+        last = buffer.pos - 1
+        buffer.timeouts[last] = np.maximum(buffer.timeouts[last], 1 - buffer.dones[last])
+        buffer.dones[last] = 1

@@ -1,0 +1,124 @@
+"""The keys that a recipe may hold, each with the check of its value."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from raingym.engine.checks import brief, real_number, unknown, whole_number
+
+MAX_STEPS = 10**12
+MAX_LAYERS = 8
+MAX_WIDTH = 4096
+
+Check = Callable[[str, Any], Any]
+
+
+def _whole(low: int, high: int) -> Check:
+    return partial(whole_number, low=low, high=high)
+
+
+def _real(low: float, high: float) -> Check:
+    return partial(real_number, low=low, high=high)
+
+
+def _one_of(*choices: str) -> Check:
+    def check(name: str, value: Any) -> str:
+        if str(value).lower() not in choices:
+            raise ValueError(unknown(name, value, choices))
+        return value.lower()
+
+    return check
+
+
+def _widths(name: str, value: Any) -> list[int]:
+    if not isinstance(value, list | tuple) or len(value) > MAX_LAYERS:
+        raise ValueError(f"{name} must be a list of up to {MAX_LAYERS} sizes, such as [64, 64], not {brief(value)}")
+    return [whole_number(f"Each size in {name}", width, 1, MAX_WIDTH) for width in value]
+
+
+def _convolutions(name: str, value: Any) -> list[list[int]]:
+    layers = value if isinstance(value, list | tuple) and len(value) <= MAX_LAYERS else []
+    if not layers or not all(isinstance(layer, list | tuple) and len(layer) == 3 for layer in layers):
+        raise ValueError(f"{name} must be a list of [channels, kernel, stride], not {brief(value)}")
+    return [_widths(name, layer) for layer in layers]
+
+
+def _entropy_weight(name: str, value: Any) -> float | str:
+    return value if value == "auto" else real_number(f'{name}, unless it is "auto",', value, 0, 100)
+
+
+def _env(name: str, value: Any) -> dict[str, Any]:
+    """The env checks its own keywords."""
+    if not isinstance(value, dict):
+        raise ValueError(f"{name} must be a table of env keywords, such as {{ frameskip = 2 }}, not {brief(value)}")
+    return value
+
+
+_COMMON: dict[str, Check] = {
+    "steps": _whole(1, MAX_STEPS),
+    "n_envs": _whole(1, 2**16),
+    "env": _env,
+    "vec_env": _one_of("native", "dummy"),
+    "frame_stack": _whole(1, 16),
+    "reward_scale": _real(1e-6, 1e6),
+    "policy": _one_of("mlp", "grid", "cnn"),
+    "net_arch": _widths,
+    "activation": _one_of("relu", "tanh"),
+    "cnn": _convolutions,
+    "cnn_features": _whole(1, MAX_WIDTH),
+    "learning_rate": _real(0, 1),
+    "learning_rate_decay": _real(0, 1),
+    "gamma": _real(0, 1),
+    "n_steps": _whole(1, 2**20),
+    "batch_size": _whole(2, 2**20),
+    "evaluations": _whole(0, 1000),
+    "evaluation_episodes": _whole(1, 1000),
+    "checkpoint_seconds": _real(0, 86_400),
+    "threads": _whole(1, 256),
+}
+_OFF_POLICY: dict[str, Check] = {
+    "buffer_size": _whole(1, 10**9),
+    "learning_starts": _whole(0, MAX_STEPS),
+    "train_freq": _whole(1, 2**20),
+    "gradient_steps": _whole(1, 2**20),
+    "tau": _real(0, 1),
+}
+
+# Keys outside _COMMON go to Stable-Baselines3's constructor under their own names, and so do these.
+PASSED_ON = ("gamma", "n_steps", "batch_size")
+OWN: dict[str, dict[str, Check]] = {
+    "ppo": {
+        "n_epochs": _whole(1, 1000),
+        "gae_lambda": _real(0, 1),
+        "clip_range": _real(0, 10),
+        "ent_coef": _real(0, 100),
+        "vf_coef": _real(0, 100),
+        "max_grad_norm": _real(0, 1e6),
+    },
+    "dqn": {
+        **_OFF_POLICY,
+        "target_update_interval": _whole(1, MAX_STEPS),
+        "exploration_fraction": _real(1e-6, 1),
+        "exploration_final_eps": _real(0, 1),
+        "max_grad_norm": _real(0, 1e6),
+    },
+    "sac": {**_OFF_POLICY, "ent_coef": _entropy_weight},
+}
+ALGORITHMS = tuple(OWN)
+
+
+def checked(algorithm: str | None, values: dict[str, Any]) -> dict[str, Any]:
+    """`values`, if each is allowed for the algorithm; for None, if it is allowed for all of them."""
+    checks = {**_COMMON, **OWN.get(algorithm or "", {})}
+    for key in values:
+        if key not in checks:
+            raise ValueError(unknown(f"{algorithm or 'shared'} recipe key", key, checks))
+    return {key: checks[key](key, _number(value)) for key, value in values.items()}
+
+
+def _number(value: Any) -> Any:
+    """People put numbers in quotes."""
+    try:
+        return float(value) if isinstance(value, str) else value
+    except ValueError:
+        return value

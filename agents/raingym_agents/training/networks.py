@@ -1,0 +1,83 @@
+"""Our own parts of a network. Saved models name this module and its classes, so neither may move."""
+
+import math
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from torch import nn
+
+from raingym.games.boomshine.observe import GRID
+
+CELLS = GRID * GRID
+KERNEL = 7  # cells a side
+FIRST_WAIT = 10  # steps that an untrained policy waits, on average. At 1 in 257 it would never learn to pick its moment
+
+
+class SmallCnn(BaseFeaturesExtractor):
+    """A few convolutions and one dense layer. The Atari network is far more than these plain pictures need."""
+
+    def __init__(self, observation_space: spaces.Box, layers: list[list[int]], features: int) -> None:
+        super().__init__(observation_space, features)
+        self.layers, channels = nn.Sequential(), observation_space.shape[0]
+        for width, kernel, stride in layers:
+            self.layers.extend([nn.Conv2d(channels, width, kernel, stride), nn.ReLU()])
+            channels = width
+        flat = self.layers(torch.zeros(1, *observation_space.shape)).numel()
+        self.layers.extend([nn.Flatten(), nn.Linear(flat, features), nn.ReLU()])
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.layers(observations)
+
+
+class GridScores(nn.Module):
+    """Boomshine's 257 action scores, with one small kernel shared by all the cells.
+
+    A dense layer has to learn for each cell afresh that a crowd is worth a click. This is linear too, so it exports as
+    a dense layer.
+    """
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.in_features = inputs
+        self.kernel = nn.Parameter(torch.zeros(KERNEL * KERNEL))
+        self.cell_bias = nn.Parameter(torch.zeros(CELLS))
+        self.status = nn.Linear(inputs - CELLS, 2)  # what it adds to waiting, and to every click
+        nn.init.zeros_(self.status.weight)
+        nn.init.zeros_(self.status.bias)
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        grid, status = observations[:, :CELLS].reshape(-1, GRID, GRID), self.status(observations[:, CELLS:])
+        grid = grid - grid.mean(dim=(1, 2), keepdim=True)  # or the kernel's sum would swamp the choice to wait
+        # A convolution, but as one product for each row of the kernel: torch's is very slow with a single channel.
+        columns = torch.arange(GRID)
+        offsets = columns[:, None] - columns + KERNEL // 2
+        within = (offsets >= 0) & (offsets < KERNEL)
+        bands = self.kernel.view(KERNEL, KERNEL)[:, offsets.clamp(0, KERNEL - 1)] * within
+        padded = nn.functional.pad(grid, (0, 0, KERNEL // 2, KERNEL // 2)).flatten(1)
+        cells = padded.unfold(1, KERNEL * GRID, GRID) @ bands.flatten(0, 1)
+        return torch.cat([status[:, :1], cells.flatten(1) + self.cell_bias + status[:, 1:]], dim=1)
+
+
+class GridActorCritic(ActorCriticPolicy):
+    """PPO's policy with `GridScores` as its actor. `net_arch` shapes the critic."""
+
+    def _build(self, lr_schedule: Any) -> None:
+        self.net_arch = {"pi": [], "vf": list(self.net_arch)} if isinstance(self.net_arch, list) else self.net_arch
+        super()._build(lr_schedule)
+        self.action_net = GridScores(self.features_dim)
+        nn.init.constant_(self.action_net.status.bias[:1], math.log(FIRST_WAIT * CELLS))
+        keywords = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **keywords)
+
+
+class GridDqn(DQNPolicy):
+    """DQN's policy with `GridScores` as its Q-network."""
+
+    def make_q_net(self) -> QNetwork:
+        network = super().make_q_net()
+        network.q_net = nn.Sequential(GridScores(network.features_dim))
+        return network

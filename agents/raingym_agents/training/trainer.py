@@ -1,0 +1,192 @@
+"""One training run, from its folder: learn, log, save checkpoints, and at the end play the protocol."""
+
+import contextlib
+import ctypes
+import dataclasses
+import platform
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+import torch
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+
+import raingym
+from raingym.benchmark.models import RUN_MODEL
+from raingym_agents.network import Network
+from raingym_agents.training import build, checkpoints, export, records
+from raingym_agents.training.checkpoints import Progress
+from raingym_agents.training.logs import Logs
+from raingym_agents.training.recipes import PIXELS, Plan
+
+LOG_ROWS = 100  # in a whole run
+LOCK = ".lock"
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+TRAINING_ONLY = (
+    "max_episode_steps",
+    "render_mode",
+    "seed_range",
+)  # evaluation plays its own episodes, unseen and whole
+
+Watcher = Callable[[Progress], None]
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal ended the run, and its checkpoint is up to date."""
+
+
+def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None) -> dict[str, Any]:
+    """Carry the run in `folder` to its end, from its checkpoint if it has one. `steps` moves that end."""
+    with _only_process(folder):
+        plan, result, checkpoint = records.read_plan(folder), records.read_result(folder), folder / RUN_MODEL
+        if result and (steps is None or steps <= result["steps"]):
+            return result
+        progress = checkpoints.read_progress(checkpoint) if checkpoint.exists() else Progress()
+        if steps is not None and steps != plan.recipe["steps"]:
+            plan = dataclasses.replace(plan, recipe={**plan.recipe, "steps": steps})
+            if result:
+                (folder / records.RESULT).replace(folder / f"result-{result['steps']}.json")
+            records.write_plan(folder, plan)
+        with _lean_torch(plan.recipe["threads"]):
+            report = _evaluate(_learn(folder, plan, progress, watcher), plan, exactly=True)
+        done = {key: value for key, value in dataclasses.asdict(progress).items() if key != "rows"}
+        result = {**dataclasses.asdict(plan), **records.provenance(), **done, "report": report.to_dict()}
+        records.write(folder / records.RESULT, "result", result)
+        return result
+
+
+def _learn(folder: Path, plan: Plan, progress: Progress, watcher: Watcher | None) -> Any:
+    _keep_freed_memory()
+    checkpoint, keeper = folder / RUN_MODEL, _Keeper(folder, plan, progress, watcher)
+    model = build.make_model(plan, checkpoint if checkpoint.exists() else None)
+    if checkpoint.exists():
+        checkpoints.restore_buffer(checkpoint, model)
+    with contextlib.closing(model.env), contextlib.closing(Logs(folder, progress)) as logs, _signals_to(keeper.stop):
+        model.set_logger(Logger(None, [logs]))
+        if (remaining := plan.recipe["steps"] - progress.steps) > 0:
+            model.learn(remaining, keeper, log_interval=None, reset_num_timesteps=False)
+    return model
+
+
+class _Keeper(BaseCallback):
+    """Does the bookkeeping between one update and the next rollout, when the model is whole."""
+
+    def __init__(self, folder: Path, plan: Plan, progress: Progress, watcher: Watcher | None) -> None:
+        super().__init__()
+        self._folder, self._plan, self._progress, self._watcher = folder, plan, progress, watcher
+        self._cpu_origin = time.process_time() - progress.cpu_seconds
+        self._wall_origin = time.monotonic() - progress.wall_seconds
+        self._saved_at, self._stopping = progress.wall_seconds, False
+
+    def stop(self, *_: Any) -> None:
+        if self._stopping:  # asked twice, so do not wait for the checkpoint
+            raise KeyboardInterrupt
+        self._stopping = True
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        self._update(final=False)
+        if self._stopping or self._progress.wall_seconds - self._saved_at >= self._plan.recipe["checkpoint_seconds"]:
+            checkpoints.save(self._folder / RUN_MODEL, self.model, self._progress, with_buffer=True)
+            self._saved_at = self._progress.wall_seconds
+        if self._stopping:
+            raise Stopped
+
+    def _on_training_end(self) -> None:
+        self._update(final=True)
+        checkpoints.save(self._folder / RUN_MODEL, self.model, self._progress, with_buffer=False)
+
+    def _update(self, final: bool) -> None:
+        progress, recipe = self._progress, self._plan.recipe
+        before, progress.steps = progress.steps, self.model.num_timesteps
+        progress.cpu_seconds = round(time.process_time() - self._cpu_origin, 3)
+        progress.wall_seconds = round(time.monotonic() - self._wall_origin, 3)
+
+        def due(times: int) -> bool:
+            return final or before * times // recipe["steps"] < progress.steps * times // recipe["steps"]
+
+        validating = recipe["evaluations"] and (due(recipe["evaluations"]) or not progress.curve)
+        if validating:
+            self._validate()
+        if validating or due(LOG_ROWS):
+            self._log()
+        if self._watcher:
+            self._watcher(progress)
+
+    def _validate(self) -> None:
+        """Score the policy on ordinary seeds. The test seeds are played once, when training is over."""
+        progress, seeds = self._progress, range(self._plan.recipe["evaluation_episodes"])
+        score = _evaluate(self.model, self._plan, exactly=False, seeds=seeds).mean_return
+        clocks = {"cpu_seconds": progress.cpu_seconds, "wall_seconds": progress.wall_seconds}
+        progress.curve.append({"steps": progress.steps, **clocks, "mean_return": score})
+        self.logger.record("validation/mean_return", score)
+
+    def _log(self) -> None:
+        progress = self._progress
+        if episodes := self.model.ep_info_buffer:
+            self.logger.record("rollout/ep_rew_mean", np.mean([episode["r"] for episode in episodes]))
+            self.logger.record("rollout/ep_len_mean", np.mean([episode["l"] for episode in episodes]))
+        self.logger.record("time/cpu_seconds", progress.cpu_seconds)
+        self.logger.record("time/wall_seconds", progress.wall_seconds)
+        self.logger.dump(progress.steps)
+
+
+def _evaluate(model: Any, plan: Plan, exactly: bool, **options: Any) -> raingym.Report:
+    """Unless it must be `exactly` the model, a NumPy copy plays: on small batches it is several times quicker."""
+    settings = {key: value for key, value in plan.recipe["env"].items() if key not in TRAINING_ONLY}
+    agent: Network | Any = model
+    if not exactly and not plan.algo.endswith(PIXELS) and plan.recipe["frame_stack"] == 1:
+        agent = export.network_of(model.policy)
+    return raingym.evaluate(agent, plan.id, batched=True, **options, **settings)
+
+
+@contextlib.contextmanager
+def _only_process(folder: Path) -> Iterator[None]:
+    records.read_plan(folder)  # so that no lock is left in a folder that is not a run's
+    lock = filelock.FileLock(folder / LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise OSError(f"Another process is training the run in {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextlib.contextmanager
+def _lean_torch(threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each minibatch's tensors back to the kernel, and faulting them in again slows training by a tenth."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**28)
+        libc.mallopt(M_MMAP_THRESHOLD, 2**25)
+
+
+@contextlib.contextmanager
+def _signals_to(handler: Callable[..., None]) -> Iterator[None]:
+    catchable = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    heeded = [number for number in catchable if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, handler) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)

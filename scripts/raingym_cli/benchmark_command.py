@@ -1,0 +1,96 @@
+"""`raingym benchmark`."""
+
+import contextlib
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from raingym_cli.options import Assignments, parse_assignments
+from raingym_cli.train_options import Params, RecipeFile, Steps, recipe_values
+
+INTERRUPTED = 130
+
+
+def command(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, all of them.")] = None,
+    algos: Annotated[
+        list[str] | None,
+        typer.Option("--algo", metavar="NAMES", help="Such as ppo,dqn. By default random, expert and ppo."),
+    ] = None,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Training runs for each id and algorithm.")] = 5,
+    first_seed: Annotated[int, typer.Option(metavar="SEED", help="The runs' seeds count up from this.")] = 0,
+    steps: Steps = None,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="A rerun skips its finished runs.")] = Path("sweeps/main"),
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. By default, one a core.")] = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
+    recipe: RecipeFile = None,
+    params: Params = None,
+    assignments: Assignments = None,
+    source: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Run nothing: redraw the report of a results.json.")
+    ] = None,
+) -> None:
+    """Train and score ids x algorithms x seeds, then write a table and plots."""
+    from raingym import IDS
+    from raingym.benchmark.models import require_training
+    from raingym.engine.checks import whole_number
+    from raingym_agents.sweeps import cluster, local, report, sweep
+    from raingym_agents.training import records
+
+    require_training("raingym benchmark", (*records.NEEDED, "matplotlib"))
+    if source:
+        if (out / records.RUNS).exists():
+            raise ValueError(f"{out} holds a sweep of its own, whose report this would replace. Choose another --out")
+        print(report.write(report.read(source), out))
+        return
+    if ray and workers is not None:
+        raise ValueError("--workers is for local sweeps. With --ray, the cluster's CPUs decide")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = whole_number("--workers", cores if workers is None else workers, 1, 1024)
+    wanted, left_out = sweep.plans(
+        _names(ids) or IDS,
+        _names(algos) or (*sweep.SCRIPTED, "ppo"),
+        range(first_seed, first_seed + whole_number("--seeds", seeds, 1, sweep.MAX_RUNS)),
+        recipe,
+        recipe_values(steps, params),
+        parse_assignments(assignments),
+    )
+    for reason in left_out:
+        print(f"Left out: {reason}")
+    todo = sweep.unfinished(wanted, out)
+    out.mkdir(parents=True, exist_ok=True)
+    print(f"{len(wanted)} runs in {out}: {len(wanted) - len(todo)} finished, {len(todo)} to do", flush=True)
+    try:
+        failed = (
+            _follow(cluster.run(todo, out, ray) if ray else local.run(todo, out, workers), todo, out) if todo else 0
+        )
+    except KeyboardInterrupt:
+        print("Stopped. The same command carries on.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    if results := sweep.results(out):
+        print(f"\n{report.write(results, out)}\nThe results, the table and the plots are in {out}")
+    if failed:
+        sys.exit(f"raingym: {failed} of the {len(wanted)} runs failed. The same command tries them again")
+
+
+def _names(given: list[str] | None) -> list[str]:
+    return re.findall(r"[^,\s]+", ",".join(given or ()))
+
+
+def _follow(outcomes: Any, todo: list[Any], out: Path) -> int:
+    """Print each run as it ends, and return how many failed."""
+    from raingym_agents.sweeps import sweep
+    from raingym_agents.training import records
+
+    failed = 0
+    with contextlib.closing(outcomes):
+        for count, (plan, failure) in enumerate(outcomes, 1):
+            result = None if failure else records.read_result(sweep.folder_of(plan, out))
+            failed += result is None
+            outcome = f"{result['report']['mean_return']:.1f}" if result else f"FAILED: {failure}"
+            print(f"[{count}/{len(todo)}] {plan.name}: {outcome}", flush=True)
+    return failed

@@ -1,0 +1,93 @@
+"""`raingym train`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from raingym_cli.options import Assignments, parse_assignments
+from raingym_cli.train_options import Params, RecipeFile, Steps, recipe_values
+
+INTERRUPTED = 130
+
+
+def command(
+    env_id: Annotated[str | None, typer.Argument(metavar="ID", help="An id; with --resume, or a run's folder.")] = None,
+    run: Annotated[Path | None, typer.Argument(metavar="", hidden=True)] = None,  # as in: train ID --resume FOLDER
+    algo: Annotated[str | None, typer.Option(help="ppo (the default), dqn or sac; ppo-pixels for a CNN.")] = None,
+    steps: Steps = None,
+    seed: Annotated[int | None, typer.Option(help="Of the network and the episodes. 0 by default.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="By default, a new one under runs/.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Carry on from a run's checkpoint.")] = False,
+    recipe: RecipeFile = None,
+    params: Params = None,
+    assignments: Assignments = None,
+    show_recipes: Annotated[bool, typer.Option("--show-recipes", help="Print our recipe file, to copy.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the run's recipe as JSON, and stop.")] = False,
+) -> None:
+    """Train an agent with Stable-Baselines3, and score it."""
+    import json
+
+    from raingym.benchmark.models import require_training
+    from raingym_agents.training import keys, recipes, records
+
+    if show_recipes:
+        print(recipes.SHIPPED.read_text("utf-8"), end="")
+        return
+    if run and not resume:
+        raise ValueError(f"Unexpected argument {str(run)!r}. To choose the run's folder, use --out")
+    if not dry_run:
+        require_training("raingym train", records.NEEDED)
+    values, settings, folder = recipe_values(steps, params), parse_assignments(assignments), run or out
+    if resume and env_id and not folder and not _is_id(env_id):
+        folder, env_id = Path(env_id), None
+    if resume:
+        folder = folder or records.latest_run(env_id, algo, seed)
+        plan = recipes.resumed(records.read_plan(folder), env_id, algo, seed, recipe, values, settings)
+    elif env_id is None:
+        raise ValueError("Give an id to train on, such as: raingym train Raindrop-v0")
+    else:
+        plan = recipes.plan(env_id, algo or keys.ALGORITHMS[0], seed or 0, recipe, values, settings)
+    if dry_run:
+        print(json.dumps(plan.recipe, indent=2, sort_keys=True))
+    else:
+        _train(folder if resume and folder else records.start_run(plan, folder), plan)
+
+
+def _is_id(text: str) -> bool:
+    import raingym
+
+    return text.removeprefix("raingym:") in raingym.IDS
+
+
+def _train(folder: Path, plan: Any) -> None:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    import raingym
+
+    print(f"Training {plan.algo} on {plan.id}, seed {plan.seed}, in {folder}", flush=True)
+    console, steps = Console(stderr=True), plan.recipe["steps"]
+    shown: list[Any] = []
+    try:
+        from raingym_agents.training import trainer
+
+        with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console) as bar:
+            task = bar.add_task("", total=steps)
+
+            def watch(progress: Any) -> None:
+                score = f"score {progress.curve[-1]['mean_return']:.1f}" if progress.curve else ""
+                bar.update(task, completed=min(progress.steps, steps), description=score)
+                if not console.is_terminal and progress.curve[-1:] != shown:  # a log file sees no bar move
+                    shown[:] = progress.curve[-1:]
+                    print(f"{progress.steps:>12,} steps  {progress.wall_seconds:6.0f} s  {score}", flush=True)
+
+            result = trainer.train(folder, watch, steps)
+    except KeyboardInterrupt:
+        print(f"Stopped. To carry on: raingym train --resume {shlex.quote(str(folder))}", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    print(f"{result['steps']:,} steps in {result['wall_seconds']:.0f} s ({result['cpu_seconds']:.0f} s of CPU)")
+    print(raingym.Report(**result["report"]))
+    print(f"To see it play: raingym watch {plan.id} --agent {shlex.quote(str(folder))}")
