@@ -44,13 +44,15 @@ class Viewer:
                 pane.show(lambda canvas: self._draw(canvas, table))
         return pane.is_open
 
-    def human_action(self, table: np.ndarray, frameskip: int = 1) -> Any:
-        """The action that the keys and mouse ask for. Where the game waits for a decision, so does this."""
+    def human_action(self, table: np.ndarray, frameskip: int = 1, unless: int | None = None) -> Any:
+        """The action that the keys and mouse ask for, or None on the key `unless`. It waits where the game does."""
         hands, window = _load("raingym.render.hands"), _load("raingym.render.window")
         pane, scene, steer = self._open(), Scene(table), self._part("controls").steer
         while True:
             with _drawing:
                 pane.poll()
+            if unless in pane.hands.pressed:
+                return None
             if pane.frames_since_press > frameskip:  # made during a fast-forward, and meant for a scene that has gone
                 pane.hands.forget()
             control = steer(scene, pane.hands, frameskip) if pane.is_open else hands.Control()

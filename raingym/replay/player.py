@@ -61,7 +61,9 @@ class Player:
             self._take_keys()
             while not ended:
                 viewer.caption = "You are playing.  R: back to the replay"
-                action = viewer.human_action(core.table(0), frameskip)
+                action = viewer.human_action(core.table(0), frameskip, unless=BACK_TO_REPLAY)
+                if action is None:
+                    return
                 for table in core.batch.frames(0, core.actions(action, ())):
                     if not viewer.show(table) or BACK_TO_REPLAY in viewer.hands.pressed:
                         return

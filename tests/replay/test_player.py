@@ -70,5 +70,17 @@ def test_taking_over_plays_on_from_there_with_the_keys_and_r_goes_back(replay, w
     assert frames_of(replay, shown[50:]) == [None, 361, 361]
 
 
+def test_r_is_not_lost_when_it_comes_between_two_steps(replay, watch, monkeypatch):
+    ask = Viewer.human_action
+
+    def press_and_ask(*arguments, **keywords):
+        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_r))
+        return ask(*arguments, **keywords)
+
+    monkeypatch.setattr(Viewer, "human_action", press_and_ask)
+    shown = watch(replay, {1: pygame.K_t, 5: pygame.K_ESCAPE})
+    assert frames_of(replay, shown) == [0, 1, 0, 0, 1, 1]
+
+
 def test_closing_the_window_while_playing_ends_it(replay, watch):
     assert len(watch(replay, {1: pygame.K_t, 6: pygame.K_ESCAPE})) == 8

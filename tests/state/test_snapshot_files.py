@@ -88,7 +88,9 @@ def test_the_fullest_skies_and_fields_are_read_back():
 
 def test_whatever_forged_state_is_accepted_is_safe_to_observe_and_to_play_to_its_end(env_id):
     game, rng = games.load(env_id), np.random.default_rng(0)
-    real = records_of(list(played(env_id, [{}, {"frameskip": 30}, *corners(env_id, 2, rng)], 25)), game)
+    short = {"games": 2} if "games" in game.settings else {}  # a real campaign can outlast the limit below
+    each_slot = [values | short for values in ({}, {"frameskip": 30}, *corners(env_id, 2, rng))]
+    real = records_of(list(played(env_id, each_slot, 25)), game)
     accepted = []
     for index in rng.integers(len(real), size=FORGERIES):
         record = take(real, [index])
