@@ -58,7 +58,7 @@ class Arcade:
         self._check_chosen()
         window.start_display()
         self._folder = None if record is None else Folder(record)
-        pygame.display.set_icon(sprites.drawn(catcher, 24, (0, 0)).subsurface(24, 24, 50, 50))
+        pygame.display.set_icon(sprites.drawn((0, 0), catcher, 24).subsurface(24, 24, 50, 50))
         window.open_window("raingym")
 
         self.notices: deque[tuple[str, float]] = deque()  # each with the seconds that it has left

@@ -1,6 +1,5 @@
 """Anti-aliased drawing in the field's units, on a square surface of any size."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ from raingym.render.sprites import Art, Paint, Point
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0  # which point of a text stands at its x
 SMALL = 26  # px; things up to this radius are placed to a fraction of a pixel, so that slow ones glide
-LARGE = 40  # px; above this radius an opaque disc is quicker to fill than to blend
+LARGE, HUGE = 26, 110  # px; above these radii an opaque disc is quicker to fill than to blend: rough, and smooth
 FONT_SCALE = 1.4  # pygame shrinks its own font, and this makes `size` the usual height of a line
 
 
@@ -58,24 +57,22 @@ class Canvas:
         """Cover the field with `draw(canvas, *arguments)`, which runs once for each size of canvas."""
         self.surface.blit(_backdrop(self.surface.get_width(), draw, *arguments), (0, 0))
 
-    def disc(self, x: float, y: float, radius: float, paint: Paint, width: float = 0) -> None:
-        """A disc, or with a `width` a ring just inside `radius`."""
+    def disc(self, x: float, y: float, radius: float, paint: Paint, width: float = 0, smooth: bool = True) -> None:
+        """A disc, or with a `width` a ring just inside `radius`. A large one is far quicker if it is not `smooth`."""
         radius *= self.scale
-        if radius > LARGE and len(paint) == 3 and not width:
+        if radius > (HUGE if smooth else LARGE) and len(paint) == 3 and not width:
             x, y, radius = int(x * self.scale), int(y * self.scale), round(radius)
             pygame.draw.circle(self.surface, paint, (x + 1, y + 1), radius)
-            pygame.gfxdraw.aacircle(self.surface, x, y, radius, paint)
-            pygame.gfxdraw.aacircle(self.surface, x, y, radius - 1, paint)
+            for edge in (radius - 1, radius) if smooth else ():
+                pygame.gfxdraw.aacircle(self.surface, x, y, edge, paint)
         elif radius > 0:
-            place, shift = self._split(x, y, 4 if radius <= SMALL else 1)
             steps = 4 if radius <= SMALL else 2
-            self._blend_centred(sprites.disc(round(radius * steps) / steps, shift, paint, width * self.scale), place)
+            self._stamp(sprites.disc, x, y, radius <= SMALL, round(radius * steps) / steps, paint, width * self.scale)
 
-    def sprite(self, art: Art, x: float, y: float, radius: float, *arguments: Any) -> None:
+    def sprite(self, art: Art, x: float, y: float, radius: float, *arguments: Any, glides: bool = True) -> None:
         """Draw `art(pen, *arguments)` at this place and size. It runs once for each size and set of arguments."""
         radius *= self.scale
-        place, shift = self._split(x, y, 2 if radius <= SMALL else 1)
-        self._blend_centred(sprites.drawn(art, round(radius * 4) / 4, shift, *arguments), place)
+        self._stamp(sprites.drawn, x, y, glides and radius <= SMALL, art, round(radius * 4) / 4, *arguments)
 
     def panel(self, box: Box, paint: Paint, corner: float = 0, edge: float = 0) -> None:
         """A rectangle with round corners, or with an `edge` only its outline."""
@@ -110,14 +107,13 @@ class Canvas:
     def _letters(self, text: str, size: float, paint: Paint) -> Surface:
         return sprites.lettering(text, max(round(size * FONT_SCALE * self.scale), 4), paint)
 
-    def _split(self, x: float, y: float, steps: int) -> tuple[tuple[int, int], Point]:
-        """A place as whole pixels, and the rest to one part in `steps`."""
-        (column, right), (row, down) = (divmod(math.floor(n * self.scale * steps + 0.5), steps) for n in (x, y))
-        return (column, row), (right / steps, down / steps)
-
-    def _blend_centred(self, image: Surface, place: tuple[int, int]) -> None:
+    def _stamp(self, make: Callable[..., Surface], x: float, y: float, glides: bool, *arguments: Any) -> None:
+        """Centre an image on the nearest pixel, or if it `glides` on the nearest half of one."""
+        x, y = x * self.scale, y * self.scale
+        x, y = (round(2 * x) / 2, round(2 * y) / 2) if glides else (round(x), round(y))
+        image = make((x % 1, y % 1), *arguments)
         half = image.get_width() // 2
-        self._blend(image, place[0] - half, place[1] - half)
+        self.surface.blit(image, (x // 1 - half, y // 1 - half), None, pygame.BLEND_PREMULTIPLIED)
 
     def _blend(self, image: Surface, left: int, top: int) -> None:
         self.surface.blit(image, (left, top), special_flags=pygame.BLEND_PREMULTIPLIED)

@@ -18,7 +18,7 @@ Art = Callable[..., None]  # draws with a Pen, which is its first argument
 
 CACHE_BYTES = 96 * 2**20
 SAMPLES = 4  # art is drawn this many times too large, then shrunk
-EVEN_TEXT = 100  # small type is set at about this size and shrunk, since whole-pixel letters are unevenly spaced
+EVEN_TEXT = 75  # small type is set at about this size and shrunk, since whole-pixel letters are unevenly spaced
 REACH = 2  # art may spread this many times its radius from its centre
 
 _kept: OrderedDict[tuple[Any, ...], Surface] = OrderedDict()
@@ -32,9 +32,9 @@ def kept(make: Callable[..., Surface]) -> Callable[..., Surface]:
     def find(*arguments: Any) -> Surface:
         global _kept_bytes
         key = (make, *arguments)
-        if key in _kept:
+        if (surface := _kept.get(key)) is not None:
             _kept.move_to_end(key)
-            return _kept[key]
+            return surface
         surface = _kept[key] = make(*arguments)
         _kept_bytes += _weight(surface)
         while _kept_bytes > CACHE_BYTES:
@@ -147,7 +147,7 @@ def strips(points: Sequence[Point], width: float) -> Iterator[list[Point]]:
 
 
 @kept
-def drawn(art: Art, radius: float, shift: Point, *arguments: Any) -> Surface:
+def drawn(shift: Point, art: Art, radius: float, *arguments: Any) -> Surface:
     """`art`, centred `shift` of a pixel past the middle of the image."""
     half = math.ceil(radius * REACH) + 1
     samples = SAMPLES if half < 100 else 2
@@ -157,7 +157,7 @@ def drawn(art: Art, radius: float, shift: Point, *arguments: Any) -> Surface:
 
 
 @kept
-def disc(radius: float, shift: Point, paint: Paint, width: float) -> Surface:
+def disc(shift: Point, radius: float, paint: Paint, width: float) -> Surface:
     """A disc, or with a `width` a ring, centred like `drawn`."""
     half = math.ceil(radius) + 2
     steps = np.arange(0.5 - half, half, dtype=np.float32)

@@ -48,10 +48,10 @@ def tuft(pen: Pen, paint: Paint) -> None:
         pen.line([(lean * 0.35, 0.6), (lean * 0.9, -0.7 + 0.4 * abs(lean))], 0.28, paint)
 
 
-def waves(pen: Pen) -> None:
+def waves(pen: Pen, paint: Paint) -> None:
     for left, y, crests in ((-0.85, -0.6, 2), (-0.55, 0.15, 3)):
         for crest in range(crests):
-            pen.line(arc(left + 0.56 * crest, y, 0.3, 25, 155), 0.13, (255, 255, 255, 130))
+            pen.line(arc(left + 0.56 * crest, y, 0.3, 25, 155), 0.14, paint)
 
 
 def current(pen: Pen, degrees: int) -> None:

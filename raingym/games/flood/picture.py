@@ -33,22 +33,23 @@ def draw(canvas: Canvas, scene: Scene) -> None:
 
 def draw_puddles(canvas: Canvas, puddles: list[Entity], water: Paint) -> None:
     """All the shores come first, so that puddles which meet run together."""
-    shore = mix(water, BLACK, 0.3)
+    shore, foam = mix(water, BLACK, 0.3), mix(water, WHITE, 0.5)
     paints = {look.PUDDLE: water, look.DRIFTER: mix(water, WHITE, 0.25), look.PULSER: mix(water, BLACK, 0.15)}
     for puddle in puddles:
         canvas.disc(puddle.x, puddle.y, puddle.size, shore)
     for kind, x, y, vx, vy, radius, _ in reversed(puddles):  # hazards are first in the table, and belong on top
-        canvas.disc(x, y, radius - min(SHORE, radius / 4), paints[kind])
+        canvas.disc(x, y, radius - min(SHORE, radius / 4), paints[kind], smooth=False)  # its shore has the edge
         if radius < DETAIL_RADIUS:
             continue
         mark = min(round(radius * 0.48), LARGEST_MARK)
         if kind == look.DRIFTER:
-            canvas.sprite(art.current, x, y, mark, round(math.degrees(math.atan2(vy, vx)) / 15) * 15)
+            heading = round(math.degrees(math.atan2(vy, vx)) / 15) * 15
+            canvas.sprite(art.current, x, y, mark, heading, glides=False)
         elif kind == look.PULSER:
             for ripple in (0.7, 1.4):
                 canvas.disc(x, y, mark * ripple, (*WHITE, 190), 1.5)
         else:
-            canvas.sprite(art.waves, x, y, mark)
+            canvas.sprite(art.waves, x, y, mark, foam, glides=False)
 
 
 def draw_counters(canvas: Canvas, scene: Scene) -> None:

@@ -67,8 +67,8 @@ def night(canvas: Canvas) -> None:
     for x in (44, 112, 262, 440, 506, 580):
         _house(canvas, x, chance.uniform(34, 48), chance.uniform(30, 52))
     for x in (8, 186, 214, 346, 384, 630):
-        height = chance.uniform(52, 80)
-        canvas.polygon([(x - 17, GROUND_Y), (x, GROUND_Y - height), (x + 17, GROUND_Y)], (21, 36, 58))
+        tip = GROUND_Y - chance.uniform(52, 80)
+        canvas.polygon([(x - 17, GROUND_Y), (x, tip), (x + 17, GROUND_Y)], (21, 36, 58))
     canvas.panel(Box(0, GROUND_Y, FIELD, FIELD), (14, 24, 38))
     canvas.panel(Box(0, GROUND_Y, FIELD, 2), (58, 86, 124))
 
