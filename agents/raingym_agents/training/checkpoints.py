@@ -12,6 +12,8 @@ import numpy as np
 from raingym.engine.container import FormatError, write_atomically
 
 PROGRESS, BUFFER = "raingym_progress.json", "raingym_replay_buffer.npz"
+# A resumed run begins new episodes, and picks the class of its buffer from `n_steps` as a new one does.
+_LEFT_OUT = ("_last_obs", "_last_original_obs", "replay_buffer_class", "replay_buffer_kwargs")
 _BUFFER_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 
 
@@ -28,7 +30,7 @@ class Progress:
 
 def save(path: Path, model: Any, progress: Progress, with_buffer: bool) -> None:
     data = io.BytesIO()
-    model.save(data, exclude=["_last_obs", "_last_original_obs"])  # a resumed run begins new episodes
+    model.save(data, exclude=_LEFT_OUT)
     with zipfile.ZipFile(data, "a") as archive:
         archive.writestr(PROGRESS, json.dumps(asdict(progress)))
         if with_buffer and (buffer := getattr(model, "replay_buffer", None)) is not None:
