@@ -20,6 +20,8 @@ NEVER_RESET = -2
 TERMINATED, TRUNCATED, IS_SUCCESS = range(3)
 SCORE, EPISODE_SEED = range(2)
 
+GROUP = 16  # slots played, then reported on: two short loops run faster than one long one, while in the CPU's cache
+
 Control = tuple[float, float, int]  # steering x and y, and the button
 WAIT = (f32(0), f32(0), 0)
 
@@ -105,26 +107,27 @@ def step(
 ) -> int:
     """Step the slots from `first` to `stop`, or reset those that had ended. Return how many end now."""
     ended = 0
-    for i in range(np.uint64(first), np.uint64(stop)):  # unsigned, or every index is tested for being negative
-        game = games[i]
-        terminated, truncated, reward = False, False, 0
-        if steps[i] == ENDED:
-            begin_episode(game, slots[i], FROM_STREAM)
-            steps[i] = 0
-        else:
-            before = game.score
-            play_step(game, control_of(controls, choices, axes, i))
-            reward = game.score - before
-            steps[i] += 1
+    for start in range(first, stop, GROUP):
+        group = range(np.uint64(start), np.uint64(min(start + GROUP, stop)))  # unsigned indices need no test of sign
+        for i in group:
+            game = games[i]
+            if steps[i] == ENDED:
+                begin_episode(game, slots[i], FROM_STREAM)
+                steps[i], rewards[i] = 0, 0
+            else:
+                before = game.score
+                play_step(game, control_of(controls, choices, axes, i))
+                steps[i], rewards[i] = steps[i] + 1, game.score - before
+        for i in group:
+            game = games[i]
             terminated, truncated = game.phase == OVER, steps[i] >= step_cap
+            flags[TERMINATED, i], flags[TRUNCATED, i], flags[IS_SUCCESS, i] = terminated, truncated, game.is_success
+            numbers[SCORE, i], numbers[EPISODE_SEED, i] = game.score, game.episode_seed
             if terminated or truncated:
                 steps[i] = ENDED
                 ended += 1
-        rewards[i] = reward
-        flags[TERMINATED, i], flags[TRUNCATED, i], flags[IS_SUCCESS, i] = terminated, truncated, game.is_success
-        numbers[SCORE, i], numbers[EPISODE_SEED, i] = game.score, game.episode_seed
-        if len(vectors):  # here, while the record is in the CPU's cache
-            hooks.observe(game, vectors[i])
+            if len(vectors):
+                hooks.observe(game, vectors[i])
     return ended
 
 

@@ -125,7 +125,10 @@ def _next_block(context: Any, builder: ir.IRBuilder, call: Any, values: Any, res
     start = builder.load(state.next)
     result.set_valid(builder.icmp_signed("<", start, state.stop))
     result.yield_(start)
-    builder.store(builder.add(start, _I64(LANES)), state.next)
+    # Through an empty instruction that LLVM cannot see into, or it would unroll loops that run once or twice.
+    following = builder.asm(ir.FunctionType(_I64, [_I64]), "", "=r,0", [builder.add(start, _I64(LANES))], False)
+    following.attributes.add("readnone")
+    builder.store(following, state.next)
 
 
 @infer_getattr

@@ -25,7 +25,7 @@ SPACE_KEYWORDS = ("obs_type", "pixel_size", "grayscale", "continuous")
 BATCH_KEYWORDS = ("num_envs", "num_threads", "autoreset_mode")
 FIXED_KEYWORDS = (*SPACE_KEYWORDS, *BATCH_KEYWORDS, "render_mode", "max_episode_steps")
 FLAGS = ("is_success", "action_mask")  # the rest of the info is whole numbers
-MAX_BATCH_BYTES = 2**31  # of the games, and of one step's observations of them
+MAX_BATCH_BYTES = 2**32  # of the games, and of one step's observations of them
 MAX_RENDERED_SLOTS = 1024  # a picture is 1.2 MB
 
 

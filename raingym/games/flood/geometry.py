@@ -14,7 +14,12 @@ FINEST_CUT = 6  # `is_sunk` halves a prize this many times, so it may overlook a
 @rule
 def clearance(game: State, x: float, y: float) -> float:
     """The distance from a point to the nearest puddle's edge; negative under water."""
-    nearest = spread(FAR)
+    nearest = spread(FAR * FAR)
+    if game.settings.pulsers == 0:  # all are of one size, so the nearest centre needs the only square root
+        for puddles in blocks(game.settings.puddles):
+            dx, dy = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y
+            nearest = lesser(nearest, dx * dx + dy * dy)
+        return sqrt(lowest(nearest)) - game.water
     for puddles in blocks(game.settings.puddles):
         distance = length(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y)
         nearest = lesser(nearest, distance - game.puddle_radius[puddles])

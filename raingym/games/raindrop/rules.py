@@ -115,20 +115,27 @@ def move_catcher(game: State, push: float) -> None:
     mobile = f32(not is_stunned(game))  # a factor, since the CPU would often guess a branch wrong
     speed, acceleration = game.catcher_speed * mobile, push * game.thrust * mobile
     x = game.catcher_x + (speed + HALF * acceleration)  # exact for a steady acceleration
-    game.catcher_x = clip(x, game.catcher_radius, f32(FIELD) - game.catcher_radius)
-    game.catcher_speed = speed + acceleration if game.catcher_x == x else f32(0)
+    left, right = game.catcher_radius, f32(FIELD) - game.catcher_radius
+    game.catcher_x = clip(x, left, right)
+    game.catcher_speed = speed + acceleration if (x >= left) & (x <= right) else f32(0)
 
 
 @rule
 def move_and_settle_drops(game: State) -> None:
     """Drops fall, and are caught or missed. One pass does both, since this is most of a frame's work."""
-    gravity, leaving = game.settings.gravity, False
-    for drops in blocks(max(game.drop_count, 1)):
-        game.drop_y[drops] += game.drop_speed[drops] + HALF * gravity
-        game.drop_speed[drops] += gravity
-        leaving |= any(are_caught(game, drops) | are_missed(game, drops))
+    leaving = fall(game, block_at(0))
+    if game.drop_count > LANES:  # not a loop: at fixed places, the compiler can keep the state in registers
+        leaving |= fall(game, block_at(LANES))
     if leaving:
         settle_drops(game)
+
+
+@rule
+def fall(game: State, drops: slice) -> bool:
+    """Move a block of drops, and say whether any of them is now caught or missed."""
+    game.drop_y[drops] += game.drop_speed[drops] + HALF * game.settings.gravity
+    game.drop_speed[drops] += game.settings.gravity
+    return any(are_caught(game, drops) | are_missed(game, drops))
 
 
 @rule
