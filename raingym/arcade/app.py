@@ -24,7 +24,6 @@ from raingym.engine.checks import whole_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.games.raindrop.art import catcher
 from raingym.render import sprites, window
-from raingym.render.canvas import BLACK
 from raingym.render.hands import Hands
 from raingym.render.sprites import Point
 from raingym.replay.folder import Folder
@@ -116,7 +115,7 @@ class Arcade:
         surface = pygame.display.get_surface()
         assert surface is not None
         if surface.get_width() != surface.get_height():
-            surface.fill(BLACK)
+            surface.fill(window.MARGINS)
         canvas = self.square.canvas(surface, SOFT_FLASH if self.save.settings.soft_flash else 1)
         self.screen.draw(canvas)
         if self.notices:

@@ -110,13 +110,14 @@ class Match:
         """Play one frame. Return the lines of a banner if play should stop at one."""
         self.has_begun = True
         self.effects.tick()
-        control = self.steer(hands) if not self._coming else None
-        if control is not None:
-            self._step(action_for(control, self.game, self.core.continuous))
-        if not self._coming or control is not None:
+        if len(self._coming) >= self.settings["frameskip"]:  # a fast-forward, in which a click cannot be meant
             hands.forget()
         if not self._coming:
-            return None
+            control = self.steer(hands)
+            hands.forget()
+            if control is None:
+                return None
+            self._step(action_for(control, self.game, self.core.continuous))
         before, self.scene = self.scene, Scene(self._coming.popleft())
         return self.react(before)
 

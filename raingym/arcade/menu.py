@@ -150,7 +150,7 @@ class Loading(Screen):
                 bounce = abs(math.sin(self.frames / 12 - place * 0.6))
                 canvas.sprite(art.drop, MIDDLE + 36 * place, 290 - 34 * bounce, 9)
             canvas.text(f"Getting {self.name} ready", MIDDLE, 346, 24)
-            canvas.text("A game compiles only the first time that it runs.", MIDDLE, 384, 14, PALE)
+            canvas.text("Compiling takes a while, but only the first time.", MIDDLE, 384, 14, PALE)
             super().draw(canvas)
 
 

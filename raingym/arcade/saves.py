@@ -68,6 +68,8 @@ def decode(data: bytes) -> Save:
         return _save(_table("it", json.loads(text, object_pairs_hook=_without_repeats)))
     except FormatError:
         raise
+    except json.JSONDecodeError as problem:
+        raise FormatError(f"is damaged: it is not valid JSON at line {problem.lineno} ({problem.msg})") from None
     except RecursionError:
         raise FormatError("is damaged: it is nested too deeply") from None
     except ValueError as problem:

@@ -42,13 +42,13 @@ class MatchCard(Card):
     ) -> None:
         super().__init__(arcade, match.draw, lines, buttons, match.place_of_interest() if unasked else None)
         self.match, self.tune = match, match.tune
-        self._deaf_frames = DEAF_FRAMES if unasked else 0
+        self.deaf_frames = DEAF_FRAMES if unasked else 0
 
     def tick(self) -> None:
-        self._deaf_frames = max(self._deaf_frames - 1, 0)
+        self.deaf_frames = max(self.deaf_frames - 1, 0)
 
     def click(self, point: Point) -> None:
-        if not self._deaf_frames:
+        if not self.deaf_frames:
             super().click(point)
 
 
@@ -157,8 +157,12 @@ class Banner(MatchCard):
     """Between two levels."""
 
     def __init__(self, arcade: "Arcade", match: Match, lines: Sequence[Line]) -> None:
-        buttons = [Button("Go on", lambda: resume(arcade, match), CONFIRM_KEYS, "Space")]
+        buttons = [Button("Go on", lambda: resume(arcade, match), CONFIRM_KEYS, "Space, or click anywhere")]
         super().__init__(arcade, match, lines, buttons, unasked=True)
+
+    def click(self, point: Point) -> None:
+        if not self.deaf_frames:
+            self.press(self.buttons[0])
 
     def key(self, key: int) -> None:
         if key == pygame.K_r:

@@ -20,6 +20,7 @@ LABEL, FAINT = (140, 196, 255), (128, 144, 176)
 FACE, LIT_FACE, EDGE, CARD = (30, 44, 80, 225), (52, 104, 190), (74, 100, 152), (14, 20, 42, 246)
 CARD_WIDTH, CARD_PADDING, BUTTON_HEIGHT, BUTTON_GAP = 540, 22, 50, 10
 GUTTER = 200  # the x between a card's icons or keys and their words
+NOTICE_TOP = 44
 LINE_LETTERS = 60  # that fit across a card
 ARROWS = {pygame.K_LEFT: (-1, 0), pygame.K_RIGHT: (1, 0), pygame.K_UP: (0, -1), pygame.K_DOWN: (0, 1)}
 ENTER = (pygame.K_RETURN, pygame.K_KP_ENTER)
@@ -184,10 +185,10 @@ class Card(Screen):
 
 
 def draw_notice(canvas: Canvas, text: str) -> None:
-    """A message along the bottom edge, over whatever else is there."""
+    """A message under the counters, over whatever else is there."""
     lines = textwrap.wrap(text.encode(errors="replace").decode(), 80, max_lines=5)
     width, height = max(canvas.width_of(line, 13) for line in lines) + 28, 18 * len(lines) + 14
-    box = Box(MIDDLE - width / 2, FIELD - height - 8, width, height)
+    box = Box(MIDDLE - width / 2, NOTICE_TOP, width, height)
     canvas.panel(box, (255, 226, 150), 10)
     for place, line in enumerate(lines):
         canvas.text(line, MIDDLE, box.top + 16 + 18 * place, 13, (48, 34, 8))

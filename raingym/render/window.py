@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,11 +10,13 @@ from typing import NamedTuple
 import pygame
 
 from raingym.engine.episode import FIELD, FRAME_RATE
-from raingym.render.canvas import BLACK, Canvas
+from raingym.render.canvas import Canvas
 from raingym.render.hands import Hands
 from raingym.render.sprites import Point
 
 UNSEEN_DRIVERS = ("dummy", "offscreen")
+MARGINS = (36, 38, 46)  # not black, or a black field would have no visible walls
+SIGNS_OF_A_DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_VIDEODRIVER")
 MAX_WIDTH = 1280  # px, of a window that opens or grows for several panes
 MAX_LAG = 0.1  # s; a pane that has fallen further behind than this does not hurry to catch up
 NO_DISPLAY = (
@@ -26,6 +29,8 @@ _panes: list["Pane"] = []
 
 def start_display() -> None:
     """Raise OSError where there is no display."""
+    if sys.platform == "linux" and not any(map(os.environ.get, SIGNS_OF_A_DISPLAY)):  # or Wayland prints an error too
+        raise OSError(f"{NO_DISPLAY}.")
     try:
         pygame.display.init()
     except pygame.error as problem:
@@ -114,7 +119,7 @@ class Pane:
         window = _window()
         layout = (window.get_size(), len(_panes))
         if layout != self._layout:
-            window.fill(BLACK)
+            window.fill(MARGINS)
             for pane in _panes:
                 pane._layout = layout
         draw(fit(window.get_size(), _panes.index(self), len(_panes)).canvas(window))

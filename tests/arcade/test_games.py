@@ -206,8 +206,10 @@ def test_boomshine_stops_between_levels_to_say_how_it_went():
         lives = driver.scene.value(boomshine.LIVES)
         driver.key(pygame.K_SPACE)
         driver.play_on()
+        driver.click((5, 5))  # too soon to have been meant for the banner
         assert "Not enough" in driver.text()
-        driver.key(pygame.K_SPACE)
+        driver.wait(30)
+        driver.click((5, 5))
         driver.click(driver.scene.one(boomshine.BUBBLE)[1:3])
         driver.play_on()
         assert "Level 1 cleared" in driver.text()

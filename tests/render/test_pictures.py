@@ -95,7 +95,7 @@ def test_a_prize_fills_its_square_and_lies_under_puddles(kind):
 def test_flood_starts_blue_and_each_level_has_its_own_colours():
     red, green, blue = flood_art.land_of(0).water
     assert blue > 1.5 * max(red, green)
-    assert len({land.water for land in map(flood_art.land_of, range(12))}) == 12
+    assert len({land.water for land in map(flood_art.land_of, range(48))}) == 48
 
 
 def test_classic_bubbles_are_white_and_80_percent_opaque_on_black():

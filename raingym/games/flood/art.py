@@ -15,7 +15,7 @@ class Land(NamedTuple):
     water: Paint
 
 
-LANDS = (  # one for each level, and then round again
+LANDS = (
     Land("Meadow", (184, 216, 148), (58, 128, 232)),
     Land("Beach", (240, 222, 170), (20, 160, 176)),
     Land("Heath", (214, 200, 226), (118, 78, 206)),
@@ -29,11 +29,16 @@ LANDS = (  # one for each level, and then round again
     Land("Salt flat", (238, 230, 216), (208, 72, 84)),
     Land("Moor", (164, 190, 170), (62, 60, 118)),
 )
+DUSK = (170, 130, 170)
 BROWN, DARK_BROWN, VIOLET, MARKER = (156, 96, 44), (78, 44, 20), (150, 70, 210), (232, 44, 60)
 
 
 def land_of(level: float) -> Land:
-    return LANDS[int(level) % len(LANDS)]
+    """Each time round the lands, it is later in the evening."""
+    rounds, place = divmod(int(level), len(LANDS))
+    name, day_ground, day_water = LANDS[place]
+    lateness = 0.5 * rounds / (rounds + 1)
+    return Land(name, mix(day_ground, DUSK, lateness), mix(day_water, BLACK, lateness))
 
 
 def ground(canvas: Canvas, paint: Paint) -> None:
@@ -101,9 +106,9 @@ def umbrella_prize(pen: Pen) -> None:
 
 def marker(pen: Pen) -> None:
     """Only its centre counts."""
-    pen.ring(0, 0, 1, 0.42, (30, 24, 36))
-    pen.ring(0, 0, 0.9, 0.22, WHITE)
-    pen.disc(0, 0, 0.3, MARKER)
+    pen.ring(0, 0, 1.15, 0.6, WHITE)
+    pen.ring(0, 0, 1.03, 0.36, (30, 24, 36))
+    pen.disc(0, 0, 0.36, MARKER)
 
 
 def _tile(pen: Pen, paint: Paint) -> None:

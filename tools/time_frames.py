@@ -22,6 +22,7 @@ from raingym.arcade.modes import MODES
 from raingym.engine.scene import Scene
 
 FRAMES = 2000  # of each game, from its end, where it is busiest
+BUDGET = 8  # ms
 GAMES = ("Raindrop-v0", "Flood-v0", "FloodStorm-v0", "Boomshine-v0")
 
 
@@ -57,20 +58,27 @@ def menu_times(arcade: Arcade) -> Iterator[float]:
         yield timed(arcade)
 
 
-def main() -> None:
+def open_menu() -> Arcade:
     arcade = Arcade(functools.partial(raingym_agents.make, "kinematic"), seed=0)
     while isinstance(arcade.screen, Loading):
         arcade.screen.work.result()
         arcade.screen.tick()
+    return arcade
+
+
+def main() -> None:
+    arcade = open_menu()
     free_play = played("BoomshineClassic-v0", "random", clicks=None, frameskip=6)
     scenes = {
         "menu": menu_times(arcade),
         **{env_id: game_times(arcade, env_id, played(env_id)) for env_id in GAMES},
         "free play, 10 clicks a second": game_times(arcade, "BoomshineClassic-v0", free_play),
     }
-    print(f"{'ms a frame':32}{'median':>8}{'99%':>8}{'worst':>8}")
-    for name, times in scenes.items():
-        print(f"{name:32}" + "".join(f"{each:8.1f}" for each in np.percentile(list(times), (50, 99, 100))))
+    print(f"{'ms a frame':32}{'median':>8}{'99%':>8}{'worst':>8}  over {BUDGET} ms")
+    for name, frames in scenes.items():
+        times = np.array(list(frames))
+        figures = "".join(f"{each:8.1f}" for each in np.percentile(times, (50, 99, 100)))
+        print(f"{name:32}{figures}  frames {np.flatnonzero(times > BUDGET).tolist()} of {len(times):,}")
     arcade.close()
 
 
