@@ -49,11 +49,20 @@ def test_each_command_has_help_and_refuses_an_unknown_flag(run, name):
         ("eval Flood-v0 --set frameskip", 1, "KEY=VALUE"),
         ("eval Flood-v0 --set frameskip=0", 1, "frameskip must be"),
         ("watch Flood-v0 --agent exprt", 1, "Did you mean 'expert'?"),
-        *((f"{name} flod-v0", 1, "Did you mean 'Flood-v0'?") for name in ("list", "play", "watch", "eval", "train")),
+        ("replay 'no such.replay'", 1, "no such.replay: No such file"),
+        ("dataset name-v0 flod-v0", 1, "Did you mean 'Flood-v0'?"),
+        *((f"{name} flod-v0", 1, "Did you mean 'Flood-v0'?") for name in COMMANDS if name not in ("replay", "dataset")),
     ],
 )
 def test_a_mistake_is_one_line(run, line, status, words):
     assert_one_line(run(line), status, words)
+
+
+@pytest.mark.parametrize("line", ["play", "watch Raindrop-v0"])
+def test_having_no_display_is_one_line(run, line, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_VIDEODRIVER"):
+        monkeypatch.delenv(name, raising=False)
+    assert_one_line(run(line), 1, "no display")
 
 
 def test_even_a_bug_is_one_line_unless_debugging(run, monkeypatch):
