@@ -1,16 +1,13 @@
 """The JSON files of runs and sweeps, and the folder of a run."""
 
 import dataclasses
-import importlib.metadata
 import itertools
 import json
-import os
-import platform
 from pathlib import Path
 from typing import Any
 
-import raingym
 from raingym import games
+from raingym.benchmark.provenance import provenance as measured_on
 from raingym.engine.container import FormatError, write_atomically
 from raingym_agents.training.recipes import Plan
 
@@ -19,7 +16,6 @@ MAX_BYTES = 2**28
 RUNS = Path("runs")
 RUN, RESULT = "run.json", "result.json"  # written before the first step, and after the last
 NEEDED = ("stable_baselines3", "torch", "tensorboard")  # to train
-PACKAGES = ("gymnasium", "numba", "numpy", "stable-baselines3", "torch")
 
 
 def write(path: Path, kind: str, contents: dict[str, Any], indent: int | None = 1) -> None:
@@ -94,14 +90,4 @@ def latest_run(env_id: str | None, algo: str | None, seed: int | None) -> Path:
 
 
 def provenance() -> dict[str, Any]:
-    """The software and the machine, with nothing that names the user."""
-    versions = {"raingym": raingym.__version__, "python": platform.python_version()}
-    versions.update({package: importlib.metadata.version(package) for package in PACKAGES})
-    return {"versions": versions, "machine": {"system": platform.system(), "cpu": _cpu(), "cores": os.cpu_count()}}
-
-
-def _cpu() -> str:
-    listing = Path("/proc/cpuinfo")
-    lines = listing.read_text().splitlines() if listing.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.processor() or platform.machine())
+    return measured_on("stable-baselines3", "torch")

@@ -1,0 +1,25 @@
+"""What a result was measured on."""
+
+import importlib.metadata
+import os
+import platform
+from pathlib import Path
+from typing import Any
+
+import raingym
+
+BASE_PACKAGES = ("gymnasium", "numba", "numpy")
+
+
+def provenance(*packages: str) -> dict[str, Any]:
+    """The software, these packages included, and the machine, with nothing that names the user."""
+    versions = {"raingym": raingym.__version__, "python": platform.python_version()}
+    versions.update({package: importlib.metadata.version(package) for package in (*BASE_PACKAGES, *packages)})
+    return {"versions": versions, "machine": {"system": platform.system(), "cpu": _cpu(), "cores": os.cpu_count()}}
+
+
+def _cpu() -> str:
+    listing = Path("/proc/cpuinfo")
+    lines = listing.read_text().splitlines() if listing.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.processor() or platform.machine())

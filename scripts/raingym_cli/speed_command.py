@@ -1,0 +1,94 @@
+"""`raingym speed`."""
+
+import importlib.util
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from raingym_cli.options import Assignments, parse_assignments
+
+PARTS = ("targets", "peers", "footprint", "grid")
+HEADINGS = {
+    "targets": "Targets. Y is Gymnasium's vector CartPole-v1 at 4,096 slots, timed in turn with each row.",
+    "peers": "Peers. Their games differ from ours. Each of their steps is one frame.",
+    "footprint": "State for each slot, time to the first step, and growth of memory over a million steps.",
+    "grid": "Every observation type and batch size. A step is `frameskip` frames, or in Boomshine up to a level.",
+}
+
+
+def command(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="All, if none is given.")] = None,
+    parts: Annotated[list[str] | None, typer.Option("--part", help=f"Only this: {', '.join(PARTS)}.")] = None,
+    slots: Annotated[list[int] | None, typer.Option("--slots", help="The grid's batch sizes. May be repeated.")] = None,
+    rounds: Annotated[int, typer.Option(min=1, max=1000, help="Interleaved runs to take the median of.")] = 5,
+    seconds: Annotated[float, typer.Option(min=0, max=60, help="The least length of one run.")] = 0.02,
+    out: Annotated[Path | None, typer.Option(help="A folder for speed.json and speed.png.")] = None,
+    assignments: Assignments = None,
+) -> None:
+    """Measure steps a second, beside CartPole and any other suites that are installed. --set applies to the grid."""
+    from raingym import games
+    from raingym.benchmark.speed import suite
+    from raingym.benchmark.speed.timing import Clock
+    from raingym.engine.checks import real_number, unknown
+
+    for part in parts or ():
+        if part not in PARTS:
+            raise ValueError(unknown("part", part, PARTS))
+    chosen = [games.load(env_id).id for env_id in ids or games.IDS]
+    clock = Clock(rounds, real_number("seconds", seconds, 0, 60))
+    bench = suite.Suite(chosen, clock, slots or suite.SLOTS, parse_assignments(assignments))
+    bench.check()
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    results: dict[str, Any] = bench.header()
+    for part in dict.fromkeys(parts or PARTS):
+        print(HEADINGS[part], flush=True)
+        results[part] = []
+        for row in getattr(bench, part)():
+            results[part].append(row)
+            print("  " + _LINES[part](row), flush=True)
+    if out:
+        _save(results, out)
+
+
+def _save(results: dict[str, Any], out: Path) -> None:
+    from raingym.engine.container import write_atomically
+
+    write_atomically(out / "speed.json", json.dumps(results, indent=1).encode() + b"\n")
+    print(f"Wrote {out / 'speed.json'}")
+    if importlib.util.find_spec("matplotlib") is None:
+        print('The plot needs Matplotlib. In the raingym folder, run: pip install ".[train]"')
+        return
+    from raingym.benchmark.speed import plot
+
+    plot.draw(results, out / "speed.png")
+    print(f"Wrote {out / 'speed.png'}")
+
+
+def _target(row: dict[str, Any]) -> str:
+    verdict = f"{'meets' if row['met'] else 'MISSES'} {row['target']:.3g}"
+    return (
+        f"{row['work']:<52}{row['rate']:>12,.0f} {row['unit']}/s {row['ratio']:>8.3g} x {row['against']:<15}{verdict}"
+    )
+
+
+def _peer(row: dict[str, Any]) -> str:
+    name = f"{row['package']} {row['game']}, {row['slots']:,} slots"
+    if "rate" not in row:
+        return f"{name:<52}{row.get('error', 'not installed')}"
+    return f"{name:<52}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y  threads: {row['threads']}"
+
+
+def _footprint(row: dict[str, Any]) -> str:
+    times = f"{row['cold']:5.1f} s cold {row['warm']:5.2f} s warm"
+    return f"{row['id']:<22}{row['state_bytes']:>6,} bytes {times} {row['growth_bytes']:>10,} bytes of growth"
+
+
+def _cell(row: dict[str, Any]) -> str:
+    name = f"{row['id']}, {row['obs_type']}, {row['slots']:,} slots"
+    return f"{name:<52}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y"
+
+
+_LINES = {"targets": _target, "peers": _peer, "footprint": _footprint, "grid": _cell}

@@ -1,0 +1,66 @@
+"""The benchmark's bookkeeping. Nothing here depends on how fast anything is."""
+
+import json
+
+import pytest
+
+from raingym.benchmark.speed import suite, timing
+from raingym.benchmark.speed.peers import Peer
+from raingym_cli import main
+
+QUICK = ["--rounds", "1", "--seconds", "0"]
+
+
+def test_the_grid_covers_each_observation_type_and_is_saved_and_drawn(tmp_path, capsys):
+    out = tmp_path / "new földer"
+    with pytest.raises(SystemExit, match="0"):
+        main(["speed", "Flood-v0", "--part", "grid", "--slots", "1", "--slots", "3", "--out", str(out), *QUICK])
+    results = json.loads((out / "speed.json").read_text())
+    cells = [(row["obs_type"], row["slots"]) for row in results["grid"]]
+    assert cells == [(obs_type, slots) for obs_type in ("vector", "entities", "pixels") for slots in (1, 3)]
+    assert all(row["ratio"] == pytest.approx(row["rate"] / row["peer_rate"]) for row in results["grid"])
+    assert (results["format"], results["version"]) == ("raingym-speed", 1)
+    assert "Flood-v0, pixels, 3 slots" in capsys.readouterr().out
+    pytest.importorskip("matplotlib")
+    assert (out / "speed.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_targets_are_those_of_the_chosen_ids_and_are_judged_by_their_ratio():
+    rows = list(suite.Suite(["Flood-v0"], timing.Clock(1, 0)).targets())
+    assert [(row["against"], row["target"]) for row in rows] == [("Y", 0.3), ("Y", 0.01), ("CartPole", 2)]
+    assert all(row["met"] == (row["ratio"] >= row["target"]) for row in rows)
+
+
+def test_work_is_counted_in_slot_steps_or_in_finished_games():
+    assert timing.batch("Raindrop-v0", 5)(4) == 20
+    assert 90 <= timing.batch("BoomshineClassic-v0", 50, count_games=True)(4) <= 100
+
+
+def test_a_missing_or_broken_peer_does_not_stop_the_rest(monkeypatch):
+    def broken(slots):
+        raise RuntimeError("no such game")
+
+    peers = [
+        Peer("not_a_package", "A", 1, "vector", "1", broken),
+        Peer("numpy", "B", 1, "vector", "1", broken),
+        Peer("gymnasium", "C", 1, "vector", "1", lambda slots: timing.single("CartPole-v1")),
+    ]
+    monkeypatch.setattr(suite, "PEERS", peers)
+    missing, failed, fine = suite.Suite([], timing.Clock(1, 0)).peers()
+    assert (missing["version"], failed["error"], fine["rate"] > 0) == (None, "RuntimeError: no such game", True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--part", "gird"], "'grid'"),
+        (["Flod-v0"], "Flood-v0"),
+        (["--slots", "0"], "num_envs"),
+        (["--set", "x=1"], "'x'"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_is_timed(arguments, message, capsys):
+    with pytest.raises(SystemExit, match="1"):
+        main(["speed", *arguments])
+    printed = capsys.readouterr()
+    assert (printed.out, message in printed.err) == ("", True)
