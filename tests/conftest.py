@@ -16,7 +16,7 @@ settings.load_profile("quick")
 
 
 OPTIONAL = {"h5py", "imageio_ffmpeg", "matplotlib", "minari", "moviepy", "nbclient", "PIL", "ray", "rl_zoo3"}
-OPTIONAL |= {"sb3_contrib", "stable_baselines3", "tensorboard", "torch"}
+OPTIONAL |= {"filelock", "nbformat", "sb3_contrib", "stable_baselines3", "tensorboard", "torch"}
 MISSING = sorted(name for name in OPTIONAL if importlib.util.find_spec(name) is None)
 
 

@@ -1,6 +1,6 @@
 """The `raingym` command. Each subcommand is one module with a function `command`, which parses, calls and prints."""
 
-import importlib.util
+import importlib
 import os
 import sys
 from collections.abc import Sequence
@@ -37,8 +37,7 @@ def application() -> typer.Typer:
     )
     app.callback()(_options)
     for name in COMMANDS:
-        if importlib.util.find_spec(f"raingym_cli.{name}_command"):
-            app.command(name)(importlib.import_module(f"raingym_cli.{name}_command").command)
+        app.command(name)(importlib.import_module(f"raingym_cli.{name}_command").command)
     return app
 
 
