@@ -11,11 +11,10 @@ from typing import Any
 import gymnasium
 import pygame
 
-from raingym import games
 from raingym.arcade import saves, screens
 from raingym.arcade.match import Match, Mode, warm_up
 from raingym.arcade.menu import Loading, Menu
-from raingym.arcade.modes import MODES
+from raingym.arcade.modes import mode_of
 from raingym.arcade.raindrop import MENU_ID, AgentMaker, MenuRain
 from raingym.arcade.sound import Speaker
 from raingym.arcade.story import NewStory, Shop
@@ -52,7 +51,7 @@ class Arcade:
         `make_agent` gives the catcher behind the menu. With `defaults`, games run as they do for agents.
         """
         self._make_agent, self._chosen, self.defaults = make_agent, dict(chosen or {}), defaults
-        self._first_mode = None if env_id is None else MODES[games.load(env_id).id]
+        self._first_mode = None if env_id is None else mode_of(env_id)
         self.seed = None if seed is None else whole_number("seed", seed, 0)
         self._check_chosen()
         window.start_display()

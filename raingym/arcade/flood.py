@@ -45,10 +45,20 @@ class FloodMatch(Match):
 
     @classmethod
     def comforts(cls, arcade: "Arcade") -> dict[str, Any]:
-        keywords = {**super().comforts(arcade), "continuous": True}
-        if not arcade.save.settings.flood_agent_speed:
-            keywords["max_speed"] = games.load("Flood-v0").settings["max_speed"].high
+        return {**super().comforts(arcade), "continuous": True}
+
+    @classmethod
+    def keywords(cls, arcade: "Arcade", mode: Mode) -> dict[str, Any]:
+        """Only continuous actions can stop at the mouse, so only they get a speed that spans the field."""
+        keywords = super().keywords(arcade, mode)
+        if keywords.get("continuous") and not (arcade.defaults or arcade.save.settings.flood_agent_speed):
+            keywords.setdefault("max_speed", games.load(mode.env_id).settings["max_speed"].high)
         return keywords
+
+    @property
+    def has_two_speeds(self) -> bool:
+        is_fixed = self.arcade.defaults or "max_speed" in self.arcade.chosen_for(self.mode)
+        return self.core.continuous and not is_fixed
 
     @classmethod
     def best_name_of(cls, arcade: "Arcade", mode: Mode) -> str:

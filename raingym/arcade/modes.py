@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from raingym import games
 from raingym.arcade.boomshine import BoomshineMatch
 from raingym.arcade.flood import FloodMatch
 from raingym.arcade.match import Mode
@@ -54,3 +55,10 @@ COLUMNS = (
     ),
 )
 MODES = {mode.name: mode for column in COLUMNS for mode in column.modes}
+
+
+def mode_of(env_id: str) -> Mode:
+    name = games.load(env_id).id
+    if name not in MODES:
+        raise ValueError(f"{name} has no entry in raingym/arcade/modes.py. Use `raingym watch {name}` and hold Shift")
+    return MODES[name]

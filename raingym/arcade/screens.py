@@ -60,7 +60,7 @@ class Intro(MatchCard):
                 Button("Shop", lambda: arcade.open_shop(match.mode), (pygame.K_s,), "S"),
                 Button("New story", lambda: arcade.ask_for_new_story(match), (pygame.K_n,), "N"),
             ]
-        if isinstance(match, FloodMatch) and not arcade.defaults and "max_speed" not in arcade.chosen_for(match.mode):
+        if isinstance(match, FloodMatch) and match.has_two_speeds:
             other = "Agents' speed" if match.is_the_mouse else "Mouse speed"
             buttons.append(Button(other, self._switch_speed, (pygame.K_t,), "T switches to it"))
         buttons.append(Button("Menu", arcade.open_menu, note="Esc"))

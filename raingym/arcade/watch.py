@@ -34,11 +34,12 @@ def watch(
         raise ValueError("Watching has a window of its own, so it takes no render_mode")
     count = itertools.count() if episodes is None else range(whole_number("episodes", episodes, 1))
     game = games.load(env_id)
-    with gymnasium.make(game.id, render_mode="human", **{**models.env_keywords(agent, game), **keywords}) as env:
+    keywords = {**models.env_keywords(agent, game), **keywords}
+    with gymnasium.make(game.id, render_mode="human", **keywords) as env:
         window.start_display()
-        warm_up(game.id, every_frame=True)  # before there is a window for it to freeze
-        core = core_of(env)
-        player = Player(models.fit(agent, game.id, env.observation_space, env.action_space), False, core.action_masks)
+        core, fitted = core_of(env), models.fit(agent, game.id, env.observation_space, env.action_space)
+        _compile(fitted, game.id, keywords)
+        player = Player(fitted, False, core.action_masks)
         for episode in count:
             watched = _episode(env, player, seed if episode == 0 else None)
             if watched is None:
@@ -47,6 +48,14 @@ def watch(
             core.viewer.caption = f"{'Won with' if watched.won else 'Final score:'} {watched.score:,}"
             if not _linger(core, END_FRAMES):
                 return
+
+
+def _compile(agent: Any, env_id: str, keywords: Mapping[str, Any]) -> None:
+    """Compile the game and the agent before there is a window for that to freeze."""
+    warm_up(env_id, every_frame=True)
+    with gymnasium.make(env_id, **keywords) as env:
+        seen, first = env.reset(seed=0)[0], np.ones(1, bool)
+        Player(agent, False, core_of(env).action_masks).act(seen[np.newaxis], first, first)
 
 
 def _episode(env: gymnasium.Env, player: Player, seed: int | None) -> Watched | None:

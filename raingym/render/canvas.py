@@ -61,10 +61,10 @@ class Canvas:
         """A disc, or with a `width` a ring just inside `radius`. A large one is far quicker if it is not `smooth`."""
         radius *= self.scale
         if radius > (HUGE if smooth else LARGE) and len(paint) == 3 and not width:
-            x, y, radius = int(x * self.scale), int(y * self.scale), round(radius)
-            pygame.draw.circle(self.surface, paint, (x + 1, y + 1), radius)
+            x, y, radius = x * self.scale, y * self.scale, round(radius)
+            pygame.draw.circle(self.surface, paint, (round(x), round(y)), radius)
             for edge in (radius - 1, radius) if smooth else ():
-                pygame.gfxdraw.aacircle(self.surface, x, y, edge, paint)
+                pygame.gfxdraw.aacircle(self.surface, int(x), int(y), edge, paint)
         elif radius > 0:
             steps = 4 if radius <= SMALL else 2
             self._stamp(sprites.disc, x, y, radius <= SMALL, round(radius * steps) / steps, paint, width * self.scale)

@@ -17,7 +17,7 @@ from raingym.render.sprites import Point
 UNSEEN_DRIVERS = ("dummy", "offscreen")
 MARGINS = (36, 38, 46)  # not black, or a black field would have no visible walls
 SIGNS_OF_A_DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_VIDEODRIVER")
-MAX_WIDTH = 1280  # px, of a window that opens or grows for several panes
+MAX_WIDTH, MAX_HEIGHT = 1280, 720  # px, of a window that opens or grows for several panes
 MAX_LAG = 0.1  # s; a pane that has fallen further behind than this does not hurry to catch up
 NO_DISPLAY = (
     "There is no display to open a window on. Run this on a desktop, connect with `ssh -X`, or start a virtual "
@@ -147,5 +147,5 @@ def _window() -> pygame.Surface:
 def _arrange(panes: list[Pane]) -> pygame.Surface:
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SIGTERM would close the window, and training would go on
     columns, rows = grid(len(panes))
-    side = FIELD if rows == 1 else min(MAX_WIDTH // columns, FIELD * 3 // 2 // rows)
+    side = min(FIELD, MAX_WIDTH // columns, MAX_HEIGHT // rows)
     return open_window(", ".join(dict.fromkeys(pane.title for pane in panes)), (columns * side, rows * side))

@@ -120,9 +120,10 @@ def test_in_flood_the_player_is_the_mouse_at_any_window_size(size):
         assert driver.arcade.match.marker == pytest.approx((side // 3 * 640 / side, side // 4 * 640 / side), abs=0.001)
 
 
-def test_flood_can_be_played_at_the_agents_speed():
-    with Driver("Flood-v0") as driver:
-        driver.key(pygame.K_t, pygame.K_SPACE)
+@pytest.mark.parametrize(("chosen", "keys"), [({}, [pygame.K_t]), ({"continuous": False}, [])])
+def test_flood_can_be_played_at_the_agents_speed(chosen, keys):
+    with Driver("Flood-v0", chosen) as driver:
+        driver.key(*keys, pygame.K_SPACE)
         driver.click((320, 320))
         driver.move((600, 400))
         driver.wait(4)
