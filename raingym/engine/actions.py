@@ -10,6 +10,7 @@ import numpy as np
 
 from raingym.engine.checks import brief
 
+_INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
 NO_CHOICES = np.zeros(0, np.int64)
 NO_AXES = np.zeros((0, 0), np.float32)
 
@@ -37,14 +38,15 @@ def controls_of(actions: Sequence[Action]) -> np.ndarray:
 
 def as_choices(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
     """Discrete actions of this shape, as a flat int64 array."""
-    given = _as_numbers(actions, shape)
-    if given.dtype.kind == "f":
-        allowed = (given >= 0) & (given < count) & (given == np.floor(given))
-        choices = np.where(allowed, given, count).astype(np.int64).reshape(-1)
-    else:
-        choices = np.ascontiguousarray(given, np.int64).reshape(-1)
-    unsigned = choices.view(np.uint64)  # negative numbers become huge, so one pass tests both ends
-    if unsigned[unsigned.argmax()] >= count:
+    given = actions
+    if type(given) is not np.ndarray or given.dtype is not _INT64 or given.shape != shape:
+        given = actions = _as_numbers(actions, shape)
+        if given.dtype.kind == "f":
+            actions = np.where((given >= 0) & (given < count) & (given == np.floor(given)), given, count)
+        actions = actions.astype(_INT64)
+    choices = actions.ravel()  # contiguous, whatever it was
+    unsigned = choices.view(_UINT64)  # negative numbers become huge, so one pass tests both ends
+    if unsigned.item(unsigned.argmax()) >= count:
         raise _refusal(given, unsigned >= count, f"a whole number from 0 to {count - 1}", batched=bool(shape))
     return choices
 

@@ -20,6 +20,8 @@ MAX_THREADS = 256
 NO_STEP_CAP = 2**63 - 1
 OTHERS_OPTIONS = ("reset_mask", "minari_autoseed")  # reset options that are meant for the vector env, or for Minari
 
+_FLOAT32, _BOOL, _INT64 = map(np.dtype, (np.float32, np.bool_, np.int64))  # NumPy takes these faster than the types
+
 Actions = tuple[np.ndarray, np.ndarray]  # choices and axes, already checked; the kind not in use is empty
 Results = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # vectors, rewards, flags and numbers
 
@@ -44,6 +46,7 @@ class Batch:
         self.all_reset = False
         self._controls = controls_of(spec.actions)
         self._step: Any = None
+        self._step_arguments: tuple[Any, ...] = ()
 
     def select(self, indices: Any) -> np.ndarray:
         """A caller's `indices` as an array of slots: None for all, one slot, a list, a slice or a boolean mask."""
@@ -92,16 +95,16 @@ class Batch:
     def results(self, with_vectors: bool) -> Results:
         """New arrays for `step` to fill."""
         size = self.size
-        vectors = np.empty((size if with_vectors else 0, len(self.spec.features)), np.float32)
-        return vectors, np.empty(size), np.empty((3, size), np.bool_), np.empty((2, size), np.int64)
+        vectors = np.empty((size if with_vectors else 0, len(self.spec.features)), _FLOAT32)
+        return vectors, np.empty(size), np.empty((3, size), _BOOL), np.empty((2, size), _INT64)
 
     def step(self, actions: Actions, results: Results) -> int:
         """Step every slot, or reset it if it had ended. Return how many have ended now."""
         if self._step is None:
             self.require_reset("step")
             self._step = loop.compiled(loop.step, self.spec.rules)
-        arguments = (self.games, self.slots, self.steps, self.step_cap, self._controls, *actions, *results)
-        return self.workers.run(self._step, self.size, *arguments)
+            self._step_arguments = (self.games, self.slots, self.steps, self.step_cap, self._controls)
+        return self.workers.run(self._step, self.size, self._step_arguments + actions + results)
 
     def frames(self, slot: int, actions: Actions) -> Iterator[np.ndarray]:
         """The entity table after each frame that this slot's next step would play. The game itself is not changed."""
@@ -146,14 +149,15 @@ class Batch:
 
     def _describe(self, games: np.ndarray, indices: np.ndarray) -> np.ndarray:
         tables = np.zeros((len(indices), self.spec.rows, len(COLUMNS)), np.float32)
-        self.workers.run(loop.compiled(loop.describe, self.spec.rules), len(indices), games, indices, tables)
+        self.workers.run(loop.compiled(loop.describe, self.spec.rules), len(indices), (games, indices, tables))
         return tables
 
     def _run(self, function: Any, *arguments: Any) -> None:
         loop.compiled(function, self.spec.rules)(self.games, *arguments)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_step": None, "games": as_bytes(self.games), "slots": as_bytes(self.slots)}
+        records = {"games": as_bytes(self.games), "slots": as_bytes(self.slots)}
+        return {**vars(self), **records, "_step": None, "_step_arguments": ()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, steps=state["steps"].copy())

@@ -19,19 +19,20 @@ class Workers:
         self._pool_process = 0
         self._seconds_a_slot: dict[Callable[..., int], float] = {}  # on the last call of each kernel
 
-    def run(self, kernel: Callable[..., int], count: int, *arguments: Any) -> int:
+    def run(self, kernel: Callable[..., int], count: int, arguments: tuple[Any, ...]) -> int:
         if self.threads == 1:
             return kernel(*arguments, 0, count)
-        parts = min(self.threads, count, int(self._seconds_a_slot.get(kernel, 0) * count / WORTH_A_THREAD))
+        shares = self._seconds_a_slot.get(kernel, 0) * count / WORTH_A_THREAD
         own, others = count, []
-        if parts > 1:
+        if shares >= 2 and count > 1:
+            parts = min(self.threads, count, int(shares))
             own, *bounds = (count * part // parts for part in range(1, parts + 1))
             pool = self._running_pool()
             others = [pool.submit(kernel, *arguments, *span) for span in itertools.pairwise([own, *bounds])]
         began = time.perf_counter()
         try:
             total = kernel(*arguments, 0, own)
-            self._seconds_a_slot[kernel] = (time.perf_counter() - began) / max(own, 1)
+            self._seconds_a_slot[kernel] = (time.perf_counter() - began) / (own or 1)
         finally:
             if others:
                 wait(others)

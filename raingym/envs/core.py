@@ -75,7 +75,8 @@ class Core:
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[str, Any], int]:
         """Step the whole batch. Return new observations, rewards, flags and info, and how many slots have ended."""
-        self.require_open("step")
+        if self.closed:
+            self.require_open("step")
         batch = self.batch
         checked, results = self.actions(actions, (batch.size,)), batch.results(self.obs_type == "vector")
         if self.render_mode == "human":

@@ -44,7 +44,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self._manual = self.autoreset_mode is AutoresetMode.DISABLED
         self._mask_names = [f"_{name}" for name in core.info_names]
-        self._all_present = np.ones((len(self._mask_names), self.num_envs), bool)
+        self._all_present = np.ones(self.num_envs, bool)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         core, mask = self.core, np.ones(self.num_envs, bool)
@@ -62,7 +62,8 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         observations, rewards, flags, info, ended = self.core.step(actions)
         if ended and self._same_step:
             self._restart(observations, flags[TERMINATED] | flags[TRUNCATED], info)
-        info.update(zip(self._mask_names, self._all_present.copy(), strict=False))
+        for name in self._mask_names:
+            info[name] = self._all_present.copy()
         return observations, rewards, flags[TERMINATED], flags[TRUNCATED], info
 
     def render(self) -> Any:

@@ -37,7 +37,7 @@ class Painter:
     def paint(self, tables: np.ndarray, workers: Workers) -> np.ndarray:
         images = np.empty((len(tables), len(self._background)), np.uint8)
         arguments = (tables, self._styles, self._inks, self._background, self.shape[0], images)
-        workers.run(kernel(paint, *PAINT_ARGUMENTS), len(tables), *arguments)
+        workers.run(kernel(paint, *PAINT_ARGUMENTS), len(tables), arguments)
         return images.reshape(len(tables), *self.shape)
 
 
