@@ -1,0 +1,169 @@
+import json
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import raingym
+import raingym_agents
+from raingym_cli import main
+
+SHORT = {"duration": 600, "goal": 5}
+RAINDROP = "Raindrop-v0"
+
+
+def chase(observation):
+    return 1 + int(np.sign(observation[0] - observation[11]))
+
+
+def by_hand(env_id, act, seed, **settings):
+    env = gym.make(env_id, **settings)
+    observation, _ = env.reset(options={"episode_seed": seed})
+    total, steps, ended = 0, 0, False
+    while not ended:
+        observation, reward, ended, _, _ = env.step(act(observation))
+        total, steps = total + reward, steps + 1
+    return total, steps
+
+
+def test_the_test_seeds_lie_beyond_training():
+    assert range(2**52, 2**52 + 10_000) == raingym.TEST_SEEDS
+
+
+def test_episodes_of_unequal_length_are_each_played_once_to_their_end():
+    report = raingym.evaluate(chase, "RaindropSurvival-v0", episodes=4, lives=2)
+    expected = [by_hand("RaindropSurvival-v0", chase, seed, lives=2) for seed in raingym.TEST_SEEDS[:4]]
+    assert list(zip(report.returns, report.lengths, strict=True)) == expected
+    assert len(set(report.lengths)) > 1
+    assert report.seeds == list(raingym.TEST_SEEDS[:4])
+
+
+def test_a_function_a_batched_function_and_predict_score_alike():
+    class Predicts:
+        def predict(self, observations, deterministic=False):
+            assert deterministic
+            return np.array([chase(each) for each in observations]), None
+
+    plain = raingym.evaluate(chase, RAINDROP, episodes=3, **SHORT)
+    assert plain == raingym.evaluate(Predicts(), RAINDROP, episodes=3, **SHORT)
+    assert plain == raingym.evaluate(lambda many: [*map(chase, many)], RAINDROP, episodes=3, batched=True, **SHORT)
+
+
+def test_more_episodes_than_one_batch_holds():
+    report = raingym.evaluate(lambda _: 137, "BoomshineClassic-v0", episodes=300)
+    assert report.seeds == list(raingym.TEST_SEEDS[:300])
+    assert report.returns[-1] == by_hand("BoomshineClassic-v0", lambda _: 137, raingym.TEST_SEEDS[299])[0]
+
+
+@pytest.mark.parametrize("stateless", [True, False])
+def test_only_a_stateless_agent_is_spared_the_ended_episodes(stateless):
+    sizes = []
+
+    class Counts:
+        def predict(self, observations):
+            sizes.append(len(observations))
+            return np.ones(len(observations), int), None
+
+    Counts.stateless = stateless
+    report = raingym.evaluate(Counts(), "RaindropSurvival-v0", episodes=5, lives=1)
+    assert sum(sizes) == (sum(report.lengths) if stateless else 5 * max(report.lengths))
+
+
+def test_a_recurrent_agent_gets_its_state_back_and_a_masked_one_its_masks():
+    seen = []
+
+    class Remembers:
+        def predict(self, observations, state=None, episode_start=None, deterministic=False, action_masks=None):
+            seen.append((state, episode_start.tolist(), action_masks.shape))
+            return np.ones(2, int), (state or 0) + 1
+
+    raingym.evaluate(Remembers(), "RaindropStory-v0", episodes=2, max_episode_steps=2)
+    assert seen == [(None, [True, True], (2, 7)), (1, [False, False], (2, 7))]
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"obs_type": "entities"}, {"obs_type": "pixels", "grayscale": True}, {"continuous": True}, {"thrust": 0.5}],
+)
+def test_any_observation_and_action_type_is_on_protocol(keywords):
+    click = np.array([0, 0, 1], np.float32) if "continuous" in keywords else 137
+    env_id, action = (RAINDROP, 1) if "thrust" in keywords else ("BoomshineClassic-v0", click)
+    report = raingym.evaluate(lambda many: [action] * len(many), env_id, batched=True, **keywords)
+    assert (report.on_protocol, report.off_protocol, report.episodes) == (True, [], 100)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "reason"),
+    [
+        ({"frameskip": 2}, "frameskip=2, not 4"),
+        ({"episodes": 7}, "episodes=7, not 100"),
+        ({"seeds": range(100)}, "the seeds are not the first of TEST_SEEDS"),
+        ({"max_episode_steps": 1, "fast_forward": False}, "100 of the episodes were cut short"),
+    ],
+)
+def test_a_departure_from_the_protocol_is_marked(keywords, reason):
+    report = raingym.evaluate(lambda _: 137, "BoomshineClassic-v0", **keywords)
+    assert not report.on_protocol
+    assert reason in report.off_protocol
+    assert f"off-protocol: {reason}" in str(report)
+
+
+def test_a_wrapper_that_changes_a_setting_is_marked():
+    def easier(env):
+        env.unwrapped.configure(catcher_radius=60)
+        return env
+
+    report = raingym.evaluate(chase, RAINDROP, episodes=1, wrap=easier, **SHORT)
+    assert "catcher_radius=60.0, not 30.0" in report.off_protocol
+
+
+@pytest.mark.parametrize("wrappers", [gym.wrappers, gym.wrappers.vector])
+def test_wrappers_shape_what_the_agent_sees_but_not_its_score(wrappers):
+    def wrap(env):
+        return wrappers.TransformReward(
+            wrappers.TransformObservation(env, np.negative, None), lambda reward: 9 * reward
+        )
+
+    wrapped = raingym.evaluate(lambda seen: chase(-seen), RAINDROP, episodes=3, wrap=wrap, **SHORT)
+    assert wrapped == raingym.evaluate(chase, RAINDROP, episodes=3, **SHORT)
+
+
+def test_the_action_type_is_taken_from_the_agent():
+    agent = raingym_agents.make("kinematic", RAINDROP, continuous=True)
+    assert raingym.evaluate(agent, RAINDROP, episodes=1, **SHORT).continuous
+
+
+@pytest.mark.parametrize(
+    ("agent", "keywords", "message"),
+    [
+        (chase, {"episodes": 0}, "episodes must be"),
+        (chase, {"episodes": 10**9}, "from 1 to 10,000"),
+        (chase, {"seeds": []}, "seeds must hold"),
+        (chase, {"seeds": range(10**15)}, "seeds must hold"),
+        (chase, {"seeds": 3}, "seeds must be a list"),
+        (chase, {"seeds": [1, -2]}, "Each of seeds"),
+        (chase, {"seeds": [1, 2], "episodes": 3}, "does not match"),
+        (chase, {"gravty": 1}, "Did you mean 'gravity'"),
+        (lambda _: 3, {}, "action"),
+        (lambda _: 1, {"batched": True}, "got 100 observations"),
+        ("expert", {}, "raingym_agents.make"),
+        (5, {}, "must have predict"),
+    ],
+)
+def test_bad_input_is_named(agent, keywords, message):
+    with pytest.raises((ValueError, TypeError, FileNotFoundError), match=message):
+        raingym.evaluate(agent, RAINDROP, **keywords)
+
+
+def test_an_agent_for_another_game_is_refused():
+    with pytest.raises(ValueError, match="This agent's actions are Discrete"):
+        raingym.evaluate(raingym_agents.make("random", "Flood-v0"), RAINDROP)
+
+
+def test_the_command_prints_the_reports_attributes(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["eval", RAINDROP, "--agent", "kinematic", "--episodes", "3", "--json", "--set", "frameskip=8"])
+    printed = json.loads(capsys.readouterr().out)
+    report = raingym.evaluate(raingym_agents.make("kinematic", RAINDROP), RAINDROP, episodes=3, frameskip=8)
+    assert printed == json.loads(json.dumps({key: getattr(report, key) for key in vars(report)}))
+    assert printed["mean_return"] == np.mean(printed["returns"])

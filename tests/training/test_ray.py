@@ -1,0 +1,55 @@
+"""Real Ray, only ever inside a network namespace with nothing but loopback, and with usage statistics off."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from raingym_agents.sweeps import report
+
+TESTS = Path(__file__).parents[1]
+# The process namespace ends every Ray process with the script. /mnt gives Ray the short path that its sockets need.
+NAMESPACES = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+ISOLATED = [*NAMESPACES, "sh", "-c", 'ip link set lo up && mount -t tmpfs none /mnt && exec "$@"', "sh"]
+ENVIRONMENT = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(16),  # for this throwaway cluster alone
+    "RAY_TMPDIR": "/mnt",
+    "RAY_health_check_initial_delay_ms": "0",
+    "RAY_health_check_period_ms": "1000",
+    "PYTHONPATH": str(TESTS),
+}
+
+
+def isolated(*command, timeout=400):
+    try:
+        subprocess.run([*ISOLATED, "true"], check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError) as problem:
+        pytest.skip(f"Ray runs only in a network namespace, and none can be made here: {problem}")
+    environment = {**os.environ, **ENVIRONMENT}
+    done = subprocess.run([*ISOLATED, *command], env=environment, capture_output=True, text=True, timeout=timeout)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_a_sweep_on_two_nodes_without_its_disk_survives_the_loss_of_one(tmp_path):
+    outcome = json.loads(isolated(sys.executable, TESTS / "training" / "two_ray_nodes.py", tmp_path).splitlines()[-1])
+    assert outcome["midway"]
+    assert outcome["status"] == 0, outcome["printed"]
+    assert [run["seed"] for run in report.read(tmp_path / "sweep" / "results.json")] == [0, 1, 2]
+    redone = tmp_path / "sweep" / "runs" / f"Raindrop-v0-ppo-seed{outcome['lost_seed']}"
+    assert {"model.zip", "progress.csv", "tensorboard"} < {path.name for path in redone.iterdir()}
+
+
+@pytest.mark.skipif("RLLIB_PYTHON" not in os.environ, reason="Set RLLIB_PYTHON to the Python of an RLlib environment")
+def test_rllib_learns_on_the_native_batch():
+    printed = isolated(os.environ["RLLIB_PYTHON"], TESTS.parent / "examples" / "rllib_ppo.py")
+    scores = [float(line.split()[-1]) for line in printed.splitlines() if line.startswith("iteration")]
+    assert "raingym.envs.vector.VectorEnv" in printed
+    assert len(scores) == 8
+    assert scores[-1] > 1.3 * scores[0]

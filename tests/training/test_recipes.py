@@ -1,0 +1,119 @@
+import codecs
+from pathlib import Path
+
+import pytest
+
+from raingym_agents.training import recipes
+from raingym_cli.train_options import recipe_values
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "recipe-v1.toml"
+TEXT = SAMPLE.read_text("utf-8")
+
+
+def planned(tmp_path, data, *arguments, **keywords):
+    path = tmp_path / "ma recette é.toml"
+    path.write_bytes(data.encode() if isinstance(data, str) else data)
+    return recipes.plan(*(arguments or ["Flood-v0"]), file=path, **keywords)
+
+
+@pytest.mark.parametrize("algo", recipes.NAMES)
+def test_every_algorithm_has_a_recipe_for_every_id_whose_actions_it_can_play(env_id, algo):
+    if (env_id, algo[:3]) == ("RaindropStory-v0", "sac"):
+        with pytest.raises(ValueError, match="discrete ones only"):
+            recipes.plan(env_id, algo)
+    else:
+        recipe = recipes.plan(env_id, algo).recipe
+        assert (recipe["policy"] == "cnn") == algo.endswith("pixels")
+        assert recipe["env"].get("continuous", False) == algo.startswith("sac")
+
+
+def test_a_file_overrides_only_what_it_names_and_the_command_line_overrides_that():
+    ours = recipes.plan("Flood-v0").recipe
+    changed = {"steps": 2_000_000, "learning_rate": 0.0003, "net_arch": [128, 128], "gamma": 0.995}
+    assert recipes.plan("Flood-v0", file=SAMPLE).recipe == {**ours, **changed, "env": {"frameskip": 2}}
+    recipe = recipes.plan("Flood-v0", file=SAMPLE, params={"gamma": 0.5}, settings={"frameskip": 3}).recipe
+    assert (recipe["gamma"], recipe["env"]) == (0.5, {"frameskip": 3})
+    assert recipes.plan("Raindrop-v0", file=SAMPLE).recipe["env"] == {}
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn", "ppo-pixels"])
+def test_an_unchanged_copy_of_our_file_changes_nothing(env_id, algo):
+    assert recipes.plan(env_id, algo, file=recipes.SHIPPED) == recipes.plan(env_id, algo)
+
+
+def test_asking_for_pixels_picks_the_pixel_recipe():
+    assert recipes.plan("Raindrop-v0", settings={"obs_type": "pixels"}) == recipes.plan("Raindrop-v0", "ppo-pixels")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        codecs.BOM_UTF8 + TEXT.encode(),
+        TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", "\r"),
+        TEXT.encode("utf-16"),
+        TEXT.encode("utf-16-le"),
+        TEXT.encode("utf-16-be"),
+        TEXT.encode("utf-32"),
+        ("# r\xe9glages\n" + TEXT).encode("cp1252"),
+        TEXT.replace(" = ", "\xa0=\t"),
+        TEXT.replace('"Flood-v0"', "\u201cFlood-v0\u201d"),
+        TEXT.replace('"Flood-v0"', "Flood-v0"),
+        TEXT.replace("2_000_000", "2e6").replace("3e-4", '"0.0003"'),
+        TEXT.replace("version = 1\n", ""),
+    ],
+    ids=range(13),
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
+    assert planned(tmp_path, data) == recipes.plan("Flood-v0", file=SAMPLE)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[ppo]\nlearning_rat = 1e-3", r"é.toml: In \[ppo\]: .*'learning_rat'. Did you mean 'learning_rate'"),
+        ("[dqn]\nclip_range = 0.1", r"In \[dqn\]: Unknown dqn recipe key 'clip_range'"),
+        ("[ppo.Flod-v0]\ngamma = 0.9", "Did you mean 'Flood-v0'"),
+        ("[PPO]\ngamma = 0.9", "Did you mean 'ppo'"),
+        ("[ppo]\ngamma = 0,9", "line 2.*gamma = 0,9"),
+        ("gamma: 0.9", "not valid TOML.*gamma: 0.9"),
+        ("gamma = 1.5", "gamma must be a number from 0 to 1"),
+        ("gamma = nan", "gamma must be a number"),
+        ("steps = 2.5", "steps must be a whole number"),
+        ("net_arch = 64", "net_arch must be a list"),
+        ("env = { puddle = 3 }", "Did you mean 'puddles'"),
+        ("n_envs = 65536\nn_steps = 65536", "limit is 8 GiB"),
+        ("policy = 'grid'", "is for Boomshine"),
+        ("version = 2", "Upgrade raingym"),
+        ("#" * 2**21, "limit of 1 MiB"),
+        ("a = " + "[" * 100_000, "nested too deeply"),
+    ],
+    ids=range(16),
+)
+def test_a_slip_in_a_file_is_named(tmp_path, text, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        planned(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("algo", "settings", "message"),
+    [
+        ("dqn", {"continuous": True}, "dqn needs continuous=False"),
+        ("sac", {"continuous": False}, "sac needs continuous=True"),
+        ("ppo-pixels", {"obs_type": "vector"}, "learns from pixels"),
+        ("pop", {}, "Did you mean 'ppo'"),
+    ],
+)
+def test_an_algorithm_that_does_not_suit_is_refused(algo, settings, message):
+    with pytest.raises(ValueError, match=message):
+        recipes.plan("Raindrop-v0", algo, settings=settings)
+
+
+@pytest.mark.parametrize("text", ["1500000", "1_500_000", "1,500,000", "1.5e6", "1.5M", " 1500k"])
+def test_steps_may_be_spelled_many_ways(text):
+    assert recipes.plan("Raindrop-v0", params=recipe_values(text, None)).recipe["steps"] == 1_500_000
+
+
+def test_a_decimal_comma_in_steps_is_refused():
+    with pytest.raises(ValueError, match="steps must be a whole number"):
+        recipes.plan("Raindrop-v0", params=recipe_values("1,5M", None))
