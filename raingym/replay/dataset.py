@@ -1,11 +1,14 @@
 """Replays as a Minari dataset."""
 
+import contextlib
 import importlib.metadata
 import itertools
 import json
 import shutil
+import signal
+import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -59,7 +62,8 @@ def make_dataset(
             if _kind(replay) != _kind(first):
                 raise ValueError(f"One dataset cannot hold both {_kind(first)} and {_kind(replay)}")
             mixed = mixed or replay.settings != first.settings
-            _add(storage, number, replay, view)
+            with _held_interrupts() as take_interrupt:
+                _add(storage, number, replay, view, take_interrupt)
     except BaseException:
         shutil.rmtree(home, ignore_errors=True)  # `check` found nothing there, so all of it is ours
         raise
@@ -102,7 +106,27 @@ def _kind(replay: Replay) -> str:
     return f"{replay.id} with {'continuous' if replay.continuous else 'discrete'} actions"
 
 
-def _add(storage: Any, number: int, replay: Replay, view: dict[str, Any]) -> None:
+@contextlib.contextmanager
+def _held_interrupts() -> Iterator[Callable[[], None]]:
+    """Hold Ctrl-C until asked for. During a write, Python would raise it in one of h5py's finalizers, and drop it."""
+    handler, held = signal.getsignal(signal.SIGINT), list[Any]()
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield lambda: None
+        return
+
+    def take() -> None:
+        while held:
+            handler(*held.pop())
+
+    signal.signal(signal.SIGINT, lambda *details: held.append(details))
+    try:
+        yield take
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    take()
+
+
+def _add(storage: Any, number: int, replay: Replay, view: dict[str, Any], between_chunks: Callable[[], None]) -> None:
     """Minari would hold an episode's observations all at once, and store them raw or as JPEG. So they are streamed
     into its file here, compressed without loss, and Minari appends the last one along with everything else."""
     import h5py
@@ -129,6 +153,7 @@ def _add(storage: Any, number: int, replay: Replay, view: dict[str, Any]) -> Non
                 for name, values in infos.items():
                     values.append(info[name])
             stored[start : start + rows] = chunk
+            between_chunks()
     truncations = np.zeros_like(terminations)
     truncations[-1] = not terminations[-1]
     episode = EpisodeBuffer(

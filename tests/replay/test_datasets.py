@@ -1,6 +1,7 @@
 """Datasets, read back by Minari."""
 
 import json
+import signal
 
 import gymnasium as gym
 import numpy as np
@@ -93,6 +94,24 @@ def test_a_failure_leaves_nothing_and_an_existing_dataset_is_never_touched():
     with pytest.raises(FileExistsError, match="exists"):
         raingym.make_dataset("one-v0", random_play("Flood-v0"))
     assert assert_true_to_its_env("one-v0").env_spec.id == "Raindrop-v0"
+
+
+def test_ctrl_c_is_not_lost_in_a_finalizer_and_leaves_nothing(monkeypatch):
+    import h5py
+
+    class Interrupting:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(h5py.Dataset, "__setitem__", lambda *_: Interrupting())
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            raingym.make_dataset("stopped-v0", random_play())
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert not minari.list_local_datasets()
 
 
 @pytest.mark.parametrize("name", ["no-version", "../up-v0", "/root-v0", "two words-v0", "aa//bb/c-v0", ""])

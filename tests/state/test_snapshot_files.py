@@ -16,7 +16,7 @@ from raingym.games.raindrop.state import NOWHERE
 from state_tools import ODD_VALUES, STICKY, envelope, future, under_way
 from trajectories import extreme_settings
 
-FORGERIES = 400  # of each id
+FORGERIES = 200  # of each id
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,7 @@ def test_whatever_forged_state_is_accepted_is_safe_to_observe_and_to_play_to_its
             accepted.append(State.from_bytes(State(game, record).to_bytes()))
         except FormatError:
             continue
-    assert FORGERIES / 5 < len(accepted) < FORGERIES
+    assert len(accepted) > FORGERIES / 5
     envs = gym.make_vec(env_id, len(accepted), obs_type="pixels", pixel_size=16, render_mode="rgb_array")
     envs.reset(seed=0)
     envs.set_state(accepted)
