@@ -11,10 +11,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.core.datamodel.models import RecordModel
-from numba.extending import intrinsic, overload, register_model
+from numba.extending import overload, register_model
 
 from raingym.engine.compiler import RULE_OPTIONS, array, kernel
 from raingym.engine.records import dtype_of
@@ -103,14 +102,3 @@ def _resolve_by_game(hook: Callable[..., None]) -> None:
 
 for _hook in (reset, tick, press, redraw, observe, describe):
     _resolve_by_game(_hook)
-
-
-@intrinsic
-def wipe(typing_context: Any, game: Any) -> Any:
-    """Zero a record, so that nothing of one episode stays in the next."""
-
-    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-        cgutils.memset(builder, values[0], cgutils.intp_t(game.size), 0)
-        return context.get_dummy_value()
-
-    return types.none(game), emit

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine import hooks, rng
+from raingym.engine import hooks, memory, rng
 from raingym.engine.compiler import INDEX, array, f32, rule
 from raingym.engine.episode import DECIDING, OVER, PLAYING, Episode
 from raingym.engine.records import dtype_of, fields_of, word
@@ -45,7 +45,7 @@ def next_episode_seed(slot: Slot) -> int:
 
 @rule
 def begin_episode(game: Episode, slot: Slot, episode_seed: int) -> None:
-    hooks.wipe(game)
+    memory.wipe(game)
     game.settings = slot.settings
     game.episode_seed = next_episode_seed(slot) if episode_seed == FROM_STREAM else episode_seed
     rng.seed_streams(game, game.episode_seed)
@@ -120,6 +120,7 @@ def step(
                 steps[i], rewards[i] = steps[i] + 1, game.score - before
         for i in group:
             game = games[i]
+            memory.prefetch(games[min(i + np.uint64(GROUP), np.uint64(stop - 1))])
             terminated, truncated = game.phase == OVER, steps[i] >= step_cap
             flags[TERMINATED, i], flags[TRUNCATED, i], flags[IS_SUCCESS, i] = terminated, truncated, game.is_success
             numbers[SCORE, i], numbers[EPISODE_SEED, i] = game.score, game.episode_seed

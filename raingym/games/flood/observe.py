@@ -96,13 +96,12 @@ SHELTER_UNIT, GROWTH_UNIT = 32, 0.25
 def observe(game: State, out: np.ndarray) -> None:
     """Fill plain Flood's features, and Storm's too if `out` has room for them."""
     stormy, frames_left = len(out) > STORM_AT, f32(max(game.settings.level_frames - game.level_frame, 0))
-    look_around(game, out, frames_left)
     unseen = (1 << game.prize_count) - 1
     for n in range(NEAREST_PRIZES):
         prize, unseen = show_nearest(game, out, PRIZES_AT + PER_PRIZE * n, unseen)
         if stormy:
             out[STORM_AT + n] = prize >= 0 and game.prize_sort[prize] == GEM
-    here = clearance(game, game.x, game.y)
+    here = look_around(game, out, frames_left)
     out[STATUS_AT] = (game.x - f32(FIELD / 2)) / f32(DISTANCE)
     out[STATUS_AT + 1] = (game.y - f32(FIELD / 2)) / f32(DISTANCE)
     out[STATUS_AT + 2] = frames_left / f32(TIME)
@@ -119,8 +118,11 @@ def observe(game: State, out: np.ndarray) -> None:
 
 
 @rule
-def look_around(game: State, out: np.ndarray, frames_left: float) -> None:
-    """The eight lanes are the eight directions here, and only puddles near enough to matter are visited."""
+def look_around(game: State, out: np.ndarray, frames_left: float) -> float:
+    """Fill the features of the eight directions, a lane each, from the puddles near enough to matter.
+
+    Return the player's clearance from those puddles.
+    """
     ways = block_at(0)
     unit_x, unit_y = UNIT_X[ways], UNIT_Y[ways]
     near_x, near_y = clip(game.x + NEAR * unit_x, 0, FIELD), clip(game.y + NEAR * unit_y, 0, FIELD)
@@ -128,13 +130,14 @@ def look_around(game: State, out: np.ndarray, frames_left: float) -> None:
     rise, drift_frames = game.growth * frames_left, lesser(frames_left, DRIFT_AHEAD)
     matters = greater(rise + f32(WIDE + DEPTH), game.growth * f32(SOON) + f32(SIGHT))
     matters += game.settings.drift_speed * f32(DRIFT_AHEAD)
-    room, near, wide = spread(SIGHT), spread(DEPTH), spread(DEPTH)
+    room, near, wide, here = spread(SIGHT), spread(DEPTH), spread(DEPTH), FAR
     for group in range(0, game.settings.puddles, SET_SIZE):
         close = puddles_within(game, group, matters)
         while close:
             puddle = group + first_member(close)
             close &= close - 1
             x, y, radius = game.puddle_x[puddle], game.puddle_y[puddle], game.puddle_radius[puddle]
+            here = lesser(here, length(x - game.x, y - game.y) - radius)
             vx = vy = f32(0)
             if puddle < drifter_count(game):
                 vx, vy = game.drift_x[puddle], game.drift_y[puddle]
@@ -147,6 +150,7 @@ def look_around(game: State, out: np.ndarray, frames_left: float) -> None:
     out[ways] = room / SIGHT
     out[block_at(LANES)] = greater(near / DEPTH, -1)
     out[block_at(2 * LANES)] = greater(wide / DEPTH, -1)
+    return here
 
 
 @rule
