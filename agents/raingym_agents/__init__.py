@@ -55,4 +55,4 @@ def _classes(env_id: str) -> dict[str, str]:
         classes["expert"] = expert
         if expert.startswith("raingym_agents.kinematic:"):
             classes["kinematic"] = expert
-    return classes
+    return {**classes, "ppo": "raingym_agents.shipped:Shipped"}
