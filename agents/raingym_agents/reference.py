@@ -10,11 +10,15 @@ from raingym.benchmark.protocol import REFERENCE_FILE, reference_scores
 AGENTS = ("random", "expert")
 
 
-def measure(env_id: str) -> dict[str, float]:
-    return {name: raingym.evaluate(raingym_agents.make(name, env_id), env_id).mean_return for name in AGENTS}
+def reports(env_id: str) -> dict[str, raingym.Report]:
+    return {name: raingym.evaluate(raingym_agents.make(name, env_id), env_id) for name in AGENTS}
+
+
+def means(measured: dict[str, raingym.Report]) -> dict[str, float]:
+    return {name: report.mean_return for name, report in measured.items()}
 
 
 if __name__ == "__main__":
-    scores = {**reference_scores(), **{env_id: measure(env_id) for env_id in sys.argv[1:] or raingym.IDS}}
+    scores = {**reference_scores(), **{env_id: means(reports(env_id)) for env_id in sys.argv[1:] or raingym.IDS}}
     REFERENCE_FILE.write_text(json.dumps({"version": 1, "scores": scores}, indent=2) + "\n", "utf-8")
     print(json.dumps(scores, indent=2))

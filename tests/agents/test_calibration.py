@@ -13,22 +13,22 @@ from raingym.benchmark.protocol import reference_scores
 EPISODES = 100
 
 
-def best_constant_action(env_id):
-    actions = np.repeat(range(len(games.load(env_id).actions)), EPISODES)
-    envs = gym.make_vec(env_id, num_envs=len(actions))
-    envs.reset(options={"episode_seed": np.resize(raingym.TEST_SEEDS[:EPISODES], len(actions))})
-    returns, running = np.zeros(len(actions)), np.ones(len(actions), bool)
-    while running.any():
-        _, rewards, ended, _, _ = envs.step(actions)
-        returns += rewards * running
-        running &= ~ended
-    return returns.reshape(-1, EPISODES).mean(axis=1).max()
+def constant_action_returns(env_id):
+    envs = gym.make_vec(env_id, num_envs=EPISODES)
+    for action in range(len(games.load(env_id).actions)):
+        envs.reset(options={"episode_seed": raingym.TEST_SEEDS[:EPISODES]})
+        returns, running = np.zeros(EPISODES), np.ones(EPISODES, bool)
+        while running.any():
+            _, rewards, ended, _, _ = envs.step(np.full(EPISODES, action))
+            returns += rewards * running
+            running &= ~ended
+        yield returns.mean()
 
 
 def test_the_expert_is_far_ahead_of_random_and_of_any_constant_action(env_id):
     scores, lead = reference_scores()[env_id], 2 if env_id.startswith("Boomshine") else 3
     assert scores["expert"] >= 3 * scores["random"] > 0
-    assert scores["expert"] >= lead * best_constant_action(env_id)
+    assert scores["expert"] >= lead * max(constant_action_returns(env_id))
 
 
 def test_the_planners_reach_their_marks():
