@@ -71,7 +71,7 @@ class _GameRecord(types.Record):
         self.rules_name = rules_name
         fields: Any = [(name, {"type": each.type, "offset": each.offset}) for name, each in plain.fields.items()]
         super().__init__(fields, plain.size, plain.aligned)
-        self.name = f"{rules_name}{self.name}"
+        self.name = f"{rules_name}{plain.name}"
 
     @property
     def key(self) -> str:
