@@ -63,7 +63,7 @@ def command(
         print(f"Left out: {reason}")
     todo = sweep.unfinished(wanted, out)
     out.mkdir(parents=True, exist_ok=True)
-    print(f"{len(wanted)} runs in {out}: {len(wanted) - len(todo)} finished, {len(todo)} to do", flush=True)
+    print(f"Runs in {out}: {len(wanted) - len(todo)} finished, {len(todo)} to do", flush=True)
     try:
         failed = (
             _follow(cluster.run(todo, out, ray) if ray else local.run(todo, out, workers), todo, out) if todo else 0

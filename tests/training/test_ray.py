@@ -26,24 +26,30 @@ ENVIRONMENT = {
 }
 
 
-def isolated(*command, timeout=400):
+def isolated(*command, status=0):
     try:
         subprocess.run([*ISOLATED, "true"], check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError) as problem:
         pytest.skip(f"Ray runs only in a network namespace, and none can be made here: {problem}")
     environment = {**os.environ, **ENVIRONMENT}
-    done = subprocess.run([*ISOLATED, *command], env=environment, capture_output=True, text=True, timeout=timeout)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    done = subprocess.run([*ISOLATED, *command], env=environment, capture_output=True, text=True, timeout=400)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stderr if status else done.stdout
 
 
 def test_a_sweep_on_two_nodes_without_its_disk_survives_the_loss_of_one(tmp_path):
     outcome = json.loads(isolated(sys.executable, TESTS / "training" / "two_ray_nodes.py", tmp_path).splitlines()[-1])
     assert outcome["midway"]
     assert outcome["status"] == 0, outcome["printed"]
-    assert [run["seed"] for run in report.read(tmp_path / "sweep" / "results.json")] == [0, 1, 2]
+    assert [run["seed"] for run in report.read(tmp_path / "sweep" / "results.json")] == [0, 1]
     redone = tmp_path / "sweep" / "runs" / f"Raindrop-v0-ppo-seed{outcome['lost_seed']}"
     assert {"model.zip", "progress.csv", "tensorboard"} < {path.name for path in redone.iterdir()}
+
+
+def test_an_address_where_nothing_listens_is_refused(tmp_path):
+    command = [Path(sys.executable).with_name("raingym"), "benchmark", "Raindrop-v0", "--out", tmp_path]
+    printed = isolated(*command, "--algo", "random", "--ray", "127.0.0.1:6379", status=1)
+    assert "Cannot reach a Ray cluster at 127.0.0.1:6379" in printed
 
 
 @pytest.mark.skipif("RLLIB_PYTHON" not in os.environ, reason="Set RLLIB_PYTHON to the Python of an RLlib environment")

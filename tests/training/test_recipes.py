@@ -61,8 +61,9 @@ def test_asking_for_pixels_picks_the_pixel_recipe():
         TEXT.replace('"Flood-v0"', "Flood-v0"),
         TEXT.replace("2_000_000", "2e6").replace("3e-4", '"0.0003"'),
         TEXT.replace("version = 1\n", ""),
+        TEXT.replace("version = 1", 'version = "1"'),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
     assert planned(tmp_path, data) == recipes.plan("Flood-v0", file=SAMPLE)
@@ -84,11 +85,12 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
         ("env = { puddle = 3 }", "Did you mean 'puddles'"),
         ("n_envs = 65536\nn_steps = 65536", "limit is 8 GiB"),
         ("policy = 'grid'", "is for Boomshine"),
+        ("\n", "is empty"),
         ("version = 2", "Upgrade raingym"),
         ("#" * 2**21, "limit of 1 MiB"),
         ("a = " + "[" * 100_000, "nested too deeply"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_slip_in_a_file_is_named(tmp_path, text, message):
     with pytest.raises((ValueError, TypeError), match=message):

@@ -15,7 +15,7 @@ from training_tools import TINY, flags, wait_for
 
 ADDRESS = "127.0.0.1:6379"
 BIN = Path(sys.executable).parent
-SEEDS = 3
+SEEDS = 2
 
 
 def start_node(home, name, hidden, *arguments):

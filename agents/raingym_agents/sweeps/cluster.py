@@ -3,7 +3,9 @@
 import importlib.util
 import logging
 import os
+import socket
 import tempfile
+import urllib.parse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from raingym.engine.container import write_atomically
 from raingym_agents.sweeps import sweep
 from raingym_agents.training import records
 from raingym_agents.training.recipes import Plan
+
+CONNECT_SECONDS = 10
 
 Files = dict[str, bytes]  # by their paths within a run's folder
 
@@ -25,8 +29,9 @@ def run(plans: Sequence[Plan], out: Path, address: str) -> Iterator[sweep.Outcom
     import ray
 
     try:
+        _knock(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, RuntimeError, ValueError) as problem:
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as problem:
         raise ConnectionError(f"Cannot reach a Ray cluster at {address}: {problem}") from None
     try:
         task, pending = ray.remote(_work), {}
@@ -44,6 +49,13 @@ def run(plans: Sequence[Plan], out: Path, address: str) -> Iterator[sweep.Outcom
             yield plan, failure
     finally:
         ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray waits many minutes for a cluster that is not there, so a mistyped address would look like a hang."""
+    place = urllib.parse.urlsplit(address if "://" in address else f"//{address}")
+    if place.port:  # "auto" has none
+        socket.create_connection((place.hostname, place.port), CONNECT_SECONDS).close()
 
 
 def _work(plan: Plan, begun: Files, version: str) -> Files:

@@ -113,10 +113,10 @@ def checked(algorithm: str | None, values: dict[str, Any]) -> dict[str, Any]:
     for key in values:
         if key not in checks:
             raise ValueError(unknown(f"{algorithm or 'shared'} recipe key", key, checks))
-    return {key: checks[key](key, _number(value)) for key, value in values.items()}
+    return {key: checks[key](key, unquoted(value)) for key, value in values.items()}
 
 
-def _number(value: Any) -> Any:
+def unquoted(value: Any) -> Any:
     """People put numbers in quotes."""
     try:
         return float(value) if isinstance(value, str) else value

@@ -124,7 +124,9 @@ def read(path: Path) -> Sections:
     try:
         if len(data) > MAX_FILE_BYTES:
             raise ValueError("It is over the limit of 1 MiB for a recipe file")
-        return _sections(_parse(_text(data)))
+        if not (text := _text(data)).strip():
+            raise ValueError("It is empty")
+        return _sections(_parse(text))
     except ValueError as problem:
         raise ValueError(f"{path}: {problem}") from None
 
@@ -150,7 +152,7 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _sections(document: dict[str, Any]) -> Sections:
-    version = whole_number("version", document.pop("version", VERSION), 1)
+    version = whole_number("version", keys.unquoted(document.pop("version", VERSION)), 1)
     if version > VERSION:
         raise ValueError(f"It has version {version}, and this release reads up to {VERSION}. Upgrade raingym")
     sections: Sections = {}

@@ -1,0 +1,80 @@
+"""The shipped policies. models/ID.pth is each one's source: `unzip -p RUN/model.zip policy.pth`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+
+import raingym
+import raingym_agents
+from raingym_agents import shipped
+from raingym_agents.network import Network
+from raingym_agents.sweeps import report
+from raingym_agents.training import build, records
+
+HERE = Path(__file__).parent
+SAMPLES = HERE.parent / "samples"
+PUBLISHED = HERE.parents[1] / "docs" / "results"
+TIE = 1e-3  # two action scores this close may be rounded either way
+
+
+def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
+    agent = raingym_agents.make("ppo", env_id)
+    policy = build.make_model(
+        records.plan_of({**agent.about, "recipe": {**agent.about["recipe"], "n_envs": 64}})
+    ).policy
+    policy.load_state_dict(torch.load(HERE / "models" / f"{env_id}.pth", weights_only=True))
+    envs = gym.make_vec(env_id, num_envs=8)
+    seen = [envs.reset(seed=0)[0]]
+    for _ in range(500):
+        seen.append(envs.step(agent.predict(seen[-1])[0])[0])
+    observations = np.concatenate(seen)
+    ours, theirs = agent.predict(observations)[0], policy.predict(observations, deterministic=True)[0]
+    second, best = np.sort(agent.network.outputs(observations))[:, -2:].T
+    clear = best - second > TIE
+    assert clear.mean() > 0.95
+    assert len(set(ours.tolist())) > 2
+    np.testing.assert_array_equal(ours[clear], theirs[clear])
+
+
+def test_each_policy_scores_as_its_published_run_did(env_id):
+    (run,) = [run for run in report.grouped(report.read(PUBLISHED / "results.json"))[env_id, "ppo"] if run["seed"] == 0]
+    score = raingym.evaluate(raingym_agents.make("ppo", env_id), env_id).mean_return
+    low, high = run["report"]["return_interval"]  # one tie rounded the other way changes the rest of an episode
+    assert low < score < high
+
+
+def test_the_published_table_follows_from_the_raw_results_and_is_the_one_in_the_docs():
+    table = report.table(report.grouped(report.read(PUBLISHED / "results.json")))
+    assert table in (PUBLISHED.parent / "benchmarks.md").read_text("utf-8")
+
+
+def test_the_policies_fit_in_two_megabytes():
+    sizes = [(shipped.POLICIES / f"{env_id}.policy").stat().st_size for env_id in raingym.IDS]
+    assert sum(sizes) < 2_000_000
+
+
+def test_a_policy_plays_where_torch_cannot_be_imported():
+    script = (
+        "import sys; sys.modules['torch'] = sys.modules['stable_baselines3'] = None; from raingym_cli import main; "
+        "main(['eval', 'Raindrop-v0', '--agent', 'ppo', '--episodes', '2'])"
+    )
+    assert "mean return" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+
+
+def test_continuous_actions_are_refused():
+    with pytest.raises(ValueError, match="discrete actions"):
+        raingym_agents.make("ppo", "Raindrop-v0", continuous=True)
+
+
+def test_a_policy_file_of_format_version_1_still_opens():
+    data = (SAMPLES / "policy-v1.policy").read_bytes()
+    network, about = Network.from_bytes(data)
+    assert about == {"note": "relu(x0 - x1) against 0.5"}
+    assert network(np.array([[1.0, 0.25], [1.0, 0.75], [0.0, 1.0]])).tolist() == [0, 1, 1]
+    with pytest.raises(raingym.FormatError, match="cut short"):
+        Network.from_bytes(data[:-40])
