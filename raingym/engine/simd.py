@@ -65,9 +65,11 @@ class Emitter:
         if kind is FLOATS:
             return value
         value = self.context.cast(self.builder, value, kind, types.float32)
-        if not as_lanes:
-            return value
-        return self.shuffle(self.builder.insert_element(_FLOAT_VECTOR(None), value, _I32(0)), [0] * LANES)
+        return self.splat(value) if as_lanes else value
+
+    def splat(self, value: Any) -> Any:
+        empty = ir.VectorType(value.type, LANES)(None)
+        return self.shuffle(self.builder.insert_element(empty, value, _I32(0)), [0] * LANES)
 
     def shuffle(self, vector: Any, order: list[int]) -> Any:
         return self.builder.shuffle_vector(vector, vector, ir.VectorType(_I32, len(order))(order))
@@ -197,9 +199,13 @@ def members(condition: Any, block: Any) -> Typed:
 
 
 def among(bits: Any, block: Any) -> Typed:
-    return TRUTHS, lambda out, value, start: out.builder.bitcast(
-        out.builder.trunc(out.builder.lshr(out.index(value, bits), start), ir.IntType(LANES)), TRUTHS.llvm_type
-    )
+    def emit(out: Emitter, value: Any, start: Any) -> Any:
+        # Each lane tests its own bit. Without AVX-512, a cast of the byte to truths may go one bit at a time.
+        words = out.splat(out.builder.trunc(out.builder.lshr(out.index(value, bits), start), _I32))
+        own_bits = words.type([1 << lane for lane in range(LANES)])
+        return out.builder.icmp_unsigned("==", out.builder.and_(words, own_bits), own_bits)
+
+    return TRUTHS, emit
 
 
 def first_member(bits: Any) -> Typed:

@@ -25,6 +25,7 @@ from raingym.games.boomshine.state import BUBBLE_AGE, BUBBLE_DIAMETER, DIAMETERS
 
 HALF = f32(0.5)
 RADIUS = f32(BUBBLE_DIAMETER / 2)
+MIDDLE = f32(FIELD / 2)
 FAR = f32(1e7)  # a squared distance
 SLACK = f32(0.01)  # px, for rounding
 LONGEST_REST = 127
@@ -59,17 +60,18 @@ def move_bubbles(game: State) -> None:
     for pieces in blocks(game.piece_count):
         free, x, y = among(game.free, pieces), game.x[pieces], game.y[pieces]
         game.was_x[pieces], game.was_y[pieces] = x, y
-        game.x[pieces], game.vx[pieces] = bounce(x, game.vx[pieces], free)
-        game.y[pieces], game.vy[pieces] = bounce(y, game.vy[pieces], free)
+        x, y = x + where(free, game.vx[pieces], 0), y + where(free, game.vy[pieces], 0)
+        if any(free & (greater(abs(x - MIDDLE), abs(y - MIDDLE)) > MIDDLE - RADIUS - SLACK)):  # seldom
+            x, game.vx[pieces] = bounce(x, game.vx[pieces], free)
+            y, game.vy[pieces] = bounce(y, game.vy[pieces], free)
+        game.x[pieces], game.y[pieces] = x, y
 
 
 @rule
 def bounce(place: Lanes, speed: Lanes, free: Lanes) -> tuple[Lanes, Lanes]:
-    """Move along one axis. A bubble whose edge is then past a wall is set against it, and turns back."""
-    moved = place + speed
-    high, low = moved + RADIUS > FIELD, moved - RADIUS < 0
-    moved = where(high, FIELD - RADIUS, where(low, RADIUS, moved))
-    return where(free, moved, place), where(free & (high | low), -speed, speed)
+    """On one axis, a bubble whose edge is past a wall is set against it, and turns back."""
+    high, low = free & (place + RADIUS > FIELD), free & (place - RADIUS < 0)
+    return where(high, FIELD - RADIUS, where(low, RADIUS, place)), where(high | low, -speed, speed)
 
 
 @rule

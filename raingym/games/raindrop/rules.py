@@ -123,10 +123,10 @@ def move_catcher(game: State, push: float) -> None:
 @rule
 def move_and_settle_drops(game: State) -> None:
     """Drops fall, and are caught or missed. One pass does both, since this is most of a frame's work."""
-    leaving = fall(game, block_at(0))
-    if game.drop_count > LANES:  # not a loop: at fixed places, the compiler can keep the state in registers
-        leaving |= fall(game, block_at(LANES))
-    if leaving:
+    crowded = game.drop_count > LANES  # seldom, so the second block is kept out of the usual path
+    if crowded:
+        fall(game, block_at(LANES))
+    if fall(game, block_at(0)) or crowded:
         settle_drops(game)
 
 
