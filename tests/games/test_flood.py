@@ -22,7 +22,7 @@ def staged(puddles=FAR_PUDDLE, prizes=(), env_id="Flood-v0", **keywords):
     stage = Stage(env_id, **{"puddles": len(puddles), "growth": 0, **calm, **keywords})
     game = stage.game
     game.puddle_x[: len(puddles)], game.puddle_y[: len(puddles)] = zip(*puddles, strict=True)
-    game.prize_count = len(prizes)
+    game.prize_count, game.prize_afloat[:] = len(prizes), 0
     for n, (x, y, sort) in enumerate(prizes):
         game.prize_x[n], game.prize_y[n], game.prize_sort[n] = x, y, sort
     return stage
@@ -74,6 +74,20 @@ def test_a_box_wholly_under_water_is_in_no_observation(puddles, sunk):
     with_box, without = staged(puddles, [(100, 100, BOX)], start_radius=21), staged(puddles, start_radius=21)
     hidden = {obs_type for obs_type, seen in with_box.looks().items() if seen == without.looks()[obs_type]}
     assert hidden == {"vector", "entities", "pixels"} if sunk else hidden <= {"pixels"}
+
+
+@pytest.mark.parametrize("box_size", [4, 24, 100])
+def test_surveying_the_prizes_changes_no_observation(box_size):
+    envs = gym.make_vec("Flood-v0", num_envs=500, box_size=box_size, growth=0.3, safe_distance=200)
+    envs.reset(seed=0)
+    batch, rng = envs.unwrapped.core.batch, np.random.default_rng(0)
+    for _ in range(100):
+        observations = envs.step(rng.integers(9, size=500))[0]
+        surveyed = batch.games["prize_afloat"].copy()
+        batch.games["prize_afloat"] = 0
+        np.testing.assert_array_equal(batch.vectors(batch.everyone), observations)
+        batch.games["prize_afloat"] = surveyed
+    assert surveyed[:, 0].all()
 
 
 def test_puddles_are_drawn_over_treasure():

@@ -6,6 +6,7 @@ from raingym.games.flood.state import State
 
 HALF = f32(0.5)
 FAR = f32(1e6)
+SLACK = f32(0.01)  # px, for rounding
 NO_TOUCH = f32(2)  # any share of a move above 1
 HALF_DIAGONAL = f32(0.70711)  # of a square of side 1, rounded up
 FINEST_CUT = 6  # `is_sunk` halves a prize this many times, so it may overlook a dry speck under 1/64 of its side
@@ -14,16 +15,46 @@ FINEST_CUT = 6  # `is_sunk` halves a prize this many times, so it may overlook a
 @rule
 def clearance(game: State, x: float, y: float) -> float:
     """The distance from a point to the nearest puddle's edge; negative under water."""
-    nearest = spread(FAR * FAR)
     if game.settings.pulsers == 0:  # all are of one size, so the nearest centre needs the only square root
-        for puddles in blocks(game.settings.puddles):
-            dx, dy = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y
-            nearest = lesser(nearest, dx * dx + dy * dy)
-        return sqrt(lowest(nearest)) - game.water
+        return gap_to_centres(game, x, y) - game.water
+    nearest = spread(FAR)
     for puddles in blocks(game.settings.puddles):
         distance = length(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y)
         nearest = lesser(nearest, distance - game.puddle_radius[puddles])
     return lowest(nearest)
+
+
+@rule
+def gap_to_centres(game: State, x: float, y: float) -> float:
+    nearest = spread(FAR * FAR)
+    for puddles in blocks(game.settings.puddles):
+        dx, dy = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y
+        nearest = lesser(nearest, dx * dx + dy * dy)
+    return sqrt(lowest(nearest))
+
+
+@rule
+def survey(game: State, prize: int) -> None:
+    """Where puddles neither drift nor pulse, measure once what every observation would ask about a prize.
+
+    That is the gap from its centre to the nearest puddle's, and a radius below which it is sure not to be sunk.
+    """
+    x, y = game.prize_x[prize], game.prize_y[prize]
+    reach = HALF * game.settings.box_size * f32(1 - 2.0**-FINEST_CUT)  # to the outermost points that `is_sunk` tests
+    game.prize_gap[prize] = driest = gap_to_centres(game, x, y)
+    for corner in range(4):
+        dx, dy = reach if corner & 1 else -reach, reach if corner & 2 else -reach
+        driest = greater(driest, gap_to_centres(game, x + dx, y + dy))
+    game.prize_afloat[prize] = greater(driest - SLACK, 0)
+
+
+@rule
+def prize_clearance(game: State, prize: int) -> tuple[float, bool]:
+    """The clearance at a prize's centre, and whether it is sunk."""
+    if game.water < game.prize_afloat[prize]:
+        return game.prize_gap[prize] - game.water, False
+    margin = clearance(game, game.prize_x[prize], game.prize_y[prize])
+    return margin, margin <= 0 and is_sunk(game, prize)
 
 
 @rule

@@ -22,7 +22,7 @@ from raingym.engine.lanes import (
     where,
 )
 from raingym.engine.spec import Feature
-from raingym.games.flood.geometry import FAR, clearance, entry, is_sunk
+from raingym.games.flood.geometry import FAR, entry, prize_clearance
 from raingym.games.flood.rules import drifter_count
 from raingym.games.flood.state import GEM, State
 
@@ -171,9 +171,9 @@ def show_nearest(game: State, out: np.ndarray, at: int, candidates: int) -> tupl
     while candidates:
         prize = nearest_prize(game, candidates)
         candidates &= ~(1 << prize)
-        x, y = game.prize_x[prize], game.prize_y[prize]
-        margin = clearance(game, x, y)
-        if margin > 0 or not is_sunk(game, prize):
+        margin, sunk = prize_clearance(game, prize)
+        if not sunk:
+            x, y = game.prize_x[prize], game.prize_y[prize]
             distance = greater(length(x - game.x, y - game.y), 1)
             out[at], out[at + 1] = clip((x - game.x) / distance, -1, 1), clip((y - game.y) / distance, -1, 1)
             out[at + 2] = f32(SIGHT) / (f32(SIGHT) + distance)

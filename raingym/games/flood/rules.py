@@ -4,7 +4,7 @@ from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD, OVER, PLAYING
 from raingym.engine.lanes import block_at, blocks, clip, greater, indices, length, lesser, where
 from raingym.engine.rng import random, uniform
-from raingym.games.flood.geometry import HALF, first_touch, is_sunk, prizes_on
+from raingym.games.flood.geometry import HALF, first_touch, is_sunk, prizes_on, survey
 from raingym.games.flood.state import BOX, GEM, MAX_WATER, NOWHERE, SPONGE, UMBRELLA, State
 
 
@@ -67,6 +67,8 @@ def lay_prizes(game: State) -> None:
         game.prize_sort[n] = (
             BOX if n < settings.boxes else GEM if n < gems_end else SPONGE if n < sponges_end else UMBRELLA
         )
+        if settings.drifters == settings.pulsers == 0:
+            survey(game, n)
 
 
 @rule
@@ -143,6 +145,7 @@ def collect(game: State, found: int) -> None:
         else:
             game.prize_x[kept], game.prize_y[kept] = game.prize_x[prize], game.prize_y[prize]
             game.prize_sort[kept] = game.prize_sort[prize]
+            game.prize_gap[kept], game.prize_afloat[kept] = game.prize_gap[prize], game.prize_afloat[prize]
             kept += 1
     game.prize_count = kept
 

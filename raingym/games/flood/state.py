@@ -53,6 +53,8 @@ class State(Episode):
     prize_x: Array = real(0, FIELD, MAX_PRIZES)  # centres
     prize_y: Array = real(0, FIELD, MAX_PRIZES)
     prize_sort: Array = whole(BOX, UMBRELLA, MAX_PRIZES)
+    prize_gap: Array = real(0, 2 * FIELD, MAX_PRIZES)  # these two are from `survey`, or else 0
+    prize_afloat: Array = real(0, 2 * FIELD, MAX_PRIZES)
     puddle_x: Array = real(NOWHERE, FIELD + 8, MAX_PUDDLES)  # drifters first, then pulsers, then the rest
     puddle_y: Array = real(NOWHERE, FIELD + 8, MAX_PUDDLES)
     puddle_radius: Array = real(0, 1.5 * MAX_WATER, MAX_PUDDLES)
