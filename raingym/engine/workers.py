@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 WORTH_A_THREAD = 200e-6  # seconds of work; handing a slice over costs about a quarter of that
+TINY, RETIME = 0.1, 17  # work under this share of that is timed on only one call in so many, since timing would slow it
 
 
 class Workers:
@@ -16,13 +17,16 @@ class Workers:
     def __init__(self, threads: int) -> None:
         self.threads = threads
         self._pool: ThreadPoolExecutor | None = None
-        self._pool_process = 0
-        self._seconds_a_slot: dict[Callable[..., int], float] = {}  # on the last call of each kernel
+        self._pool_process = self._calls = 0
+        self._seconds_a_slot: dict[Callable[..., int], float] = {}  # when each kernel was last timed
 
     def run(self, kernel: Callable[..., int], count: int, arguments: tuple[Any, ...]) -> int:
         if self.threads == 1:
             return kernel(*arguments, 0, count)
         shares = self._seconds_a_slot.get(kernel, 0) * count / WORTH_A_THREAD
+        self._calls += 1
+        if 0 < shares < TINY and self._calls % RETIME:
+            return kernel(*arguments, 0, count)
         own, others = count, []
         if shares >= 2 and count > 1:
             parts = min(self.threads, count, int(shares))
