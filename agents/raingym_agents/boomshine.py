@@ -87,7 +87,7 @@ class Search(Agent):
                 break
             rules.kernel(try_clicks, array(np.float32, 2), array(np.int64))(games, self._controls, worth)
             if worth.max() > best:
-                best, plan = worth.max(), (moment * pause, int(worth.argmax()))
+                best, plan = int(worth.max()), (moment * pause, int(worth.argmax()))
             rules.kernel(let_pass, INDEX)(games, pause * frameskip)
         return plan
 

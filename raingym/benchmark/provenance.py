@@ -3,6 +3,7 @@
 import importlib.metadata
 import os
 import platform
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,13 @@ BASE_PACKAGES = ("gymnasium", "numba", "numpy")
 def provenance(*packages: str) -> dict[str, Any]:
     """The software, these packages included, and the machine, with nothing that names the user."""
     versions = {"raingym": raingym.__version__, "python": platform.python_version()}
-    versions.update({package: importlib.metadata.version(package) for package in (*BASE_PACKAGES, *packages)})
+    versions.update({package: _version(package) for package in (*BASE_PACKAGES, *packages)})
     return {"versions": versions, "machine": {"system": platform.system(), "cpu": _cpu(), "cores": os.cpu_count()}}
+
+
+def _version(package: str) -> str:
+    """A loaded module's own word comes first: PyPI's torch names its CUDA build only there."""
+    return str(getattr(sys.modules.get(package), "__version__", None) or importlib.metadata.version(package))
 
 
 def _cpu() -> str:

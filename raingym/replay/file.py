@@ -54,6 +54,7 @@ def unpack(data: bytes) -> dict[str, Any]:
     step_bytes = axes * _AXIS.itemsize if fields["continuous"] else _CHOICE.itemsize
     if min(steps, split) < 0 or split + steps * step_bytes != len(body):
         raise FORMAT.error("is damaged: its size does not fit its count of steps")
+    actions: np.ndarray
     if fields["continuous"]:
         actions = np.frombuffer(body[split:], _AXIS).astype(np.float32).reshape(steps, axes)
     else:
