@@ -32,8 +32,17 @@ _kernels: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
 def rule(function: Function) -> Function:
     """Let compiled code call `function`. It may allocate nothing and touch no Python object."""
+    return _register(function, RULE_OPTIONS)
+
+
+def rare_rule(function: Function) -> Function:
+    """A long `rule` that most frames skip. It need not be copied into each caller, which shortens compiling."""
+    return _register(function, {**RULE_OPTIONS, "forceinline": False})
+
+
+def _register(function: Function, options: dict[str, Any]) -> Function:
     _sources_digest(_folder_of(function))  # now, or an edit after the import would name a kernel of the old code
-    return register_jitable(**RULE_OPTIONS)(function)
+    return register_jitable(**options)(function)
 
 
 def array(element: Any, dimensions: int = 1) -> Any:

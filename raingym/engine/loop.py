@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from raingym.engine import hooks, memory, rng
-from raingym.engine.compiler import INDEX, array, f32, rule
+from raingym.engine.compiler import INDEX, array, f32, rare_rule, rule
 from raingym.engine.episode import DECIDING, OVER, PLAYING, Episode
 from raingym.engine.records import dtype_of, fields_of, word
 from raingym.engine.seeds import FROM_STREAM
@@ -43,7 +43,7 @@ def next_episode_seed(slot: Slot) -> int:
     return slot.seed_start + bits % (slot.seed_stop - slot.seed_start)
 
 
-@rule
+@rare_rule
 def begin_episode(game: Episode, slot: Slot, episode_seed: int) -> None:
     memory.wipe(game)
     game.settings = slot.settings

@@ -1,4 +1,4 @@
-"""Threads that share a batch, each running a serial kernel over its own slice."""
+"""Threads that share a batch. Each runs a serial kernel over the next free slice, so a slow core holds none up."""
 
 import itertools
 import os
@@ -7,8 +7,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
-WORTH_A_THREAD = 200e-6  # seconds of work; handing a slice over costs about a quarter of that
-TINY, RETIME = 0.1, 17  # work under this share of that is timed on only one call in so many, since timing would slow it
+WORTH_A_THREAD = 400e-6  # seconds of work; waking a thread can cost a quarter of that
+SLICES_A_THREAD = 8
+RETIME = 61  # work too small to share is timed on one call in so many, since timing would slow it
 
 
 class Workers:
@@ -25,22 +26,29 @@ class Workers:
             return kernel(*arguments, 0, count)
         shares = self._seconds_a_slot.get(kernel, 0) * count / WORTH_A_THREAD
         self._calls += 1
-        if 0 < shares < TINY and self._calls % RETIME:
+        if 0 < shares < 2 and self._calls % RETIME:
             return kernel(*arguments, 0, count)
-        own, others = count, []
-        if shares >= 2 and count > 1:
-            parts = min(self.threads, count, int(shares))
-            own, *bounds = (count * part // parts for part in range(1, parts + 1))
-            pool = self._running_pool()
-            others = [pool.submit(kernel, *arguments, *span) for span in itertools.pairwise([own, *bounds])]
+        parts = max(min(SLICES_A_THREAD * self.threads, count, int(shares)), 1)
+        return self._share(kernel, count, arguments, parts - parts % self.threads or parts)
+
+    def _share(self, kernel: Callable[..., int], count: int, arguments: tuple[Any, ...], parts: int) -> int:
+        own, *rest = itertools.pairwise(count * part // parts for part in range(parts + 1))
+        free = iter(rest)  # a list's iterator hands each item to one thread
+
+        def work() -> int:
+            return sum(kernel(*arguments, *span) for span in free)
+
+        others = [self._running_pool().submit(work) for _ in range(min(self.threads, parts) - 1)]
         began = time.perf_counter()
         try:
-            total = kernel(*arguments, 0, own)
-            self._seconds_a_slot[kernel] = (time.perf_counter() - began) / (own or 1)
+            total = kernel(*arguments, *own)
+            self._seconds_a_slot[kernel] = (time.perf_counter() - began) / (own[1] or 1)
+            total += work()
         finally:
+            others = [other for other in others if not other.cancel()]
             if others:
                 wait(others)
-        return total + sum(other.result() for other in others) if others else total
+        return total + sum(other.result() for other in others)
 
     def close(self) -> None:
         if self._pool is not None and self._pool_process == os.getpid():

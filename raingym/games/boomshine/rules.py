@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from raingym.engine.compiler import f32, rule
+from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.episode import FIELD, OVER
 from raingym.engine.lanes import count_members, greater, length
 from raingym.engine.rng import uniform
@@ -90,7 +90,7 @@ def end_level(game: State) -> None:
         lay_level(game)
 
 
-@rule
+@rare_rule
 def lay_level(game: State) -> None:
     """Gold bubbles come first in the list, and mines, which are extra, last."""
     settings, level = game.settings, game.level

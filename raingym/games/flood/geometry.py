@@ -1,6 +1,6 @@
 """Questions about where Flood's water and prizes lie. Rules, observations and the planner all ask them here."""
 
-from raingym.engine.compiler import f32, rule
+from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.lanes import Lanes, blocks, greater, indices, length, lesser, lowest, members, spread, sqrt, where
 from raingym.games.flood.state import State
 
@@ -10,6 +10,7 @@ SLACK = f32(0.01)  # px, for rounding
 NO_TOUCH = f32(2)  # any share of a move above 1
 HALF_DIAGONAL = f32(0.70711)  # of a square of side 1, rounded up
 FINEST_CUT = 6  # `is_sunk` halves a prize this many times, so it may overlook a dry speck under 1/64 of its side
+OUTERMOST = f32((1 - 2**-FINEST_CUT) / 2)  # of a side: from a prize's centre to the last points that it would test
 
 
 @rule
@@ -33,14 +34,14 @@ def gap_to_centres(game: State, x: float, y: float) -> float:
     return sqrt(lowest(nearest))
 
 
-@rule
+@rare_rule
 def survey(game: State, prize: int) -> None:
     """Where puddles neither drift nor pulse, measure once what every observation would ask about a prize.
 
     That is the gap from its centre to the nearest puddle's, and a radius below which it is sure not to be sunk.
     """
     x, y = game.prize_x[prize], game.prize_y[prize]
-    reach = HALF * game.settings.box_size * f32(1 - 2.0**-FINEST_CUT)  # to the outermost points that `is_sunk` tests
+    reach = OUTERMOST * game.settings.box_size
     game.prize_gap[prize] = driest = gap_to_centres(game, x, y)
     for corner in range(4):
         dx, dy = reach if corner & 1 else -reach, reach if corner & 2 else -reach
@@ -92,7 +93,7 @@ def prizes_on(game: State, x: float, y: float, dx: float, dy: float) -> int:
     return found
 
 
-@rule
+@rare_rule
 def is_sunk(game: State, prize: int) -> bool:
     """Whether a prize is wholly under water, be it one puddle or several.
 

@@ -1,6 +1,6 @@
 """Flood's rules. Storm's hazards and rewards are in the same order of play, and plain Flood has none of them."""
 
-from raingym.engine.compiler import f32, rule
+from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.episode import FIELD, OVER, PLAYING
 from raingym.engine.lanes import block_at, blocks, clip, greater, indices, length, lesser, where
 from raingym.engine.rng import random, uniform
@@ -23,7 +23,7 @@ def tick(game: State, steer_x: float, steer_y: float) -> None:
         lay_level(game)
 
 
-@rule
+@rare_rule
 def lay_level(game: State) -> None:
     settings = game.settings
     game.level_frame = game.shelter_left = 0
@@ -135,7 +135,7 @@ def move_player(game: State, steer_x: float, steer_y: float) -> None:
     game.x, game.y, game.vx, game.vy = clip(game.x + dx, 0, FIELD), clip(game.y + dy, 0, FIELD), dx, dy
 
 
-@rule
+@rare_rule
 def collect(game: State, found: int) -> None:
     """Take a set of prizes. A sheltered player can wade over a sunken one, and does not get it."""
     kept = 0

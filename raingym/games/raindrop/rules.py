@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from raingym.engine.compiler import f32, rule
+from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.episode import FIELD, OVER
 from raingym.engine.lanes import (
     LANES,
@@ -86,7 +86,7 @@ def out_of_lives(game: State) -> bool:
     return game.settings.lives > 0 and game.lives == 0
 
 
-@rule
+@rare_rule
 def draw_next_strike(game: State) -> None:
     """On each calm frame the sky may start to warn, and a warning ends in a strike."""
     calm_frames = failures_before(game, game.settings.lightning_rate)
