@@ -75,7 +75,7 @@ def _target(row: dict[str, Any]) -> str:
 
 
 def _peer(row: dict[str, Any]) -> str:
-    name = f"{row['package']} {row['game']}, {row['slots']:,} slots"
+    name = f"{row['package']} {row['game']}, {_slots(row)}"
     if "rate" not in row:
         return f"{name:<52}{row.get('error', 'not installed')}"
     return f"{name:<52}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y  threads: {row['threads']}"
@@ -87,8 +87,12 @@ def _footprint(row: dict[str, Any]) -> str:
 
 
 def _cell(row: dict[str, Any]) -> str:
-    name = f"{row['id']}, {row['obs_type']}, {row['slots']:,} slots"
+    name = f"{row['id']}, {row['obs_type']}, {_slots(row)}"
     return f"{name:<52}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y"
+
+
+def _slots(row: dict[str, Any]) -> str:
+    return f"{row['slots']:,} slot{'s' * (row['slots'] != 1)}"
 
 
 _LINES = {"targets": _target, "peers": _peer, "footprint": _footprint, "grid": _cell}

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from raingym.envs.core import OBS_TYPES
 
@@ -11,30 +11,36 @@ OURS, THEIRS = "#2b6cb0", "#a0aec0"
 
 
 def draw(results: dict[str, Any], path: Path) -> None:
-    """Draw the parts that `results` holds. Rates are in Y, the yardstick's rate beside each measurement."""
-    obs_types = [each for each in OBS_TYPES if any(row["obs_type"] == each for row in results.get("grid", ()))]
-    bars = _bars(results)
-    layout = [names for names in (obs_types, ["bars"] * max(len(obs_types), 1) if bars else []) if names]
-    figure = Figure(figsize=(12, 4.2 * max(len(layout), 1)), layout="constrained")
-    panels = figure.subplot_mosaic(layout or [["none"]])  # type: ignore[arg-type]
-    for obs_type in obs_types:
-        panel, rows = panels[obs_type], [row for row in results["grid"] if row["obs_type"] == obs_type]
+    """Draw the parts that `results` holds."""
+    parts = [(paint, rows) for paint, rows in ((_draw_bars, _bars(results)), (_draw_grid, results.get("grid"))) if rows]
+    count = max(len(parts), 1)
+    figure = Figure(figsize=(12, 4.2 * count), layout="constrained")
+    for (paint, rows), part in zip(parts, figure.subfigures(count, squeeze=False).flat, strict=False):
+        paint(part, rows)
+    figure.savefig(path, dpi=100)
+
+
+def _draw_bars(part: SubFigure, bars: list[Any]) -> None:
+    names, ratios, colours = zip(*sorted(bars, key=lambda bar: bar[1]), strict=True)
+    panel = part.subplots()
+    panel.bar_label(panel.barh(names, ratios, color=colours, log=True), fmt="%.3g Y", padding=3)
+    panel.margins(x=0.08)
+    panel.set(title="Different games, one frame a step", xlabel="Y: Gymnasium's vector CartPole-v1 at 4,096 slots")
+
+
+def _draw_grid(part: SubFigure, grid: list[Any]) -> None:
+    obs_types = [each for each in OBS_TYPES if any(row["obs_type"] == each for row in grid)]
+    panels = part.subplots(1, len(obs_types), sharey=True, squeeze=False)[0]
+    for panel, obs_type in zip(panels, obs_types, strict=True):
+        rows = [row for row in grid if row["obs_type"] == obs_type]
         for env_id in dict.fromkeys(row["id"] for row in rows):
             points = [(row["slots"], row["rate"]) for row in rows if row["id"] == env_id]
             panel.loglog(*zip(*points, strict=True), marker="o", markersize=4, label=env_id)
-        panel.sharey(panels[obs_types[0]])
-        panel.set(title=obs_type, xlabel="slots", ylabel="steps a second")
-        panel.grid(alpha=0.3)
-    if obs_types:
-        panels[obs_types[0]].autoscale()
-        panels[obs_types[-1]].legend(fontsize=8, loc="upper right")
-    if bars:
-        names, ratios, colours = zip(*sorted(bars, key=lambda bar: bar[1]), strict=True)
-        panel = panels["bars"]
-        panel.bar_label(panel.barh(names, ratios, color=colours, log=True), fmt="%.3g Y", padding=3)
+        panel.set(title=obs_type, xlabel="slots")
         panel.margins(x=0.08)
-        panel.set(title="Different games, one frame a step", xlabel="Y: Gymnasium's vector CartPole-v1 at 4,096 slots")
-    figure.savefig(path, dpi=100)
+        panel.grid(alpha=0.3)
+    panels[0].set_ylabel("steps a second")
+    panels[-1].legend(fontsize=8, loc="upper right")
 
 
 def _bars(results: dict[str, Any]) -> list[tuple[str, float, str]]:
