@@ -44,8 +44,8 @@ class Workers:
             total = kernel(*arguments, *own)
             self._seconds_a_slot[kernel] = (time.perf_counter() - began) / (own[1] or 1)
             total += work()
+            others = [other for other in others if not other.cancel()]  # no slice is left for a thread yet to start
         finally:
-            others = [other for other in others if not other.cancel()]
             if others:
                 wait(others)
         return total + sum(other.result() for other in others)
