@@ -15,7 +15,7 @@ from raingym.benchmark import models
 from raingym.benchmark.players import Player, make_batch
 from raingym.benchmark.protocol import EPISODES, TEST_SEEDS, normalize
 from raingym.benchmark.statistics import Interval, mean_interval
-from raingym.engine.checks import brief, true_or_false, whole_number
+from raingym.engine.checks import brief, counted, true_or_false, whole_number
 from raingym.engine.episode import OVER
 from raingym.engine.seeds import MAX_EPISODE_SEED
 from raingym.engine.settings import read
@@ -53,7 +53,7 @@ class Report:
 
     def __str__(self) -> str:
         lines = [
-            f"{self.id}: {self.episodes:,} episode{'s' * (self.episodes != 1)}",
+            f"{self.id}: {counted(self.episodes, 'episode')}",
             f"  mean return  {_with_interval(self.mean_return, self.return_interval)}",
             f"  normalized   {_with_interval(self.normalized, self.normalized_interval)}",
             f"  wins         {self.success_rate:.0%}",

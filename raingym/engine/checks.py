@@ -49,6 +49,11 @@ def brief(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
+def counted(count: int, noun: str) -> str:
+    """A count as it should stand in a message: "1 step", or "1,200 steps"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _plain(value: object) -> int | float | None:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()

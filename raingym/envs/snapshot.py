@@ -10,7 +10,7 @@ import numpy as np
 from raingym import games
 from raingym.engine import settings
 from raingym.engine.batch import MAX_SLOTS
-from raingym.engine.checks import brief
+from raingym.engine.checks import brief, counted
 from raingym.engine.container import Format, write_atomically
 from raingym.engine.records import Field, as_bytes, columns, fields_of, take, within
 from raingym.games.game import Game
@@ -72,7 +72,7 @@ class State:
         return self._checksum
 
     def __repr__(self) -> str:
-        return f"<State of {len(self):,} {self.id} episode{'s' * (len(self) != 1)}>"
+        return f"<State of {counted(len(self), self.id + ' episode')}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return State.from_bytes, (self.to_bytes(),)

@@ -11,7 +11,7 @@ import numpy as np
 
 from raingym import games
 from raingym.engine import settings
-from raingym.engine.checks import brief, unknown, whole_number
+from raingym.engine.checks import brief, counted, unknown, whole_number
 from raingym.engine.container import FormatError, write_atomically
 from raingym.envs.core import Core
 from raingym.envs.env import Env
@@ -134,7 +134,7 @@ class Replay:
         return len(self.actions)
 
     def __repr__(self) -> str:
-        return f"<Replay of {self.id}: {len(self):,} step{'s' * (len(self) != 1)}>"
+        return f"<Replay of {self.id}: {counted(len(self), 'step')}>"
 
     def _moments(self) -> Iterator[tuple[int, np.ndarray]]:
         """Each table, with the count of steps that are whole by then."""

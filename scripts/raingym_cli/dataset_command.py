@@ -38,7 +38,7 @@ def command(
     from rich.console import Console
 
     import raingym
-    from raingym.engine.checks import unknown
+    from raingym.engine.checks import counted, unknown
     from raingym.replay import dataset, folder
 
     settings = parse_assignments(assignments)
@@ -63,7 +63,7 @@ def command(
         made = dataset.make_dataset(name, bar.track(replays, count, description="Episodes"), algorithm=agent, **view)
     for note in notes:
         typer.echo(f"raingym: {note.message}", err=True)
-    print(f"{name}: {made.total_episodes:,} episode{'s' * (count != 1)}, {made.total_steps:,} steps, in {home}")
+    print(f"{name}: {counted(made.total_episodes, 'episode')}, {made.total_steps:,} steps, in {home}")
 
 
 def _seeds(seed: int | None, episodes: int | None, settings: dict[str, Any]) -> range:

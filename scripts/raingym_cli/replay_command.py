@@ -66,11 +66,12 @@ def _verify_all(paths: list[Path], as_json: bool) -> None:
 
 
 def _line(path: Path, replay: "Replay", as_json: bool) -> str:
+    from raingym.engine.checks import counted
     from raingym.engine.episode import FRAME_RATE
 
     if as_json:
         return json.dumps({"path": str(path), "steps": len(replay), **{name: getattr(replay, name) for name in FACTS}})
     ending = "won" if replay.is_success else "finished" if replay.terminated else "unfinished"
     origin = f"seed {replay.episode_seed}" + ("" if replay.snapshot is None else ", from a snapshot")
-    length = f"{len(replay):,} step{'s' * (len(replay) != 1)}, {replay.frames / FRAME_RATE:,.1f} s"
+    length = f"{counted(len(replay), 'step')}, {replay.frames / FRAME_RATE:,.1f} s"
     return f"{path}: verified. {replay.id}, {origin}, {length}, score {replay.score:,}, {ending}"

@@ -92,7 +92,9 @@ def _cell(row: dict[str, Any]) -> str:
 
 
 def _slots(row: dict[str, Any]) -> str:
-    return f"{row['slots']:,} slot{'s' * (row['slots'] != 1)}"
+    from raingym.engine.checks import counted
+
+    return counted(row["slots"], "slot")
 
 
 _LINES = {"targets": _target, "peers": _peer, "footprint": _footprint, "grid": _cell}

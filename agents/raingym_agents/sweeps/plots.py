@@ -11,6 +11,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from raingym.benchmark.protocol import reference_scores
 from raingym.benchmark.statistics import mean_interval, performance_profile
+from raingym.engine.checks import counted
 from raingym_agents.training.recipes import NAMES
 
 CURVES = {
@@ -73,7 +74,7 @@ def _profile(scores: dict[str, list[np.ndarray]]) -> Figure:
     figure = Figure(figsize=(6.6, 3.8), layout="constrained")
     panel = figure.add_subplot()
     for algo, by_id in scores.items():
-        label = f"{algo} ({len(by_id)} id{'s' * (len(by_id) > 1)})"
+        label = f"{algo} ({counted(len(by_id), 'id')})"
         _band(panel, thresholds, *performance_profile(by_id, thresholds), algo=algo, label=label)
     panel.set(xlabel="normalised score (random 0, expert 1)", ylabel="share of runs above it", ylim=(-0.02, 1.02))
     panel.set_title("Performance profile, with 95% bootstrap bands")
