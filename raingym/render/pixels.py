@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from raingym.engine import simd
+from raingym.engine import memory, simd
 from raingym.engine.compiler import INDEX, array, f32, kernel, rule
 from raingym.engine.episode import FIELD
 from raingym.engine.lanes import LANES, Lanes, block_at, clip, greater, indices, length, where
@@ -112,9 +112,8 @@ def paint(
     stop: int,
 ) -> int:
     for n in range(first, stop):
-        table, image = tables[n], images[n]
-        for byte in range(len(background)):
-            image[byte] = background[byte]
+        table, image, following, fetched = tables[n], images[n], images[min(n + 1, stop - 1)], 0
+        memory.copy(image, background)
         for bars in range(2):
             for row in range(len(table)):
                 kind = int(table[row, KIND])
@@ -122,6 +121,9 @@ def paint(
                     break
                 if styles[kind, SHAPE] != HIDDEN and (styles[kind, SHAPE] == BAR) == bars:
                     paint_entity(image, side, table[row], styles[kind], inks[kind])
+                    if fetched < len(following):  # a piece at a time, so that memory works while the CPU paints
+                        memory.prefetch_piece(following, fetched)
+                        fetched += memory.PIECE
     return 0
 
 
