@@ -11,7 +11,7 @@ from raingym import games
 from raingym.engine import scene, seeds, settings
 from raingym.engine.actions import NO_AXES, NO_CHOICES, as_axes, as_choices
 from raingym.engine.batch import MAX_SLOTS, NO_STEP_CAP, Actions, Batch
-from raingym.engine.checks import true_or_false, unknown, whole_number
+from raingym.engine.checks import counted, true_or_false, unknown, whole_number
 from raingym.engine.episode import OVER
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE
 from raingym.engine.records import take
@@ -154,7 +154,7 @@ class Core:
         self.batch.require_reset("set_state")
         slots, records = self.batch.select(indices), records_of(state, self.game)
         if len(records) not in (1, len(slots)):
-            raise ValueError(f"A state of {len(records):,} episodes does not fit {len(slots):,} slot(s)")
+            raise ValueError(f"A state of {len(records):,} episodes does not fit {counted(len(slots), 'slot')}")
         if same_step and (records["phase"] == OVER).any():
             raise ValueError(
                 "This state's episode has ended, and an env that resets in the same step takes only running ones"

@@ -63,7 +63,7 @@ def command(
         made = dataset.make_dataset(name, bar.track(replays, count, description="Episodes"), algorithm=agent, **view)
     for note in notes:
         typer.echo(f"raingym: {note.message}", err=True)
-    print(f"{name}: {counted(made.total_episodes, 'episode')}, {made.total_steps:,} steps, in {home}")
+    print(f"{name}: {counted(made.total_episodes, 'episode')}, {counted(made.total_steps, 'step')}, in {home}")
 
 
 def _seeds(seed: int | None, episodes: int | None, settings: dict[str, Any]) -> range:
