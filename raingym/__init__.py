@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from raingym.benchmark.evaluation import Report, evaluate
     from raingym.benchmark.protocol import TEST_SEEDS
     from raingym.benchmark.recording import record, show
-    from raingym.engine.container import FormatError
+    from raingym.container import FormatError
     from raingym.envs.make import make_sb3_env
     from raingym.envs.snapshot import State
     from raingym.replay.dataset import make_dataset
@@ -39,7 +39,7 @@ __all__ = [
 
 _HOMES = {
     "TEST_SEEDS": "raingym.benchmark.protocol",
-    "FormatError": "raingym.engine.container",
+    "FormatError": "raingym.container",
     "Report": "raingym.benchmark.evaluation",
     "State": "raingym.envs.snapshot",
     "evaluate": "raingym.benchmark.evaluation",

@@ -5,7 +5,7 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 from raingym import games
-from raingym.engine.checks import unknown
+from raingym.checks import unknown
 
 if TYPE_CHECKING:
     from raingym_agents.base import Agent

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from raingym.engine.container import Format
+from raingym.container import Format
 
 # The body is each layer's weights (inputs x outputs) and then its biases, as little-endian float32.
 FORMAT = Format("policy", version=1, max_bytes=2**26)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from raingym.benchmark.models import RUN_MODEL, load_policy
-from raingym.engine.container import write_atomically
+from raingym.files import write_atomically
 from raingym_agents.base import Agent
 from raingym_agents.network import FORMAT, Network
 from raingym_agents.training import records

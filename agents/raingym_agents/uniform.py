@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.checks import whole_number
+from raingym.checks import whole_number
 from raingym_agents.base import Agent
 
 

@@ -19,7 +19,7 @@ from raingym.arcade.raindrop import MENU_ID, AgentMaker, MenuRain
 from raingym.arcade.sound import Speaker
 from raingym.arcade.story import NewStory, Shop
 from raingym.arcade.widgets import Screen, draw_notice
-from raingym.engine.checks import whole_number
+from raingym.checks import whole_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.games.raindrop.art import catcher
 from raingym.render import sprites, window

@@ -11,9 +11,10 @@ from typing import Any
 
 import platformdirs
 
-from raingym.engine.checks import brief, true_or_false, unknown, whole_number
-from raingym.engine.container import FormatError, write_atomically
+from raingym.checks import brief, true_or_false, unknown, whole_number
+from raingym.container import FormatError
 from raingym.engine.episode import MAX_SCORE
+from raingym.files import write_atomically
 from raingym.games.raindrop.state import TOP_LEVEL, UPGRADES
 from raingym.games.raindrop.story import MAX_START_MONEY
 

@@ -11,7 +11,7 @@ from raingym import games
 from raingym.arcade.match import core_of, warm_up
 from raingym.benchmark import models
 from raingym.benchmark.players import Player
-from raingym.engine.checks import whole_number
+from raingym.checks import whole_number
 from raingym.envs.core import Core
 from raingym.render import window
 from raingym.render.hands import SHIFT_KEYS

@@ -15,7 +15,7 @@ from raingym.benchmark import models
 from raingym.benchmark.players import Player, make_batch
 from raingym.benchmark.protocol import EPISODES, TEST_SEEDS, normalize
 from raingym.benchmark.statistics import Interval, mean_interval
-from raingym.engine.checks import brief, counted, true_or_false, whole_number
+from raingym.checks import brief, counted, true_or_false, whole_number
 from raingym.engine.episode import OVER
 from raingym.engine.seeds import MAX_EPISODE_SEED
 from raingym.engine.settings import read

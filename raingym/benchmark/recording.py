@@ -9,10 +9,10 @@ from typing import Any
 from raingym import games
 from raingym.benchmark import models
 from raingym.benchmark.evaluation import Report, evaluate
-from raingym.engine.checks import real_number, whole_number
-from raingym.engine.container import write_atomically
+from raingym.checks import real_number, whole_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.seeds import MAX_EPISODE_SEED
+from raingym.files import write_atomically
 from raingym.replay import extras, video
 from raingym.replay.recorder import Recorder
 from raingym.replay.replay import Replay

@@ -1,18 +1,12 @@
-"""A game's actions, and turning whatever a caller passes into arrays that compiled code can trust.
+"""A game's actions.
 
 Every action comes down to steering `x` and `y` in [-1, 1], which is held, and a `button`, which is pressed once.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-
-from raingym.engine.checks import brief
-
-_INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
-NO_CHOICES = np.zeros(0, np.int64)
-NO_AXES = np.zeros((0, 0), np.float32)
 
 
 class Action(NamedTuple):
@@ -34,48 +28,3 @@ class Axis(NamedTuple):
 def controls_of(actions: Sequence[Action]) -> np.ndarray:
     """The table that the compiled loop looks discrete actions up in."""
     return np.array([action[1:] for action in actions], np.float32)
-
-
-def as_choices(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
-    """Discrete actions of this shape, as a flat int64 array."""
-    given = actions
-    if type(given) is not np.ndarray or given.dtype is not _INT64 or given.shape != shape:
-        given = actions = _as_numbers(actions, shape)
-        if given.dtype.kind == "f":
-            actions = np.where((given >= 0) & (given < count) & (given == np.floor(given)), given, count)
-        actions = actions.astype(_INT64)
-    choices = actions.ravel()  # contiguous, whatever it was
-    unsigned = choices.view(_UINT64)  # negative numbers become huge, so one pass tests both ends
-    if unsigned.item(unsigned.argmax()) >= count:
-        raise _refusal(given, unsigned >= count, f"a whole number from 0 to {count - 1}", batched=bool(shape))
-    return choices
-
-
-def as_axes(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
-    """Continuous actions of this shape plus `count` axes, as float32 rows in [-1, 1]."""
-    given = _as_numbers(actions, (*shape, count), also=shape if count == 1 else None).reshape(-1, count)
-    if not (finite := np.isfinite(given)).all():
-        raise _refusal(given, ~finite.all(axis=1), "finite", batched=bool(shape))
-    wide = given if given.dtype.kind == "f" else given.astype(np.float32)
-    return np.ascontiguousarray(np.minimum(np.maximum(wide, -1), 1), np.float32)
-
-
-def _as_numbers(actions: Any, shape: tuple[int, ...], also: tuple[int, ...] | None = None) -> np.ndarray:
-    if type(actions) is not np.ndarray:
-        if hasattr(actions, "detach"):  # a torch tensor, perhaps with a gradient
-            actions = actions.detach().numpy()
-        try:
-            actions = np.asarray(actions)
-        except ValueError:
-            raise ValueError(f"The action must have shape {shape}, but {brief(actions)} is ragged") from None
-    if actions.dtype.kind not in "iufb":
-        raise ValueError(f"The action must be made of numbers, not {brief(actions.tolist())}")
-    if actions.shape != shape and actions.shape != also:
-        raise ValueError(f"The action must have shape {shape}, not {actions.shape}")
-    return actions
-
-
-def _refusal(given: np.ndarray, bad: np.ndarray, wanted: str, batched: bool) -> ValueError:
-    slot = int(bad.argmax())
-    whose = f" for slot {slot}" if batched else ""
-    return ValueError(f"The action{whose} must be {wanted}, not {brief(np.atleast_1d(given)[slot].tolist())}")

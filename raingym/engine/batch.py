@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from raingym.checks import brief, unknown, whole_number
 from raingym.engine import loop, seeds, settings
 from raingym.engine.actions import controls_of
-from raingym.engine.checks import brief, unknown, whole_number
 from raingym.engine.episode import OVER
 from raingym.engine.records import allocate, as_bytes, take
 from raingym.engine.scene import COLUMNS

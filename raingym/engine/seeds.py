@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.checks import brief, whole_number
+from raingym.checks import brief, whole_number
 
 TRAINING_SEEDS = (0, 2**52)  # test seeds start where these stop
 MAX_EPISODE_SEED = 2**63 - 1

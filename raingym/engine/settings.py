@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.checks import real_number, true_or_false, unknown, whole_number
+from raingym.checks import real_number, true_or_false, unknown, whole_number
 from raingym.engine.records import Field, fields_of, flag, real, whole, within
 
 

@@ -1,20 +1,20 @@
 """What the three env classes share: a batch, seen through the observation and action types that the caller chose."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ClosedEnvironmentError
 
 from raingym import games
+from raingym.checks import counted, true_or_false, unknown, whole_number
 from raingym.engine import scene, seeds, settings
-from raingym.engine.actions import NO_AXES, NO_CHOICES, as_axes, as_choices
 from raingym.engine.batch import MAX_SLOTS, NO_STEP_CAP, Actions, Batch
-from raingym.engine.checks import counted, true_or_false, unknown, whole_number
 from raingym.engine.episode import OVER
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE
 from raingym.engine.records import take
+from raingym.envs.actions import NO_AXES, NO_CHOICES, as_axes, as_choices
 from raingym.envs.snapshot import State, records_of
 from raingym.envs.viewer import Viewer
 from raingym.render import pixels
@@ -27,6 +27,18 @@ FIXED_KEYWORDS = (*SPACE_KEYWORDS, *BATCH_KEYWORDS, "render_mode", "max_episode_
 FLAGS = ("is_success", "action_mask")  # the rest of the info is whole numbers
 MAX_BATCH_BYTES = 2**32  # of the games, and of one step's observations of them
 MAX_RENDERED_SLOTS = 1024  # a picture is 1.2 MB
+
+
+class Standing(NamedTuple):
+    """One slot's episode, as it stands."""
+
+    seed: int
+    settings: dict[str, Any]
+    score: int
+    frames: int
+    is_over: bool
+    is_success: bool
+    interventions: tuple[str, ...]  # what callers have done to the slot besides playing, since the env was made
 
 
 class Core:
@@ -66,6 +78,7 @@ class Core:
         self.batch = Batch(self.game, size, values, cap, threads)
         self.viewer = Viewer(self.game, self.continuous)
         self.closed = False
+        self._interventions: dict[str, np.ndarray] = {}  # in words, with a mask of the slots
 
     def actions(self, actions: Any, shape: tuple[int, ...]) -> Actions:
         """A caller's actions, checked."""
@@ -101,7 +114,11 @@ class Core:
 
     def reset(self, indices: np.ndarray, seed: Any, options: dict[str, Any] | None) -> None:
         self.require_open("reset")
+        played = indices[self.batch.games["frame"][indices] > 0]
         self.batch.reset(indices, seed, options)
+        self._note("the game was reset after play had begun", played)
+        for name in self.game.options.keys() & (options or {}).keys():
+            self._note(f"the reset option {name} was passed", indices)
         self.show()
 
     def show(self) -> None:
@@ -127,6 +144,23 @@ class Core:
 
     def table(self, slot: int) -> np.ndarray:
         return self.batch.tables(self.batch.everyone[slot : slot + 1])[0]
+
+    def frames(self, action: Any) -> Iterator[np.ndarray]:
+        """The entity table after each frame that the first slot would play for this action. Nothing is changed."""
+        return self.batch.frames(0, self.actions(action, ()))
+
+    def standing(self, slot: int) -> Standing:
+        self.batch.require_reset("episode_settings")
+        game = self.batch.games[slot]
+        return Standing(
+            seed=int(game["episode_seed"]),
+            settings=settings.read(self.game.settings, game["settings"]),
+            score=int(game["score"]),
+            frames=int(game["frame"]),
+            is_over=bool(game["phase"] == OVER),
+            is_success=bool(game["is_success"]),
+            interventions=tuple(what for what, slots in self._interventions.items() if slots[slot]),
+        )
 
     def human_action(self) -> Any:
         self.require_open("human_action")
@@ -160,6 +194,7 @@ class Core:
                 "This state's episode has ended, and an env that resets in the same step takes only running ones"
             )
         self.batch.restore(slots, records, seed)
+        self._note("a state was restored", slots)
         self.show()
 
     def configure(self, indices: Any, values: dict[str, Any]) -> None:
@@ -184,6 +219,11 @@ class Core:
         self.closed = True
         self.viewer.close()
         self.batch.workers.close()
+
+    def _note(self, intervention: str, slots: np.ndarray) -> None:
+        if intervention not in self._interventions:
+            self._interventions[intervention] = np.zeros(self.batch.size, bool)
+        self._interventions[intervention][slots] = True
 
     def _check_names(self, values: dict[str, Any], others: tuple[str, ...]) -> None:
         known = [*self.game.settings, "seed_range", *others]

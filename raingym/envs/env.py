@@ -6,11 +6,11 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from raingym.engine.actions import NO_AXES
+from raingym.checks import whole_number
 from raingym.engine.batch import Actions
-from raingym.engine.checks import whole_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, NEVER_RESET, SCORE
+from raingym.envs.actions import NO_AXES
 from raingym.envs.core import RENDER_MODES, Core
 from raingym.envs.snapshot import State
 

@@ -10,8 +10,8 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
+from raingym.checks import whole_number
 from raingym.engine import seeds
-from raingym.engine.checks import whole_number
 from raingym.engine.loop import TERMINATED, TRUNCATED
 from raingym.envs.core import Core
 from raingym.envs.env import metadata

@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from raingym import games
+from raingym.checks import brief, counted
+from raingym.container import Format
 from raingym.engine import settings
 from raingym.engine.batch import MAX_SLOTS
-from raingym.engine.checks import brief, counted
-from raingym.engine.container import Format, write_atomically
 from raingym.engine.records import Field, as_bytes, columns, fields_of, take, within
+from raingym.files import write_atomically
 from raingym.games.game import Game
 
 # The header names each field, and the body holds them one after another, so a file outlives the record's layout.

@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from raingym.engine.checks import brief, unknown
+from raingym.checks import brief, unknown
 from raingym.engine.loop import ENDED, TERMINATED, TRUNCATED
 from raingym.envs.core import Core
 from raingym.envs.env import metadata

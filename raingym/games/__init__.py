@@ -3,7 +3,7 @@
 import pkgutil
 from typing import TYPE_CHECKING
 
-from raingym.engine.checks import unknown
+from raingym.checks import unknown
 
 if TYPE_CHECKING:
     from raingym.games.game import Game
@@ -18,6 +18,11 @@ _TABLE = {
     "BoomshineClassic-v0": "raingym.games.boomshine.config:CLASSIC",
 }
 IDS = tuple(_TABLE)
+
+
+def ids() -> tuple[str, ...]:
+    """Every registered id: the built-in ones, then those of other packages."""
+    return tuple(_TABLE)
 
 
 def load(env_id: str) -> "Game":

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from raingym.engine.checks import brief, unknown
+from raingym.checks import brief, unknown
 from raingym.envs.env import Env
 from raingym.replay import extras
 from raingym.replay.replay import Replay

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from raingym import games
-from raingym.engine.checks import brief
-from raingym.engine.container import Format
+from raingym.checks import brief
+from raingym.container import Format
 from raingym.envs.snapshot import State
 
 if TYPE_CHECKING:

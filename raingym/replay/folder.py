@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from raingym.engine.container import FormatError
+from raingym.container import FormatError
 from raingym.replay.file import SUFFIX
 from raingym.replay.replay import Replay
 

@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 
 from raingym import games
-from raingym.engine.checks import real_number
+from raingym.checks import real_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.envs.env import Env
 from raingym.envs.viewer import Viewer

@@ -8,7 +8,7 @@ from typing import Any, SupportsFloat
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from raingym.engine.checks import brief
+from raingym.checks import brief
 from raingym.envs.env import Env
 from raingym.replay import file
 from raingym.replay.folder import Folder

@@ -10,12 +10,13 @@ import gymnasium
 import numpy as np
 
 from raingym import games
+from raingym.checks import brief, counted, unknown, whole_number
+from raingym.container import FormatError
 from raingym.engine import settings
-from raingym.engine.checks import brief, counted, unknown, whole_number
-from raingym.engine.container import FormatError, write_atomically
 from raingym.envs.core import Core
 from raingym.envs.env import Env
 from raingym.envs.snapshot import State
+from raingym.files import write_atomically
 from raingym.replay import file, video
 from raingym.replay.checksum import Checksum
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from raingym.engine.checks import real_number, whole_number
+from raingym.checks import real_number, whole_number
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.envs.viewer import Viewer
 from raingym.games.game import Game

@@ -37,7 +37,7 @@ def command(
     """Train and score ids x algorithms x seeds, then write a table and plots."""
     from raingym import IDS
     from raingym.benchmark.models import require_training
-    from raingym.engine.checks import whole_number
+    from raingym.checks import whole_number
     from raingym_agents.sweeps import cluster, local, report, sweep
     from raingym_agents.training import records
 

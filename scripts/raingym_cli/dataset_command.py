@@ -38,7 +38,7 @@ def command(
     from rich.console import Console
 
     import raingym
-    from raingym.engine.checks import counted, unknown
+    from raingym.checks import counted, unknown
     from raingym.replay import dataset, folder
 
     settings = parse_assignments(assignments)
@@ -67,7 +67,7 @@ def command(
 
 
 def _seeds(seed: int | None, episodes: int | None, settings: dict[str, Any]) -> range:
-    from raingym.engine.checks import whole_number
+    from raingym.checks import whole_number
     from raingym.engine.seeds import TRAINING_SEEDS
 
     if "seed_range" in settings:

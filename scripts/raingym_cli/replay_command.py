@@ -66,7 +66,7 @@ def _verify_all(paths: list[Path], as_json: bool) -> None:
 
 
 def _line(path: Path, replay: "Replay", as_json: bool) -> str:
-    from raingym.engine.checks import counted
+    from raingym.checks import counted
     from raingym.engine.episode import FRAME_RATE
 
     if as_json:

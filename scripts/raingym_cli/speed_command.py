@@ -31,7 +31,7 @@ def command(
     from raingym import games
     from raingym.benchmark.speed import suite
     from raingym.benchmark.speed.timing import Clock
-    from raingym.engine.checks import real_number, unknown
+    from raingym.checks import real_number, unknown
 
     for part in parts or ():
         if part not in PARTS:
@@ -54,7 +54,7 @@ def command(
 
 
 def _save(results: dict[str, Any], out: Path) -> None:
-    from raingym.engine.container import write_atomically
+    from raingym.files import write_atomically
 
     write_atomically(out / "speed.json", json.dumps(results, indent=1).encode() + b"\n")
     print(f"Wrote {out / 'speed.json'}")
@@ -92,7 +92,7 @@ def _cell(row: dict[str, Any]) -> str:
 
 
 def _slots(row: dict[str, Any]) -> str:
-    from raingym.engine.checks import counted
+    from raingym.checks import counted
 
     return counted(row["slots"], "slot")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import raingym
 from raingym.benchmark.models import RUN_MODEL
-from raingym.engine.container import write_atomically
+from raingym.files import write_atomically
 from raingym_agents.sweeps import sweep
 from raingym_agents.training import records
 from raingym_agents.training.recipes import Plan

@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from raingym.benchmark.protocol import reference_scores
 from raingym.benchmark.statistics import mean_interval, performance_profile
-from raingym.engine.checks import counted
+from raingym.checks import counted
 from raingym_agents.training.recipes import NAMES
 
 CURVES = {

@@ -10,7 +10,8 @@ import numpy as np
 
 from raingym import games
 from raingym.benchmark.statistics import Interval, interquartile_mean, mean_interval
-from raingym.engine.container import FormatError, write_atomically
+from raingym.container import FormatError
+from raingym.files import write_atomically
 from raingym_agents.sweeps.sweep import ALGOS, SCRIPTED
 from raingym_agents.training import records
 

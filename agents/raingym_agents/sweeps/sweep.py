@@ -9,7 +9,7 @@ from typing import Any
 import raingym
 import raingym_agents
 from raingym import games
-from raingym.engine.checks import unknown
+from raingym.checks import unknown
 from raingym.envs.vector import VectorEnv
 from raingym_agents.training import recipes, records
 from raingym_agents.training.recipes import Plan

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.container import FormatError, write_atomically
+from raingym.container import FormatError
+from raingym.files import write_atomically
 
 PROGRESS, BUFFER = "raingym_progress.json", "raingym_replay_buffer.npz"
 # A resumed run begins new episodes, and picks the class of its buffer from `n_steps` as a new one does.

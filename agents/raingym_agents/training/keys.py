@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from raingym.engine.checks import brief, real_number, unknown, whole_number
+from raingym.checks import brief, real_number, unknown, whole_number
 
 MAX_STEPS = 10**12
 MAX_LAYERS = 8

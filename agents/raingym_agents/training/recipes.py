@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from raingym import games
-from raingym.engine.checks import unknown, whole_number
+from raingym.checks import unknown, whole_number
 from raingym.envs.vector import VectorEnv
 from raingym_agents.training import keys
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from raingym import games
 from raingym.benchmark.provenance import provenance as measured_on
-from raingym.engine.container import FormatError, write_atomically
+from raingym.container import FormatError
+from raingym.files import write_atomically
 from raingym_agents.training.recipes import Plan
 
 VERSION = 1  # of all these files

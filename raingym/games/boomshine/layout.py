@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.checks import brief
+from raingym.checks import brief
 from raingym.engine.episode import FIELD
 from raingym.engine.lanes import length
 from raingym.engine.spec import Edit

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from raingym.engine.checks import brief, true_or_false, unknown, whole_number
+from raingym.checks import brief, true_or_false, unknown, whole_number
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import DECIDING, MAX_SCORE, OVER, PLAYING
 from raingym.engine.spec import Edit

@@ -12,11 +12,9 @@ import hashlib
 import json
 import os
 import re
-import secrets
 import struct
 import zlib
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 _TITLE = re.compile(rb"raingym ([a-z]{1,20}) (\d{1,9})\n")
@@ -100,20 +98,3 @@ class Format:
             raise self.error(f"is too large: {size:,} bytes, and the limit is {self.max_bytes // 2**20:,} MiB")
         if header_size > MAX_HEADER:
             raise self.error(f"is too large: its header has {header_size:,} bytes, and the limit is 1 MiB")
-
-
-def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    """Replace a file in one move, so that a crash leaves either the old one or the new."""
-    target = Path(path)
-    draft = target.with_name(f".{secrets.token_hex(6)}.unfinished")
-    try:
-        with open(draft, "xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as problem:
-        raise OSError(problem.errno, problem.strerror, str(target)) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
