@@ -6,16 +6,15 @@ import warnings
 import gymnasium as gym
 import numpy as np
 import pytest
-
-import raingym
-from contract_tools import LONG_STEPS, OBS_TYPES, assert_same, random_actions, variants
-
-pytest.importorskip("stable_baselines3", reason="needs the train extra")
-
 import torch
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
+
+import raingym
+from contract_tools import LONG_STEPS, OBS_TYPES, assert_same, random_actions, variants
+
+pytestmark = pytest.mark.needs("train")
 
 SLOTS = 3
 

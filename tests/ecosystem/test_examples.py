@@ -5,6 +5,7 @@ import runpy
 import sys
 
 import numpy as np
+import pytest
 
 import raingym
 from contract_tools import ROOT
@@ -12,6 +13,7 @@ from contract_tools import ROOT
 EXAMPLES = ROOT / "examples"
 
 
+@pytest.mark.needs("train", "data", "nbclient")
 def test_the_notebook_runs_with_no_display_and_its_learners_double_random(tmp_path, monkeypatch):
     import nbclient
     import nbformat
@@ -33,6 +35,7 @@ def test_the_notebook_runs_with_no_display_and_its_learners_double_random(tmp_pa
     assert min(scores[name] for name in ("kinematic", "Q-table", "DQN")) > 2 * scores["random"]
 
 
+@pytest.mark.needs("train")
 def test_the_single_file_ppo_learns_through_truncations():
     import torch
 
@@ -44,6 +47,7 @@ def test_the_single_file_ppo_learns_through_truncations():
     assert trained.normalized > 0.3
 
 
+@pytest.mark.needs("rl_zoo3")
 def test_rl_zoo3_trains_every_id_from_our_file(env_id, tmp_path, monkeypatch):
     from rl_zoo3.train import train
 

@@ -99,10 +99,10 @@ def test_episode_statistics_of_a_batch_are_its_scores_and_infos_become_a_list(en
     assert [info["episode"]["r"] for info in finals] == [info["score"] for info in finals]
 
 
+@pytest.mark.needs("data", "moviepy")
 @pytest.mark.parametrize("slots", [None, 2], ids=["single", "batch"])
 def test_record_video_writes_the_episode(slots, tmp_path):
     import imageio_ffmpeg
-    import moviepy  # noqa: F401
 
     keywords = {"render_mode": "rgb_array", "duration": 24}
     if slots:

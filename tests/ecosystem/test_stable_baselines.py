@@ -3,16 +3,15 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-
-import raingym
-from contract_tools import assert_same, random_actions
-
-pytest.importorskip("stable_baselines3")
-
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecNormalize, VecVideoRecorder
+
+import raingym
+from contract_tools import assert_same, random_actions
+
+pytestmark = pytest.mark.needs("train")
 
 SHORT = {"duration": 80, "min_gap": 15, "max_gap": 15, "gravity": 1, "catcher_radius": 100}  # 20 steps, with catches
 TINY = {"n_steps": 16, "batch_size": 32, "n_epochs": 1, "seed": 0, "device": "cpu"}
@@ -92,10 +91,10 @@ def test_eval_callback_scores_and_saves_the_best_model(make, tmp_path):
     assert (tmp_path / "best_model.zip").exists()
 
 
+@pytest.mark.needs("data", "moviepy")
 @either
 def test_vec_video_recorder_writes_every_slot(make, tmp_path):
     import imageio_ffmpeg
-    import moviepy  # noqa: F401
 
     venv = VecVideoRecorder(make(render_mode="rgb_array"), str(tmp_path / "videos"), lambda step: step == 0, 4)
     play(venv, 6)
@@ -107,6 +106,7 @@ def test_vec_video_recorder_writes_every_slot(make, tmp_path):
     assert frames[0] != frames[-1]
 
 
+@pytest.mark.needs("sb3_contrib")
 @either
 def test_maskable_ppo_buys_in_storys_shop_and_only_what_is_open(make):
     from sb3_contrib import MaskablePPO

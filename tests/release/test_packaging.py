@@ -14,8 +14,8 @@ from contract_tools import ROOT, run_python
 PACKAGES = {"raingym": ROOT, "raingym_agents": ROOT / "agents", "raingym_cli": ROOT / "scripts"}
 
 
+@pytest.mark.needs("hatchling")
 def test_the_wheel_holds_every_file_of_the_three_packages(tmp_path):
-    pytest.importorskip("hatchling", reason="needs the dev extra")
     name = run_python(
         "import sys, hatchling.build; print(hatchling.build.build_wheel(sys.argv[1]))", tmp_path, cwd=ROOT
     )

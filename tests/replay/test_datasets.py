@@ -4,6 +4,7 @@ import json
 import signal
 
 import gymnasium as gym
+import minari
 import numpy as np
 import pytest
 
@@ -14,7 +15,7 @@ from raingym.replay import dataset
 from raingym.replay.recorder import Recorder
 from state_tools import future, run_command, under_way
 
-minari = pytest.importorskip("minari")
+pytestmark = pytest.mark.needs("data")
 
 
 @pytest.fixture(autouse=True)

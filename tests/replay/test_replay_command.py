@@ -37,6 +37,7 @@ def test_one_bad_file_is_named_and_the_rest_are_still_verified(folder, capsys):
     assert f"{bad}: The replay is cut short" in printed.err
 
 
+@pytest.mark.needs("data")
 def test_export_and_watch(folder, monkeypatch):
     from PIL import Image
 

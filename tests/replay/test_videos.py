@@ -51,6 +51,7 @@ def test_which_frames_a_video_shows(keywords, wanted):
     assert list(video.sample(range(13), **keywords)) == list(wanted)
 
 
+@pytest.mark.needs("data")
 def test_a_gif_of_few_colours_is_exact_and_keeps_time(tmp_path):
     pictures = np.random.default_rng(0).integers(0, 6, (6, 20, 30, 3), np.uint8) * 50
     pictures[2], pictures[4] = pictures[1], pictures[3]
@@ -62,9 +63,9 @@ def test_a_gif_of_few_colours_is_exact_and_keeps_time(tmp_path):
     assert durations == [30, 40, 30] * 2
 
 
+@pytest.mark.needs("data")
 @pytest.mark.parametrize("write", [video.write_gif, video.write_mp4])
 def test_pictures_are_streamed(write, tmp_path):
-    import imageio_ffmpeg  # noqa: F401
 
     made = []
 
@@ -79,8 +80,8 @@ def test_pictures_are_streamed(write, tmp_path):
     assert len(made) == 30
 
 
+@pytest.mark.needs("data")
 def test_a_replays_gif_is_smooth_and_true_to_the_picture(replay, tmp_path):
-    import PIL  # noqa: F401
 
     replay.export(tmp_path / "Ça va.GIF")
     read, durations = read_gif(tmp_path / "Ça va.GIF")
@@ -91,6 +92,7 @@ def test_a_replays_gif_is_smooth_and_true_to_the_picture(replay, tmp_path):
     assert np.abs(read[-1].astype(int) - true).mean() < 0.5
 
 
+@pytest.mark.needs("data")
 def test_a_replays_mp4_has_every_frame(replay, tmp_path, monkeypatch):
     import imageio_ffmpeg
 
@@ -102,10 +104,10 @@ def test_a_replays_mp4_has_every_frame(replay, tmp_path, monkeypatch):
     assert np.abs(np.frombuffer(frames[-1], np.uint8) - true.ravel().astype(int)).mean() < 4
 
 
+@pytest.mark.needs("data")
 @pytest.mark.parametrize("suffix", [".gif", ".mp4"])
 @pytest.mark.parametrize("keywords", [{"size": 9}, {"speed": 0}, {"start": 5}, {"seconds": -1}], ids=str)
 def test_a_failed_export_is_explained_and_leaves_the_old_file(replay, tmp_path, suffix, keywords):
-    import imageio_ffmpeg  # noqa: F401
 
     path = tmp_path / f"old{suffix}"
     path.write_text("old")
@@ -114,6 +116,7 @@ def test_a_failed_export_is_explained_and_leaves_the_old_file(replay, tmp_path, 
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
+@pytest.mark.needs("data")
 def test_a_failure_of_ffmpeg_is_reported(replay, tmp_path, monkeypatch):
     import imageio_ffmpeg
 
@@ -123,8 +126,8 @@ def test_a_failure_of_ffmpeg_is_reported(replay, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.needs("data")
 def test_show_gives_an_inline_animation(env_id, tmp_path):
-    import PIL  # noqa: F401
 
     animation = raingym.show(raingym_agents.make("random", env_id), env_id, seed=4, seconds=0.2, size=80)
     inline = base64.b64decode(animation._repr_html_().partition("base64,")[2].removesuffix('">'))
@@ -134,8 +137,8 @@ def test_show_gives_an_inline_animation(env_id, tmp_path):
     assert (tmp_path / "shown.gif").read_bytes() == inline
 
 
+@pytest.mark.needs("data")
 def test_show_needs_no_display():
-    import PIL  # noqa: F401
 
     code = "import raingym; print(raingym.show(lambda _: 0, 'Raindrop-v0', seconds=0.1))"
     assert run_python(code, DISPLAY=None, WAYLAND_DISPLAY=None, SDL_VIDEODRIVER=None).startswith("<Animation")

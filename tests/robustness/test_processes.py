@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
+import pytest
 
 import raingym
 import raingym_agents
@@ -27,6 +28,7 @@ def test_importing_it_loads_no_heavy_library_and_stepping_needs_only_numba():
     assert run_python(code).splitlines() == ["[]", "['numba']"]
 
 
+@pytest.mark.needs("fork")
 def test_a_fork_carries_on_from_a_threaded_batch():
     code = """
         import multiprocessing, gymnasium, numpy as np, raingym.engine.workers

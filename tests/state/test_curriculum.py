@@ -43,6 +43,7 @@ def test_configure_reaches_only_its_slots_at_their_autoreset(mode):
     assert first_two == [[1, 3 + pause], [1, 6 + pause], [1, 6 + pause], [1, 3 + pause]]
 
 
+@pytest.mark.needs("train")
 @pytest.mark.parametrize("native", [True, False], ids=["native", "DummyVecEnv"])
 def test_configure_through_stable_baselines(env_id, native):
     from stable_baselines3.common.env_util import make_vec_env

@@ -139,6 +139,7 @@ def test_a_restored_slot_is_not_reset_for_the_episode_that_it_replaced(mode):
     assert_same(envs.step([0, 0])[0][0], env.step(0)[0])
 
 
+@pytest.mark.needs("train")
 def test_states_through_stable_baselines(env_id):
     env, venv = under_way(env_id), raingym.make_sb3_env(env_id, 3, seed=0)
     venv.reset()

@@ -11,6 +11,8 @@ import raingym_agents
 from raingym_agents.training import build, export, recipes
 from training_tools import CLASSIC, OFF_POLICY, SHORT, TINY
 
+pytestmark = pytest.mark.needs("train", "sb3_contrib")
+
 RAINDROP = "Raindrop-v0"
 PIXELS = {"obs_type": "pixels", "pixel_size": 36}
 

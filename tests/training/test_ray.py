@@ -11,6 +11,8 @@ import pytest
 
 from raingym_agents.sweeps import report
 
+pytestmark = pytest.mark.needs("ray", "linux")
+
 TESTS = Path(__file__).parents[1]
 # The process namespace ends every Ray process with the script. /mnt gives Ray the short path that its sockets need.
 NAMESPACES = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]

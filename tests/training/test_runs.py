@@ -17,6 +17,8 @@ from raingym.benchmark.models import load_policy
 from raingym_agents.training import build, checkpoints, recipes, records, trainer
 from training_tools import OFF_POLICY, SHORT, TINY, command, flags, wait_for
 
+pytestmark = pytest.mark.needs("train")
+
 RAINDROP = "Raindrop-v0"
 
 

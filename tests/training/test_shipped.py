@@ -16,6 +16,8 @@ from raingym_agents.network import Network
 from raingym_agents.sweeps import report
 from raingym_agents.training import build, records
 
+pytestmark = pytest.mark.needs("train")
+
 HERE = Path(__file__).parent
 SAMPLES = HERE.parent / "samples"
 PUBLISHED = HERE.parents[1] / "docs" / "results"

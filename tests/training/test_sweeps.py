@@ -12,6 +12,8 @@ from raingym_agents.sweeps import plots, report
 from raingym_agents.training import checkpoints, records
 from training_tools import TINY, command, flags, wait_for
 
+pytestmark = pytest.mark.needs("train")
+
 RAINDROP = "Raindrop-v0"
 SAMPLES = Path(__file__).parents[1] / "samples"
 PLOTS = {"curves_steps.png", "curves_cpu.png", "curves_wall.png", "profile.png"}
