@@ -49,9 +49,10 @@ def brief(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def counted(count: int, noun: str) -> str:
-    """A count as it should stand in a message: "1 step", or "1,200 steps"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """A count, rounded, as it should stand in a message: "1 step", or "1,200 steps"."""
+    whole = round(count)
+    return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"
 
 
 def _plain(value: object) -> int | float | None:

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 from raingym.arcade import synth
-from raingym.arcade.match import Match, Mode, Outcome, counted
+from raingym.arcade.match import Match, Mode, Outcome
 from raingym.arcade.widgets import MIDDLE, Line, paragraph, title
+from raingym.checks import counted
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.engine.scene import Entity, Scene
 from raingym.games.boomshine import art, look

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from raingym import games
-from raingym.arcade.match import Match, Mode, Outcome, counted
+from raingym.arcade.match import Match, Mode, Outcome
 from raingym.arcade.widgets import Line, paragraph
+from raingym.checks import counted
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.engine.scene import Scene
 from raingym.games.flood import art, controls, look

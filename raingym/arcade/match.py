@@ -169,7 +169,3 @@ class Match:
         self.has_ended, self.is_success = terminated or truncated, info["is_success"]
         if not self._coming:
             self._coming.append(self.core.table(0))
-
-
-def counted(number: float, one: str, several: str = "") -> str:
-    return f"{number:,.0f} {one if number == 1 else several or one + 's'}"

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from raingym.arcade.effects import Effects
-from raingym.arcade.match import Match, Outcome, core_of, counted
+from raingym.arcade.match import Match, Outcome, core_of
 from raingym.arcade.sound import Speaker
 from raingym.arcade.widgets import Line, paragraph
+from raingym.checks import counted
 from raingym.engine.episode import FRAME_RATE, MAX_SCORE
 from raingym.engine.scene import Entity, Scene
 from raingym.games.raindrop import art, look, picture, shop

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import gymnasium
 import pygame
 
-from raingym.arcade.match import Match, Mode, core_of, counted
+from raingym.arcade.match import Match, Mode, core_of
 from raingym.arcade.saves import Story
 from raingym.arcade.widgets import MIDDLE, Button, Card, Line, Screen, paragraph, title
+from raingym.checks import counted
 from raingym.engine.scene import Scene
 from raingym.games.raindrop import controls, look, picture, shop
 from raingym.games.raindrop.state import MOVES, UPGRADES
