@@ -13,7 +13,7 @@ from raingym.games.boomshine import look
 from raingym.games.boomshine.layout import as_set, place_pieces
 from raingym.games.boomshine.physics import play_physics
 from raingym.games.boomshine.rules import count_hits, has_bursts, press
-from raingym.games.boomshine.state import DIAMETERS, RATES, State
+from raingym.games.boomshine.state import DIAMETERS, RATES, Boomshine
 from raingym_agents.base import Agent
 
 WAIT = 0
@@ -27,7 +27,7 @@ _FREE = (look.BUBBLE, look.GOLD, look.MINE)
 
 
 @rule
-def run_frame(game: State) -> None:
+def run_frame(game: Boomshine) -> None:
     hit = play_physics(game)
     if hit:
         count_hits(game, hit)

@@ -11,7 +11,7 @@ from raingym.engine.episode import FIELD
 from raingym.engine.lanes import blocks, clip, first_member, greater, length
 from raingym.games.flood.geometry import first_touch, prizes_on
 from raingym.games.flood.rules import drifter_count, spread_water, velocity
-from raingym.games.flood.state import UMBRELLA, State
+from raingym.games.flood.state import UMBRELLA, Flood
 
 ROUTE = np.dtype(
     [
@@ -32,7 +32,7 @@ MARGIN = f32(0.05)  # px kept from the water, against rounding
 
 
 @rule
-def forecast(game: State, widest: State, frames: int) -> None:
+def forecast(game: Flood, widest: Flood, frames: int) -> None:
     """Advance `game`, and give `widest` puddles that cover all that the real ones do during those frames."""
     for puddles in blocks(game.settings.puddles):
         widest.puddle_radius[puddles] = 0
@@ -47,7 +47,7 @@ def forecast(game: State, widest: State, frames: int) -> None:
 
 @rule
 def extend(
-    water: State,
+    water: Flood,
     routes: np.ndarray,
     following: np.ndarray,
     cell: int,

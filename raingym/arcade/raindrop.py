@@ -13,7 +13,7 @@ from raingym.arcade.widgets import Line, paragraph
 from raingym.checks import counted
 from raingym.engine.episode import FRAME_RATE, MAX_SCORE
 from raingym.engine.scene import Entity, Scene
-from raingym.games.raindrop import art, look, picture, shop
+from raingym.games.raindrop import art, look, picture, shop_picture
 from raingym.games.raindrop.story import MAX_START_MONEY
 from raingym.render import hud
 from raingym.render.canvas import Canvas
@@ -56,7 +56,7 @@ class RaindropMatch(Match):
 
     @property
     def shows_cursor(self) -> bool:  # type: ignore[override]
-        return shop.is_open(self.scene)
+        return shop_picture.is_open(self.scene)
 
     def introduction(self) -> list[Line]:
         return [
@@ -77,8 +77,8 @@ class RaindropMatch(Match):
 
     def react(self, before: Scene) -> None:
         scene, play = self.scene, self.arcade.speaker.play
-        if shop.is_open(scene):
-            play("buy" if shop.is_open(before) else "lose")
+        if shop_picture.is_open(scene):
+            play("buy" if shop_picture.is_open(before) else "lose")
             return
         caught, missed = settled(before, scene)
         for drop in caught:

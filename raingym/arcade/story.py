@@ -11,7 +11,7 @@ from raingym.arcade.saves import Story
 from raingym.arcade.widgets import MIDDLE, Button, Card, Line, Screen, paragraph, title
 from raingym.checks import counted
 from raingym.engine.scene import Scene
-from raingym.games.raindrop import controls, look, picture, shop
+from raingym.games.raindrop import controls, look, picture, shop_picture
 from raingym.games.raindrop.state import MOVES, UPGRADES
 from raingym.render.canvas import Box, Canvas
 from raingym.render.hud import PALE, RED
@@ -29,7 +29,7 @@ class Shop(Screen):
         self.env, story = gymnasium.make(mode.env_id, **mode.match.keywords(arcade, mode)).unwrapped, arcade.save.story
         self.env.reset(options={"money": story.money, "upgrades": dict(story.upgrades), "in_shop": True})
         self.scene = Scene(core_of(self.env).table(0))
-        cards = zip(shop.WARES, controls.BUY_KEYS, shop.CARDS, strict=True)
+        cards = zip(shop_picture.WARES, controls.BUY_KEYS, shop_picture.CARDS, strict=True)
         buttons = [
             Button(ware.title, functools.partial(self.buy, upgrade), (key,), box=card)
             for upgrade, (ware, key, card) in enumerate(cards)
@@ -57,7 +57,7 @@ class Shop(Screen):
 
     def draw(self, canvas: Canvas) -> None:
         picture.draw_weather(canvas, self.scene)
-        shop.draw_wares(canvas, self.scene, self.lit)
+        shop_picture.draw_wares(canvas, self.scene, self.lit)
         for place, button in enumerate(self.buttons[len(UPGRADES) :], len(UPGRADES)):
             button.draw(canvas, place == self.lit)
         canvas.text("Click an upgrade to buy it, or press its number.", MIDDLE, 540, 13, PALE)

@@ -31,7 +31,7 @@ def press(game: Any, button: int, x: float, y: float) -> None:
     """Take a click or a purchase, before a step's first frame. While DECIDING it gets every action, button 0 too."""
 
 
-def redraw(game: Any) -> None:
+def reroll(game: Any) -> None:
     """The streams have been reseeded: draw anew whatever was drawn ahead of its time and is not yet to be seen."""
 
 
@@ -53,7 +53,7 @@ class Rules:
     observe: Callable[..., None]
     describe: Callable[..., None]
     press: Callable[..., None] = press
-    redraw: Callable[..., None] = redraw
+    reroll: Callable[..., None] = reroll
 
     @property
     def dtype(self) -> np.dtype:
@@ -100,5 +100,5 @@ def _resolve_by_game(hook: Callable[..., None]) -> None:
         return getattr(_rules_by_name[game.rules_name], hook.__name__)
 
 
-for _hook in (reset, tick, press, redraw, observe, describe):
+for _hook in (reset, tick, press, reroll, observe, describe):
     _resolve_by_game(_hook)

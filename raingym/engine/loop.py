@@ -152,7 +152,7 @@ def reseed(games: np.ndarray, indices: np.ndarray, words: np.ndarray) -> None:
     """Give running games new futures, unlike those of any episode seed."""
     for n in range(len(indices)):
         rng.seed_streams(games[indices[n]], rng.mix(rng.advance(words[n], 1)))
-        hooks.redraw(games[indices[n]])
+        hooks.reroll(games[indices[n]])
 
 
 def observe(games: np.ndarray, indices: np.ndarray, vectors: np.ndarray) -> None:

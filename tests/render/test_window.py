@@ -13,7 +13,7 @@ import pytest
 from arcade_driver import post
 from raingym.engine.scene import Scene
 from raingym.games.flood import look as flood
-from raingym.games.raindrop import shop
+from raingym.games.raindrop import shop_picture
 from raingym.render import window
 
 wait = window.Pane.wait
@@ -113,7 +113,7 @@ def test_arrow_keys_steer_raindrop_and_a_quick_tap_counts_once(make, continuous,
 
 def test_the_shop_waits_for_a_choice_that_can_be_made(make, monkeypatch):
     env = make("RaindropStory-v0", {"in_shop": True, "money": 10}, price=10)
-    post(pygame.MOUSEBUTTONDOWN, pos=shop.CARDS[2].centre, button=1)
+    post(pygame.MOUSEBUTTONDOWN, pos=shop_picture.CARDS[2].centre, button=1)
     action = env.human_action()
     assert env.action_names[action] == "buy_rod"
     env.step(action)

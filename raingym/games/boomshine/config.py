@@ -8,7 +8,7 @@ from raingym.engine.settings import offer
 from raingym.engine.spec import Option
 from raingym.games.boomshine import layout, look, observe, rules, sanity
 from raingym.games.boomshine.observe import GRID
-from raingym.games.boomshine.state import Settings, State
+from raingym.games.boomshine.state import Boomshine, Settings
 from raingym.games.game import Game
 
 _CENTRES = [(2 * cell + 1) / GRID - 1 for cell in range(GRID)]
@@ -21,7 +21,7 @@ CAMPAIGN = Game(
     reward="1 for a bubble, `gold_points` for a gold one, less `mine_cost` for a mine, counting only what a level "
     "makes above 0 and above its best earlier attempt. A win adds `life_bonus` for each life left.",
     ending="The last level is cleared, which is a win; or the last life is lost.",
-    rules=Rules(State, rules.reset, rules.tick, observe.observe, observe.describe, rules.press),
+    rules=Rules(Boomshine, rules.reset, rules.tick, observe.observe, observe.describe, rules.press),
     settings=offer(Settings, without=("bubbles", "goal")),
     actions=(
         Action("wait"),

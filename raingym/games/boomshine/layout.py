@@ -8,7 +8,7 @@ from raingym.checks import brief
 from raingym.engine.episode import FIELD
 from raingym.engine.lanes import length
 from raingym.engine.spec import Edit
-from raingym.games.boomshine.state import MAX_BUBBLES, MAX_SPEED, State
+from raingym.games.boomshine.state import MAX_BUBBLES, MAX_SPEED, Boomshine
 
 
 def as_set(chosen: np.ndarray) -> int:
@@ -16,7 +16,7 @@ def as_set(chosen: np.ndarray) -> int:
     return int(np.bitwise_or.reduce(np.int64(1) << np.flatnonzero(chosen), initial=0))
 
 
-def place_pieces(game: State, pieces: np.ndarray) -> None:
+def place_pieces(game: Boomshine, pieces: np.ndarray) -> None:
     """Make the list these rows of x, y, vx and vy, all free and plain."""
     count = len(pieces)
     for field, column in zip((game.x, game.y, game.vx, game.vy), pieces.T, strict=True):

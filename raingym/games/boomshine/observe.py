@@ -17,7 +17,7 @@ from raingym.games.boomshine.state import (
     MAX_CLICKS,
     MAX_GOLD,
     RATES,
-    State,
+    Boomshine,
 )
 
 GRID = 16  # cells a side, in the observation and the discrete actions alike
@@ -56,7 +56,7 @@ FULL_CLICKS, FULL_LIVES = 10, 10  # what fills each bar
 
 
 @rule
-def observe(game: State, out: np.ndarray) -> None:
+def observe(game: Boomshine, out: np.ndarray) -> None:
     for cells in blocks(STATUS_AT):
         out[cells] = 0
     free = game.free
@@ -76,7 +76,7 @@ def observe(game: State, out: np.ndarray) -> None:
 
 
 @rule
-def add_heat(game: State, out: np.ndarray, piece: int) -> None:
+def add_heat(game: Boomshine, out: np.ndarray, piece: int) -> None:
     """Lengths here are in cells, from the centre of the first."""
     x = ahead(game.x[piece], game.vx[piece]) / f32(CELL) - HALF
     y = ahead(game.y[piece], game.vy[piece]) / f32(CELL) - HALF
@@ -100,7 +100,7 @@ def ahead(place: float, speed: float) -> float:
 
 
 @rule
-def describe(game: State, table: np.ndarray) -> None:
+def describe(game: Boomshine, table: np.ndarray) -> None:
     settings, zero, half = game.settings, f32(0), FIELD // 2
     clicks = -1 if game.clicks and is_free_play(game) else game.clicks
     row = status(table, 0, look.SCORE, game.score)

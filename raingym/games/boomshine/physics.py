@@ -21,7 +21,7 @@ from raingym.engine.lanes import (
     sqrt,
     where,
 )
-from raingym.games.boomshine.state import BUBBLE_AGE, BUBBLE_DIAMETER, DIAMETERS, MAX_BUBBLES, RATES, SPENT, State
+from raingym.games.boomshine.state import BUBBLE_AGE, BUBBLE_DIAMETER, DIAMETERS, MAX_BUBBLES, RATES, SPENT, Boomshine
 
 HALF = f32(0.5)
 RADIUS = f32(BUBBLE_DIAMETER / 2)
@@ -33,7 +33,7 @@ END_OF_LIST = MAX_BUBBLES
 
 
 @rule
-def add_click(game: State, x: int, y: int) -> None:
+def add_click(game: Boomshine, x: int, y: int) -> None:
     n = game.click_count
     if n == len(game.click_age):
         raise IndexError("there is no room for another burst")
@@ -42,7 +42,7 @@ def add_click(game: State, x: int, y: int) -> None:
 
 
 @rule
-def play_physics(game: State) -> int:
+def play_physics(game: Boomshine) -> int:
     """One frame. Return the set of pieces that were hit."""
     free_before = game.free
     move_bubbles(game)
@@ -56,7 +56,7 @@ def play_physics(game: State) -> int:
 
 
 @rule
-def move_bubbles(game: State) -> None:
+def move_bubbles(game: Boomshine) -> None:
     for pieces in blocks(game.piece_count):
         free, x, y = among(game.free, pieces), game.x[pieces], game.y[pieces]
         game.was_x[pieces], game.was_y[pieces] = x, y
@@ -75,7 +75,7 @@ def bounce(place: Lanes, speed: Lanes, free: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @rule
-def spread_bubble_burst(game: State, piece: int) -> None:
+def spread_bubble_burst(game: Boomshine, piece: int) -> None:
     age = game.age[piece]
     if age == SPENT:
         game.bursting &= ~(1 << piece)
@@ -91,7 +91,7 @@ def spread_bubble_burst(game: State, piece: int) -> None:
 
 
 @rule
-def spread_click_bursts(game: State) -> None:
+def spread_click_bursts(game: Boomshine) -> None:
     kept = 0
     for click in range(game.click_count):
         x, y, age = game.click_x[click], game.click_y[click], game.click_age[click]
@@ -103,7 +103,7 @@ def spread_click_bursts(game: State) -> None:
 
 
 @rule
-def burst_neighbours(game: State, x: float, y: float, age: int, place: int) -> float:
+def burst_neighbours(game: Boomshine, x: float, y: float, age: int, place: int) -> float:
     """Burst what the burst at this place in the list touches. Return the gap to the nearest bubble that was free."""
     reach, nearest = HALF * DIAMETERS[age] + RADIUS, spread(FAR)
     for pieces in blocks(game.piece_count):
@@ -119,7 +119,7 @@ def burst_neighbours(game: State, x: float, y: float, age: int, place: int) -> f
 
 
 @rule
-def squared_distances(game: State, pieces: slice, x: float, y: float, place: int) -> Lanes:
+def squared_distances(game: Boomshine, pieces: slice, x: float, y: float, place: int) -> Lanes:
     has_moved = indices(pieces) < place
     dx = where(has_moved, game.x[pieces], game.was_x[pieces]) - x
     dy = where(has_moved, game.y[pieces], game.was_y[pieces]) - y
@@ -127,7 +127,7 @@ def squared_distances(game: State, pieces: slice, x: float, y: float, place: int
 
 
 @rule
-def burst(game: State, piece: int, place: int) -> None:
+def burst(game: Boomshine, piece: int, place: int) -> None:
     """A bubble becomes a burst. A mine is simply gone."""
     if piece > place:  # its turn had not come, so it does not move in this frame
         game.x[piece], game.y[piece] = game.was_x[piece], game.was_y[piece]

@@ -7,20 +7,20 @@ from raingym.engine.episode import FIELD, OVER
 from raingym.engine.lanes import count_members, greater, length
 from raingym.engine.rng import uniform
 from raingym.games.boomshine.physics import add_click, play_physics
-from raingym.games.boomshine.state import BUBBLES_A_LEVEL, FREE_PLAY_FRAMES, GOALS, State
+from raingym.games.boomshine.state import BUBBLES_A_LEVEL, FREE_PLAY_FRAMES, GOALS, Boomshine
 
 LAST_LEVEL = len(GOALS)
 LAST_GOLD_LEVEL = 10  # a second click would make the last two levels easy
 
 
 @rule
-def reset(game: State) -> None:
+def reset(game: Boomshine) -> None:
     game.level, game.lives = 1, max(game.settings.lives, 1)
     lay_level(game)
 
 
 @rule
-def press(game: State, button: int, x: float, y: float) -> None:
+def press(game: Boomshine, button: int, x: float, y: float) -> None:
     """Spend a click, if there is one in hand."""
     if game.clicks > 0:
         add_click(game, pixel_at(x), pixel_at(y))
@@ -29,7 +29,7 @@ def press(game: State, button: int, x: float, y: float) -> None:
 
 
 @rule
-def tick(game: State, unused_x: float, unused_y: float) -> None:
+def tick(game: Boomshine, unused_x: float, unused_y: float) -> None:
     hit = play_physics(game)
     if hit:
         count_hits(game, hit)
@@ -45,17 +45,17 @@ def pixel_at(share: float) -> int:
 
 
 @rule
-def is_free_play(game: State) -> bool:
+def is_free_play(game: Boomshine) -> bool:
     return game.settings.clicks == 0
 
 
 @rule
-def has_bursts(game: State) -> bool:
+def has_bursts(game: Boomshine) -> bool:
     return game.bursting != 0 or game.click_count > 0
 
 
 @rule
-def count_hits(game: State, hit: int) -> None:
+def count_hits(game: Boomshine, hit: int) -> None:
     """A level adds to the score only what it makes above its best earlier attempt, so losing never pays."""
     settings = game.settings
     gold, mines = count_members(hit & game.golden), count_members(hit & game.mined)
@@ -67,14 +67,14 @@ def count_hits(game: State, hit: int) -> None:
 
 
 @rule
-def expire_clicks(game: State) -> None:
+def expire_clicks(game: Boomshine) -> None:
     game.quiet_frames = 0 if has_bursts(game) else game.quiet_frames + 1
     if game.quiet_frames >= game.settings.click_time or (is_free_play(game) and game.frame >= FREE_PLAY_FRAMES):
         game.clicks = 0
 
 
 @rule
-def end_level(game: State) -> None:
+def end_level(game: Boomshine) -> None:
     if game.count < game.goal:
         game.lives = max(game.lives - 1, 0)
         game.best = max(game.points, game.best)
@@ -91,7 +91,7 @@ def end_level(game: State) -> None:
 
 
 @rare_rule
-def lay_level(game: State) -> None:
+def lay_level(game: Boomshine) -> None:
     """Gold bubbles come first in the list, and mines, which are extra, last."""
     settings, level = game.settings, game.level
     bubbles = settings.bubbles or BUBBLES_A_LEVEL * level

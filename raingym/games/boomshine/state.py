@@ -48,7 +48,7 @@ class Settings(EngineSettings):
     life_bonus: int = setting(60, 60, 500, "What a win adds for each life left. No retry can gain as much.")
 
 
-class State(Episode):
+class Boomshine(Episode):
     settings: Settings
     level: int = whole(1, len(GOALS))
     lives: int = whole(0, 20)

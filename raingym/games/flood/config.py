@@ -6,7 +6,7 @@ from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
 from raingym.engine.settings import offer
 from raingym.games.flood import describe, look, observe, rules, sanity
-from raingym.games.flood.state import Settings, State
+from raingym.games.flood.state import Flood, Settings
 from raingym.games.game import Game
 
 _HAZARDS = ("drifters", "drift_speed", "pulsers", "swell", "pulse_frames")
@@ -18,7 +18,7 @@ FLOOD = Game(
     summary="Collect treasure, and keep out of the growing puddles.",
     reward="1 for each box.",
     ending="The player touches a puddle. There is no win.",
-    rules=Rules(State, rules.reset, rules.tick, observe.observe, describe.describe),
+    rules=Rules(Flood, rules.reset, rules.tick, observe.observe, describe.describe),
     settings=offer(Settings, without=_HAZARDS + _REWARDS),
     actions=(Action("stay"), *(Action(name, x, y) for name, (x, y) in observe.DIRECTIONS.items())),
     axes=(

@@ -8,7 +8,7 @@ from raingym.engine.scene import VX, gauge, put, status
 from raingym.games.flood import look
 from raingym.games.flood.geometry import HALF, is_sunk
 from raingym.games.flood.rules import drifter_count, points_for, pulser_count
-from raingym.games.flood.state import MAX_BOXES, MAX_PRIZES, MAX_PUDDLES, State
+from raingym.games.flood.state import MAX_BOXES, MAX_PRIZES, MAX_PUDDLES, Flood
 
 ROWS = 5 + MAX_BOXES + MAX_PUDDLES  # the player and four status rows
 STORM_ROWS = 8 + MAX_PRIZES + MAX_PUDDLES
@@ -16,7 +16,7 @@ FULL_LEVEL, FULL_SHELTER = 20, 60  # what fills each bar
 
 
 @rule
-def describe(game: State, table: np.ndarray) -> None:
+def describe(game: Flood, table: np.ndarray) -> None:
     """Prizes come before puddles, which are drawn over them."""
     settings, zero = game.settings, f32(0)
     frames_left = settings.level_frames - game.level_frame

@@ -2,7 +2,7 @@
 
 from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.lanes import Lanes, blocks, greater, indices, length, lesser, lowest, members, spread, sqrt, where
-from raingym.games.flood.state import State
+from raingym.games.flood.state import Flood
 
 HALF = f32(0.5)
 FAR = f32(1e6)
@@ -14,7 +14,7 @@ OUTERMOST = f32((1 - 2**-FINEST_CUT) / 2)  # of a side: from a prize's centre to
 
 
 @rule
-def clearance(game: State, x: float, y: float) -> float:
+def clearance(game: Flood, x: float, y: float) -> float:
     """The distance from a point to the nearest puddle's edge; negative under water."""
     if game.settings.pulsers == 0:  # all are of one size, so the nearest centre needs the only square root
         return gap_to_centres(game, x, y) - game.water
@@ -26,7 +26,7 @@ def clearance(game: State, x: float, y: float) -> float:
 
 
 @rule
-def gap_to_centres(game: State, x: float, y: float) -> float:
+def gap_to_centres(game: Flood, x: float, y: float) -> float:
     nearest = spread(FAR * FAR)
     for puddles in blocks(game.settings.puddles):
         dx, dy = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y
@@ -35,7 +35,7 @@ def gap_to_centres(game: State, x: float, y: float) -> float:
 
 
 @rare_rule
-def survey(game: State, prize: int) -> None:
+def survey(game: Flood, prize: int) -> None:
     """Where puddles neither drift nor pulse, measure once what every observation would ask about a prize.
 
     That is the gap from its centre to the nearest puddle's, and a radius below which it is sure not to be sunk.
@@ -50,7 +50,7 @@ def survey(game: State, prize: int) -> None:
 
 
 @rule
-def prize_clearance(game: State, prize: int) -> tuple[float, bool]:
+def prize_clearance(game: Flood, prize: int) -> tuple[float, bool]:
     """The clearance at a prize's centre, and whether it is sunk."""
     if game.water < game.prize_afloat[prize]:
         return game.prize_gap[prize] - game.water, False
@@ -59,7 +59,7 @@ def prize_clearance(game: State, prize: int) -> tuple[float, bool]:
 
 
 @rule
-def first_touch(game: State, x: float, y: float, dx: float, dy: float) -> float:
+def first_touch(game: Flood, x: float, y: float, dx: float, dy: float) -> float:
     """The share of the move by (dx, dy) at which a point first touches a puddle. Above 1 if it never does."""
     span, first = length(dx, dy), NO_TOUCH
     for puddles in blocks(game.settings.puddles):
@@ -81,7 +81,7 @@ def entry(ox: Lanes, oy: Lanes, radius: Lanes, dx: Lanes, dy: Lanes) -> Lanes:
 
 
 @rule
-def prizes_on(game: State, x: float, y: float, dx: float, dy: float) -> int:
+def prizes_on(game: Flood, x: float, y: float, dx: float, dy: float) -> int:
     """The set of prizes that a point is inside at some moment of the move by (dx, dy)."""
     half, found = HALF * game.settings.box_size, 0
     for prizes in blocks(game.prize_count):
@@ -94,7 +94,7 @@ def prizes_on(game: State, x: float, y: float, dx: float, dy: float) -> int:
 
 
 @rare_rule
-def is_sunk(game: State, prize: int) -> bool:
+def is_sunk(game: Flood, prize: int) -> bool:
     """Whether a prize is wholly under water, be it one puddle or several.
 
     A square is under water if its centre is deeper than half its diagonal. One in doubt is cut into four.

@@ -24,7 +24,7 @@ from raingym.engine.lanes import (
 from raingym.engine.spec import Feature
 from raingym.games.flood.geometry import FAR, entry, prize_clearance
 from raingym.games.flood.rules import drifter_count
-from raingym.games.flood.state import GEM, State
+from raingym.games.flood.state import GEM, Flood
 
 DIRECTIONS = {
     "up": (0, -1),
@@ -93,7 +93,7 @@ SHELTER_UNIT, GROWTH_UNIT = 32, 0.25
 
 
 @rule
-def observe(game: State, out: np.ndarray) -> None:
+def observe(game: Flood, out: np.ndarray) -> None:
     """Fill plain Flood's features, and Storm's too if `out` has room for them."""
     stormy, frames_left = len(out) > STORM_AT, f32(max(game.settings.level_frames - game.level_frame, 0))
     unseen = (1 << game.prize_count) - 1
@@ -118,7 +118,7 @@ def observe(game: State, out: np.ndarray) -> None:
 
 
 @rule
-def look_around(game: State, out: np.ndarray, frames_left: float) -> float:
+def look_around(game: Flood, out: np.ndarray, frames_left: float) -> float:
     """Fill the features of the eight directions, a lane each, from the puddles near enough to matter.
 
     Return the player's clearance from those puddles.
@@ -154,7 +154,7 @@ def look_around(game: State, out: np.ndarray, frames_left: float) -> float:
 
 
 @rule
-def puddles_within(game: State, group: int, distance: float) -> int:
+def puddles_within(game: Flood, group: int, distance: float) -> int:
     """Of the 64 puddles from `group` on, the set of those whose edge is within this distance of the player."""
     found = 0
     for places in blocks(min(game.settings.puddles - group, SET_SIZE)):
@@ -166,7 +166,7 @@ def puddles_within(game: State, group: int, distance: float) -> int:
 
 
 @rule
-def show_nearest(game: State, out: np.ndarray, at: int, candidates: int) -> tuple[int, int]:
+def show_nearest(game: Flood, out: np.ndarray, at: int, candidates: int) -> tuple[int, int]:
     """Write the nearest of a set of prizes that is not sunk. Return it, or -1, and the candidates beyond it."""
     while candidates:
         prize = nearest_prize(game, candidates)
@@ -184,7 +184,7 @@ def show_nearest(game: State, out: np.ndarray, at: int, candidates: int) -> tupl
 
 
 @rule
-def nearest_prize(game: State, candidates: int) -> int:
+def nearest_prize(game: Flood, candidates: int) -> int:
     least, found = spread(FAR), spread(0)
     for prizes in blocks(game.prize_count):
         dx, dy = game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y

@@ -5,17 +5,17 @@ from raingym.engine.episode import FIELD, OVER, PLAYING
 from raingym.engine.lanes import block_at, blocks, clip, greater, indices, length, lesser, where
 from raingym.engine.rng import random, uniform
 from raingym.games.flood.geometry import HALF, first_touch, is_sunk, prizes_on, survey
-from raingym.games.flood.state import BOX, GEM, MAX_WATER, NOWHERE, SPONGE, UMBRELLA, State
+from raingym.games.flood.state import BOX, GEM, MAX_WATER, NOWHERE, SPONGE, UMBRELLA, Flood
 
 
 @rule
-def reset(game: State) -> None:
+def reset(game: Flood) -> None:
     game.x = game.y = f32(FIELD / 2)
     lay_level(game)
 
 
 @rule
-def tick(game: State, steer_x: float, steer_y: float) -> None:
+def tick(game: Flood, steer_x: float, steer_y: float) -> None:
     spread_water(game)
     move_player(game, steer_x, steer_y)
     if game.phase == PLAYING and game.level_frame >= game.settings.level_frames:
@@ -24,7 +24,7 @@ def tick(game: State, steer_x: float, steer_y: float) -> None:
 
 
 @rare_rule
-def lay_level(game: State) -> None:
+def lay_level(game: Flood) -> None:
     settings = game.settings
     game.level_frame = game.shelter_left = 0
     game.water = settings.start_radius
@@ -34,7 +34,7 @@ def lay_level(game: State) -> None:
 
 
 @rule
-def lay_puddles(game: State) -> None:
+def lay_puddles(game: Flood) -> None:
     settings = game.settings
     keep_off = settings.safe_distance + game.water * (f32(1) + settings.swell)
     for puddles in blocks(settings.puddles):
@@ -56,7 +56,7 @@ def lay_puddles(game: State) -> None:
 
 
 @rule
-def lay_prizes(game: State) -> None:
+def lay_prizes(game: Flood) -> None:
     settings, half = game.settings, HALF * game.settings.box_size
     gems_end = settings.boxes + settings.gems
     sponges_end = gems_end + settings.sponges
@@ -72,17 +72,17 @@ def lay_prizes(game: State) -> None:
 
 
 @rule
-def drifter_count(game: State) -> int:
+def drifter_count(game: Flood) -> int:
     return min(game.settings.drifters, game.settings.puddles)
 
 
 @rule
-def pulser_count(game: State) -> int:
+def pulser_count(game: Flood) -> int:
     return min(game.settings.pulsers, game.settings.puddles - drifter_count(game))
 
 
 @rule
-def spread_water(game: State) -> None:
+def spread_water(game: Flood) -> None:
     """One frame of all that happens whatever the player does: puddles grow, drift and pulse."""
     game.level_frame += 1
     game.water = lesser(game.water + game.growth, MAX_WATER)
@@ -99,7 +99,7 @@ def spread_water(game: State) -> None:
 
 
 @rule
-def size_puddles(game: State) -> None:
+def size_puddles(game: Flood) -> None:
     for puddles in blocks(game.settings.puddles):
         game.puddle_radius[puddles] = game.water
     for pulsers in blocks(pulser_count(game)):
@@ -109,14 +109,14 @@ def size_puddles(game: State) -> None:
 
 
 @rule
-def velocity(game: State, steer_x: float, steer_y: float) -> tuple[float, float]:
+def velocity(game: Flood, steer_x: float, steer_y: float) -> tuple[float, float]:
     """Steering is a share of full speed, clipped to length 1, so diagonals are no faster."""
     scale = game.settings.max_speed / greater(length(steer_x, steer_y), 1)
     return steer_x * scale, steer_y * scale
 
 
 @rule
-def move_player(game: State, steer_x: float, steer_y: float) -> None:
+def move_player(game: Flood, steer_x: float, steer_y: float) -> None:
     """The move is tested along its whole length, and ends at the first puddle that it touches."""
     vx, vy = velocity(game, steer_x, steer_y)
     dx, dy = clip(game.x + vx, 0, FIELD) - game.x, clip(game.y + vy, 0, FIELD) - game.y
@@ -136,7 +136,7 @@ def move_player(game: State, steer_x: float, steer_y: float) -> None:
 
 
 @rare_rule
-def collect(game: State, found: int) -> None:
+def collect(game: Flood, found: int) -> None:
     """Take a set of prizes. A sheltered player can wade over a sunken one, and does not get it."""
     kept = 0
     for prize in range(game.prize_count):
@@ -151,7 +151,7 @@ def collect(game: State, found: int) -> None:
 
 
 @rule
-def reward(game: State, sort: int) -> None:
+def reward(game: Flood, sort: int) -> None:
     game.score += points_for(game, sort)
     if sort == SPONGE:
         game.water *= f32(1) - game.settings.sponge_share
@@ -161,5 +161,5 @@ def reward(game: State, sort: int) -> None:
 
 
 @rule
-def points_for(game: State, sort: int) -> int:
+def points_for(game: Flood, sort: int) -> int:
     return 1 if sort == BOX else game.settings.gem_points if sort == GEM else 0

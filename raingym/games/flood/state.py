@@ -37,7 +37,7 @@ class Settings(EngineSettings):
     shelter_frames: int = setting(40, 1, 60, "Frames of safety from the touch that an umbrella forgives.")
 
 
-class State(Episode):
+class Flood(Episode):
     settings: Settings
     x: float = real(0, FIELD)
     y: float = real(0, FIELD)

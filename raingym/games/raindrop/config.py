@@ -8,7 +8,7 @@ from raingym.engine.settings import offer
 from raingym.engine.spec import Option
 from raingym.games.game import Game
 from raingym.games.raindrop import look, observe, rules, sanity, story
-from raingym.games.raindrop.state import UPGRADES, Settings, State, StorySettings, StoryState
+from raingym.games.raindrop.state import UPGRADES, Raindrop, RaindropStory, Settings, StorySettings
 
 _MOVES = (Action("left", x=-1), Action("coast"), Action("right", x=1))
 _CLOCK = ("duration", "goal")
@@ -19,7 +19,7 @@ TIME_ATTACK = Game(
     summary="Catch as many drops as you can in two minutes.",
     reward="1 for each drop caught.",
     ending="The clock runs out, which is a win with `goal` drops or more; or the last life is lost.",
-    rules=Rules(State, rules.reset, rules.tick, observe.observe, observe.describe, redraw=rules.redraw),
+    rules=Rules(Raindrop, rules.reset, rules.tick, observe.observe, observe.describe, reroll=rules.reroll),
     settings=offer(Settings, without=("calm", "thicken_frames", "speedup")),
     actions=_MOVES,
     axes=(Axis("push", "The acceleration, as a share of `thrust`; negative is left."),),
@@ -47,7 +47,7 @@ STORY = replace(
     reward="1 for each drop caught. Spending costs no score.",
     ending="The last life of the last game is lost. There is no win.",
     rules=Rules(
-        StoryState, story.reset, story.tick, observe.observe_story, observe.describe_story, story.press, rules.redraw
+        RaindropStory, story.reset, story.tick, observe.observe_story, observe.describe_story, story.press, rules.reroll
     ),
     settings=offer(
         StorySettings, without=_CLOCK, lives={"default": 5, "none_means": None}, thicken_frames={"default": 1800}

@@ -3,7 +3,7 @@
 import pygame
 
 from raingym.engine.scene import Scene
-from raingym.games.raindrop import shop
+from raingym.games.raindrop import shop_picture
 from raingym.render.hands import CONFIRM_KEYS, LEFT_KEYS, RIGHT_KEYS, Control, Hands
 
 BUY_KEYS = (pygame.K_1, pygame.K_2, pygame.K_3, pygame.K_4)
@@ -17,11 +17,11 @@ KEYS = {
 
 def steer(scene: Scene, hands: Hands, frameskip: int) -> Control | None:
     """None while the shop waits for a choice."""
-    if not shop.is_open(scene):
+    if not shop_picture.is_open(scene):
         return Control(x=hands.arrows()[0])
-    for upgrade, (key, card) in enumerate(zip(BUY_KEYS, shop.CARDS, strict=True)):
-        if (key in hands.pressed or any(map(card.holds, hands.clicks))) and shop.is_affordable(scene, upgrade):
+    for upgrade, (key, card) in enumerate(zip(BUY_KEYS, shop_picture.CARDS, strict=True)):
+        if (key in hands.pressed or any(map(card.holds, hands.clicks))) and shop_picture.is_affordable(scene, upgrade):
             return Control(button=1 + upgrade)
-    if any(key in hands.pressed for key in CONFIRM_KEYS) or any(map(shop.START.holds, hands.clicks)):
+    if any(key in hands.pressed for key in CONFIRM_KEYS) or any(map(shop_picture.START.holds, hands.clicks)):
         return Control()
     return None

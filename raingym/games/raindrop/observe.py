@@ -9,7 +9,7 @@ from raingym.engine.scene import VALUE, VX, gauge, put, status
 from raingym.engine.spec import Feature
 from raingym.games.raindrop import look
 from raingym.games.raindrop.rules import stun_left, time_to_land, warning_left
-from raingym.games.raindrop.state import CATCHER_Y, MAX_DROPS, MOVES, TOP_LEVEL, UPGRADES, State, StoryState
+from raingym.games.raindrop.state import CATCHER_Y, MAX_DROPS, MOVES, TOP_LEVEL, UPGRADES, Raindrop, RaindropStory
 from raingym.games.raindrop.story import UPGRADE_COUNT, price_of
 
 NEXT_DROPS = 5
@@ -54,7 +54,7 @@ FULL_LIVES, FULL_WARNING, FULL_STUN, FULL_MONEY, FULL_GAMES = 20, 60, 90, 200, 1
 
 
 @rule
-def observe(game: State, out: np.ndarray) -> None:
+def observe(game: Raindrop, out: np.ndarray) -> None:
     drops = block_at(0)
     falling = game.drop_y[drops] >= 0
     time = time_to_land(game, game.drop_y[drops], game.drop_speed[drops])
@@ -72,7 +72,7 @@ def observe(game: State, out: np.ndarray) -> None:
 
 
 @rule
-def observe_story(game: StoryState, out: np.ndarray) -> None:
+def observe_story(game: RaindropStory, out: np.ndarray) -> None:
     observe(game, out)
     out[STORY_AT] = game.phase == DECIDING
     out[STORY_AT + 1] = lesser(f32(game.money) / f32(MONEY), 8)
@@ -83,12 +83,12 @@ def observe_story(game: StoryState, out: np.ndarray) -> None:
 
 
 @rule
-def describe(game: State, table: np.ndarray) -> None:
+def describe(game: Raindrop, table: np.ndarray) -> None:
     describe_rain(game, table, 0)
 
 
 @rule
-def describe_rain(game: State, table: np.ndarray, row: int) -> None:
+def describe_rain(game: Raindrop, table: np.ndarray, row: int) -> None:
     settings, zero = game.settings, f32(0)
     time_left = settings.duration - game.frame if settings.duration else -1
     row = status(table, row, look.SCORE, game.score)
@@ -105,7 +105,7 @@ def describe_rain(game: State, table: np.ndarray, row: int) -> None:
 
 
 @rule
-def describe_story(game: StoryState, table: np.ndarray) -> None:
+def describe_story(game: RaindropStory, table: np.ndarray) -> None:
     half, eighth = FIELD // 2, FIELD // 8
     row = gauge(table, 0, look.MONEY, game.money, FULL_MONEY, (0, 0, half))
     row = gauge(table, row, look.GAMES, game.settings.games - game.games_played, FULL_GAMES, (half, 0, half))

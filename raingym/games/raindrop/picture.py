@@ -5,7 +5,7 @@ import random
 
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.engine.scene import Scene
-from raingym.games.raindrop import art, look, shop
+from raingym.games.raindrop import art, look, shop_picture
 from raingym.games.raindrop.state import ROD
 from raingym.render import hud
 from raingym.render.canvas import CENTRE, LEFT, RIGHT, WHITE, Canvas
@@ -20,8 +20,8 @@ VIOLET = (190, 150, 255)
 
 def draw(canvas: Canvas, scene: Scene) -> None:
     draw_weather(canvas, scene)
-    if shop.is_open(scene):
-        shop.draw(canvas, scene)
+    if shop_picture.is_open(scene):
+        shop_picture.draw(canvas, scene)
     else:
         draw_counters(canvas, scene)
 

@@ -25,14 +25,14 @@ from raingym.games.raindrop.state import (
     MAX_FALL_SPEED,
     NOWHERE,
     SPEEDUP_FRAMES,
-    State,
+    Raindrop,
 )
 
 HALF = f32(0.5)
 
 
 @rule
-def reset(game: State) -> None:
+def reset(game: Raindrop) -> None:
     game.catcher_radius = game.settings.catcher_radius
     game.thrust = game.settings.thrust
     game.stun_frames = game.settings.stun_frames
@@ -41,7 +41,7 @@ def reset(game: State) -> None:
 
 
 @rule
-def clear_sky(game: State) -> None:
+def clear_sky(game: Raindrop) -> None:
     """Begin a game: the catcher at rest in the middle, and no rain yet."""
     game.catcher_x, game.catcher_speed = f32(FIELD / 2), f32(0)
     game.began_at, game.drop_count = game.frame, 0
@@ -52,7 +52,7 @@ def clear_sky(game: State) -> None:
 
 
 @rule
-def redraw(game: State) -> None:
+def reroll(game: Raindrop) -> None:
     """The times of the next drop and strike are drawn ahead, since a draw on every frame would double its cost."""
     draw_next_drop(game)
     if game.strike_at - game.frame > game.settings.warning_frames:
@@ -60,7 +60,7 @@ def redraw(game: State) -> None:
 
 
 @rule
-def tick(game: State, push: float, unused: float) -> None:
+def tick(game: Raindrop, push: float, unused: float) -> None:
     weather(game, push)
     if out_of_lives(game):
         game.phase = OVER
@@ -70,7 +70,7 @@ def tick(game: State, push: float, unused: float) -> None:
 
 
 @rule
-def weather(game: State, push: float) -> None:
+def weather(game: Raindrop, push: float) -> None:
     """One frame of any mode."""
     if game.frame - game.strike_at >= game.stun_frames:
         draw_next_strike(game)
@@ -82,36 +82,36 @@ def weather(game: State, push: float) -> None:
 
 
 @rule
-def out_of_lives(game: State) -> bool:
+def out_of_lives(game: Raindrop) -> bool:
     return game.settings.lives > 0 and game.lives == 0
 
 
 @rare_rule
-def draw_next_strike(game: State) -> None:
+def draw_next_strike(game: Raindrop) -> None:
     """On each calm frame the sky may start to warn, and a warning ends in a strike."""
     calm_frames = failures_before(game, game.settings.lightning_rate)
     game.strike_at = game.frame + calm_frames + 1 + game.settings.warning_frames
 
 
 @rule
-def warning_left(game: State) -> int:
+def warning_left(game: Raindrop) -> int:
     """The frames until a strike, once the sky warns of it. Otherwise 0."""
     until = game.strike_at - game.frame
     return until * int(np.uint64(until) <= np.uint64(game.settings.warning_frames))  # unsigned tests both ends
 
 
 @rule
-def is_stunned(game: State) -> bool:
+def is_stunned(game: Raindrop) -> bool:
     return game.frame >= game.strike_at
 
 
 @rule
-def stun_left(game: State) -> int:
+def stun_left(game: Raindrop) -> int:
     return max(game.strike_at + game.stun_frames - game.frame, 0) * is_stunned(game)
 
 
 @rule
-def move_catcher(game: State, push: float) -> None:
+def move_catcher(game: Raindrop, push: float) -> None:
     mobile = f32(not is_stunned(game))  # a factor, since the CPU would often guess a branch wrong
     speed, acceleration = game.catcher_speed * mobile, push * game.thrust * mobile
     x = game.catcher_x + (speed + HALF * acceleration)  # exact for a steady acceleration
@@ -121,7 +121,7 @@ def move_catcher(game: State, push: float) -> None:
 
 
 @rule
-def move_and_settle_drops(game: State) -> None:
+def move_and_settle_drops(game: Raindrop) -> None:
     """Drops fall, and are caught or missed. One pass does both, since this is most of a frame's work."""
     crowded = game.drop_count > LANES  # seldom, so the second block is kept out of the usual path
     if crowded:
@@ -131,7 +131,7 @@ def move_and_settle_drops(game: State) -> None:
 
 
 @rule
-def fall(game: State, drops: slice) -> bool:
+def fall(game: Raindrop, drops: slice) -> bool:
     """Move a block of drops, and say whether any of them is now caught or missed."""
     game.drop_y[drops] += game.drop_speed[drops] + HALF * game.settings.gravity
     game.drop_speed[drops] += game.settings.gravity
@@ -139,19 +139,19 @@ def fall(game: State, drops: slice) -> bool:
 
 
 @rule
-def are_caught(game: State, drops: slice) -> Lanes:
+def are_caught(game: Raindrop, drops: slice) -> Lanes:
     dx, dy = game.drop_x[drops] - game.catcher_x, game.drop_y[drops] - CATCHER_Y
     reach = game.catcher_radius + game.settings.drop_radius
     return dx * dx + dy * dy < reach * reach
 
 
 @rule
-def are_missed(game: State, drops: slice) -> Lanes:
+def are_missed(game: Raindrop, drops: slice) -> Lanes:
     return game.drop_y[drops] > f32(FIELD) + game.settings.drop_radius
 
 
 @rule
-def settle_drops(game: State) -> None:
+def settle_drops(game: Raindrop) -> None:
     caught = gone = 0
     for drops in blocks(game.drop_count):
         caught |= members(are_caught(game, drops), drops)
@@ -165,7 +165,7 @@ def settle_drops(game: State) -> None:
 
 
 @rule
-def remove_drop(game: State, drop: int) -> None:
+def remove_drop(game: Raindrop, drop: int) -> None:
     game.drop_count -= 1
     if drop < LANES and game.drop_count < LANES:  # the usual case, in which one block moves up with no loop
         rest, place = block_at(drop + 1), block_at(drop)
@@ -178,7 +178,7 @@ def remove_drop(game: State, drop: int) -> None:
 
 
 @rule
-def begin_gap(game: State) -> None:
+def begin_gap(game: Raindrop) -> None:
     """In the modes with no clock, the gaps between drops start long and shorten."""
     settings, played, stretch = game.settings, game.frame - game.began_at, f32(1)
     if played < settings.thicken_frames:
@@ -189,12 +189,12 @@ def begin_gap(game: State) -> None:
 
 
 @rule
-def draw_next_drop(game: State) -> None:
+def draw_next_drop(game: Raindrop) -> None:
     game.drop_at = integer(game, max(game.drop_earliest, game.frame + 1), game.drop_latest)
 
 
 @rule
-def add_drop(game: State) -> None:
+def add_drop(game: Raindrop) -> None:
     """Once the rain is at its thickest, new drops come ever faster."""
     settings = game.settings
     x = uniform(game, DROP_MARGIN, FIELD - DROP_MARGIN)
@@ -212,14 +212,14 @@ def add_drop(game: State) -> None:
 
 
 @rule
-def copy_drop(game: State, source: int, target: int) -> None:
+def copy_drop(game: Raindrop, source: int, target: int) -> None:
     game.drop_x[target] = game.drop_x[source]
     game.drop_y[target] = game.drop_y[source]
     game.drop_speed[target] = game.drop_speed[source]
 
 
 @rule
-def time_to_land(game: State, y: Lanes, speed: Lanes) -> Lanes:
+def time_to_land(game: Raindrop, y: Lanes, speed: Lanes) -> Lanes:
     """Solve the fall for the frames until a drop is at the catcher's height: 0 once it has got there."""
     twice_height = f32(2) * greater(f32(CATCHER_Y) - y, 0)
     return twice_height / (speed + sqrt(speed * speed + game.settings.gravity * twice_height))

@@ -38,7 +38,7 @@ class Settings(EngineSettings):
     speedup: float = setting(1.0, 0.25, 20.0, "What new drops gain in speed every 600 frames after that.")
 
 
-class State(Episode):
+class Raindrop(Episode):
     settings: Settings
     catcher_x: float = real(0, FIELD)
     catcher_speed: float = real(-128, 128)
@@ -66,7 +66,7 @@ class StorySettings(Settings):
     life_step: int = setting(2, 1, 7, "The lives that each level of life adds.")
 
 
-class StoryState(State):
+class RaindropStory(Raindrop):
     settings: StorySettings
     games_played: int = whole(0, MAX_GAMES)
     money: int = whole(0, MAX_SCORE)

@@ -7,20 +7,20 @@ from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import DECIDING, MAX_SCORE, OVER, PLAYING
 from raingym.engine.spec import Edit
 from raingym.games.raindrop.rules import clear_sky, out_of_lives, weather
-from raingym.games.raindrop.state import LIFE, MOVES, ROD, SIZE, THRUST, TOP_LEVEL, UPGRADES, StoryState
+from raingym.games.raindrop.state import LIFE, MOVES, ROD, SIZE, THRUST, TOP_LEVEL, UPGRADES, RaindropStory
 
 UPGRADE_COUNT = len(UPGRADES)
 MAX_START_MONEY = 10_000_000
 
 
 @rule
-def reset(game: StoryState) -> None:
+def reset(game: RaindropStory) -> None:
     clear_sky(game)
     equip(game)
 
 
 @rule
-def tick(game: StoryState, push: float, unused: float) -> None:
+def tick(game: RaindropStory, push: float, unused: float) -> None:
     before = game.score
     weather(game, push)
     game.money = min(game.money + game.score - before, MAX_SCORE)
@@ -35,7 +35,7 @@ def tick(game: StoryState, push: float, unused: float) -> None:
 
 
 @rule
-def press(game: StoryState, button: int, x: float, y: float) -> None:
+def press(game: RaindropStory, button: int, x: float, y: float) -> None:
     """In the shop, buy the upgrade on this button if it is affordable, and otherwise start the next game."""
     if game.phase != DECIDING:
         return
@@ -49,19 +49,19 @@ def press(game: StoryState, button: int, x: float, y: float) -> None:
 
 
 @rule
-def price_of(game: StoryState, upgrade: int) -> int:
+def price_of(game: RaindropStory, upgrade: int) -> int:
     """The price of the upgrade's next level, or 0 at the top."""
     level = int(game.upgrades[upgrade])
     return game.settings.price * (level + 1) if level < TOP_LEVEL else 0
 
 
 @rule
-def can_buy(game: StoryState, upgrade: int) -> bool:
+def can_buy(game: RaindropStory, upgrade: int) -> bool:
     return game.phase == DECIDING and 0 < price_of(game, upgrade) <= game.money
 
 
 @rule
-def equip(game: StoryState) -> None:
+def equip(game: RaindropStory) -> None:
     """Fit the catcher for its next game, and list the actions that are open."""
     settings, levels = game.settings, game.upgrades
     game.catcher_radius = settings.catcher_radius + settings.size_step * f32(levels[SIZE])
@@ -78,7 +78,7 @@ def equip(game: StoryState) -> None:
 def start_with_money(value: Any) -> Edit:
     money = whole_number("money", value, 0, MAX_START_MONEY)
 
-    def edit(game: StoryState) -> None:
+    def edit(game: RaindropStory) -> None:
         game.money = money
 
     return edit
@@ -92,7 +92,7 @@ def start_with_upgrades(value: Any) -> Edit:
             raise ValueError(unknown("upgrade", name, UPGRADES))
     levels = [whole_number(f"The level of {name}", value.get(name, 0), 0, TOP_LEVEL) for name in UPGRADES]
 
-    def edit(game: StoryState) -> None:
+    def edit(game: RaindropStory) -> None:
         game.upgrades[:] = levels
         equip(game)
 
@@ -102,7 +102,7 @@ def start_with_upgrades(value: Any) -> Edit:
 def start_in_shop(value: Any) -> Edit:
     phase = DECIDING if true_or_false("in_shop", value) else PLAYING
 
-    def edit(game: StoryState) -> None:
+    def edit(game: RaindropStory) -> None:
         game.phase = phase
         equip(game)
 
