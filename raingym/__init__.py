@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from raingym.games import IDS
+from raingym.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from raingym.benchmark.evaluation import Report, evaluate
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from raingym.replay.recorder import RecordReplay
     from raingym.replay.replay import Replay
 
-__version__ = "0.1.0"
 __all__ = [
     "IDS",
     "TEST_SEEDS",

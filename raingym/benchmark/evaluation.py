@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import raingym
 from raingym import games
 from raingym.benchmark import models
 from raingym.benchmark.players import Player, make_batch
@@ -20,6 +19,7 @@ from raingym.engine.episode import OVER
 from raingym.engine.seeds import MAX_EPISODE_SEED
 from raingym.engine.settings import read
 from raingym.games.game import Game
+from raingym.version import __version__
 
 BATCH = 250  # episodes played at once
 MAX_EPISODES = len(TEST_SEEDS)
@@ -176,7 +176,7 @@ def _report(game: Game, played: list[_Episode], core: Any) -> Report:
         off_protocol=reasons,
         obs_type=core.obs_type,
         continuous=core.continuous,
-        version=raingym.__version__,
+        version=__version__,
         settings=played[0].settings,
         returns=returns,
         lengths=lengths,

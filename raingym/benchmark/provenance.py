@@ -7,14 +7,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import raingym
+from raingym.version import __version__
 
 BASE_PACKAGES = ("gymnasium", "numba", "numpy")
 
 
 def provenance(*packages: str) -> dict[str, Any]:
     """The software, these packages included, and the machine, with nothing that names the user."""
-    versions = {"raingym": raingym.__version__, "python": platform.python_version()}
+    versions = {"raingym": __version__, "python": platform.python_version()}
     versions.update({package: _version(package) for package in (*BASE_PACKAGES, *packages)})
     return {"versions": versions, "machine": {"system": platform.system(), "cpu": _cpu(), "cores": os.cpu_count()}}
 
