@@ -13,14 +13,20 @@ if TYPE_CHECKING:
 __all__ = ["make", "names"]
 
 _BATCH_KEYWORDS = ("num_threads", "max_episode_steps", "autoreset_mode")  # they mean nothing to an agent
-_EXPERTS = {
-    "Raindrop-v0": "raingym_agents.kinematic:Kinematic",
-    "RaindropSurvival-v0": "raingym_agents.kinematic:Kinematic",
-    "RaindropStory-v0": "raingym_agents.kinematic:Shopper",
-    "Flood-v0": "raingym_agents.flood:Planner",
-    "FloodStorm-v0": "raingym_agents.flood:Planner",
-    "Boomshine-v0": "raingym_agents.boomshine:Search",
-    "BoomshineClassic-v0": "raingym_agents.boomshine:Search",
+
+# The scripted agents of each id. Where the expert is the strongest script that we have, it is the planner too.
+_RAINDROP = {"greedy": "raindrop.greedy:Chaser", "expert": "raindrop.expert:Kinematic"}
+_STORY = {"greedy": "raindrop.greedy:Spender", "expert": "raindrop.expert:Shopper"}
+_FLOOD = {"greedy": "flood.greedy:Grabber", "expert": "flood.expert:Planner"}
+_BOOMSHINE = {"greedy": "boomshine.greedy:Hottest", "expert": "boomshine.expert:Search"}
+_SCRIPTED = {
+    "Raindrop-v0": _RAINDROP,
+    "RaindropSurvival-v0": _RAINDROP,
+    "RaindropStory-v0": _STORY,
+    "Flood-v0": _FLOOD,
+    "FloodStorm-v0": _FLOOD,
+    "Boomshine-v0": _BOOMSHINE,
+    "BoomshineClassic-v0": _BOOMSHINE,
 }
 
 
@@ -50,9 +56,11 @@ def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
 
 
 def _classes(env_id: str) -> dict[str, str]:
-    classes = {"random": "raingym_agents.uniform:Random"}
-    if expert := _EXPERTS.get(games.load(env_id).id):
-        classes["expert"] = expert
-        if expert.startswith("raingym_agents.kinematic:"):
+    scripted = _SCRIPTED.get(games.load(env_id).id, {})
+    classes = {"random": "uniform:Random", **scripted}
+    if expert := scripted.get("expert"):
+        classes.setdefault("planner", expert)
+        if expert.startswith("raindrop."):
             classes["kinematic"] = expert
-    return {**classes, "ppo": "raingym_agents.shipped:Shipped"}
+    classes["ppo"] = "shipped:Shipped"
+    return {name: f"{__name__}.{path}" for name, path in classes.items()}

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from raingym.engine.actions import controls_of
 from raingym.envs.core import Core
 
 
@@ -21,6 +22,8 @@ class Agent:
         core = Core(env_id, 1, **keywords)
         self.game, self.continuous, self.settings = core.game, core.continuous, core.settings(0)
         self.observation_space, self.action_space = core.observation_space, core.action_space
+        self.controls = controls_of(self.game.actions)
+        self._columns = {feature.name: column for column, feature in enumerate(self.game.features)}
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = False
@@ -39,3 +42,15 @@ class Agent:
     def act(self, observations: np.ndarray) -> np.ndarray:
         """One action for each observation in a batch."""
         raise NotImplementedError
+
+    def read(self, vectors: np.ndarray, *names: str) -> np.ndarray:
+        """These features of a batch of vector observations, a column for each."""
+        return vectors[:, [self._columns[name] for name in names]]
+
+    def as_actions(self, choices: np.ndarray) -> np.ndarray:
+        """Discrete actions, or in a continuous env the actions that do the same."""
+        if not self.continuous:
+            return choices
+        axes = self.controls[choices]
+        axes[:, 2] = np.where(axes[:, 2], 1, -1)
+        return np.ascontiguousarray(axes[:, : len(self.game.axes)])

@@ -13,7 +13,7 @@ import raingym
 import raingym_agents
 from raingym import games
 from raingym.games.flood import look as flood
-from raingym_agents.kinematic import Kinematic, Shopper
+from raingym_agents.raindrop.expert import Kinematic, Shopper
 from staging import Stage
 
 

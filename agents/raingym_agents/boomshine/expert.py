@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.actions import controls_of
 from raingym.engine.compiler import INDEX, array, rule
 from raingym.engine.records import allocate
 from raingym.engine.scene import KIND, SIZE, VALUE, VY, X, Y
@@ -54,16 +53,10 @@ class Search(Agent):
 
     def __init__(self, env_id: str, **keywords: Any) -> None:
         super().__init__(env_id, **keywords)
-        self._controls = controls_of(self.game.actions)
         self._planned: dict[int, int] = {}  # the action for each scene on the way to a planned click
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        actions = np.array([self._choose(table) for table in observations.astype(np.float32)], np.int64)
-        if not self.continuous:
-            return actions
-        axes = self._controls[actions]
-        axes[:, 2] = np.where(actions == WAIT, -1, 1)
-        return axes
+        return self.as_actions(np.array([self._choose(table) for table in observations.astype(np.float32)], np.int64))
 
     def _choose(self, table: np.ndarray) -> int:
         kinds = table[:, KIND]
@@ -78,14 +71,14 @@ class Search(Agent):
     def _search(self, table: np.ndarray) -> tuple[int, int]:
         """The best number of steps to wait, and the click to make then."""
         rules, frameskip = self.game.rules, self.settings["frameskip"]
-        games, worth = self._rebuild(table), np.full(len(self._controls), -GOAL_WORTH, np.int64)
+        games, worth = self._rebuild(table), np.full(len(self.controls), -GOAL_WORTH, np.int64)
         pause = -(-PAUSE // frameskip)
         moments = min(MOST_MOMENTS, (_value(table, look.CLOCK) - 1) // (pause * frameskip) + 1)
         best, plan = -GOAL_WORTH, (0, WAIT)
         for moment in range(moments):
             if moment >= MOMENTS_ONCE_SAFE[self.game.id] and best > GOAL_WORTH / 2:
                 break
-            rules.kernel(try_clicks, array(np.float32, 2), array(np.int64))(games, self._controls, worth)
+            rules.kernel(try_clicks, array(np.float32, 2), array(np.int64))(games, self.controls, worth)
             if worth.max() > best:
                 best, plan = int(worth.max()), (moment * pause, int(worth.argmax()))
             rules.kernel(let_pass, INDEX)(games, pause * frameskip)

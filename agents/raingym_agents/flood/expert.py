@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.actions import controls_of
 from raingym.engine.compiler import INDEX, array
 from raingym.engine.episode import FIELD
 from raingym.engine.records import allocate
 from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, Scene, X, Y
 from raingym.games.flood import look
 from raingym.games.flood.state import NOWHERE, SPONGE
-from raingym_agents import flood_routes
 from raingym_agents.base import Agent
+from raingym_agents.flood.routes import EMPTY, MARGIN, ROUTE, search
 
 STAY = 0
 LEAST_STRIDE = 4  # frames in one planned move
@@ -50,8 +49,8 @@ class Planner(Agent):
     def __init__(self, env_id: str, **keywords: Any) -> None:
         super().__init__(env_id, **keywords)
         self._stride = -(-LEAST_STRIDE // self.settings["frameskip"]) * self.settings["frameskip"]
-        self._controls = controls_of(self.game.actions)[:, :2]
-        self._controls = self._controls / np.maximum(np.linalg.norm(self._controls, axis=1, keepdims=True), 1)
+        steering = self.controls[:, :2]
+        self._controls = steering / np.maximum(np.linalg.norm(steering, axis=1, keepdims=True), 1)
         self._plans: dict[tuple[float, ...], Plan] = {}
 
     def act(self, observations: np.ndarray) -> np.ndarray:
@@ -86,15 +85,15 @@ class Planner(Agent):
             return Plan(frames_left, water.size, [STAY], [[player.x, player.y]])
         speed = player.value * self._throttle(player.value)
         cells_a_side = int(np.clip(FIELD / (speed * stride) + 2, LEAST_CELLS, MOST_CELLS))  # no move stays in its cell
-        routes = np.empty((-(-frames_left // stride) + 1, cells_a_side**2), flood_routes.ROUTE)
+        routes = np.empty((-(-frames_left // stride) + 1, cells_a_side**2), ROUTE)
         floats = array(np.float32), array(np.float32, 2)
-        search = self.game.rules.kernel(flood_routes.search, floats[1], floats[0], INDEX, INDEX, array(routes.dtype, 2))
+        find = self.game.rules.kernel(search, floats[1], floats[0], INDEX, INDEX, array(routes.dtype, 2))
         games, controls = self._rebuild(table, scene, speed), np.ascontiguousarray(self._controls)
-        steps = search(games, controls, _worths(table, frames_left, water.value), stride, cells_a_side, routes)
+        steps = find(games, controls, _worths(table, frames_left, water.value), stride, cells_a_side, routes)
 
         if steps < len(routes) - 1:  # no way out, so take the most treasure
             steps = int(steps - routes["worth"][steps::-1].max(axis=1).argmax())
-        ends = np.flatnonzero(routes[steps]["worth"] > flood_routes.EMPTY)
+        ends = np.flatnonzero(routes[steps]["worth"] > EMPTY)
         last = routes[steps, ends]
         cell = ends[(last["worth"] - CENTRE_PULL * np.hypot(last["x"] - FIELD / 2, last["y"] - FIELD / 2)).argmax()]
         moves: list[int] = []
@@ -117,7 +116,7 @@ class Planner(Agent):
         game.x, game.y, game.water, game.growth = player.x, player.y, water.size, water.value
         settings["puddles"], settings["drifters"], settings["pulsers"] = len(puddles), len(drifters), len(pulsers)
         settings["max_speed"], settings["level_frames"] = speed, scene.value(look.CLOCK)
-        settings["box_size"] = 2 * prizes[:, SIZE].max(initial=0) - flood_routes.MARGIN
+        settings["box_size"] = 2 * prizes[:, SIZE].max(initial=0) - MARGIN
         game.puddle_x[:] = game.puddle_y[:] = NOWHERE
         game.puddle_x[: len(puddles)], game.puddle_y[: len(puddles)] = puddles[:, X], puddles[:, Y]
         game.drift_x[: len(drifters)], game.drift_y[: len(drifters)] = drifters[:, VX], drifters[:, VY]

@@ -1,0 +1,1 @@
+"""Flood's scripted agents."""

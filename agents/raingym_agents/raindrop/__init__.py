@@ -1,0 +1,1 @@
+"""Raindrop's scripted agents."""
