@@ -6,6 +6,7 @@ import sys
 import raingym
 import raingym_agents
 from raingym.benchmark.protocol import REFERENCE_FILE, reference_scores
+from raingym.files import write_atomically
 
 AGENTS = ("random", "expert")
 
@@ -20,5 +21,5 @@ def means(measured: dict[str, raingym.Report]) -> dict[str, float]:
 
 if __name__ == "__main__":
     scores = {**reference_scores(), **{env_id: means(reports(env_id)) for env_id in sys.argv[1:] or raingym.IDS}}
-    REFERENCE_FILE.write_text(json.dumps({"version": 1, "scores": scores}, indent=2) + "\n", "utf-8")
+    write_atomically(REFERENCE_FILE, (json.dumps({"version": 1, "scores": scores}, indent=2) + "\n").encode())
     print(json.dumps(scores, indent=2))

@@ -73,7 +73,7 @@ def test_in_story_buying_beats_never_buying_and_every_upgrade_helps():
         assert score(agent, story) >= 1.05 * never
 
 
-@pytest.mark.parametrize("name", ["random", "expert"])
+@pytest.mark.parametrize("name", ["random", "greedy", "expert"])
 @pytest.mark.parametrize("continuous", [False, True])
 def test_agents_act_within_the_action_space_singly_and_in_batches(env_id, name, continuous):
     continuous = continuous and bool(games.load(env_id).axes)

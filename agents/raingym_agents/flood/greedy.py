@@ -5,7 +5,7 @@ import numpy as np
 from raingym.games.flood.observe import DIRECTIONS, UNIT_X, UNIT_Y
 from raingym_agents.base import Agent
 
-ENOUGH_ROOM = 0.4  # as the observation has it: a little more than one step
+ENOUGH_ROOM = 0.45  # as the observation has it: a little more than one step
 CAUTION = 20  # how much any lack of that counts against a way
 DRY_PULL = 0.5  # how much it counts that the way leads to ground that will stay dry
 
