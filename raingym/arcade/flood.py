@@ -8,11 +8,11 @@ from raingym import games
 from raingym.arcade.match import Match, Mode, Outcome
 from raingym.arcade.widgets import Line, paragraph
 from raingym.checks import counted
-from raingym.engine.episode import FIELD, FRAME_RATE
+from raingym.engine.episode import FRAME_RATE
 from raingym.engine.scene import Scene
 from raingym.games.flood import art, controls, look
 from raingym.render import hud
-from raingym.render.canvas import RIGHT, Canvas
+from raingym.render.canvas import Canvas
 from raingym.render.hands import Control, Hands
 from raingym.render.sprites import Pen, Point
 
@@ -133,8 +133,6 @@ class FloodMatch(Match):
 
     def draw(self, canvas: Canvas) -> None:
         super().draw(canvas)
-        land = hud.Counter(art.land_of(self.scene.value(look.LEVEL)).name)
-        hud.draw_counters(canvas, [land], FIELD - hud.MARGIN, RIGHT)
         if self.is_over:
             canvas.disc(*self.marker, 24, art.MARKER, 4)
 

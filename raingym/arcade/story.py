@@ -57,7 +57,7 @@ class Shop(Screen):
 
     def draw(self, canvas: Canvas) -> None:
         picture.draw_weather(canvas, self.scene)
-        shop_picture.draw_wares(canvas, self.scene, self.lit)
+        shop_picture.draw_wares(canvas, self.scene, core_of(self.env).settings(0), self.lit)
         for place, button in enumerate(self.buttons[len(UPGRADES) :], len(UPGRADES)):
             button.draw(canvas, place == self.lit)
         canvas.text("Click an upgrade to buy it, or press its number.", MIDDLE, 540, 13, PALE)

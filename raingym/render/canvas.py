@@ -16,7 +16,6 @@ WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0  # which point of a text stands at its x
 SMALL = 26  # px; things up to this radius are placed to a fraction of a pixel, so that slow ones glide
 LARGE, HUGE = 26, 110  # px; above these radii an opaque disc is quicker to fill than to blend: rough, and smooth
-FONT_SCALE = 1.4  # pygame shrinks its own font, and this makes `size` the usual height of a line
 
 
 class Box(NamedTuple):
@@ -93,7 +92,7 @@ class Canvas:
     def text(self, text: str, x: float, y: float, size: float, paint: Paint = WHITE, align: float = CENTRE) -> None:
         """One line, with its middle at height `y`."""
         letters = self._letters(text, size, paint)
-        left, top = x * self.scale - letters.get_width() * align, y * self.scale - letters.get_height() * 0.46
+        left, top = x * self.scale - letters.get_width() * align, y * self.scale - letters.get_height() * 0.5
         self._blend(letters, round(left), round(top))
 
     def width_of(self, text: str, size: float) -> float:
@@ -105,7 +104,7 @@ class Canvas:
         return np.frombuffer(pygame.image.tobytes(self.surface, "RGB"), np.uint8).reshape(side, side, 3).copy()
 
     def _letters(self, text: str, size: float, paint: Paint) -> Surface:
-        return sprites.lettering(text, max(round(size * FONT_SCALE * self.scale), 4), paint)
+        return sprites.lettering(text, max(round(size * self.scale), 4), paint)
 
     def _stamp(self, make: Callable[..., Surface], x: float, y: float, glides: bool, *arguments: Any) -> None:
         """Centre an image on the nearest pixel, or if it `glides` on the nearest half of one."""

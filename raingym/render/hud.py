@@ -10,6 +10,7 @@ from raingym.render.sprites import Art, Paint, Pen, arc
 INK = (8, 12, 24, 150)
 GOLD, GREEN, RED, PALE = (255, 208, 84), (130, 226, 150), (245, 96, 108), (178, 192, 216)
 MARGIN, HEIGHT, GAP, PADDING, ICON = 8, 30, 6, 12, 22
+BOTTOM = MARGIN + HEIGHT  # of the row of counters
 TEXT, CAPTION = 17, 13
 
 
@@ -19,12 +20,15 @@ class Counter(NamedTuple):
     paint: Paint = WHITE
 
 
-def draw_counters(canvas: Canvas, counters: Sequence[Counter], x: float, align: float, top: float = MARGIN) -> None:
-    """A row of counters. `align` says which point of the row stands at `x`."""
+def draw_counters(
+    canvas: Canvas, counters: Sequence[Counter], x: float, align: float, top: float = MARGIN, backed: bool = True
+) -> None:
+    """A row of counters, each `backed` by a dark plate. `align` says which point of the row stands at `x`."""
     widths = [canvas.width_of(each.text, TEXT) + 2 * PADDING + (ICON if each.icon else 0) for each in counters]
     left = x - (sum(widths) + GAP * (len(widths) - 1)) * align
     for counter, width in zip(counters, widths, strict=True):
-        canvas.panel(Box(left, top, width, HEIGHT), INK, HEIGHT / 2)
+        if backed:
+            canvas.panel(Box(left, top, width, HEIGHT), INK, HEIGHT / 2)
         if counter.icon:
             canvas.sprite(counter.icon, left + PADDING + 7, top + HEIGHT / 2, 8)
         start = left + PADDING + (ICON if counter.icon else 0)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pygame
+import pygame.freetype
 from pygame import Surface
 
 Paint = tuple[int, ...]  # red, green, blue and, where it is not 255, alpha
@@ -18,7 +19,7 @@ Art = Callable[..., None]  # draws with a Pen, which is its first argument
 
 CACHE_BYTES = 96 * 2**20
 SAMPLES = 4  # art is drawn this many times too large, then shrunk
-EVEN_TEXT = 75  # small type is set at about this size and shrunk, since whole-pixel letters are unevenly spaced
+EVEN_TEXT = 72  # small type is set at about this size and shrunk, since whole-pixel letters are unevenly spaced
 REACH = 2  # art may spread this many times its radius from its centre
 
 _kept: OrderedDict[tuple[Any, ...], Surface] = OrderedDict()
@@ -179,9 +180,11 @@ def panel(width: int, height: int, corner: float, paint: Paint, edge: float) -> 
 @kept
 def lettering(text: str, size: int, paint: Paint) -> Surface:
     # No font is kept: one that outlives somebody's pygame.quit() crashes the process when it is next used.
-    pygame.font.init()
+    pygame.freetype.init()
     samples = max(EVEN_TEXT // size, 1)
-    letters = pygame.font.Font(None, size * samples).render(text or " ", True, (255, 255, 255))
+    font = pygame.freetype.Font(None, size * samples)
+    font.kerning, font.pad = False, True  # the font's own kerning parts letters, as in "At tack"
+    letters, _ = font.render(text or " ", (255, 255, 255))
     width, height = (max(round(length / samples), 1) for length in letters.get_size())
     letters = pygame.transform.smoothscale(letters, (width, height))
     return _covered(pygame.surfarray.array_alpha(letters) / np.float32(255), paint)

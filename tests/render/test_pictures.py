@@ -95,12 +95,58 @@ def test_a_prize_fills_its_square_and_lies_under_puddles(kind):
 def test_flood_starts_blue_and_each_level_has_its_own_colours():
     red, green, blue = flood_art.land_of(0).water
     assert blue > 1.5 * max(red, green)
-    assert len({land.water for land in map(flood_art.land_of, range(48))}) == 48
+    assert flood_art.land_of(0).wood == flood_art.BROWN
+    for part in ("ground", "water", "wood"):
+        assert len({getattr(land, part) for land in map(flood_art.land_of, range(48))}) == 48
 
 
-def test_classic_bubbles_are_white_and_80_percent_opaque_on_black():
+def at_level(table, level):
+    table = table.copy()
+    table[table[:, KIND] == flood.LEVEL, VALUE] = level
+    return table
+
+
+def test_treasure_takes_each_levels_colour_and_a_new_puddle_stands_out_from_every_ground():
+    def light(pixel):
+        return ((pixel / 255) ** 2.2) @ (0.2126, 0.7152, 0.0722) + 0.05
+
+    bare, woods = first_table("Flood-v0", flood.PUDDLE, flood.BOX), set()
+    rows = (flood.BOX, 100, 200, 0, 0, 20, 1), (flood.PUDDLE, 300, 200, 0, 0, 3, 0)
+    for level in range(24):
+        drawn = picture("Flood-v0", at_level(bare, level), *rows)
+        woods.add(tuple(drawn[212, 100]))
+        assert light(np.array(flood_art.land_of(level).ground)) / light(drawn[200, 300]) > 7
+    assert len(woods) == 24
+
+
+@pytest.mark.parametrize(
+    ("env_id", "others", "hazard", "size"),
+    [
+        ("Flood-v0", [], flood.PUDDLE, 3),
+        ("FloodStorm-v0", [(flood.PULSER, 500, 20, 0, 0, 30, 0)], flood.PUDDLE, 3),
+        ("Boomshine-v0", [], boomshine.MINE, 15),
+        ("Raindrop-v0", [], raindrop.DROP, 6),
+    ],
+)
+def test_no_counter_hides_a_hazard(env_id, others, hazard, size):
+    bare = [*first_table(env_id, hazard), *others]
+    clear = picture(env_id, bare, (hazard, 200, 500, 0, 0, size, 0))[499:501, 199:201]
+    for x in (27, 47, 110):  # an icon, a number and a word
+        assert (picture(env_id, bare, (hazard, x, 23, 0, 0, size, 0))[22:24, x - 1 : x + 1] == clear).all()
+
+
+def test_letters_are_no_further_apart_in_a_word_than_alone():
+    sheet = canvas.offscreen()
+    for pair in ("tt", "ms", "gy"):
+        assert sheet.width_of(pair * 10, 18) == pytest.approx(
+            sum(sheet.width_of(each * 10, 18) for each in pair), abs=3
+        )
+
+
+@pytest.mark.parametrize("kind", [boomshine.BUBBLE, boomshine.BURST, boomshine.CLICK])
+def test_classic_bubbles_and_bursts_are_white_and_80_percent_opaque_on_black(kind):
     bare = first_table("BoomshineClassic-v0", boomshine.BUBBLE)
-    drawn = picture("BoomshineClassic-v0", bare, (boomshine.BUBBLE, 300, 300, 0, 0, 15, 1))
+    drawn = picture("BoomshineClassic-v0", bare, (kind, 300, 300, 0, 0, 15, 1))
     assert drawn[300, 300].tolist() == [204, 204, 204]
     assert drawn[400, 400].tolist() == [0, 0, 0]
     assert len(np.unique(drawn[280:320, 280:320])) > 8  # its edge is soft

@@ -22,7 +22,8 @@ def draw(canvas: Canvas, scene: Scene) -> None:
         canvas.fill(BLACK)
     for kind, x, y, _, _, radius, _ in scene.all(look.BURST, look.CLICK):
         paint = _colour(x + y) if is_campaign and kind == look.BURST else WHITE
-        canvas.disc(x, y, radius, (*paint, BURST_ALPHA))
+        canvas.disc(x, y, radius, (*paint, BURST_ALPHA) if is_campaign else art.CLASSIC_BUBBLE)
+    draw_counters(canvas, scene, is_campaign)  # under the pieces, so that they hide no mine
     for kind, x, y, vx, vy, radius, _ in scene.all(look.BUBBLE, look.GOLD, look.MINE):
         if kind != look.BUBBLE:
             canvas.sprite(art.gold if kind == look.GOLD else art.mine, x, y, radius)
@@ -30,7 +31,6 @@ def draw(canvas: Canvas, scene: Scene) -> None:
             canvas.sprite(art.bubble, x, y, radius, _colour(abs(vx) + abs(vy)))  # a bounce leaves this unchanged
         else:
             canvas.disc(x, y, radius, art.CLASSIC_BUBBLE)
-    draw_counters(canvas, scene, is_campaign)
 
 
 def draw_counters(canvas: Canvas, scene: Scene, is_campaign: bool) -> None:

@@ -13,32 +13,33 @@ class Land(NamedTuple):
     name: str
     ground: Paint
     water: Paint
+    wood: Paint  # of its chests
 
 
+BROWN, VIOLET, MARKER = (156, 96, 44), (150, 70, 210), (232, 44, 60)
 LANDS = (
-    Land("Meadow", (184, 216, 148), (58, 128, 232)),
-    Land("Beach", (240, 222, 170), (20, 160, 176)),
-    Land("Heath", (214, 200, 226), (118, 78, 206)),
-    Land("Marsh", (206, 208, 160), (44, 132, 92)),
-    Land("Canyon", (236, 188, 152), (40, 96, 168)),
-    Land("Snowfield", (230, 238, 244), (66, 160, 214)),
-    Land("Orchard", (244, 206, 210), (190, 58, 128)),
-    Land("Ash plain", (178, 176, 178), (226, 88, 36)),
-    Land("Wheat field", (234, 208, 118), (84, 92, 196)),
-    Land("Lagoon", (176, 226, 208), (16, 104, 140)),
-    Land("Salt flat", (238, 230, 216), (208, 72, 84)),
-    Land("Moor", (164, 190, 170), (62, 60, 118)),
+    Land("Meadow", (184, 216, 148), (58, 128, 232), BROWN),
+    Land("Beach", (240, 222, 170), (20, 160, 176), (186, 60, 44)),
+    Land("Heath", (214, 200, 226), (22, 112, 150), (60, 128, 56)),
+    Land("Marsh", (206, 208, 160), (44, 132, 92), (200, 104, 28)),
+    Land("Canyon", (236, 188, 152), (40, 96, 168), (104, 122, 36)),
+    Land("Snowfield", (230, 238, 244), (66, 160, 214), (168, 40, 40)),
+    Land("Orchard", (244, 206, 210), (190, 58, 128), (30, 128, 112)),
+    Land("Ash plain", (178, 176, 178), (226, 88, 36), (52, 92, 172)),
+    Land("Wheat field", (234, 208, 118), (84, 92, 196), (40, 112, 72)),
+    Land("Lagoon", (176, 226, 208), (16, 104, 140), (214, 92, 72)),
+    Land("Salt flat", (238, 230, 216), (208, 72, 84), (84, 100, 124)),
+    Land("Moor", (164, 190, 170), (62, 60, 118), (184, 132, 36)),
 )
-DUSK = (170, 130, 170)
-BROWN, DARK_BROWN, VIOLET, MARKER = (156, 96, 44), (78, 44, 20), (150, 70, 210), (232, 44, 60)
+DUSK = (170, 150, 160)
 
 
 def land_of(level: float) -> Land:
     """Each time round the lands, it is later in the evening."""
     rounds, place = divmod(int(level), len(LANDS))
-    name, day_ground, day_water = LANDS[place]
+    name, ground, water, wood = LANDS[place]
     lateness = 0.5 * rounds / (rounds + 1)
-    return Land(name, mix(day_ground, DUSK, lateness), mix(day_water, BLACK, lateness))
+    return Land(name, mix(ground, DUSK, lateness), mix(water, BLACK, lateness), mix(wood, BLACK, lateness / 2))
 
 
 def ground(canvas: Canvas, paint: Paint) -> None:
@@ -67,15 +68,16 @@ def current(pen: Pen, degrees: int) -> None:
         pen.line([left, (x, y), right], 0.28, WHITE)
 
 
-def chest(pen: Pen) -> None:
-    pen.box(-1, -1, 1, 1, DARK_BROWN, 0.14)
-    pen.box(-0.88, -0.88, 0.88, -0.2, (182, 116, 56), 0.14)
-    pen.box(-0.88, -0.06, 0.88, 0.88, BROWN, 0.06)
+def chest(pen: Pen, wood: Paint = BROWN) -> None:
+    dark = mix(wood, BLACK, 0.52)
+    pen.box(-1, -1, 1, 1, dark, 0.14)
+    pen.box(-0.88, -0.88, 0.88, -0.2, mix(wood, WHITE, 0.14), 0.14)
+    pen.box(-0.88, -0.06, 0.88, 0.88, wood, 0.06)
     for x in (-0.6, 0.6):
         pen.box(x - 0.11, -0.88, x + 0.11, 0.88, (226, 178, 70))
-    pen.box(-0.88, -0.2, 0.88, -0.06, DARK_BROWN)
+    pen.box(-0.88, -0.2, 0.88, -0.06, dark)
     pen.box(-0.24, -0.38, 0.24, 0.28, GOLD, 0.1)
-    pen.disc(0, -0.03, 0.1, DARK_BROWN)
+    pen.disc(0, -0.03, 0.1, dark)
 
 
 def gem(pen: Pen) -> None:

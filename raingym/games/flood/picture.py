@@ -10,20 +10,30 @@ from raingym.render.canvas import BLACK, LEFT, WHITE, Canvas
 from raingym.render.hud import Counter
 from raingym.render.sprites import Paint, mix
 
-PRIZE_ART = {look.BOX: art.chest, look.GEM: art.gem, look.SPONGE: art.sponge, look.UMBRELLA: art.umbrella_prize}
+PRIZE_ART = {look.GEM: art.gem, look.SPONGE: art.sponge, look.UMBRELLA: art.umbrella_prize}
 MARKER_RADIUS = 9
 SHORE = 2.5  # px of darker water, inside a puddle's edge
-DETAIL_RADIUS = 7  # a white mark would hide a smaller puddle
+DETAIL_RADIUS = 7  # a smaller puddle is mostly dark, so that it stands out from any ground
+SMALL_RADIUS = 12  # a counter could hide a smaller puddle
 LARGEST_MARK = 16  # px, the radius of the waves, ripples or chevrons on a puddle
 
 
 def draw(canvas: Canvas, scene: Scene) -> None:
     land, player = art.land_of(scene.value(look.LEVEL)), scene.one(look.PLAYER)
     canvas.backdrop(art.ground, land.ground)
-    for prize in scene.all(*look.PRIZES):
-        canvas.sprite(PRIZE_ART[prize.kind], prize.x, prize.y, prize.size)
-    draw_puddles(canvas, scene.all(*look.PUDDLES), land.water)
     draw_counters(canvas, scene)
+    for kind, x, y, _, _, size, _ in scene.all(*look.PRIZES):
+        if kind == look.BOX:
+            canvas.sprite(art.chest, x, y, size, land.wood)
+        else:
+            canvas.sprite(PRIZE_ART[kind], x, y, size)
+    puddles = scene.all(*look.PUDDLES)
+    draw_puddles(canvas, puddles, land.water)
+    # Water covers the counters' plates. Their words float on it, but under any puddle that they could hide.
+    if any(each.size >= SMALL_RADIUS and each.y - each.size < hud.BOTTOM for each in puddles):
+        draw_counters(canvas, scene, backed=False)
+        small = [each for each in puddles if each.size < SMALL_RADIUS and each.y - each.size < hud.BOTTOM]
+        draw_puddles(canvas, small, land.water)
     if shelter := scene.value(look.SHELTER):
         canvas.disc(player.x, player.y, MARKER_RADIUS + 3 + shelter / 2, (*art.VIOLET, 130))
     if shelter or scene.value(look.UMBRELLA_HELD):
@@ -33,14 +43,15 @@ def draw(canvas: Canvas, scene: Scene) -> None:
 
 def draw_puddles(canvas: Canvas, puddles: list[Entity], water: Paint) -> None:
     """All the shores come first, so that puddles which meet run together."""
-    shore, foam = mix(water, BLACK, 0.3), mix(water, WHITE, 0.5)
+    shore, deep, foam = mix(water, BLACK, 0.45), mix(water, BLACK, 0.8), mix(water, WHITE, 0.5)
     paints = {look.PUDDLE: water, look.DRIFTER: mix(water, WHITE, 0.25), look.PULSER: mix(water, BLACK, 0.15)}
     for puddle in puddles:
-        canvas.disc(puddle.x, puddle.y, puddle.size, shore)
+        canvas.disc(puddle.x, puddle.y, puddle.size, deep if puddle.size < DETAIL_RADIUS else shore)
     for kind, x, y, vx, vy, radius, _ in reversed(puddles):  # hazards are first in the table, and belong on top
-        canvas.disc(x, y, radius - min(SHORE, radius / 4), paints[kind], smooth=False)  # its shore has the edge
         if radius < DETAIL_RADIUS:
+            canvas.disc(x, y, radius - DETAIL_RADIUS / 2, paints[kind])
             continue
+        canvas.disc(x, y, radius - SHORE, paints[kind], smooth=False)  # its shore has the edge
         mark = min(round(radius * 0.48), LARGEST_MARK)
         if kind == look.DRIFTER:
             heading = round(math.degrees(math.atan2(vy, vx)) / 15) * 15
@@ -52,12 +63,12 @@ def draw_puddles(canvas: Canvas, puddles: list[Entity], water: Paint) -> None:
             canvas.sprite(art.waves, x, y, mark, foam, glides=False)
 
 
-def draw_counters(canvas: Canvas, scene: Scene) -> None:
+def draw_counters(canvas: Canvas, scene: Scene, backed: bool = True) -> None:
     counters = [
         Counter(f"{scene.value(look.SCORE):.0f}", art.chest),
-        Counter(f"Level {scene.value(look.LEVEL):.0f}"),
+        Counter(f"Level {scene.value(look.LEVEL):.0f}: {art.land_of(scene.value(look.LEVEL)).name}"),
         Counter(f"{math.ceil(scene.value(look.CLOCK) / FRAME_RATE)}", hud.clock),
     ]
     if scene.value(look.UMBRELLA_HELD):
         counters.append(Counter("1", art.umbrella))
-    hud.draw_counters(canvas, counters, hud.MARGIN, LEFT)
+    hud.draw_counters(canvas, counters, hud.MARGIN, LEFT, backed=backed)

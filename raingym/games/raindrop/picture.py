@@ -19,20 +19,20 @@ VIOLET = (190, 150, 255)
 
 
 def draw(canvas: Canvas, scene: Scene) -> None:
-    draw_weather(canvas, scene)
+    draw_weather(canvas, scene, with_counters=not shop_picture.is_open(scene))
     if shop_picture.is_open(scene):
         shop_picture.draw(canvas, scene)
-    else:
-        draw_counters(canvas, scene)
 
 
-def draw_weather(canvas: Canvas, scene: Scene) -> None:
+def draw_weather(canvas: Canvas, scene: Scene, with_counters: bool = False) -> None:
     catcher, warning, stun = scene.one(look.CATCHER), scene.value(look.WARNING), scene.value(look.LIGHTNING)
     canvas.backdrop(art.night)
     if warning:
         canvas.fill((62, 22, 104, round(110 - 70 * min(warning / GATHER_FRAMES, 1))))
     if stun:
         draw_strike(canvas, (catcher.x, catcher.y), min(stun / FLASH_FRAMES, 1))
+    if with_counters:  # under the drops, so that they hide none
+        draw_counters(canvas, scene)
     for drop in scene.all(look.DROP):
         canvas.sprite(art.drop, drop.x, drop.y, drop.size)
     gaze = max(-2, min(round(catcher.vx / 2), 2))
@@ -53,9 +53,8 @@ def draw_strike(canvas: Canvas, target: Point, strength: float) -> None:
     canvas.line(path, 1 + 3 * strength, (255, 252, 214))
 
 
-def draw_counters(canvas: Canvas, scene: Scene, score: int | None = None) -> None:
-    """`score` stands in for the scene's own."""
-    caught = scene.value(look.SCORE) if score is None else score
+def draw_counters(canvas: Canvas, scene: Scene) -> None:
+    caught = scene.value(look.SCORE)
     goal, frames, lives = scene.value(look.GOAL), scene.value(look.CLOCK), scene.value(look.LIVES)
     tally = f"{caught:.0f} / {goal:.0f}" if goal else f"{caught:.0f}"
     left = [Counter(tally, art.drop_icon, hud.GREEN if 0 < goal <= caught else WHITE)]

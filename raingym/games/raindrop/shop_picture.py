@@ -1,6 +1,7 @@
 """The picture of Story's shop."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from raingym.engine.episode import FIELD
 from raingym.engine.scene import Scene
@@ -14,14 +15,15 @@ from raingym.render.sprites import Art
 class Ware(NamedTuple):
     title: str
     effect: str
+    amount: str  # the effect of one level, to be filled in from the game's settings
     icon: Art
 
 
 WARES = (  # in the order of UPGRADES
-    Ware("Size", "A bigger catcher", art.catcher),
-    Ware("Thrust", "Speed up and brake faster", art.arrows),
-    Ware("Lightning rod", "Shake off a strike sooner", art.bolt),
-    Ware("Extra lives", "More misses in every game", hud.heart),
+    Ware("Size", "A bigger catcher", "+{size_step:g} pixels of radius", art.catcher),
+    Ware("Thrust", "Speed up and brake faster", "+{thrust_step:.0%} to speed up and brake", art.arrows),
+    Ware("Lightning rod", "Shake off a strike sooner", "{rod_step:.0%} off the stun of a strike", art.bolt),
+    Ware("Extra lives", "More misses in every game", "+{life_step} to the lives in each game", hud.heart),
 )
 CARDS = tuple(Box(100, 150 + 78 * place, 440, 68) for place in range(len(WARES)))
 START = Box(200, 478, 240, 46)
@@ -36,14 +38,14 @@ def is_affordable(scene: Scene, upgrade: int) -> bool:
     return 0 < scene.value(look.FIRST_UPGRADE + upgrade) <= scene.value(look.MONEY)
 
 
-def draw(canvas: Canvas, scene: Scene) -> None:
-    draw_wares(canvas, scene)
+def draw(canvas: Canvas, scene: Scene, settings: Mapping[str, Any] | None = None) -> None:
+    draw_wares(canvas, scene, settings)
     canvas.panel(START, hud.GOLD, 12)
     canvas.text("Next game (Enter)", *START.centre, 19, (40, 30, 10))
 
 
-def draw_wares(canvas: Canvas, scene: Scene, lit: int | None = None) -> None:
-    """`lit` is the upgrade that the player points at."""
+def draw_wares(canvas: Canvas, scene: Scene, settings: Mapping[str, Any] | None, lit: int | None = None) -> None:
+    """The amounts are not in the scene, so they show only with `settings`. `lit` is the upgrade pointed at."""
     canvas.fill((8, 12, 26, 150))
     canvas.text("Shop", FIELD / 2, 76, 40)
     money = hud.Counter(f"{scene.value(look.MONEY):,.0f}", hud.coin, hud.GOLD)
@@ -58,7 +60,8 @@ def draw_wares(canvas: Canvas, scene: Scene, lit: int | None = None) -> None:
         canvas.sprite(ware.icon, card.left + 60, middle, 20)
         ink = WHITE if upgrade == lit else BRIGHT if affordable else DIM
         canvas.text(ware.title, card.left + 96, middle - 12, 19, ink, LEFT)
-        canvas.text(ware.effect, card.left + 96, middle + 13, 14, hud.PALE if affordable else DIM, LEFT)
+        effect = ware.amount.format_map(settings) if settings else ware.effect
+        canvas.text(effect, card.left + 96, middle + 13, 14, hud.PALE if affordable else DIM, LEFT)
         for level in range(TOP_LEVEL):
             pip = Box(right - 16 - 20 * (TOP_LEVEL - level) + 4, middle + 10, 16, 8)
             canvas.panel(pip, hud.GREEN if level < offer.vx else (16, 24, 44), 3)
