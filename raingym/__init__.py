@@ -12,13 +12,14 @@ from raingym.games import IDS
 from raingym.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from raingym.benchmark.evaluation import Report, evaluate
+    from raingym.benchmark.datasets import make_dataset
+    from raingym.benchmark.evaluation import evaluate
     from raingym.benchmark.protocol import TEST_SEEDS
     from raingym.benchmark.recording import record, show
+    from raingym.benchmark.report import Report
     from raingym.container import FormatError
     from raingym.envs.make import make_sb3_env
     from raingym.envs.snapshot import State
-    from raingym.replay.dataset import make_dataset
     from raingym.replay.recorder import RecordReplay
     from raingym.replay.replay import Replay
 
@@ -40,13 +41,13 @@ __all__ = [
 _HOMES = {
     "TEST_SEEDS": "raingym.benchmark.protocol",
     "FormatError": "raingym.container",
-    "Report": "raingym.benchmark.evaluation",
+    "Report": "raingym.benchmark.report",
     "State": "raingym.envs.snapshot",
     "evaluate": "raingym.benchmark.evaluation",
     "make_sb3_env": "raingym.envs.make",
     "Replay": "raingym.replay.replay",
     "RecordReplay": "raingym.replay.recorder",
-    "make_dataset": "raingym.replay.dataset",
+    "make_dataset": "raingym.benchmark.datasets",
     "record": "raingym.benchmark.recording",
     "show": "raingym.benchmark.recording",
 }

@@ -7,6 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from raingym.envs.core import Standing
 from raingym.envs.vector import VectorEnv
 
 
@@ -66,8 +67,8 @@ class NativeBatch:
         observations, _, terminated, truncated, _ = self._envs.step(actions)
         return observations, terminated | truncated
 
-    def games(self, slots: list[int]) -> list[np.void]:
-        return [self.core.batch.games[slot] for slot in slots]
+    def standing(self, slot: int) -> Standing:
+        return self.core.standing(slot)
 
 
 class WrappedSingles:
@@ -90,8 +91,8 @@ class WrappedSingles:
             ended[slot] = terminated or truncated
         return np.array(self._seen), ended
 
-    def games(self, slots: list[int]) -> list[np.void]:
-        return [self._envs[slot].unwrapped.core.batch.games[0] for slot in slots]
+    def standing(self, slot: int) -> Standing:
+        return self._envs[slot].unwrapped.core.standing(0)
 
     def masks(self) -> np.ndarray:
         return np.array([env.unwrapped.action_masks() for env in self._envs])

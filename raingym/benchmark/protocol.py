@@ -6,10 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from raingym.engine.seeds import TRAINING_SEEDS
+from raingym.games.game import Game
 
 TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
 EPISODES = 100  # the protocol plays this many of them, from the first
 REFERENCE_FILE = Path(__file__).with_name("reference.json")  # written by `python -m raingym_agents.reference`
+
+
+def default_settings(game: Game) -> dict[str, Any]:
+    """An id's settings as an episode reports them, which is after rounding to float32."""
+    return {name: each.decode(each.dtype.type(each.encode(name, each.default))) for name, each in game.settings.items()}
 
 
 @functools.cache

@@ -27,13 +27,10 @@ CHUNK_BYTES = 2**20  # observations are compressed, and held in memory, about th
 MAIN_FILE = "main_data.hdf5"
 
 
-def make_dataset(
-    name: str, replays: Iterable[Replay], *, algorithm: str | None = None, description: str | None = None, **view: Any
+def write(
+    name: str, replays: Iterable[Replay], view: dict[str, Any], metadata: Callable[[Replay], dict[str, Any]]
 ) -> "MinariDataset":
-    """Write replays of one id as the Minari dataset `name`, such as "raindrop/expert-v0", and return it.
-
-    `view` is `obs_type`, `pixel_size` and `grayscale`. If anything fails, no part of the dataset is left behind.
-    """
+    """Write the dataset, whole or not at all. From the first replay, `metadata` gives Minari's descriptive keywords."""
     home = check(name, view)
     import minari
 
@@ -51,11 +48,10 @@ def make_dataset(
                 name,
                 [],
                 env=env,
-                algorithm_name=algorithm,
-                description=description or f"Episodes of {first.id}, from raingym {version}.",
                 requirements=[f"raingym>={version}"],
                 data_format="hdf5",
                 jpeg_encoding=False,
+                **{"description": f"Episodes of {first.id}, from raingym {version}.", **metadata(first)},
             ).storage
         mixed = False
         for number, replay in enumerate(itertools.chain([first], episodes)):

@@ -1,6 +1,7 @@
 """The replay file. Its header is JSON; its body is the starting snapshot, if there is one, and then the actions."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -8,9 +9,6 @@ from raingym import games
 from raingym.checks import brief
 from raingym.container import Format
 from raingym.envs.snapshot import State
-
-if TYPE_CHECKING:
-    from raingym.replay.replay import Replay
 
 SUFFIX = ".replay"
 MAX_STEPS = 2**20  # nearly five hours at one frame a step
@@ -29,24 +27,28 @@ _HEADER = {
 }
 
 
-def pack(replay: "Replay") -> bytes:
-    _check_length(len(replay))
-    snapshot = b"" if replay.snapshot is None else replay.snapshot.to_bytes()
-    sizes = {"snapshot_bytes": len(snapshot), "steps": len(replay)}
-    header = {name: sizes[name] if name in sizes else getattr(replay, name) for name in _HEADER}
-    return FORMAT.pack(header, snapshot + replay.actions.astype(_AXIS if replay.continuous else _CHOICE).tobytes())
+def pack(fields: Mapping[str, Any]) -> bytes:
+    """The file that holds these fields of a `Replay`."""
+    actions = fields["actions"].astype(_AXIS if fields["continuous"] else _CHOICE)
+    _check_length(len(actions))
+    snapshot = b"" if fields["snapshot"] is None else fields["snapshot"].to_bytes()
+    known = {**fields, "snapshot_bytes": len(snapshot), "steps": len(actions)}
+    player = {"player": fields["player"]} if fields["player"] else {}
+    return FORMAT.pack({name: known[name] for name in _HEADER} | player, snapshot + actions.tobytes())
 
 
 def unpack(data: bytes) -> dict[str, Any]:
     """The fields of a `Replay`, each of the right type and shape. Only playing it tells whether they are right."""
     header, body = FORMAT.unpack(data)
-    for name, kind in _HEADER.items():
+    header.setdefault("player", "")
+    for name, kind in (_HEADER | {"player": str}).items():
         if type(header.get(name)) is not kind:
             raise FORMAT.error(f"is damaged: its {name} is {brief(header.get(name))}")
-    fields = {name: header[name] for name in _HEADER}
-    if fields["id"] not in games.IDS:
+    fields = {name: header[name] for name in (*_HEADER, "player")}
+    if fields["id"] not in games.ids():
         raise FORMAT.error(
-            f"is of {brief(fields['id'])}, an id that this release does not have. It may be from a newer raingym"
+            f"is of {brief(fields['id'])}, an id that is not registered. "
+            "Install or register its game, or it may be from a newer raingym"
         )
     steps, split = fields.pop("steps"), fields.pop("snapshot_bytes")
     _check_length(steps)

@@ -2,16 +2,17 @@
 
 import errno
 import os
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from raingym.container import FormatError
-from raingym.replay.file import SUFFIX
+from raingym.replay.file import FORMAT, SUFFIX, unpack
 from raingym.replay.replay import Replay
 
 
 class Folder:
-    """Numbers replays in the order that they come. It overwrites nothing, even beside other processes."""
+    """Numbers each id's replays in the order that they come. It overwrites nothing, even beside other processes."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().absolute()
@@ -21,7 +22,7 @@ class Folder:
         if not os.access(self.path, os.W_OK | os.X_OK):  # better now than after the episode
             raise PermissionError(errno.EACCES, "Cannot write replays into this folder", str(path))
         self.paths: list[Path] = []
-        self._number = 0
+        self._numbers: Counter[str] = Counter()
 
     def add(self, replay: Replay) -> None:
         path = self._reserve(replay.id)
@@ -35,11 +36,11 @@ class Folder:
     def _reserve(self, env_id: str) -> Path:
         self.path.mkdir(parents=True, exist_ok=True)
         while True:
-            path = self.path / f"{env_id}-{self._number:06d}{SUFFIX}"
+            path = self.path / f"{env_id}-{self._numbers[env_id]:06d}{SUFFIX}"
             try:
                 path.touch(exist_ok=False)
             except FileExistsError:
-                self._number += 1
+                self._numbers[env_id] += 1
             else:
                 return path
 
@@ -55,6 +56,11 @@ def find(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
             raise ValueError(f"The folder {path} has no {SUFFIX} files")
         found += inside
     return found
+
+
+def peek(path: Path) -> Replay:
+    """A file's replay, unverified, so that no game is compiled. It verifies itself before it is played."""
+    return Replay(**unpack(FORMAT.read(path)))
 
 
 def load(path: Path) -> Replay:

@@ -93,7 +93,7 @@ class Player:
         return keys
 
     def _rewind(self) -> None:
-        self._moments = enumerate(self.replay._moments())
+        self._moments = enumerate(self.replay.moments())
         self.frame, (self.step, self.table) = next(self._moments)
 
     def _wind(self, frames: int) -> None:

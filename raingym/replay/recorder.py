@@ -7,6 +7,7 @@ from typing import Any, SupportsFloat
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.error import ResetNeeded
 
 from raingym.checks import brief
 from raingym.envs.env import Env
@@ -79,8 +80,10 @@ class _Tap(gymnasium.Wrapper):
         if self._take is not None and (self._take.broken or len(self._take) == file.MAX_STEPS):
             self.finish()
         if self._take is None:
-            self.env.core.batch.require_reset("step")
-            self._take = Take(self.env, None)
+            try:
+                self._take = Take(self.env, None)
+            except ResetNeeded:
+                raise ResetNeeded("Call reset() before step()") from None
         result = self.env.step(action)
         self._take.add(action, result[1], result[2])
         if result[2]:

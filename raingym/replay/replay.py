@@ -12,7 +12,6 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, counted, unknown, whole_number
 from raingym.container import FormatError
-from raingym.engine import settings
 from raingym.envs.core import Core
 from raingym.envs.env import Env
 from raingym.envs.snapshot import State
@@ -45,6 +44,7 @@ class Replay:
     snapshot: State | None  # where it starts, if that is not where a reset leaves the game
     actions: np.ndarray
     checksum: str
+    player: str = ""  # who played it, such as "expert", where that is known
 
     def __post_init__(self) -> None:
         self.actions.flags.writeable = False
@@ -56,16 +56,18 @@ class Replay:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        """`load`, from the contents of a file."""
         replay = cls(**file.unpack(data))
         replay.verify()
         return replay
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as a replay file, in one move."""
         write_atomically(path, self.to_bytes())
 
     def to_bytes(self) -> bytes:
         """The contents of a replay file."""
-        return file.pack(self)
+        return file.pack(vars(self))
 
     def verify(self) -> None:
         """Play it through, and raise `raingym.FormatError` unless it goes as it did when it was recorded."""
@@ -83,6 +85,7 @@ class Replay:
 
     @property
     def is_success(self) -> bool:
+        """Whether the game stands won after its last step."""
         return self._outcome.is_success
 
     @property
@@ -114,7 +117,7 @@ class Replay:
 
     def tables(self) -> Iterator[np.ndarray]:
         """The entity table at the start and after every frame, skipped and fast-forwarded ones too."""
-        return (table for _, table in self._moments())
+        return (table for _, table in self.moments())
 
     def export(
         self,
@@ -137,13 +140,13 @@ class Replay:
     def __repr__(self) -> str:
         return f"<Replay of {self.id}: {counted(len(self), 'step')}>"
 
-    def _moments(self) -> Iterator[tuple[int, np.ndarray]]:
-        """Each table, with the count of steps that are whole by then."""
+    def moments(self) -> Iterator[tuple[int, np.ndarray]]:
+        """Each of `tables`, after the count of steps that are whole by then."""
         self.verify()
         env = self._begin()
         yield 0, env.core.table(0)
         for step, action in enumerate(self.actions):
-            *within, last = env.core.batch.frames(0, env.core.actions(action, ()))
+            *within, last = env.core.frames(action)
             yield from ((step, table) for table in within)
             yield step + 1, last
             env.step(action)
@@ -169,8 +172,7 @@ class Replay:
     def _outcome(self) -> Outcome:
         try:
             env = self._begin()
-            record = env.core.batch.games[0]
-            first_frame, checksum, terminated = int(record["frame"]), Checksum(env.core.table(0)), False
+            first_frame, checksum, terminated = env.core.standing(0).frames, Checksum(env.core.table(0)), False
             for action in self.actions:
                 _, reward, terminated, _, _ = env.step(action)
                 checksum.add(env.core.table(0), reward, terminated)
@@ -182,13 +184,14 @@ class Replay:
             raise file.FORMAT.error(f"is damaged: {problem}") from None
         if str(checksum) != self.checksum:
             raise _mismatch("the checksum of its episode differs")
-        return Outcome(int(record["score"]), terminated, bool(record["is_success"]), int(record["frame"]) - first_frame)
+        end = env.core.standing(0)
+        return Outcome(end.score, terminated, end.is_success, end.frames - first_frame)
 
 
 def identity(core: Core) -> tuple[dict[str, Any], int]:
     """The settings and the seed of the episode under way. `configure` may have set others for the next one."""
-    record = core.batch.games[0]
-    return settings.read(core.game.settings, record["settings"]), int(record["episode_seed"])
+    standing = core.standing(0)
+    return standing.settings, standing.seed
 
 
 def _mismatch(how: str) -> FormatError:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.records import as_bytes
 from raingym.envs.env import Env
 from raingym.replay.checksum import Checksum
 from raingym.replay.replay import Replay, identity
@@ -20,8 +19,8 @@ class Take:
         self._core = core = env.core
         self._settings, self._episode_seed = identity(core)
         options = None if reset_options is None else _storable(reset_options, core.game.options)
-        self._options, self._snapshot = options or {}, env.get_state() if options is None else None
-        self._checksum, self._record = Checksum(core.table(0)), self._current_record()
+        self._checksum, self._state = Checksum(core.table(0)), core.get_state(None)
+        self._options, self._snapshot = options or {}, self._state if options is None else None
         self._actions: list[Any] = []
 
     def __len__(self) -> int:
@@ -30,14 +29,14 @@ class Take:
     @property
     def broken(self) -> bool:
         """Whether the game has changed since the last step that was added, as `set_state` would change it."""
-        return self._current_record() != self._record
+        return self._core.get_state(None) != self._state
 
     def add(self, action: Any, reward: float, terminated: bool) -> None:
         """Note a step that the env has just taken."""
         choices, axes = self._core.actions(action, ())
         self._actions.append(axes[0].tolist() if self._core.continuous else choices.item())
         self._checksum.add(self._core.table(0), reward, terminated)
-        self._record = self._current_record()
+        self._state = self._core.get_state(None)
 
     def replay(self) -> Replay:
         core = self._core
@@ -52,9 +51,6 @@ class Take:
             actions=actions.reshape(len(self), *(core.action_space.shape or ())),
             checksum=str(self._checksum),
         )
-
-    def _current_record(self) -> bytes:
-        return as_bytes(self._core.batch.games).tobytes()
 
 
 def _storable(options: Mapping[str, Any], own: Iterable[str]) -> dict[str, Any] | None:

@@ -20,12 +20,13 @@ def command(
     sources: Annotated[
         list[str], typer.Argument(metavar="ID | REPLAY...", help="An id for an agent to play, or replays and folders.")
     ],
-    agent: Annotated[
-        str | None, typer.Option(help="With an id: random, expert (the default), ppo, or a model's path.")
-    ] = None,
+    agent: Annotated[str | None, typer.Option(help="With an id: an agent's name (expert), or a model's path.")] = None,
     episodes: Annotated[int | None, typer.Option(help=f"With an id: how many to play ({DEFAULT_EPISODES}).")] = None,
     seed: Annotated[
         int | None, typer.Option(help="With an id: the first episode's seed (0). The rest count up.")
+    ] = None,
+    epsilon: Annotated[
+        float | None, typer.Option(metavar="P", help="With an id: the chance that each action is a random one (0).")
     ] = None,
     assignments: Assignments = None,
 ) -> None:
@@ -38,21 +39,24 @@ def command(
     from rich.console import Console
 
     import raingym
-    from raingym.checks import counted, unknown
+    from raingym import games
+    from raingym.checks import counted, real_number, unknown
     from raingym.replay import dataset, folder
 
     settings = parse_assignments(assignments)
-    if len(sources) == 1 and sources[0].removeprefix("raingym:") in raingym.IDS:
+    if len(sources) == 1 and sources[0].removeprefix("raingym:") in games.ids():
         view = {key: settings.pop(key) for key in dataset.VIEW_KEYWORDS if key in settings}
         agent, seeds = agent or "expert", _seeds(seed, episodes, settings)
-        replays, count = _played(agent, sources[0], seeds, settings), len(seeds)
+        epsilon = real_number("--epsilon", epsilon or 0, 0, 1)
+        replays, count = _played(agent, sources[0], seeds, epsilon, settings), len(seeds)
+        agent += f", epsilon {epsilon:g}" * (epsilon > 0)
     else:
         view, paths = settings, folder.find(sources)
         for path in paths:
             if not path.exists() and not path.suffix:
-                raise ValueError(unknown("id or folder", str(path), raingym.IDS))
-        if (agent, episodes, seed) != (None, None, None):
-            raise ValueError("--agent, --episodes and --seed go with an id, not with replays")
+                raise ValueError(unknown("id or folder", str(path), games.ids()))
+        if any(option is not None for option in (agent, episodes, seed, epsilon)):
+            raise ValueError("--agent, --episodes, --seed and --epsilon go with an id, not with replays")
         replays, count = map(folder.load, paths), len(paths)
     home = dataset.check(name, view)
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
@@ -60,7 +64,7 @@ def command(
         progress.Progress(*columns, console=Console(stderr=True)) as bar,
         warnings.catch_warnings(record=True) as notes,
     ):
-        made = dataset.make_dataset(name, bar.track(replays, count, description="Episodes"), algorithm=agent, **view)
+        made = raingym.make_dataset(name, bar.track(replays, count, description="Episodes"), algorithm=agent, **view)
     for note in notes:
         typer.echo(f"raingym: {note.message}", err=True)
     print(f"{name}: {counted(made.total_episodes, 'episode')}, {counted(made.total_steps, 'step')}, in {home}")
@@ -77,10 +81,10 @@ def _seeds(seed: int | None, episodes: int | None, settings: dict[str, Any]) -> 
     return range(first, first + count)
 
 
-def _played(agent: str, env_id: str, seeds: range, settings: dict[str, Any]) -> Iterator["Replay"]:
+def _played(agent: str, env_id: str, seeds: range, epsilon: float, settings: dict[str, Any]) -> Iterator["Replay"]:
     import raingym
     import raingym_agents
 
     player = raingym_agents.make(agent, env_id, **settings)
     for start in range(0, len(seeds), AT_ONCE):
-        yield from raingym.record(player, env_id, seeds=seeds[start : start + AT_ONCE], **settings)
+        yield from raingym.record(player, env_id, seeds=seeds[start : start + AT_ONCE], epsilon=epsilon, **settings)

@@ -1,6 +1,7 @@
 """`raingym replay`."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,18 @@ import typer
 if TYPE_CHECKING:
     from raingym import Replay
 
-FACTS = ("id", "episode_seed", "continuous", "score", "terminated", "is_success", "frames", "settings", "options")
+FACTS = (
+    "id",
+    "episode_seed",
+    "continuous",
+    "score",
+    "terminated",
+    "is_success",
+    "frames",
+    "settings",
+    "options",
+    "player",
+)
 
 
 def command(
@@ -20,9 +32,12 @@ def command(
     seconds: Annotated[float | None, typer.Option(help="Seconds of play to export. By default, all.")] = None,
     speed: Annotated[float | None, typer.Option(help="How many times faster the export runs.")] = None,
     size: Annotated[int | None, typer.Option(help="The export's side, from 64 to 640 pixels.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each replay.")] = False,
+    report: Annotated[bool, typer.Option("--report", help="Score them, as `raingym eval` scores an agent.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one line of JSON for each replay, or with --report for each id.")
+    ] = False,
 ) -> None:
-    """Verify replays, watch one, or export one as a GIF or an MP4."""
+    """Verify or score replays, watch one, or export one as a GIF or an MP4."""
     from raingym.replay import folder
 
     paths = folder.find(files)
@@ -33,10 +48,19 @@ def command(
         raise ValueError(f"--{next(iter(clip))} goes with --export")
     if start and not (watch or export):
         raise ValueError("--start goes with --watch or --export")
+    if report:
+        if watch or export:
+            raise ValueError("--report does not go with --watch or --export")
+        _report(paths, as_json)
+        return
     if len(paths) > 1:
         if watch or export:
             raise ValueError(f"--watch and --export take one replay, and these are {len(paths):,}")
-        _verify_all(paths, as_json)
+        verified = 0
+        for path, replay in _readable(paths):
+            print(_line(path, replay, as_json), flush=True)
+            verified += 1
+        _require_all(verified, paths)
         return
     replay = folder.load(paths[0])
     print(_line(paths[0], replay, as_json), flush=True)
@@ -49,20 +73,40 @@ def command(
         player.watch(replay, start)
 
 
-def _verify_all(paths: list[Path], as_json: bool) -> None:
-    """One bad file does not hide the verdict on the others."""
+def _report(paths: list[Path], as_json: bool) -> None:
+    from raingym.benchmark.recording import report_of
+
+    by_id: dict[str, dict[Path, Replay]] = {}
+    paths = list(dict.fromkeys(paths))  # a file that is named twice was still played once
+    for path, replay in _readable(paths):
+        by_id.setdefault(replay.id, {})[path] = replay
+    for replays in by_id.values():
+        report = report_of(list(replays.values()))
+        if as_json:
+            print(json.dumps({**report.to_dict(), "paths": list(map(str, replays))}))
+        else:
+            marked = (
+                f"  {path}: {', '.join(marks)}" for path, marks in zip(replays, report.marks, strict=True) if marks
+            )
+            print(report, *marked, sep="\n")
+    _require_all(sum(map(len, by_id.values())), paths)
+
+
+def _readable(paths: list[Path]) -> Iterator[tuple[Path, "Replay"]]:
+    """A bad file is named and passed over, so that it does not hide the verdict on the others."""
     from raingym import FormatError
     from raingym.replay import folder
 
-    failed = 0
     for path in paths:
         try:
-            print(_line(path, folder.load(path), as_json), flush=True)
+            yield path, folder.load(path)
         except (FormatError, FileNotFoundError, PermissionError) as problem:
             typer.echo(f"raingym: {problem}", err=True)
-            failed += 1
-    if failed:
-        raise ValueError(f"{failed:,} of {len(paths):,} replays could not be verified")
+
+
+def _require_all(verified: int, paths: list[Path]) -> None:
+    if verified < len(paths):
+        raise ValueError(f"{len(paths) - verified:,} of {len(paths):,} replays could not be verified")
 
 
 def _line(path: Path, replay: "Replay", as_json: bool) -> str:

@@ -154,6 +154,8 @@ def test_the_command_with_replays_takes_files_and_folders(tmp_path, capsys):
         ("Raindrop-v1", "Did you mean 'Raindrop-v0'"),
         ("a.replay --agent expert", "go with an id"),
         ("a.replay --set gravity=1", "gravity"),
+        ("a.replay --epsilon 0.1", "go with an id"),
+        ("Raindrop-v0 --epsilon 30", "--epsilon must be a number from 0 to 1"),
         ("Raindrop-v0 --episodes 0", "--episodes"),
         (f"Raindrop-v0 --seed {raingym.TEST_SEEDS[0]}", "--seed"),
         ("Raindrop-v0 --set seed_range=0,9", "--seed"),
@@ -162,3 +164,41 @@ def test_the_command_with_replays_takes_files_and_folders(tmp_path, capsys):
 def test_the_command_explains_mistakes(line, words, capsys):
     assert run_command("dataset", "x-v0", *line.split()) == 1
     assert words in capsys.readouterr().err
+
+
+def test_minari_normalizes_a_datasets_scores_as_evaluate_does():
+    stored = raingym.make_dataset("scaled-v0", random_play())
+    report = raingym.evaluate(lambda _: 1, "Raindrop-v0", episodes=1, max_episode_steps=200)
+    assert minari.get_normalized_score(stored, report.mean_return) == pytest.approx(report.normalized)
+
+
+@pytest.mark.parametrize("continuous", [False, True])
+def test_epsilon_is_the_share_of_random_actions_and_follows_from_the_episode_seed(continuous):
+    still = np.zeros(1, np.float32) if continuous else 1
+    keywords = {"epsilon": 0.3, "continuous": continuous, "max_episode_steps": 500}
+    first, second = raingym.record(lambda _: still, "Raindrop-v0", seeds=[4, 5], **keywords)
+    (alone,) = raingym.record(lambda _: still, "Raindrop-v0", seeds=[5], **keywords)
+    assert np.array_equal(alone.actions, second.actions)
+    assert not np.array_equal(first.actions, second.actions)
+    changed = np.mean([first.actions != still, second.actions != still])
+    assert changed == pytest.approx(0.3 if continuous else 0.2, abs=0.04)  # a third of the draws are "still" again
+
+
+def test_the_commands_epsilon_spoils_the_expert():
+    scores = []
+    for name, epsilon in (("clean-v0", 0), ("noisy-v0", 0.9)):
+        assert (
+            run_command("dataset", name, "Raindrop-v0", "--episodes=1", "--set=duration=1800", "--epsilon", epsilon)
+            == 0
+        )
+        scores.append(assert_true_to_its_env(name)[0].rewards.sum())
+    assert scores[1] < 0.7 * scores[0]
+    assert minari.load_dataset("noisy-v0").storage.metadata["algorithm_name"] == "expert, epsilon 0.9"
+
+
+def test_combining_datasets_loses_what_the_docs_say():
+    exact = raingym.make_dataset("exact-v0", random_play(max_episode_steps=3), obs_type="pixels")
+    combined = minari.combine_datasets([exact], "combined-v0")
+    assert not np.array_equal(combined[0].observations, exact[0].observations)
+    assert not {"options", "settings"} & next(combined.storage.get_episode_metadata([0])).keys()
+    assert "ref_max_score" not in combined.storage.metadata

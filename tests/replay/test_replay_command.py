@@ -2,12 +2,15 @@
 
 import json
 
+import gymnasium as gym
 import pytest
 
 import raingym
 from raingym.replay import player
-from state_tools import run_command
+from raingym.replay.folder import Folder, peek
+from state_tools import future, run_command
 
+SOME_IDS = ("Flood-v0", "Raindrop-v0")
 EVAL = ("eval", "RaindropSurvival-v0", "--agent", "random", "--episodes", 3, "--json", "--set", "lives=2")
 
 
@@ -64,3 +67,62 @@ def test_export_and_watch(folder, monkeypatch):
 def test_mistakes_are_explained(folder, words, message, capsys):
     assert run_command("replay", *words) == 1
     assert message in capsys.readouterr().err
+
+
+def test_the_report_of_recorded_episodes_is_that_of_eval(tmp_path, capsys):
+    assert run_command("eval", "BoomshineClassic-v0", "--agent", "random", "--json", "--record", tmp_path) == 0
+    expected = json.loads(capsys.readouterr().out)
+    assert run_command("replay", tmp_path, "--report", "--json") == 0
+    paths = [str(path) for path in sorted(tmp_path.glob("*.replay"))]
+    assert json.loads(capsys.readouterr().out) == {**expected, "obs_type": None, "paths": paths}
+    assert expected["on_protocol"]
+    assert expected["marks"] == [[]] * 100
+
+
+def test_the_report_marks_each_episode_that_does_not_count(tmp_path, capsys):
+    def play(env_id, seed, steps=10**6, options=(), restore=False, **settings):
+        with raingym.RecordReplay(gym.make(env_id, **settings), tmp_path) as env:
+            env.reset(options={"episode_seed": seed, **dict(options)})
+            if restore:
+                env.unwrapped.set_state(env.unwrapped.get_state(), seed=1)
+            future(env, steps)
+
+    classic, first = "BoomshineClassic-v0", raingym.TEST_SEEDS[0]
+    play(classic, first)
+    play(classic, first)
+    play(classic, 7)
+    play(classic, first + 1, frameskip=8)
+    play(classic, first + 2, restore=True)
+    play("RaindropStory-v0", first, steps=3)
+    play("RaindropStory-v0", first + 1, steps=3, options={"money": 9})
+    (tmp_path / "cut.replay").write_bytes(b"raingym replay 1\n")
+    assert run_command("replay", tmp_path, "--report", "--json") == 1
+    printed = capsys.readouterr()
+    clicks, story = map(json.loads, printed.out.splitlines())
+    assert clicks["marks"] == [[], ["repeated"], ["off protocol"], ["off protocol"], ["off protocol"]]
+    assert {"1 of the episodes repeated a seed", "frameskip=8, not 4", "a state was restored"} < {
+        *clicks["off_protocol"]
+    }
+    assert story["marks"] == [["unfinished"], ["unfinished", "off protocol"]]
+    assert "the reset option money was passed" in story["off_protocol"]
+    assert "cut.replay: The replay is cut short" in printed.err
+    run_command("replay", tmp_path, "--report")
+    assert f"{classic}-000001.replay: repeated\n" in capsys.readouterr().out
+
+
+def test_each_id_has_its_own_file_numbers(tmp_path):
+    flood, drops = (raingym.record(lambda _: 0, each, seeds=[0], max_episode_steps=1)[0] for each in SOME_IDS)
+    folder = Folder(tmp_path)
+    for replay in (flood, flood, drops, flood, drops):
+        folder.add(replay)
+    assert [int(path.stem[-6:]) for path in folder.paths] == [0, 1, 0, 2, 1]
+
+
+def test_a_replay_keeps_the_name_of_its_player(tmp_path):
+    def still(_):
+        return 1
+
+    for name in ("", "Zoë's run"):
+        still.name = name
+        raingym.record(still, "Raindrop-v0", seeds=[0], max_episode_steps=1)[0].save(tmp_path / "a.replay")
+        assert raingym.Replay.load(tmp_path / "a.replay").player == peek(tmp_path / "a.replay").player == name
