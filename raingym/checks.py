@@ -3,6 +3,7 @@
 import difflib
 import numbers
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,12 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
 
 
 def real_number(name: str, value: object, low: float, high: float) -> float:
-    """Return `value` as a float from `low` to `high`."""
+    """Return `value` as a float from `low` to `high`. An end that has been rounded to float32 counts as that end."""
     number = _plain(value)
+    if isinstance(number, float) and not low <= number <= high:
+        narrow = np.float16 if getattr(value, "dtype", None) == np.dtype(np.float16) else np.float32
+        with np.errstate(over="ignore"):
+            number = next((end for end in (low, high) if narrow(end) == narrow(number) != np.inf), number)
     if number is None or not low <= number <= high:
         raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {brief(value)}")
     return float(number)
@@ -28,7 +33,7 @@ def real_number(name: str, value: object, low: float, high: float) -> float:
 
 def true_or_false(name: str, value: object) -> bool:
     """Return `value` as a bool. Text is refused, since "false" would count as true."""
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(_unwrapped(value), bool):
         raise ValueError(f"{name} must be True or False, not {brief(value)}")
     return bool(value)
 
@@ -55,9 +60,13 @@ def counted(count: float, noun: str, plural: str = "") -> str:
     return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"
 
 
+def _unwrapped(value: Any) -> Any:
+    """The Python value in a scalar of NumPy, torch or JAX."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
 def _plain(value: object) -> int | float | None:
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value.item()
+    value = _unwrapped(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         return None
     return int(value) if isinstance(value, numbers.Integral) else float(value)

@@ -17,6 +17,8 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
+from raingym.files import as_path
+
 _TITLE = re.compile(rb"raingym ([a-z]{1,20}) (\d{1,9})\n")
 _SIZES = struct.Struct("<QQQ")
 _CRC = struct.Struct("<I")
@@ -70,7 +72,7 @@ class Format:
 
     def read(self, path: str | os.PathLike[str]) -> bytes:
         """A file's bytes. One that is too large is refused unread."""
-        with open(path, "rb") as file:
+        with as_path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             self._check_size(0, size)
             return file.read(size or MAX_HEADER)  # a pipe reports no size

@@ -1,5 +1,5 @@
 """The games for people: screens, sound and saves, around the same envs that agents play."""
 
-import os
+from raingym.render.library import require_pygame
 
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+require_pygame()

@@ -37,17 +37,29 @@ def as_axes(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
 
 def _as_numbers(actions: Any, shape: tuple[int, ...], also: tuple[int, ...] | None = None) -> np.ndarray:
     if type(actions) is not np.ndarray:
-        if hasattr(actions, "detach"):  # a torch tensor, perhaps with a gradient
-            actions = actions.detach().numpy()
         try:
-            actions = np.asarray(actions)
+            actions = _as_array(actions)
         except ValueError:
             raise ValueError(f"The action must have shape {shape}, but {brief(actions)} is ragged") from None
     if actions.dtype.kind not in "iufb":
-        raise ValueError(f"The action must be made of numbers, not {brief(actions.tolist())}")
+        if not np.can_cast(actions.dtype, np.float32):  # JAX's bfloat16 can be, though NumPy does not call it a float
+            raise ValueError(f"The action must be made of numbers, not {brief(actions.tolist())}")
+        actions = actions.astype(np.float32)
     if actions.shape != shape and actions.shape != also:
         raise ValueError(f"The action must have shape {shape}, not {actions.shape}")
     return actions
+
+
+def _as_array(actions: Any) -> np.ndarray:
+    if hasattr(actions, "detach"):  # a torch tensor: perhaps on a GPU, with a gradient, or of a type that NumPy lacks
+        is_narrow = actions.is_floating_point() and actions.element_size() < 4
+        return (actions.float() if is_narrow else actions).numpy(force=True)
+    try:
+        return np.asarray(actions)
+    except (TypeError, RuntimeError):  # such tensors in a list
+        if not isinstance(actions, list | tuple):
+            raise
+        return np.asarray([_as_array(each) for each in actions])
 
 
 def _refusal(given: np.ndarray, bad: np.ndarray, wanted: str, batched: bool) -> ValueError:

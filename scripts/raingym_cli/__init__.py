@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 import typer
 
+from raingym_cli import shell
+
 # Their modules import little at the top, so that `--help` is quick.
 COMMANDS = ("list", "play", "watch", "eval", "train", "benchmark", "replay", "dataset", "speed")
 USER_ERRORS = (ValueError, TypeError, OSError, ImportError)
@@ -16,8 +18,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. A failure is one line and a non-zero status; RAINGYM_DEBUG=1 shows the traceback."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    shell.escape_what_cannot_be_printed()
     try:
-        status = application()(words, prog_name="raingym", standalone_mode=False)
+        with shell.sigterm_as_ctrl_c():
+            status = application()(words, prog_name="raingym", standalone_mode=False)
     except Exception as problem:
         if os.environ.get("RAINGYM_DEBUG"):
             raise
@@ -37,7 +41,7 @@ def application() -> typer.Typer:
     )
     app.callback()(_options)
     for name in COMMANDS:
-        app.command(name)(importlib.import_module(f"raingym_cli.{name}_command").command)
+        app.command(name)(shell.with_home_expanded(importlib.import_module(f"raingym_cli.{name}_command").command))
     return app
 
 
