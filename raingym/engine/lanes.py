@@ -17,7 +17,6 @@ from raingym.engine import simd
 from raingym.engine.compiler import rule
 from raingym.engine.simd import LANES
 
-SET_SIZE = 64  # a set of indices is the bits of one word
 Lanes = Any  # eight float32 values, or eight truth values
 
 
@@ -75,34 +74,16 @@ def lowest(values: Lanes) -> float:
     return values.min()
 
 
-@simd.compiled_as(simd.members)
-def members(condition: Lanes, block: slice) -> int:
-    """The set of indices, all under 64, where the condition holds: bit `i` stands for index `i`."""
-    return sum(1 << index for index in range(block.start, block.stop) if condition[index - block.start])
-
-
-@simd.compiled_as(simd.among)
-def among(indices_set: int, block: slice) -> Lanes:
-    """Which lanes are in the set: the reverse of `members`."""
-    return np.array([bool(indices_set >> index & 1) for index in range(block.start, block.stop)])
-
-
-@simd.compiled_as(simd.first_member)
-def first_member(indices_set: int) -> int:
-    """The lowest index in a set that is not empty."""
-    return (indices_set & -indices_set).bit_length() - 1
-
-
-@simd.compiled_as(simd.count_members)
-def count_members(indices_set: int) -> int:
-    """The size of a set."""
-    return (indices_set % 2**64).bit_count()
-
-
 @rule
 def clip(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
     """Hold lanes, or a plain number, between two limits."""
     return lesser(greater(value, low), high)
+
+
+@rule
+def between(number: int, low: int, high: int) -> bool:
+    """Whether a whole number is from `low` to `high`, by one comparison. `high` must not be below `low`."""
+    return bool(np.uint64(number - low) <= np.uint64(high - low))
 
 
 @rule

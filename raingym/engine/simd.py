@@ -1,4 +1,4 @@
-"""Teaches Numba the types and operations of `lanes`, as LLVM vector instructions.
+"""Teaches Numba the types and operations of `lanes` and `sets`, as LLVM vector instructions.
 
 Each operation is a function of its arguments' types. It returns None if they do not fit, or else the type of the
 result and a function that emits the instructions.
@@ -34,10 +34,15 @@ class _Blocks(types.SimpleIteratorType):
     pass
 
 
+class _Members(types.SimpleIteratorType):
+    pass
+
+
 FLOATS = _Value("FloatLanes", _FLOAT_VECTOR)
 TRUTHS = _Value("TruthLanes", ir.VectorType(ir.IntType(1), LANES))
 BLOCK = _Value("Block", _I64)
 _BLOCKS = _Blocks("Blocks", BLOCK)
+_MEMBERS = _Members("Members", types.int64)
 
 
 @register_model(_Value)
@@ -50,6 +55,12 @@ class _ValueModel(models.PrimitiveModel):
 class _BlocksModel(models.StructModel):
     def __init__(self, manager: Any, numba_type: _Blocks) -> None:
         super().__init__(manager, numba_type, [("next", types.EphemeralPointer(types.int64)), ("stop", types.int64)])
+
+
+@register_model(_Members)
+class _MembersModel(models.StructModel):
+    def __init__(self, manager: Any, numba_type: _Members) -> None:
+        super().__init__(manager, numba_type, [("left", types.EphemeralPointer(types.int64))])
 
 
 class Emitter:
@@ -206,6 +217,25 @@ def among(bits: Any, block: Any) -> Typed:
         return out.builder.icmp_unsigned("==", out.builder.and_(words, own_bits), own_bits)
 
     return TRUTHS, emit
+
+
+def each_member(bits: Any) -> Typed:
+    def emit(out: Emitter, value: Any) -> Any:
+        state = out.context.make_helper(out.builder, _MEMBERS)
+        state.left = cgutils.alloca_once_value(out.builder, out.index(value, bits))
+        return state._getvalue()
+
+    return _MEMBERS, emit
+
+
+@lower_builtin("iternext", _Members)
+@iternext_impl(RefType.UNTRACKED)
+def _next_member(context: Any, builder: ir.IRBuilder, call: Any, values: Any, result: Any) -> None:
+    state = context.make_helper(builder, _MEMBERS, values[0])
+    left = builder.load(state.left)
+    result.set_valid(cgutils.is_true(builder, left))
+    result.yield_(builder.cttz(left, cgutils.false_bit))
+    builder.store(builder.and_(left, builder.sub(left, _I64(1))), state.left)  # clears the lowest bit
 
 
 def first_member(bits: Any) -> Typed:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from raingym.engine import lanes
+from raingym.engine import lanes, sets
 from raingym.engine.compiler import f32
 from raingym.engine.lanes import LANES
 from raingym.render import pixels
@@ -37,19 +37,27 @@ def arithmetic(a, b, number, count, out):
     out[9][0] = lanes.clip(number, f32(-1), 1)
 
 
-def sets(a, b, out):
+def set_of(a, b, out):
     chosen = 0
     for block in lanes.blocks(len(a) - LANES):  # a Python int has no sign bit, so the last block is tested apart
-        chosen |= lanes.members(a[block] < b[block], block)
+        chosen |= sets.members(a[block] < b[block], block)
     for block in lanes.blocks(len(a)):
-        out[block] = lanes.where(lanes.among(chosen, block), a[block], b[block])
-    return chosen, lanes.count_members(chosen), lanes.first_member(chosen) if chosen else -1
+        out[block] = lanes.where(sets.among(chosen, block), a[block], b[block])
+    return chosen, sets.count_members(chosen), sets.first_member(chosen) if chosen else -1
+
+
+def set_algebra(a, b, index, out):
+    results = (sets.without(a, b), sets.members_after(a, index), sets.only(index), sets.indices_below(index + 1))
+    for row, chosen in enumerate(results):
+        for n, member in enumerate(sets.each_member(chosen)):
+            out[row, n] = member
+    return sets.holds(a, index), lanes.between(index, 5, 40)
 
 
 def top_member(a):
     block = lanes.block_at(SIZE - LANES)
-    chosen = lanes.members(a[block] > 0, block)
-    return lanes.count_members(chosen), lanes.first_member(chosen), any(lanes.among(chosen, block))
+    chosen = sets.members(a[block] > 0, block)
+    return sets.count_members(chosen), sets.first_member(chosen), any(sets.among(chosen, block))
 
 
 def blend(image, at, ink, weights):
@@ -60,7 +68,7 @@ def read_block(a, start):
     return lanes.lowest(a[lanes.block_at(start)])
 
 
-COMPILED = {function: numba.njit(function) for function in (arithmetic, sets, top_member, blend)}
+COMPILED = {function: numba.njit(function) for function in (arithmetic, set_of, set_algebra, top_member, blend)}
 
 
 @given(rows, rows, numbers, st.integers(0, SIZE))
@@ -74,8 +82,16 @@ def test_arithmetic_comparisons_and_choices(a, b, number, count):
 @given(rows, rows)
 def test_sets_of_indices(a, b):
     got, wanted = np.zeros((2, SIZE), np.float32)
-    assert COMPILED[sets](a, b, got) == sets(a, b, wanted)
+    assert COMPILED[set_of](a, b, got) == set_of(a, b, wanted)
     assert got.tobytes() == wanted.tobytes()
+
+
+@given(*[st.sets(st.integers(0, SIZE - 1))] * 2, st.sampled_from([0, 4, 5, 40, 41, 62, 63]))
+def test_sets_in_a_word_behave_as_pythons_do(a, b, index):
+    words, got = (np.uint64(sum(2**n for n in each)).astype(np.int64) for each in (a, b)), np.full((4, SIZE), -1)
+    assert COMPILED[set_algebra](*words, index, got) == (index in a, 5 <= index <= 40)
+    wanted = (a - b, {n for n in a if n > index}, {index}, range(index + 1))
+    assert [row[row >= 0].tolist() for row in got] == [sorted(each) for each in wanted]
 
 
 def test_index_63_is_a_member_like_any_other():

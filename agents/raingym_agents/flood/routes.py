@@ -8,9 +8,11 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import blocks, clip, first_member, greater, length
+from raingym.engine.lanes import blocks, clip, greater, length
+from raingym.engine.sets import each_member, without
 from raingym.games.flood.geometry import first_touch, prizes_on
-from raingym.games.flood.rules import drifter_count, spread_water, velocity
+from raingym.games.flood.puddles import drifter_count
+from raingym.games.flood.rules import spread_water, velocity
 from raingym.games.flood.state import UMBRELLA, Flood
 
 ROUTE = np.dtype(
@@ -64,7 +66,7 @@ def extend(
     dx, dy = x - route.x, y - route.y
     scale = f32(cells_a_side) / f32(FIELD + 1)
     target = following[int(y * scale) * cells_a_side + int(x * scale)]
-    found = prizes_on(water, route.x, route.y, dx, dy) & ~route.taken
+    found = without(prizes_on(water, route.x, route.y, dx, dy), route.taken)
     if not found and route.worth <= target.worth:
         return
     worth, has_umbrella, shelter = route.worth, route.has_umbrella, max(route.shelter - frames, 0)
@@ -75,9 +77,7 @@ def extend(
                 return
             worth, has_umbrella, shelter = worth - UMBRELLA_WORTH, False, water.settings.shelter_frames - frames + 1
     taken = route.taken | found
-    while found:
-        prize = first_member(found)
-        found &= found - 1
+    for prize in each_member(found):
         worth += worths[prize]
         if water.prize_sort[prize] == UMBRELLA and not has_umbrella:
             worth, has_umbrella = worth + UMBRELLA_WORTH, True

@@ -4,12 +4,14 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import block_at, blocks, clip, count_members, first_member, greater, indices
+from raingym.engine.features import feature_indices
+from raingym.engine.lanes import block_at, blocks, clip, greater, indices
 from raingym.engine.scene import gauge, put, status
+from raingym.engine.sets import count_members, each_member, holds
 from raingym.engine.spec import Feature
 from raingym.games.boomshine import look
 from raingym.games.boomshine.physics import HALF, RADIUS
-from raingym.games.boomshine.rules import LAST_LEVEL, is_free_play
+from raingym.games.boomshine.rules import LAST_LEVEL, free_bubbles, is_free_play
 from raingym.games.boomshine.state import (
     DIAMETERS,
     MAX_BUBBLES,
@@ -24,6 +26,7 @@ GRID = 16  # cells a side, in the observation and the discrete actions alike
 CELL = FIELD // GRID
 LEAD = 60  # frames that a click's burst takes to reach its full size
 HEAT_RADIUS = 96  # px
+HEAT_ROWS = 5  # of cells: enough to cover that radius
 MAX_HEAT = 8
 COUNT_UNIT, TIME_UNIT, LIVES_UNIT = 32, 1024, 4
 
@@ -48,7 +51,7 @@ FEATURES = (
     Feature("lives", 0, 5, "Lives left, over 4."),
     Feature("behind", 0, 8, "How far this attempt's points are below the level's best, over 32."),
 )
-STATUS_AT = GRID * GRID
+AT = feature_indices(FEATURES)
 
 CLASSIC_ROWS = 5 + MAX_BUBBLES + MAX_CLICK_BURSTS
 CAMPAIGN_ROWS = 7 + MAX_BUBBLES + MAX_CLICKS + MAX_GOLD
@@ -57,22 +60,20 @@ FULL_CLICKS, FULL_LIVES = 10, 10  # what fills each bar
 
 @rule
 def observe(game: Boomshine, out: np.ndarray) -> None:
-    for cells in blocks(STATUS_AT):
+    for cells in blocks(GRID * GRID):
         out[cells] = 0
-    free = game.free
-    while free:
-        add_heat(game, out, first_member(free))
-        free &= free - 1
-    for cells in blocks(STATUS_AT):
+    for piece in each_member(game.free):
+        add_heat(game, out, piece)
+    for cells in blocks(GRID * GRID):
         out[cells] = clip(out[cells], -MAX_HEAT, MAX_HEAT)
-    out[STATUS_AT] = 4 if game.clicks and is_free_play(game) else min(game.clicks, 4)
-    out[STATUS_AT + 1] = f32(max(game.settings.click_time - game.quiet_frames, 0)) / f32(TIME_UNIT)
-    out[STATUS_AT + 2] = f32(count_members(game.free & ~game.mined)) / f32(COUNT_UNIT)
-    out[STATUS_AT + 3] = f32(count_members(game.bursting) + game.click_count) / f32(COUNT_UNIT)
-    out[STATUS_AT + 4] = f32(max(game.goal - game.count, 0)) / f32(COUNT_UNIT)
-    out[STATUS_AT + 5] = f32(game.level) / f32(LAST_LEVEL)
-    out[STATUS_AT + 6] = f32(game.lives) / f32(LIVES_UNIT)
-    out[STATUS_AT + 7] = clip(f32(game.best - game.points) / f32(COUNT_UNIT), 0, 8)
+    out[AT.clicks] = 4 if game.clicks and is_free_play(game) else min(game.clicks, 4)
+    out[AT.click_time] = f32(max(game.settings.click_time - game.quiet_frames, 0)) / f32(TIME_UNIT)
+    out[AT.free] = f32(count_members(free_bubbles(game))) / f32(COUNT_UNIT)
+    out[AT.bursts] = f32(count_members(game.bursting) + game.click_count) / f32(COUNT_UNIT)
+    out[AT.needed] = f32(max(game.goal - game.count, 0)) / f32(COUNT_UNIT)
+    out[AT.level] = f32(game.level) / f32(LAST_LEVEL)
+    out[AT.lives] = f32(game.lives) / f32(LIVES_UNIT)
+    out[AT.behind] = clip(f32(game.best - game.points) / f32(COUNT_UNIT), 0, 8)
 
 
 @rule
@@ -80,13 +81,13 @@ def add_heat(game: Boomshine, out: np.ndarray, piece: int) -> None:
     """Lengths here are in cells, from the centre of the first."""
     x = ahead(game.x[piece], game.vx[piece]) / f32(CELL) - HALF
     y = ahead(game.y[piece], game.vy[piece]) / f32(CELL) - HALF
-    weight = -HALF if game.mined >> piece & 1 else f32(2) if game.golden >> piece & 1 else f32(1)
+    weight = -HALF if holds(game.mined, piece) else f32(2) if holds(game.golden, piece) else f32(1)
     radius = f32(HEAT_RADIUS / CELL)
     fade = f32(1) / (radius * radius)
-    first_row = min(max(int(y + HALF) - 2, 0), GRID - 5)  # five rows cover the radius
+    first_row = min(max(int(y + HALF) - HEAT_ROWS // 2, 0), GRID - HEAT_ROWS)
     for columns in blocks(GRID):
         across = 1 - (indices(columns) - x) * (indices(columns) - x) * fade
-        for row in range(first_row, first_row + 5):
+        for row in range(first_row, first_row + HEAT_ROWS):
             dy = f32(row) - y
             out[block_at(row * GRID + columns.start)] += weight * greater(across - dy * dy * fade, 0)
 
@@ -113,13 +114,13 @@ def describe(game: Boomshine, table: np.ndarray) -> None:
         row = gauge(table, row, look.LEVEL, game.level, LAST_LEVEL, (half, 1, half))
     for piece in range(game.piece_count):
         x, y, age = game.x[piece], game.y[piece], game.age[piece]
-        if game.bursting >> piece & 1:
+        if holds(game.bursting, piece):
             row = put(table, row, look.BURST, x, y, zero, zero, HALF * DIAMETERS[age], RATES[age])
-        elif game.free >> piece & 1:
+        elif holds(game.free, piece):
             kind, points = look.BUBBLE, 1
-            if game.golden >> piece & 1:
+            if holds(game.golden, piece):
                 kind, points = look.GOLD, settings.gold_points
-            elif game.mined >> piece & 1:
+            elif holds(game.mined, piece):
                 kind, points = look.MINE, -settings.mine_cost
             row = put(table, row, kind, x, y, game.vx[piece], game.vy[piece], RADIUS, f32(points))
     for click in range(game.click_count):

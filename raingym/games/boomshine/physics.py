@@ -6,21 +6,8 @@ eight at a time, and a burst sees those later in the list where they were before
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import (
-    Lanes,
-    among,
-    blocks,
-    clip,
-    first_member,
-    greater,
-    indices,
-    lesser,
-    lowest,
-    members,
-    spread,
-    sqrt,
-    where,
-)
+from raingym.engine.lanes import Lanes, blocks, clip, greater, indices, lesser, lowest, spread, sqrt, where
+from raingym.engine.sets import among, each_member, first_member, members, members_after, only, without
 from raingym.games.boomshine.state import BUBBLE_AGE, BUBBLE_DIAMETER, DIAMETERS, MAX_BUBBLES, RATES, SPENT, Boomshine
 
 HALF = f32(0.5)
@@ -33,15 +20,6 @@ END_OF_LIST = MAX_BUBBLES
 
 
 @rule
-def add_click(game: Boomshine, x: int, y: int) -> None:
-    n = game.click_count
-    if n == len(game.click_age):
-        raise IndexError("there is no room for another burst")
-    game.click_x[n], game.click_y[n], game.click_age[n] = x, y, 0
-    game.click_count += 1
-
-
-@rule
 def play_physics(game: Boomshine) -> int:
     """One frame. Return the set of pieces that were hit."""
     free_before = game.free
@@ -50,9 +28,9 @@ def play_physics(game: Boomshine) -> int:
     while waiting:
         piece = first_member(waiting)
         spread_bubble_burst(game, piece)
-        waiting = game.bursting & (-2 << piece)  # those after it, and any that it has just burst
+        waiting = members_after(game.bursting, piece)  # including any that it has just burst
     spread_click_bursts(game)
-    return free_before & ~game.free
+    return without(free_before, game.free)
 
 
 @rule
@@ -78,7 +56,7 @@ def bounce(place: Lanes, speed: Lanes, free: Lanes) -> tuple[Lanes, Lanes]:
 def spread_bubble_burst(game: Boomshine, piece: int) -> None:
     age = game.age[piece]
     if age == SPENT:
-        game.bursting &= ~(1 << piece)
+        game.bursting = without(game.bursting, only(piece))
         return
     if game.rest[piece] > 0:
         game.rest[piece] -= 1
@@ -111,10 +89,8 @@ def burst_neighbours(game: Boomshine, x: float, y: float, age: int, place: int) 
     gap = sqrt(lowest(nearest)) - reach
     if gap < 0:
         for pieces in blocks(game.piece_count):
-            hit = members(sqrt(squared_distances(game, pieces, x, y, place)) < reach, pieces)
-            while hit:
-                burst(game, first_member(hit), place)
-                hit &= hit - 1
+            for piece in each_member(members(sqrt(squared_distances(game, pieces, x, y, place)) < reach, pieces)):
+                burst(game, piece, place)
     return gap
 
 
@@ -131,6 +107,6 @@ def burst(game: Boomshine, piece: int, place: int) -> None:
     """A bubble becomes a burst. A mine is simply gone."""
     if piece > place:  # its turn had not come, so it does not move in this frame
         game.x[piece], game.y[piece] = game.was_x[piece], game.was_y[piece]
-    game.free &= ~(1 << piece)
-    game.bursting |= (1 << piece) & ~game.mined
+    game.free = without(game.free, only(piece))
+    game.bursting |= without(only(piece), game.mined)
     game.age[piece], game.rest[piece] = BUBBLE_AGE, 0

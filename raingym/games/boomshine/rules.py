@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from raingym.engine.compiler import f32, rare_rule, rule
+from raingym.engine.compiler import rare_rule, rule
 from raingym.engine.episode import FIELD, OVER
-from raingym.engine.lanes import count_members, greater, length
 from raingym.engine.rng import uniform
-from raingym.games.boomshine.physics import add_click, play_physics
+from raingym.engine.sets import EMPTY, count_members, indices_below, without
+from raingym.games.boomshine.physics import play_physics
+from raingym.games.boomshine.pieces import add_click, add_piece, clear_pieces
 from raingym.games.boomshine.state import BUBBLES_A_LEVEL, FREE_PLAY_FRAMES, GOALS, Boomshine
 
 LAST_LEVEL = len(GOALS)
@@ -34,7 +35,7 @@ def tick(game: Boomshine, unused_x: float, unused_y: float) -> None:
     if hit:
         count_hits(game, hit)
     expire_clicks(game)
-    if not has_bursts(game) and (game.clicks == 0 or game.free & ~game.mined == 0):
+    if not has_bursts(game) and (game.clicks == 0 or free_bubbles(game) == EMPTY):
         end_level(game)
     game.idle = game.settings.fast_forward and game.clicks == 0
 
@@ -51,7 +52,13 @@ def is_free_play(game: Boomshine) -> bool:
 
 @rule
 def has_bursts(game: Boomshine) -> bool:
-    return game.bursting != 0 or game.click_count > 0
+    return game.bursting != EMPTY or game.click_count > 0
+
+
+@rule
+def free_bubbles(game: Boomshine) -> int:
+    """The set of bubbles that have not burst. Mines do not count."""
+    return without(game.free, game.mined)
 
 
 @rule
@@ -98,19 +105,16 @@ def lay_level(game: Boomshine) -> None:
     gold = share_of(settings.gold, level, LAST_GOLD_LEVEL) if level <= LAST_GOLD_LEVEL else 0
     mines = share_of(settings.mines, level, LAST_LEVEL)
     game.goal = settings.goal or GOALS[level - 1]
-    game.count = game.points = game.quiet_frames = game.golden = game.mined = game.free = 0
+    game.count = game.points = game.quiet_frames = 0
     game.clicks = max(settings.clicks, 1)
-    game.piece_count, game.top_speed = bubbles + mines, f32(0)
-    for piece in range(bubbles + mines):
-        game.x[piece], game.y[piece] = uniform(game, 0, FIELD), uniform(game, 0, FIELD)
-        game.vx[piece], game.vy[piece] = uniform(game, -1, 1), uniform(game, -1, 1)
-        game.top_speed = greater(game.top_speed, length(game.vx[piece], game.vy[piece]))
-        game.free |= 1 << piece
-        game.golden |= (piece < gold) << piece
-        game.mined |= (piece >= bubbles) << piece
+    clear_pieces(game)
+    for _ in range(bubbles + mines):
+        x, y = uniform(game, 0, FIELD), uniform(game, 0, FIELD)
+        add_piece(game, x, y, uniform(game, -1, 1), uniform(game, -1, 1))
+    game.golden, game.mined = indices_below(gold), without(game.free, indices_below(bubbles))
 
 
 @rule
 def share_of(most: int, level: int, fullest_level: int) -> int:
     """An early level's share of something, rounded up."""
-    return -(-most * level // fullest_level)
+    return (most * level + fullest_level - 1) // fullest_level

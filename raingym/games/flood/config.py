@@ -39,6 +39,7 @@ STORM = replace(
     summary="Flood with puddles that drift and pulse, and with gems, sponges and umbrellas.",
     reward="1 for each box, and `gem_points` for each gem.",
     ending="The player touches a puddle with no umbrella or shelter. There is no win.",
+    rules=replace(FLOOD.rules, observe=observe.observe_storm, describe=describe.describe_storm),
     settings=offer(Settings),
     features=observe.STORM_FEATURES,
     rows=describe.STORM_ROWS,

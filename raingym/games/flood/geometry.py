@@ -1,16 +1,15 @@
 """Questions about where Flood's water and prizes lie. Rules, observations and the planner all ask them here."""
 
 from raingym.engine.compiler import f32, rare_rule, rule
-from raingym.engine.lanes import Lanes, blocks, greater, indices, length, lesser, lowest, members, spread, sqrt, where
+from raingym.engine.lanes import Lanes, blocks, greater, indices, length, lesser, lowest, spread, sqrt, where
+from raingym.engine.sets import EMPTY, members
 from raingym.games.flood.state import Flood
 
 HALF = f32(0.5)
 FAR = f32(1e6)
-SLACK = f32(0.01)  # px, for rounding
 NO_TOUCH = f32(2)  # any share of a move above 1
 HALF_DIAGONAL = f32(0.70711)  # of a square of side 1, rounded up
 FINEST_CUT = 6  # `is_sunk` halves a prize this many times, so it may overlook a dry speck under 1/64 of its side
-OUTERMOST = f32((1 - 2**-FINEST_CUT) / 2)  # of a side: from a prize's centre to the last points that it would test
 
 
 @rule
@@ -32,30 +31,6 @@ def gap_to_centres(game: Flood, x: float, y: float) -> float:
         dx, dy = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y
         nearest = lesser(nearest, dx * dx + dy * dy)
     return sqrt(lowest(nearest))
-
-
-@rare_rule
-def survey(game: Flood, prize: int) -> None:
-    """Where puddles neither drift nor pulse, measure once what every observation would ask about a prize.
-
-    That is the gap from its centre to the nearest puddle's, and a radius below which it is sure not to be sunk.
-    """
-    x, y = game.prize_x[prize], game.prize_y[prize]
-    reach = OUTERMOST * game.settings.box_size
-    game.prize_gap[prize] = driest = gap_to_centres(game, x, y)
-    for corner in range(4):
-        dx, dy = reach if corner & 1 else -reach, reach if corner & 2 else -reach
-        driest = greater(driest, gap_to_centres(game, x + dx, y + dy))
-    game.prize_afloat[prize] = greater(driest - SLACK, 0)
-
-
-@rule
-def prize_clearance(game: Flood, prize: int) -> tuple[float, bool]:
-    """The clearance at a prize's centre, and whether it is sunk."""
-    if game.water < game.prize_afloat[prize]:
-        return game.prize_gap[prize] - game.water, False
-    margin = clearance(game, game.prize_x[prize], game.prize_y[prize])
-    return margin, margin <= 0 and is_sunk(game, prize)
 
 
 @rule
@@ -83,7 +58,7 @@ def entry(ox: Lanes, oy: Lanes, radius: Lanes, dx: Lanes, dy: Lanes) -> Lanes:
 @rule
 def prizes_on(game: Flood, x: float, y: float, dx: float, dy: float) -> int:
     """The set of prizes that a point is inside at some moment of the move by (dx, dy)."""
-    half, found = HALF * game.settings.box_size, 0
+    half, found = HALF * game.settings.box_size, EMPTY
     for prizes in blocks(game.prize_count):
         ox, oy = game.prize_x[prizes] - (x + HALF * dx), game.prize_y[prizes] - (y + HALF * dy)
         # The move misses a square if they are apart along either side of the square, or across the move.
@@ -101,7 +76,7 @@ def is_sunk(game: Flood, prize: int) -> bool:
     """
     size = game.settings.box_size
     left, top = game.prize_x[prize] - HALF * size, game.prize_y[prize] - HALF * size
-    cuts = column = row = 0
+    cuts = column = row = 0  # a square of the grid that halving the prize so many times gives
     while True:
         side = size / f32(1 << cuts)
         depth = -clearance(game, left + (f32(column) + HALF) * side, top + (f32(row) + HALF) * side)
@@ -109,9 +84,15 @@ def is_sunk(game: Flood, prize: int) -> bool:
             return False
         if depth < HALF_DIAGONAL * side and cuts < FINEST_CUT:
             cuts, column, row = cuts + 1, 2 * column, 2 * row
-            continue
-        while column & row & 1:  # the last of four quarters, so their square is done
-            cuts, column, row = cuts - 1, column >> 1, row >> 1
-        if cuts == 0:
-            return True
-        column, row = column ^ 1, row + (column & 1)
+        else:
+            cuts, column, row = next_square(cuts, column, row)
+            if cuts == 0:
+                return True
+
+
+@rule
+def next_square(cuts: int, column: int, row: int) -> tuple[int, int, int]:
+    """Where `is_sunk` goes on from a square under water: the next quarter in reading order, or no cuts when done."""
+    while column % 2 and row % 2:  # the last of four quarters, so the square that they make up is done too
+        cuts, column, row = cuts - 1, column // 2, row // 2
+    return (cuts, column - 1, row + 1) if column % 2 else (cuts, column + 1, row)

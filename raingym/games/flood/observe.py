@@ -4,26 +4,13 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import (
-    LANES,
-    SET_SIZE,
-    among,
-    block_at,
-    blocks,
-    clip,
-    first_member,
-    greater,
-    indices,
-    length,
-    lesser,
-    lowest,
-    members,
-    spread,
-    where,
-)
+from raingym.engine.features import feature_indices
+from raingym.engine.lanes import block_at, blocks, clip, greater, indices, length, lesser, lowest, spread, where
+from raingym.engine.sets import EMPTY, SET_SIZE, among, each_member, indices_below, members, only, without
 from raingym.engine.spec import Feature
-from raingym.games.flood.geometry import FAR, entry, prize_clearance
-from raingym.games.flood.rules import drifter_count
+from raingym.games.flood.geometry import FAR, entry
+from raingym.games.flood.prizes import prize_clearance
+from raingym.games.flood.puddles import drifter_count
 from raingym.games.flood.state import GEM, Flood
 
 DIRECTIONS = {
@@ -84,37 +71,49 @@ STORM_FEATURES = (
     Feature("umbrella", 0, 1, "1 while the player has an umbrella."),
     Feature("shelter", 0, 2, "Frames of shelter left, over 32."),
 )
-PER_PRIZE = 4
-PRIZES_AT = 3 * LANES
-STATUS_AT = PRIZES_AT + PER_PRIZE * NEAREST_PRIZES
-STORM_AT = len(FEATURES)
-GEM_AT = STORM_AT + NEAREST_PRIZES
+AT = feature_indices(STORM_FEATURES)
 SHELTER_UNIT, GROWTH_UNIT = 32, 0.25
+NO_PRIZE = -1
 
 
 @rule
 def observe(game: Flood, out: np.ndarray) -> None:
-    """Fill plain Flood's features, and Storm's too if `out` has room for them."""
-    stormy, frames_left = len(out) > STORM_AT, f32(max(game.settings.level_frames - game.level_frame, 0))
-    unseen = (1 << game.prize_count) - 1
-    for n in range(NEAREST_PRIZES):
-        prize, unseen = show_nearest(game, out, PRIZES_AT + PER_PRIZE * n, unseen)
-        if stormy:
-            out[STORM_AT + n] = prize >= 0 and game.prize_sort[prize] == GEM
+    show_prizes(game, out)
+    show_water(game, out)
+
+
+@rule
+def observe_storm(game: Flood, out: np.ndarray) -> None:
+    gems = EMPTY
+    for prize in range(game.prize_count):
+        gems |= only(prize) if game.prize_sort[prize] == GEM else EMPTY
+    for n, prize in enumerate(show_prizes(game, out)):
+        out[AT.prize0_is_gem + n] = prize != NO_PRIZE and game.prize_sort[prize] == GEM
+    show_nearest(game, out, AT.gem_x, gems)
+    show_water(game, out)
+    out[AT.umbrella] = game.has_umbrella
+    out[AT.shelter] = f32(game.shelter_left) / f32(SHELTER_UNIT)
+
+
+@rule
+def show_prizes(game: Flood, out: np.ndarray) -> tuple[int, int, int]:
+    """Write the three nearest prizes that are not sunk, and return them."""
+    first, others = show_nearest(game, out, AT.prize0_x, indices_below(game.prize_count))
+    second, others = show_nearest(game, out, AT.prize1_x, others)
+    third, _ = show_nearest(game, out, AT.prize2_x, others)
+    return first, second, third
+
+
+@rule
+def show_water(game: Flood, out: np.ndarray) -> None:
+    frames_left = f32(max(game.settings.level_frames - game.level_frame, 0))
     here = look_around(game, out, frames_left)
-    out[STATUS_AT] = (game.x - f32(FIELD / 2)) / f32(DISTANCE)
-    out[STATUS_AT + 1] = (game.y - f32(FIELD / 2)) / f32(DISTANCE)
-    out[STATUS_AT + 2] = frames_left / f32(TIME)
-    out[STATUS_AT + 3] = lesser(game.growth / f32(GROWTH_UNIT), 8)
-    out[STATUS_AT + 4] = clip(here / f32(DEPTH), -1, 1)
-    out[STATUS_AT + 5] = clip((here - game.growth * frames_left) / f32(DEPTH), -1, 1)
-    if stormy:
-        gems = 0
-        for prize in range(game.prize_count):
-            gems |= (game.prize_sort[prize] == GEM) << prize
-        show_nearest(game, out, GEM_AT, gems)
-        out[GEM_AT + PER_PRIZE] = game.has_umbrella
-        out[GEM_AT + PER_PRIZE + 1] = f32(game.shelter_left) / f32(SHELTER_UNIT)
+    out[AT.x] = (game.x - f32(FIELD / 2)) / f32(DISTANCE)
+    out[AT.y] = (game.y - f32(FIELD / 2)) / f32(DISTANCE)
+    out[AT.time_left] = frames_left / f32(TIME)
+    out[AT.growth] = lesser(game.growth / f32(GROWTH_UNIT), 8)
+    out[AT.clearance] = clip(here / f32(DEPTH), -1, 1)
+    out[AT.dry_here] = clip((here - game.growth * frames_left) / f32(DEPTH), -1, 1)
 
 
 @rule
@@ -132,10 +131,8 @@ def look_around(game: Flood, out: np.ndarray, frames_left: float) -> float:
     matters += game.settings.drift_speed * f32(DRIFT_AHEAD)
     room, near, wide, here = spread(SIGHT), spread(DEPTH), spread(DEPTH), FAR
     for group in range(0, game.settings.puddles, SET_SIZE):
-        close = puddles_within(game, group, matters)
-        while close:
-            puddle = group + first_member(close)
-            close &= close - 1
+        for close in each_member(puddles_within(game, group, matters)):
+            puddle = group + close
             x, y, radius = game.puddle_x[puddle], game.puddle_y[puddle], game.puddle_radius[puddle]
             here = lesser(here, length(x - game.x, y - game.y) - radius)
             vx = vy = f32(0)
@@ -147,16 +144,16 @@ def look_around(game: Flood, out: np.ndarray, frames_left: float) -> float:
             x, y, radius = x + vx * drift_frames, y + vy * drift_frames, radius + rise
             near = lesser(near, length(near_x - x, near_y - y) - radius)
             wide = lesser(wide, length(wide_x - x, wide_y - y) - radius)
-    out[ways] = room / SIGHT
-    out[block_at(LANES)] = greater(near / DEPTH, -1)
-    out[block_at(2 * LANES)] = greater(wide / DEPTH, -1)
+    out[block_at(AT.room_up)] = room / SIGHT
+    out[block_at(AT.dry_near_up)] = greater(near / DEPTH, -1)
+    out[block_at(AT.dry_wide_up)] = greater(wide / DEPTH, -1)
     return here
 
 
 @rule
 def puddles_within(game: Flood, group: int, distance: float) -> int:
     """Of the 64 puddles from `group` on, the set of those whose edge is within this distance of the player."""
-    found = 0
+    found = EMPTY
     for places in blocks(min(game.settings.puddles - group, SET_SIZE)):
         puddles = block_at(group + places.start)
         dx, dy = game.puddle_x[puddles] - game.x, game.puddle_y[puddles] - game.y
@@ -167,10 +164,10 @@ def puddles_within(game: Flood, group: int, distance: float) -> int:
 
 @rule
 def show_nearest(game: Flood, out: np.ndarray, at: int, candidates: int) -> tuple[int, int]:
-    """Write the nearest of a set of prizes that is not sunk. Return it, or -1, and the candidates beyond it."""
+    """Write the nearest of a set of prizes that is not sunk. Return it, and the candidates beyond it."""
     while candidates:
         prize = nearest_prize(game, candidates)
-        candidates &= ~(1 << prize)
+        candidates = without(candidates, only(prize))
         margin, sunk = prize_clearance(game, prize)
         if not sunk:
             x, y = game.prize_x[prize], game.prize_y[prize]
@@ -180,7 +177,7 @@ def show_nearest(game: Flood, out: np.ndarray, at: int, candidates: int) -> tupl
             out[at + 3] = clip(margin / f32(DEPTH), -1, 1)
             return prize, candidates
     out[at] = out[at + 1] = out[at + 2] = out[at + 3] = 0
-    return -1, 0
+    return NO_PRIZE, EMPTY
 
 
 @rule

@@ -4,11 +4,13 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import DECIDING, FIELD
+from raingym.engine.features import feature_indices
 from raingym.engine.lanes import block_at, lesser, where
 from raingym.engine.scene import VALUE, VX, gauge, put, status
 from raingym.engine.spec import Feature
 from raingym.games.raindrop import look
-from raingym.games.raindrop.rules import stun_left, time_to_land, warning_left
+from raingym.games.raindrop.drops import time_to_land
+from raingym.games.raindrop.rules import stun_left, warning_left
 from raingym.games.raindrop.state import CATCHER_Y, MAX_DROPS, MOVES, TOP_LEVEL, UPGRADES, Raindrop, RaindropStory
 from raingym.games.raindrop.story import UPGRADE_COUNT, price_of
 
@@ -46,7 +48,7 @@ STORY_FEATURES = (
     *(Feature(f"{name}_level", 0, 1, "An upgrade's level, as a share of the top level.") for name in UPGRADES),
     *(Feature(f"can_buy_{name}", 0, 1, "1 if the shop is open and the upgrade is affordable.") for name in UPGRADES),
 )
-STATUS_AT, STORY_AT = 2 * NEXT_DROPS, len(FEATURES)
+AT = feature_indices(STORY_FEATURES)
 
 ROWS = len(look.KINDS) - 1 + MAX_DROPS
 STORY_ROWS = ROWS + len(look.STORY_KINDS)
@@ -59,27 +61,27 @@ def observe(game: Raindrop, out: np.ndarray) -> None:
     falling = game.drop_y[drops] >= 0
     time = time_to_land(game, game.drop_y[drops], game.drop_speed[drops])
     # A block is wider than the drops that we show, so each write runs over into what the next one fills.
-    out[drops] = where(falling, (game.drop_x[drops] - game.catcher_x) / LENGTH, 0)
-    out[block_at(NEXT_DROPS)] = where(falling, time / TIME, 0)
-    out[STATUS_AT] = (game.catcher_x - f32(FIELD / 2)) / f32(LENGTH)
-    out[STATUS_AT + 1] = game.catcher_speed / f32(SPEED)
-    out[STATUS_AT + 2] = game.thrust
-    out[STATUS_AT + 3] = (game.catcher_radius + game.settings.drop_radius) / f32(REACH)
-    out[STATUS_AT + 4] = f32(warning_left(game)) / f32(LIGHTNING)
-    out[STATUS_AT + 5] = f32(stun_left(game)) / f32(LIGHTNING)
-    out[STATUS_AT + 6] = f32(max(game.settings.duration - game.frame, 0)) / f32(CLOCK)
-    out[STATUS_AT + 7] = f32(game.lives) / f32(LIVES)
+    out[block_at(AT.drop0_dx)] = where(falling, (game.drop_x[drops] - game.catcher_x) / LENGTH, 0)
+    out[block_at(AT.drop0_time)] = where(falling, time / TIME, 0)
+    out[AT.x] = (game.catcher_x - f32(FIELD / 2)) / f32(LENGTH)
+    out[AT.speed] = game.catcher_speed / f32(SPEED)
+    out[AT.thrust] = game.thrust
+    out[AT.reach] = (game.catcher_radius + game.settings.drop_radius) / f32(REACH)
+    out[AT.warning] = f32(warning_left(game)) / f32(LIGHTNING)
+    out[AT.stun] = f32(stun_left(game)) / f32(LIGHTNING)
+    out[AT.time_left] = f32(max(game.settings.duration - game.frame, 0)) / f32(CLOCK)
+    out[AT.lives] = f32(game.lives) / f32(LIVES)
 
 
 @rule
 def observe_story(game: RaindropStory, out: np.ndarray) -> None:
     observe(game, out)
-    out[STORY_AT] = game.phase == DECIDING
-    out[STORY_AT + 1] = lesser(f32(game.money) / f32(MONEY), 8)
-    out[STORY_AT + 2] = f32(game.settings.games - game.games_played) / f32(GAMES)
+    out[AT.in_shop] = game.phase == DECIDING
+    out[AT.money] = lesser(f32(game.money) / f32(MONEY), 8)
+    out[AT.games_left] = f32(game.settings.games - game.games_played) / f32(GAMES)
     for upgrade in range(UPGRADE_COUNT):
-        out[STORY_AT + 3 + upgrade] = f32(game.upgrades[upgrade]) / f32(TOP_LEVEL)
-        out[STORY_AT + 3 + UPGRADE_COUNT + upgrade] = game.action_mask[MOVES + upgrade]
+        out[AT.size_level + upgrade] = f32(game.upgrades[upgrade]) / f32(TOP_LEVEL)
+        out[AT.can_buy_size + upgrade] = game.action_mask[MOVES + upgrade]
 
 
 @rule

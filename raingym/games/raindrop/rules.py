@@ -1,32 +1,12 @@
 """Raindrop's rules, for Time Attack and Survival. Story builds on them."""
 
-import numpy as np
-
 from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.episode import FIELD, OVER
-from raingym.engine.lanes import (
-    LANES,
-    Lanes,
-    block_at,
-    blocks,
-    clip,
-    count_members,
-    first_member,
-    greater,
-    lesser,
-    members,
-    sqrt,
-)
+from raingym.engine.lanes import LANES, Lanes, between, block_at, blocks, clip, greater, lesser
 from raingym.engine.rng import failures_before, integer, uniform
-from raingym.games.raindrop.state import (
-    CATCHER_Y,
-    DROP_MARGIN,
-    MAX_DROPS,
-    MAX_FALL_SPEED,
-    NOWHERE,
-    SPEEDUP_FRAMES,
-    Raindrop,
-)
+from raingym.engine.sets import EMPTY, count_members, members, without
+from raingym.games.raindrop.drops import clear_drops, insert_drop, remove_drops
+from raingym.games.raindrop.state import CATCHER_Y, DROP_MARGIN, MAX_FALL_SPEED, SPEEDUP_FRAMES, Raindrop
 
 HALF = f32(0.5)
 
@@ -44,19 +24,10 @@ def reset(game: Raindrop) -> None:
 def clear_sky(game: Raindrop) -> None:
     """Begin a game: the catcher at rest in the middle, and no rain yet."""
     game.catcher_x, game.catcher_speed = f32(FIELD / 2), f32(0)
-    game.began_at, game.drop_count = game.frame, 0
-    for drops in blocks(MAX_DROPS):
-        game.drop_y[drops] = NOWHERE
+    game.began_at = game.frame
+    clear_drops(game)
     begin_gap(game)
-    draw_next_strike(game)
-
-
-@rule
-def reroll(game: Raindrop) -> None:
-    """The times of the next drop and strike are drawn ahead, since a draw on every frame would double its cost."""
-    draw_next_drop(game)
-    if game.strike_at - game.frame > game.settings.warning_frames:
-        draw_next_strike(game)
+    schedule_strike(game)
 
 
 @rule
@@ -72,10 +43,10 @@ def tick(game: Raindrop, push: float, unused: float) -> None:
 @rule
 def weather(game: Raindrop, push: float) -> None:
     """One frame of any mode."""
-    if game.frame - game.strike_at >= game.stun_frames:
-        draw_next_strike(game)
+    if game.frame - game.strike_at >= game.stun_frames:  # the strike is over
+        schedule_strike(game)
     move_catcher(game, push)
-    move_and_settle_drops(game)
+    move_drops(game)
     if game.frame >= game.drop_at:
         add_drop(game)
         begin_gap(game)
@@ -86,28 +57,7 @@ def out_of_lives(game: Raindrop) -> bool:
     return game.settings.lives > 0 and game.lives == 0
 
 
-@rare_rule
-def draw_next_strike(game: Raindrop) -> None:
-    """On each calm frame the sky may start to warn, and a warning ends in a strike."""
-    calm_frames = failures_before(game, game.settings.lightning_rate)
-    game.strike_at = game.frame + calm_frames + 1 + game.settings.warning_frames
-
-
-@rule
-def warning_left(game: Raindrop) -> int:
-    """The frames until a strike, once the sky warns of it. Otherwise 0."""
-    until = game.strike_at - game.frame
-    return until * int(np.uint64(until) <= np.uint64(game.settings.warning_frames))  # unsigned tests both ends
-
-
-@rule
-def is_stunned(game: Raindrop) -> bool:
-    return game.frame >= game.strike_at
-
-
-@rule
-def stun_left(game: Raindrop) -> int:
-    return max(game.strike_at + game.stun_frames - game.frame, 0) * is_stunned(game)
+# The catcher slides with no friction. Walls and lightning stop it.
 
 
 @rule
@@ -117,12 +67,14 @@ def move_catcher(game: Raindrop, push: float) -> None:
     x = game.catcher_x + (speed + HALF * acceleration)  # exact for a steady acceleration
     left, right = game.catcher_radius, f32(FIELD) - game.catcher_radius
     game.catcher_x = clip(x, left, right)
-    game.catcher_speed = speed + acceleration if (x >= left) & (x <= right) else f32(0)
+    game.catcher_speed = speed + acceleration if game.catcher_x == x else f32(0)
+
+
+# Drops fall, and are caught or missed.
 
 
 @rule
-def move_and_settle_drops(game: Raindrop) -> None:
-    """Drops fall, and are caught or missed. One pass does both, since this is most of a frame's work."""
+def move_drops(game: Raindrop) -> None:
     crowded = game.drop_count > LANES  # seldom, so the second block is kept out of the usual path
     if crowded:
         fall(game, block_at(LANES))
@@ -152,74 +104,75 @@ def are_missed(game: Raindrop, drops: slice) -> Lanes:
 
 @rule
 def settle_drops(game: Raindrop) -> None:
-    caught = gone = 0
+    """A catch scores a point, and a miss costs a life."""
+    caught = missed = EMPTY
     for drops in blocks(game.drop_count):
         caught |= members(are_caught(game, drops), drops)
-        gone |= members(are_missed(game, drops), drops) | caught
+        missed |= members(are_missed(game, drops), drops)
     game.score += count_members(caught)
-    game.lives = max(game.lives - count_members(gone & ~caught), 0)
-    while gone and game.drop_count:
-        first = first_member(gone)
-        remove_drop(game, first)
-        gone = (gone ^ 1 << first) >> 1
+    game.lives = max(game.lives - count_members(without(missed, caught)), 0)
+    remove_drops(game, caught | missed)
+
+
+# New drops come at random. With no clock, the rain thickens and then falls ever faster.
 
 
 @rule
-def remove_drop(game: Raindrop, drop: int) -> None:
-    game.drop_count -= 1
-    if drop < LANES and game.drop_count < LANES:  # the usual case, in which one block moves up with no loop
-        rest, place = block_at(drop + 1), block_at(drop)
-        game.drop_x[place], game.drop_y[place] = game.drop_x[rest], game.drop_y[rest]
-        game.drop_speed[place] = game.drop_speed[rest]
-        return
-    for later in range(drop, game.drop_count):
-        copy_drop(game, later + 1, later)
-    game.drop_y[game.drop_count] = NOWHERE
+def add_drop(game: Raindrop) -> None:
+    settings = game.settings
+    x = uniform(game, DROP_MARGIN, FIELD - DROP_MARGIN)
+    frames_at_thickest = greater(game.frame - game.began_at - settings.thicken_frames, 0)
+    gain = settings.speedup * frames_at_thickest / f32(SPEEDUP_FRAMES)
+    insert_drop(game, x, lesser(uniform(game, settings.min_speed, settings.max_speed) + gain, MAX_FALL_SPEED))
 
 
 @rule
 def begin_gap(game: Raindrop) -> None:
-    """In the modes with no clock, the gaps between drops start long and shorten."""
+    """The gaps between drops start `calm` times longer, and shorten steadily."""
     settings, played, stretch = game.settings, game.frame - game.began_at, f32(1)
     if played < settings.thicken_frames:
         stretch += (settings.calm - f32(1)) * (f32(1) - f32(max(played, 0)) / f32(settings.thicken_frames))
     game.drop_earliest = game.frame + int(f32(settings.min_gap) * stretch)
     game.drop_latest = game.frame + int(f32(settings.max_gap) * stretch)
-    draw_next_drop(game)
+    schedule_drop(game)
 
 
 @rule
-def draw_next_drop(game: Raindrop) -> None:
+def schedule_drop(game: Raindrop) -> None:
     game.drop_at = integer(game, max(game.drop_earliest, game.frame + 1), game.drop_latest)
 
 
-@rule
-def add_drop(game: Raindrop) -> None:
-    """Once the rain is at its thickest, new drops come ever faster."""
-    settings = game.settings
-    x = uniform(game, DROP_MARGIN, FIELD - DROP_MARGIN)
-    gain = settings.speedup * greater(game.frame - game.began_at - settings.thicken_frames, 0) / f32(SPEEDUP_FRAMES)
-    speed = lesser(uniform(game, settings.min_speed, settings.max_speed) + gain, MAX_FALL_SPEED)
-    place = game.drop_count
-    if place == len(game.drop_x):
-        raise IndexError("there is no room for another drop")
-    arrival = time_to_land(game, f32(0), speed)
-    while place > 0 and time_to_land(game, game.drop_y[place - 1], game.drop_speed[place - 1]) > arrival:
-        copy_drop(game, place - 1, place)
-        place -= 1
-    game.drop_x[place], game.drop_y[place], game.drop_speed[place] = x, 0, speed
-    game.drop_count += 1
+# Lightning strikes at random, after a warning.
+
+
+@rare_rule
+def schedule_strike(game: Raindrop) -> None:
+    """On each calm frame the sky may start to warn, and a warning ends in a strike."""
+    calm_frames = failures_before(game, game.settings.lightning_rate)
+    game.strike_at = game.frame + calm_frames + 1 + game.settings.warning_frames
 
 
 @rule
-def copy_drop(game: Raindrop, source: int, target: int) -> None:
-    game.drop_x[target] = game.drop_x[source]
-    game.drop_y[target] = game.drop_y[source]
-    game.drop_speed[target] = game.drop_speed[source]
+def warning_left(game: Raindrop) -> int:
+    """The frames until a strike, once the sky warns of it. Otherwise 0."""
+    until = game.strike_at - game.frame
+    return until if between(until, 0, game.settings.warning_frames) else 0
 
 
 @rule
-def time_to_land(game: Raindrop, y: Lanes, speed: Lanes) -> Lanes:
-    """Solve the fall for the frames until a drop is at the catcher's height: 0 once it has got there."""
-    twice_height = f32(2) * greater(f32(CATCHER_Y) - y, 0)
-    return twice_height / (speed + sqrt(speed * speed + game.settings.gravity * twice_height))
+def is_stunned(game: Raindrop) -> bool:
+    return game.frame >= game.strike_at
+
+
+@rule
+def stun_left(game: Raindrop) -> int:
+    left = max(game.strike_at + game.stun_frames - game.frame, 0)
+    return left if is_stunned(game) else 0
+
+
+@rule
+def reroll(game: Raindrop) -> None:
+    """The next drop and strike are scheduled ahead, since a random number on every frame would double its cost."""
+    schedule_drop(game)
+    if game.strike_at - game.frame > game.settings.warning_frames:
+        schedule_strike(game)

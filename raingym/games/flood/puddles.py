@@ -1,0 +1,27 @@
+"""The list of a level's puddles: the drifters, then the pulsers, then the rest."""
+
+from raingym.engine.compiler import rule
+from raingym.engine.lanes import block_at, blocks
+from raingym.games.flood.state import NOWHERE, Flood
+
+
+@rule
+def clear_puddles(game: Flood) -> None:
+    for puddles in blocks(game.settings.puddles):
+        game.puddle_x[puddles] = game.puddle_y[puddles] = NOWHERE
+
+
+@rule
+def drifter_count(game: Flood) -> int:
+    return min(game.settings.drifters, game.settings.puddles)
+
+
+@rule
+def pulser_count(game: Flood) -> int:
+    return min(game.settings.pulsers, game.settings.puddles - drifter_count(game))
+
+
+@rule
+def puddles_of(game: Flood, pulsers: slice) -> slice:
+    """Where a block of the pulsers lies in the list of puddles."""
+    return block_at(drifter_count(game) + pulsers.start)
