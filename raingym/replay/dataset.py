@@ -1,14 +1,9 @@
 """Replays as a Minari dataset."""
 
-import contextlib
-import importlib.metadata
 import itertools
 import json
-import shutil
-import signal
-import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -16,23 +11,26 @@ import numpy as np
 
 from raingym.checks import brief, unknown
 from raingym.envs.env import Env
+from raingym.files import publish
 from raingym.replay import extras
 from raingym.replay.replay import Replay
+from raingym.version import __version__
 
 if TYPE_CHECKING:
     from minari import MinariDataset
 
 VIEW_KEYWORDS = ("obs_type", "pixel_size", "grayscale")
 CHUNK_BYTES = 2**20  # observations are compressed, and held in memory, about this much at a time
-MAIN_FILE = "main_data.hdf5"
 
 
 def write(
     name: str, replays: Iterable[Replay], view: dict[str, Any], metadata: Callable[[Replay], dict[str, Any]]
 ) -> "MinariDataset":
-    """Write the dataset, whole or not at all. From the first replay, `metadata` gives Minari's descriptive keywords."""
+    """Write the dataset, whole or not at all. From the first replay, `metadata` gives what describes it."""
     home = check(name, view)
     import minari
+
+    from raingym.replay import storage
 
     episodes = (_checked(each) for each in replays)
     first = next(episodes, None)
@@ -40,29 +38,20 @@ def write(
         raise ValueError("A dataset needs at least one replay")
     with first.resume(**view)[0] as env:
         pass
-    version = importlib.metadata.version("raingym")
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "`[a-z_]+` is set to None")  # the author, a permalink and the like
-            storage = minari.create_dataset_from_buffers(
-                name,
-                [],
-                env=env,
-                requirements=[f"raingym>={version}"],
-                data_format="hdf5",
-                jpeg_encoding=False,
-                **{"description": f"Episodes of {first.id}, from raingym {version}.", **metadata(first)},
-            ).storage
-        mixed = False
+    facts = {
+        "description": f"Episodes of {first.id}, from raingym {__version__}.",
+        "requirements": [f"raingym>={__version__}"],
+        **metadata(first),
+    }
+    storage.make_namespaces(name, home)
+    mixed = False
+    with publish(home, replace=False) as draft:
+        stored = storage.create(draft, name, env, facts)
         for number, replay in enumerate(itertools.chain([first], episodes)):
             if _kind(replay) != _kind(first):
                 raise ValueError(f"One dataset cannot hold both {_kind(first)} and {_kind(replay)}")
             mixed = mixed or replay.settings != first.settings
-            with _held_interrupts() as take_interrupt:
-                _add(storage, number, replay, view, take_interrupt)
-    except BaseException:
-        shutil.rmtree(home, ignore_errors=True)  # `check` found nothing there, so all of it is ours
-        raise
+            _add(stored, number, replay, view)
     if mixed:
         warnings.warn(
             "These replays differ in their settings. recover_environment() gives those of the first, and each "
@@ -102,38 +91,20 @@ def _kind(replay: Replay) -> str:
     return f"{replay.id} with {'continuous' if replay.continuous else 'discrete'} actions"
 
 
-@contextlib.contextmanager
-def _held_interrupts() -> Iterator[Callable[[], None]]:
-    """Hold Ctrl-C until asked for. During a write, Python would raise it in one of h5py's finalizers, and drop it."""
-    handler, held = signal.getsignal(signal.SIGINT), list[Any]()
-    if not callable(handler) or threading.current_thread() is not threading.main_thread():
-        yield lambda: None
-        return
-
-    def take() -> None:
-        while held:
-            handler(*held.pop())
-
-    signal.signal(signal.SIGINT, lambda *details: held.append(details))
-    try:
-        yield take
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    take()
-
-
-def _add(storage: Any, number: int, replay: Replay, view: dict[str, Any], between_chunks: Callable[[], None]) -> None:
+def _add(stored: Any, number: int, replay: Replay, view: dict[str, Any]) -> None:
     """Minari would hold an episode's observations all at once, and store them raw or as JPEG. So they are streamed
     into its file here, compressed without loss, and Minari appends the last one along with everything else."""
     import h5py
     from minari.data_collector import EpisodeBuffer
 
+    from raingym.replay.storage import guarded
+
     env, observation = replay.resume(**view)
     infos = {name: [values[0]] for name, values in cast(Env, env.unwrapped).core.info(slice(None)).items()}
     rewards, terminations = np.zeros(len(replay)), np.zeros(len(replay), bool)
     rows = min(max(CHUNK_BYTES // observation.nbytes, 1), len(replay) + 1)
-    with env, h5py.File(storage.data_path / MAIN_FILE, "a", track_order=True) as file:
-        stored = file.create_dataset(
+    with env, guarded(stored) as (target, raise_pending), h5py.File(target, "a", track_order=True) as file:
+        observations = file.create_dataset(
             f"episode_{number}/observations",
             (len(replay), *observation.shape),
             observation.dtype,
@@ -148,8 +119,8 @@ def _add(storage: Any, number: int, replay: Replay, view: dict[str, Any], betwee
                 observation, rewards[step], terminations[step], _, info = env.step(action)
                 for name, values in infos.items():
                     values.append(info[name])
-            stored[start : start + rows] = chunk
-            between_chunks()
+            observations[start : start + rows] = chunk
+            raise_pending()
     truncations = np.zeros_like(terminations)
     truncations[-1] = not terminations[-1]
     episode = EpisodeBuffer(
@@ -162,5 +133,7 @@ def _add(storage: Any, number: int, replay: Replay, view: dict[str, Any], betwee
         truncations=truncations,
         infos={name: np.array(values) for name, values in infos.items()},
     )
-    storage.update_episodes([episode])
-    storage.update_episode_metadata([{"settings": json.dumps(replay.settings)}], [number])
+    with guarded(stored) as (_, raise_pending):
+        stored.update_episodes([episode])
+        raise_pending()
+        stored.update_episode_metadata([{"settings": json.dumps(replay.settings)}], [number])

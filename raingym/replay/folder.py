@@ -1,12 +1,14 @@
 """Folders of replay files."""
 
-import errno
+import glob
 import os
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from raingym.container import FormatError
+from raingym.files import AnyPath, as_path, writable_folder, write_atomically
 from raingym.replay.file import FORMAT, SUFFIX, unpack
 from raingym.replay.replay import Replay
 
@@ -14,48 +16,46 @@ from raingym.replay.replay import Replay
 class Folder:
     """Numbers each id's replays in the order that they come. It overwrites nothing, even beside other processes."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().absolute()
-        if self.path.exists() and not self.path.is_dir():
-            raise NotADirectoryError(errno.ENOTDIR, "Replays go into a folder, and this is a file", str(path))
-        self.path.mkdir(parents=True, exist_ok=True)
-        if not os.access(self.path, os.W_OK | os.X_OK):  # better now than after the episode
-            raise PermissionError(errno.EACCES, "Cannot write replays into this folder", str(path))
+    def __init__(self, path: AnyPath) -> None:
+        self.path = writable_folder(path).absolute()
         self.paths: list[Path] = []
         self._numbers: Counter[str] = Counter()
 
     def add(self, replay: Replay) -> None:
-        path = self._reserve(replay.id)
-        try:
-            replay.save(path)
-        except BaseException:
-            path.unlink(missing_ok=True)
-            raise
-        self.paths.append(path)
-
-    def _reserve(self, env_id: str) -> Path:
+        data = replay.to_bytes()
         self.path.mkdir(parents=True, exist_ok=True)
         while True:
-            path = self.path / f"{env_id}-{self._numbers[env_id]:06d}{SUFFIX}"
+            path = self.path / f"{replay.id}-{self._numbers[replay.id]:06d}{SUFFIX}"
             try:
-                path.touch(exist_ok=False)
+                write_atomically(path, data, replace=False)
             except FileExistsError:
-                self._numbers[env_id] += 1
+                self._numbers[replay.id] += 1
             else:
-                return path
+                return self.paths.append(path)
 
 
-def find(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """These files, with each folder among them replaced by its replays in order of name."""
+def find(paths: Iterable[AnyPath]) -> list[Path]:
+    """These files, with each folder or pattern among them replaced by its replays in order of name."""
     found = []
-    for path in (Path(each).expanduser() for each in paths):
-        inside = [path]
-        if path.is_dir():  # a leading dot marks what is not a replay, such as the "._" files of macOS
-            inside = sorted(each for each in path.iterdir() if each.suffix.lower() == SUFFIX and each.name[0] != ".")
-        if not inside:
-            raise ValueError(f"The folder {path} has no {SUFFIX} files")
-        found += inside
+    for given in map(as_path, paths):
+        matches = [] if os.path.lexists(given) else sorted(glob.glob(str(given)))  # Windows's shells leave `*` to us
+        for path in map(Path, matches or [given]):
+            found += _replays_in(path) if path.is_dir() else [path]
     return found
+
+
+def _replays_in(folder: Path) -> list[Path]:
+    inside = []
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() != SUFFIX or path.name[0] == ".":  # such as the "._" files of macOS
+            continue
+        if path.is_file() and not path.stat().st_size:  # a recording that was killed had only claimed the name
+            warnings.warn(f"{path} is empty, and is left out", stacklevel=2)
+        else:
+            inside.append(path)
+    if not inside:
+        raise ValueError(f"The folder {folder} has no {SUFFIX} files")
+    return inside
 
 
 def peek(path: Path) -> Replay:

@@ -9,6 +9,7 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
+from raingym import interrupts
 from raingym.checks import brief
 from raingym.envs.env import Env
 from raingym.replay import file
@@ -99,7 +100,9 @@ class _Tap(gymnasium.Wrapper):
     def finish(self) -> None:
         """Hand over what there is. If that fails it is kept, and the next `reset` or `close` tries again."""
         if self._take is not None and len(self._take):
-            self._keep(self._take.replay())
+            with interrupts.held():  # or a replay that has been written could be written again
+                self._keep(self._take.replay())
+                self._take = None
         self._take = None
 
 

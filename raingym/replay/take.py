@@ -1,5 +1,6 @@
 """A replay in the making."""
 
+import copy
 import json
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -22,9 +23,10 @@ class Take:
         self._checksum, self._state = Checksum(core.table(0)), core.get_state(None)
         self._options, self._snapshot = options or {}, self._state if options is None else None
         self._actions: list[Any] = []
+        self._steps = 0
 
     def __len__(self) -> int:
-        return len(self._actions)
+        return self._steps
 
     @property
     def broken(self) -> bool:
@@ -32,15 +34,16 @@ class Take:
         return self._core.get_state(None) != self._state
 
     def add(self, action: Any, reward: float, terminated: bool) -> None:
-        """Note a step that the env has just taken."""
+        """Note a step that the env has just taken. If Ctrl-C cuts this short, the step is wholly left out."""
         choices, axes = self._core.actions(action, ())
-        self._actions.append(axes[0].tolist() if self._core.continuous else choices.item())
-        self._checksum.add(self._core.table(0), reward, terminated)
-        self._state = self._core.get_state(None)
+        self._actions[self._steps :] = [axes[0].tolist() if self._core.continuous else choices.item()]
+        checksum = copy.copy(self._checksum)
+        checksum.add(self._core.table(0), reward, terminated)
+        self._steps, self._checksum, self._state = self._steps + 1, checksum, self._core.get_state(None)
 
     def replay(self) -> Replay:
         core = self._core
-        actions = np.array(self._actions, np.float32 if core.continuous else np.int64)
+        actions = np.array(self._actions[: self._steps], np.float32 if core.continuous else np.int64)
         return Replay(
             id=core.game.id,
             settings=self._settings,

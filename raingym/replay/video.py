@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import math
 import os
-import secrets
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 from raingym.checks import real_number, whole_number
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.envs.viewer import Viewer
+from raingym.files import publish
 from raingym.games.game import Game
 from raingym.replay import extras
 
@@ -64,7 +64,7 @@ def pictures(game: Game, continuous: bool, tables: Iterable[np.ndarray], size: i
 
 def write_gif(path: str | os.PathLike[str], pictures: Iterable[np.ndarray], rate: float = GIF_RATE) -> None:
     """Write uint8 RGB pictures of one size as a looping GIF, at `rate` pictures a second."""
-    with _draft(path) as draft, draft.open("wb") as file:
+    with publish(path) as draft, draft.open("wb") as file:
         file.writelines(encode_gif(pictures, rate))
 
 
@@ -80,7 +80,8 @@ def write_mp4(path: str | os.PathLike[str], pictures: Iterable[np.ndarray], rate
     extras.require("An MP4", "imageio_ffmpeg", "PIL")
     import imageio_ffmpeg
 
-    with _draft(path) as draft:
+    with publish(path) as draft:
+        draft.touch()  # a folder that is missing or closed is then refused in plainer words than ffmpeg's
         stream = _checked(pictures)
         first = next(stream)
         command = [
@@ -118,21 +119,3 @@ def _checked(pictures: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         yield picture
     if shape is None:
         raise ValueError("A video needs at least one picture")
-
-
-@contextlib.contextmanager
-def _draft(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A file that takes the place of `path` once it is whole, so that a failure leaves what was there."""
-    target = Path(path).expanduser().absolute()
-    draft = target.with_name(f".{secrets.token_hex(6)}.unfinished")
-    try:
-        draft.touch(exist_ok=False)
-        yield draft
-        draft.replace(target)
-    except OSError as problem:
-        if problem.errno is None:
-            raise
-        raise OSError(problem.errno, problem.strerror, os.fspath(path)) from None
-    finally:
-        if draft.exists():
-            draft.unlink()

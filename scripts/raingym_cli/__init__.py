@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. A failure is one line and a non-zero status; RAINGYM_DEBUG=1 shows the traceback."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    shell.escape_what_cannot_be_printed()
+    shell.prepare_output()
     try:
         with shell.sigterm_as_ctrl_c():
             status = application()(words, prog_name="raingym", standalone_mode=False)

@@ -10,6 +10,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -41,8 +42,9 @@ def with_home_expanded(command: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-def escape_what_cannot_be_printed() -> None:
-    """A name outside the output's encoding, which for a pipe on Windows is narrow, must not end the command."""
+def prepare_output() -> None:
+    """A warning is one line. A name outside the output's encoding, as in a pipe on Windows, is escaped."""
+    warnings.formatwarning = lambda message, *_, **__: f"raingym: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 

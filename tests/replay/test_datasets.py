@@ -2,6 +2,7 @@
 
 import json
 import signal
+from pathlib import Path
 
 import gymnasium as gym
 import minari
@@ -202,3 +203,25 @@ def test_combining_datasets_loses_what_the_docs_say():
     assert not np.array_equal(combined[0].observations, exact[0].observations)
     assert not {"options", "settings"} & next(combined.storage.get_episode_metadata([0])).keys()
     assert "ref_max_score" not in combined.storage.metadata
+
+
+def test_a_dataset_has_the_metadata_and_namespaces_that_minari_would_give_it():
+    ours = raingym.make_dataset("rain/deep/ours-v0", random_play(), algorithm="mine").storage.metadata
+    assert [Path(name).as_posix() for name in minari.namespace.list_local_namespaces()] == ["rain", "rain/deep"]
+    given = {
+        key: ours[key] for key in ("algorithm_name", "description", "requirements", "ref_min_score", "ref_max_score")
+    }
+    with pytest.warns(UserWarning, match="is set to None"):
+        theirs = minari.create_dataset_from_buffers("theirs-v0", [], env="Raindrop-v0", **given).storage.metadata
+    assert ours.keys() == theirs.keys()
+
+
+def test_empty_files_in_a_folder_are_left_out_and_patterns_are_expanded(tmp_path):
+    for replay, name in zip(random_play(seeds=(1, 2)), ("a[1].replay", "b.replay"), strict=True):
+        replay.save(tmp_path / name)
+    assert run_command("dataset", "pattern-v0", tmp_path / "*.replay", tmp_path / "a[1].replay") == 0
+    assert [episode.infos["episode_seed"][0] for episode in minari.load_dataset("pattern-v0")] == [1, 2, 1]
+    (tmp_path / "c.replay").touch()
+    with pytest.warns(UserWarning, match=r"c\.replay is empty, and is left out"):
+        assert run_command("dataset", "folder-v0", tmp_path) == 0
+    assert minari.load_dataset("folder-v0").total_episodes == 2
