@@ -6,9 +6,8 @@ The names in `__all__` are the public ones. They load on first use, so that the 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
-from raingym.games import IDS
+from raingym import games
+from raingym.games import IDS, register
 from raingym.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from raingym.benchmark.recording import record, show
     from raingym.benchmark.report import Report
     from raingym.container import FormatError
+    from raingym.contract import ContractError, check_game
     from raingym.envs.make import make_sb3_env
     from raingym.envs.snapshot import State
     from raingym.replay.recorder import RecordReplay
@@ -26,23 +26,28 @@ if TYPE_CHECKING:
 __all__ = [
     "IDS",
     "TEST_SEEDS",
+    "ContractError",
     "FormatError",
     "RecordReplay",
     "Replay",
     "Report",
     "State",
+    "check_game",
     "evaluate",
     "make_dataset",
     "make_sb3_env",
     "record",
+    "register",
     "show",
 ]
 
 _HOMES = {
     "TEST_SEEDS": "raingym.benchmark.protocol",
+    "ContractError": "raingym.contract",
     "FormatError": "raingym.container",
     "Report": "raingym.benchmark.report",
     "State": "raingym.envs.snapshot",
+    "check_game": "raingym.contract",
     "evaluate": "raingym.benchmark.evaluation",
     "make_sb3_env": "raingym.envs.make",
     "Replay": "raingym.replay.replay",
@@ -51,14 +56,6 @@ _HOMES = {
     "record": "raingym.benchmark.recording",
     "show": "raingym.benchmark.recording",
 }
-
-for _id in IDS:
-    gymnasium.register(
-        _id,
-        entry_point="raingym.envs.env:Env",
-        vector_entry_point="raingym.envs.vector:VectorEnv",
-        kwargs={"game": _id},
-    )
 
 
 def __getattr__(name: str) -> Any:
@@ -69,3 +66,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
+
+
+games.register_all()  # last, since another package's entry point may use any name above

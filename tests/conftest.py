@@ -6,10 +6,12 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import gymnasium
 from hypothesis import settings
 
 import needs
 import raingym
+from raingym import games
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -36,3 +38,13 @@ def env_id(request):
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("RAINGYM_HOME", str(tmp_path / "raingym home"))
+
+
+@pytest.fixture(autouse=True)
+def own_registry():
+    """Forget the ids that a test registers."""
+    known = games.ids()
+    yield
+    for env_id in set(games.ids()) - set(known):
+        for table in (games._entries, games._loaded, gymnasium.registry):
+            table.pop(env_id, None)

@@ -12,6 +12,7 @@ import numpy as np
 
 import raingym_agents
 from raingym import games
+from raingym.contract import extremes as extremes_of
 
 PINS = Path(__file__).with_name("samples") / "trajectories.json"
 OBS_TYPES = ("vector", "entities", "pixels")
@@ -79,18 +80,7 @@ def checksums(env_id, extremes):
 
 
 def extreme_settings(env_id):
-    """Each setting alone at each end of its range, where the others' defaults allow that."""
-    env, found = gym.make(env_id).unwrapped, []
-    defaults = env.settings
-    for name, setting in games.load(env_id).settings.items():
-        for end in (setting.low, setting.high):
-            value = setting.decode(setting.dtype.type(end))
-            try:
-                env.configure(**defaults | {name: value})
-            except ValueError:
-                continue
-            found.append({name: value})
-    return found
+    return list(extremes_of(games.load(env_id)))
 
 
 def stored():

@@ -1,6 +1,5 @@
 """One game that a person plays: an ordinary env, advanced a frame at a time, with the arcade's sounds around it."""
 
-import importlib
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -64,8 +63,8 @@ class Match:
     def __init__(self, arcade: "Arcade", mode: Mode) -> None:
         self.arcade, self.mode = arcade, mode
         self.game = games.load(mode.env_id)
-        self.picture = importlib.import_module(f"{self.game.package}.picture")
-        self.controls = importlib.import_module(f"{self.game.package}.controls")
+        self.picture = self.game.load_picture()
+        self.controls = self.game.load_controls()
         self.env = arcade.make_env(mode.env_id, self.keywords(arcade, mode))
         self.core = core_of(self.env)
         self.settings = self.core.settings(0)

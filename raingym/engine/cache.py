@@ -17,6 +17,8 @@ from pathlib import Path
 
 import platformdirs
 
+from raingym.files import as_path, publish, writable_folder
+
 SEAL = "seal"
 KEEP_UNUSED = 30 * 24 * 3600  # seconds
 
@@ -34,14 +36,14 @@ def folder_for(name: str) -> Iterator[Path | None]:
             os.utime(folder)
         yield folder
         return
-    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=root, ignore_cleanup_errors=True) as scratch:
-        draft = Path(scratch, name)
+    with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=root) as bin_:
+        if not _is_intact(folder):  # still, since another process may just have published it
+            folder.rename(Path(bin_, "damaged"))
+    with contextlib.ExitStack() as publishing:
+        draft = publishing.enter_context(publish(folder, replace=False))
         yield draft
-        with contextlib.suppress(OSError):  # another process got there first, or the disk is full
+        with contextlib.suppress(OSError), publishing.pop_all():  # another process got there first, or the disk is full
             (draft / SEAL).write_bytes(_checksum(draft))
-            if folder.exists() and not _is_intact(folder):
-                folder.rename(Path(scratch, "damaged"))
-            draft.rename(folder)
             _prune(root)
 
 
@@ -49,16 +51,13 @@ def _root() -> Path | None:
     """The first place that can be written."""
     for find in (_chosen_root, _user_root, _temporary_root):
         with contextlib.suppress(OSError, KeyError, RuntimeError):
-            root = find() / "raingym-kernels"
-            root.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=root).close()
-            return root
+            return writable_folder(find() / "raingym-kernels")
     return None
 
 
 def _chosen_root() -> Path:
     if chosen := os.environ.get("RAINGYM_CACHE") or os.environ.get("NUMBA_CACHE_DIR"):
-        return Path(chosen).expanduser().absolute()
+        return as_path(chosen).absolute()
     raise KeyError("RAINGYM_CACHE")
 
 

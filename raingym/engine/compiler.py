@@ -1,8 +1,6 @@
 """How plain Python functions become machine code: rules are inlined into kernels, and kernels are cached on disk."""
 
-import functools
-import hashlib
-import inspect
+import contextlib
 import sys
 import types as python_types
 from collections.abc import Callable, Iterable
@@ -16,7 +14,9 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from raingym.engine import cache
+from raingym.engine import cache, mistakes
+from raingym.engine.fingerprint import fingerprint
+from raingym.engine.pipeline import KernelPipeline, RulePipeline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,24 +25,26 @@ f32 = cast(Callable[[float], float], np.float32)
 
 INDEX = types.int64
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}  # no allocation, no reference counts, no test before a division
-RULE_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cfunc_wrapper": True}
+RULE_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": RulePipeline}
+
+# The files that emit LLVM's instructions themselves, in ways that a fingerprint cannot follow.
+_LOW_LEVEL_FILES = ("compiler", "memory", "pipeline", "simd")
+_LOW_LEVEL = fingerprint(*(Path(__file__).with_stem(name).read_bytes() for name in _LOW_LEVEL_FILES))
+# Numba files an entry under its source's path, contents and line. The fingerprint decides instead, so all kernels are
+# filed under one source that never changes.
+_ANCHOR = numba.__file__
 
 _kernels: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
 
 def rule(function: Function) -> Function:
     """Let compiled code call `function`. It may allocate nothing and touch no Python object."""
-    return _register(function, RULE_OPTIONS)
+    return register_jitable(**RULE_OPTIONS)(function)
 
 
 def rare_rule(function: Function) -> Function:
     """A long `rule` that most frames skip. It need not be copied into each caller, which shortens compiling."""
-    return _register(function, {**RULE_OPTIONS, "forceinline": False})
-
-
-def _register(function: Function, options: dict[str, Any]) -> Function:
-    _sources_digest(_folder_of(function))  # now, or an edit after the import would name a kernel of the old code
-    return register_jitable(**options)(function)
+    return register_jitable(**{**RULE_OPTIONS, "forceinline": False})(function)
 
 
 def array(element: Any, dimensions: int = 1) -> Any:
@@ -56,7 +58,7 @@ def kernel(function: Callable[..., Any], *arguments: Any, uses: Iterable[Any] = 
     """Compile `function` for these argument types, or load it from the cache. The result runs without the GIL.
 
     The result checks no types, which saves a microsecond a call: callers must pass exactly what they declared.
-    An edit in the engine, or in the folder of `function` or of any function that it `uses`, compiles it again.
+    It is compiled again after a change to any code or constant that `function`, or a function that it `uses`, reaches.
     """
     key = (function, *arguments)
     if key not in _kernels:
@@ -71,36 +73,35 @@ def dispatcher(
     """The Numba object behind a kernel. One that is not `cached` can show its assembly."""
     if numba.config.DISABLE_JIT:
         raise ValueError("The games only run compiled, so NUMBA_DISABLE_JIT must not be set")
-    folders = sorted({_folder_of(each) for each in (rule, function, *uses)})
-    ingredients = (
-        [(folder, _sources_digest(folder)) for folder in folders],
-        (function.__module__, function.__name__, arguments),
-        (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, repr(numba.config.OPT)),
-        cpu_target.target_context.codegen().magic_tuple(),
+    versions = (sys.version, numba.__version__, _ANCHOR, np.__version__, numba.config.BOUNDSCHECK, numba.config.OPT)
+    cpu = cpu_target.target_context.codegen().magic_tuple()
+    renamed = _renamed(function, fingerprint(function, *uses, repr(arguments), _LOW_LEVEL, versions, cpu))
+    if cached:
+        with contextlib.suppress(OSError), cache.folder_for(renamed.__name__) as folder:  # the disk may be full
+            return _compile(renamed, arguments, folder)
+    return _compile(renamed, arguments, None)
+
+
+def _compile(function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path | None) -> Any:
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, pipeline_class=KernelPipeline, **_OPTIONS)(function)
+    if folder is not None:
+        code, users_folder = function.__code__, numba.config.CACHE_DIR
+        function.__code__, numba.config.CACHE_DIR = code.replace(co_filename=_ANCHOR, co_firstlineno=1), str(folder)
+        try:
+            compiled.enable_caching()
+        finally:
+            function.__code__, numba.config.CACHE_DIR = code, users_folder
+    with mistakes.explained():
+        compiled.compile(arguments)
+    compiled.disable_compile()
+    return compiled
+
+
+def _renamed(function: Callable[..., Any], digest: str) -> Callable[..., Any]:
+    """A copy named for its contents, or code cached by different processes could share a symbol once loaded."""
+    name = f"{function.__name__}_{digest}"
+    copy = python_types.FunctionType(
+        function.__code__, function.__globals__, name, function.__defaults__, function.__closure__
     )
-    name = f"{function.__name__}_{hashlib.sha256(repr(ingredients).encode()).hexdigest()[:20]}"
-    # A name of its own, or kernels cached by different processes could share a symbol once loaded into one.
-    renamed = python_types.FunctionType(function.__code__, function.__globals__, name)
-    renamed.__qualname__ = name
-    compile_it = functools.partial(numba.njit, [arguments], nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
-    if not cached:
-        return compile_it()(renamed)
-    users_folder = numba.config.CACHE_DIR
-    try:
-        with cache.folder_for(name) as folder:
-            numba.config.CACHE_DIR = str(folder)
-            return compile_it(cache=folder is not None)(renamed)
-    except OSError:  # the disk filled up, or the cache was removed under us
-        return compile_it()(renamed)
-    finally:
-        numba.config.CACHE_DIR = users_folder
-
-
-def _folder_of(function: Callable[..., Any]) -> Path:
-    return Path(inspect.getfile(function)).resolve().parent
-
-
-@functools.cache
-def _sources_digest(folder: Path) -> str:
-    sources = sorted(folder.glob("[!.]*.py"))  # editors keep their lock files under hidden names
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    copy.__qualname__ = name
+    return copy

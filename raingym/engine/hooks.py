@@ -16,44 +16,61 @@ from numba.core.datamodel.models import RecordModel
 from numba.extending import overload, register_model
 
 from raingym.engine.compiler import RULE_OPTIONS, array, kernel
+from raingym.engine.fingerprint import fingerprint
+from raingym.engine.mistakes import check_signature
 from raingym.engine.records import dtype_of
 
 
-def reset(game: Any) -> None:
-    """Set up an episode. The record holds its settings and seeded streams, and is otherwise zero."""
+def reset(game: Any) -> None: ...
 
 
-def tick(game: Any, x: float, y: float) -> None:
-    """Play one frame under this steering, adding to `game.score` and setting `game.phase` at the end."""
+def tick(game: Any, x: float, y: float) -> None: ...
 
 
-def press(game: Any, button: int, x: float, y: float) -> None:
-    """Take a click or a purchase, before a step's first frame. While DECIDING it gets every action, button 0 too."""
+def press(game: Any, button: int, x: float, y: float) -> None: ...
 
 
-def reroll(game: Any) -> None:
-    """The streams have been reseeded: draw anew whatever was drawn ahead of its time and is not yet to be seen."""
+def reroll(game: Any) -> None: ...
 
 
-def observe(game: Any, out: np.ndarray) -> None:
-    """Write every feature of the vector observation."""
+def refresh(game: Any) -> None: ...
 
 
-def describe(game: Any, table: np.ndarray) -> None:
-    """Write the scene into an entity table of zeros."""
+def observe(game: Any, out: np.ndarray) -> None: ...
+
+
+def describe(game: Any, table: np.ndarray) -> None: ...
+
+
+HOOKS = (reset, tick, press, reroll, refresh, observe, describe)
 
 
 @dataclass(frozen=True)
 class Rules:
-    """A game's state, and its versions of the functions above. Ids that differ only in settings share one."""
+    """A game's state, a subclass of `Episode`, and the rules that the engine calls with a record of it, `game`.
 
-    state: type  # a subclass of `Episode`
+    - `reset(game)` sets up an episode. The record holds its settings and its random streams, and is otherwise zero.
+    - `tick(game, x, y)` plays one frame under this steering. It adds to `game.score`, and sets `game.phase` to `OVER`.
+    - `observe(game, out)` writes every feature of the vector observation.
+    - `describe(game, table)` writes the scene into the entity table, with `put`, `status` and `gauge`.
+    - `press(game, button, x, y)`, if there are buttons, takes a press before a step's first frame. While the phase is
+      `DECIDING`, it gets every action, button 0 too.
+    - `reroll(game)`, after a reseeding, draws anew whatever was drawn ahead of its time.
+    - `refresh(game)`, after a snapshot is loaded, computes the fields that are marked with `cache`.
+    """
+
+    state: type
     reset: Callable[..., None]
     tick: Callable[..., None]
     observe: Callable[..., None]
     describe: Callable[..., None]
     press: Callable[..., None] = press
     reroll: Callable[..., None] = reroll
+    refresh: Callable[..., None] = refresh
+
+    def __post_init__(self) -> None:
+        for hook in HOOKS:
+            check_signature(getattr(self, hook.__name__), hook)
 
     @property
     def dtype(self) -> np.dtype:
@@ -73,6 +90,9 @@ class _GameRecord(types.Record):
         super().__init__(fields, plain.size, plain.aligned)
         self.name = f"{rules_name}{plain.name}"
 
+    def __repr__(self) -> str:
+        return self.name
+
     @property
     def key(self) -> str:
         return self.name
@@ -89,7 +109,7 @@ _rules_by_name: dict[str, Rules] = {}
 @functools.cache
 def games_type(rules: Rules) -> Any:
     """The Numba type of an array of this game's records."""
-    name = "+".join(f"{each.__module__}.{each.__name__}" for each in vars(rules).values())
+    name = f"Rules_{fingerprint(rules.dtype, *vars(rules).values())}"
     _rules_by_name[name] = rules
     return array(_GameRecord(numba.from_dtype(rules.dtype), name))
 
@@ -100,5 +120,5 @@ def _resolve_by_game(hook: Callable[..., None]) -> None:
         return getattr(_rules_by_name[game.rules_name], hook.__name__)
 
 
-for _hook in (reset, tick, press, reroll, observe, describe):
+for _hook in HOOKS:
     _resolve_by_game(_hook)

@@ -155,6 +155,11 @@ def reseed(games: np.ndarray, indices: np.ndarray, words: np.ndarray) -> None:
         hooks.reroll(games[indices[n]])
 
 
+def refresh(games: np.ndarray) -> None:
+    for n in range(len(games)):
+        hooks.refresh(games[n])
+
+
 def observe(games: np.ndarray, indices: np.ndarray, vectors: np.ndarray) -> None:
     for n in range(len(indices)):
         hooks.observe(games[indices[n]], vectors[n])
@@ -181,6 +186,7 @@ def arguments_of(function: Any, rules: hooks.Rules) -> tuple[Any, ...]:
         step_one_frame: (floats, ints, floats, INDEX),
         reset: (slots, ints, ints),
         reseed: (ints, ints),
+        refresh: (),
         observe: (ints, floats),
         describe: (ints, array(np.float32, 3), INDEX, INDEX),
     }[function]

@@ -7,7 +7,7 @@ values that compiled code may be handed. It is never instantiated: rules receive
 import functools
 import inspect
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,27 +25,42 @@ class Field:
     dtype: np.dtype
     low: float
     high: float
+    absent: Any = field(default=None, kw_only=True)  # its value in a game that was stored before it was added
+    is_cache: bool = field(default=False, kw_only=True)
+
+    @property
+    def when_absent(self) -> float:
+        return min(max(0, self.low), self.high) if self.absent is None else self.absent
 
 
-def whole(low: int, high: int, length: int | None = None) -> Any:
-    """An integer field, or an array of them, in the smallest signed type that holds the range."""
+def whole(low: int, high: int, length: int | None = None, *, absent: int | None = None) -> Any:
+    """An integer field from `low` to `high`, or an array of `length` of them.
+
+    A snapshot from before the field was added, or the array lengthened, loads with the value `absent`. Without one, it
+    gets the value in the range that is nearest to 0.
+    """
     kind = next(kind for kind in "bhiq" if np.iinfo(kind).min <= low and high <= np.iinfo(kind).max)
-    return Field(np.dtype(kind if length is None else (kind, length)), low, high)
+    return Field(np.dtype(kind if length is None else (kind, length)), low, high, absent=absent)
 
 
-def real(low: float, high: float, length: int | None = None) -> Any:
-    """A float32 field, or an array of them."""
-    return Field(np.dtype("f4" if length is None else ("f4", length)), low, high)
+def real(low: float, high: float, length: int | None = None, *, absent: float | None = None) -> Any:
+    """A float32 field, or an array of them. The arguments are those of `whole`."""
+    return Field(np.dtype("f4" if length is None else ("f4", length)), low, high, absent=absent)
 
 
-def flag() -> Any:
+def flag(*, absent: bool = False) -> Any:
     """A true-or-false field. Numba cannot hold an array of them in a record."""
-    return Field(np.dtype("?"), 0, 1)
+    return Field(np.dtype("?"), 0, 1, absent=absent)
 
 
 def word() -> Any:
     """64 bits with any value: the state of a random stream, or a set of small numbers."""
     return whole(-(2**63), 2**63 - 1)
+
+
+def cache(declared: Any) -> Any:
+    """Mark a field that only saves work. A loaded snapshot has it set to 0, and then the rules' `refresh` runs."""
+    return replace(declared, is_cache=True)
 
 
 def fields_of(declared: type) -> dict[str, Field | type]:
@@ -61,8 +76,7 @@ def fields_of(declared: type) -> dict[str, Field | type]:
 def dtype_of(declared: type, multiple: int = CACHE_LINE) -> np.dtype:
     """The layout: scalars packed together at the front, then the arrays, each aligned for vector instructions."""
     formats = {
-        name: field.dtype if isinstance(field, Field) else dtype_of(field, 8)
-        for name, field in fields_of(declared).items()
+        name: each.dtype if isinstance(each, Field) else dtype_of(each, 8) for name, each in fields_of(declared).items()
     }
     offsets, size = {}, 0
     for name, dtype in sorted(formats.items(), key=lambda item: (bool(item[1].shape), -item[1].base.itemsize)):
@@ -106,11 +120,11 @@ def columns(records: np.ndarray, prefix: str = "") -> Iterator[tuple[str, np.nda
             yield prefix + name, records[name]
 
 
-def within(values: np.ndarray, field: Field) -> np.ndarray:
+def within(values: np.ndarray, declared: Field) -> np.ndarray:
     """Which of the `values` lie in the field's range. NaN does not."""
     if values.dtype == bool:
         values = values.view(np.uint8)
-    return (values >= field.low) & (values <= field.high)
+    return (values >= declared.low) & (values <= declared.high)
 
 
 def _round_up(size: int, multiple: int) -> int:

@@ -10,6 +10,7 @@ _MIX_1, _MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _STICKY_SALT = 0x5851F42D4C957F2D
 MOST_FAILURES = 2**29
 _FRACTION_BITS = 24  # what a float32 holds
+_FRACTION_MASK = 2**_FRACTION_BITS - 1
 _FRACTION_UNIT = f32(2.0**-_FRACTION_BITS)
 
 
@@ -36,7 +37,7 @@ def seed_streams(game: Episode, seed: int) -> None:
 
 @rule
 def _fraction(word: int) -> float:
-    return f32(mix(word) & (2**_FRACTION_BITS - 1)) * _FRACTION_UNIT
+    return f32(mix(word) & _FRACTION_MASK) * _FRACTION_UNIT
 
 
 @rule

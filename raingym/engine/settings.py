@@ -26,6 +26,14 @@ class Setting(Field):
             return "True or False"
         return f"{self.low:g} to {self.high:g}" + (f", or None for {self.none_means}" if self.none_means else "")
 
+    @property
+    def value_when_absent(self) -> Any:
+        return self.default if self.absent is None else self.absent
+
+    @property
+    def when_absent(self) -> float:
+        return self.encode("absent", self.value_when_absent)
+
     def encode(self, name: str, value: object) -> float:
         """Check a caller's value, and return what the record stores."""
         if value is None and self.none_means:
@@ -42,20 +50,28 @@ class Setting(Field):
             return None
         return float(str(stored)) if self.dtype.kind == "f" else stored.item()
 
+    def plain(self, name: str, value: object) -> Any:
+        """A caller's value, checked, as a game will report it."""
+        return self.decode(self.dtype.type(self.encode(name, value)))
 
-def setting(default: Any, low: float, high: float, doc: str, **more: str) -> Any:
-    """A numeric setting: an integer if its limits are ints, otherwise a float32."""
+
+def setting(default: Any, low: float, high: float, doc: str, **more: Any) -> Any:
+    """A numeric setting: an integer if its limits are ints, otherwise a float32.
+
+    `at_most` names another setting that it may not exceed. `none_means` says what `None` asks for, which rules read as
+    0. `absent` is its value in snapshots and replays from before it was added, if that is not the default.
+    """
     field = whole(low, high) if isinstance(low, int) and isinstance(high, int) else real(low, high)
     return Setting(field.dtype, low, high, default, doc, **more)
 
 
-def switch(default: bool, doc: str) -> Any:
+def switch(default: bool, doc: str, *, absent: bool | None = None) -> Any:
     """A true-or-false setting."""
-    return Setting(flag().dtype, 0, 1, default, doc)
+    return Setting(flag().dtype, 0, 1, default, doc, absent=absent)
 
 
 class EngineSettings:
-    """The settings that every game has."""
+    """The settings that every game has. A game declares its own in a subclass, with `setting` and `switch`."""
 
     frameskip: int = setting(4, 1, 120, "Frames in one step.")
     repeat_action_probability: float = setting(
@@ -64,7 +80,10 @@ class EngineSettings:
 
 
 def offer(declared: type, without: tuple[str, ...] = (), **changes: dict[str, Any]) -> dict[str, Setting]:
-    """The settings of one id. Those that it goes `without` stay 0, which rules read as switched off."""
+    """The settings of one id, from their class. Those that it goes `without` stay 0, which rules read as switched off.
+
+    `changes` amend single settings, as in `lives={"default": 10}`.
+    """
     return {
         name: replace(field, **changes.get(name, {}))
         for name, field in fields_of(declared).items()
@@ -79,6 +98,13 @@ def apply(offered: Mapping[str, Setting], records: np.ndarray, values: Mapping[s
             raise TypeError(unknown("setting", name, offered))
         records[name] = offered[name].encode(name, value)
     _check_order(offered, records)
+
+
+def defaults(offered: Mapping[str, Setting], dtype: np.dtype) -> np.ndarray:
+    """One settings record, at the defaults."""
+    record = np.zeros(1, dtype)
+    apply(offered, record, {name: each.default for name, each in offered.items()})
+    return record
 
 
 def read(offered: Mapping[str, Setting], record: np.void) -> dict[str, Any]:

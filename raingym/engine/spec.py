@@ -12,12 +12,12 @@ Edit = Callable[[Any], None]  # changes the record of an episode that has just b
 
 
 class Feature(NamedTuple):
-    """One number of the vector observation."""
+    """One number of the vector observation: its name, its bounds, and what it means."""
 
     name: str
     low: float
     high: float
-    doc: str
+    doc: str = ""
 
 
 class Option(NamedTuple):
@@ -31,11 +31,11 @@ class Option(NamedTuple):
 class Spec:
     """One id: its rules, and what callers may set, do and see."""
 
-    id: str
+    id: str = ""  # the registry gives it one
     rules: Rules
     settings: Mapping[str, Setting]
     actions: Sequence[Action]
-    axes: Sequence[Axis]  # none where the game is discrete only
+    axes: Sequence[Axis] = ()  # none where the game is discrete only
     features: Sequence[Feature]
     rows: int  # of the entity table, enough for the worst allowed settings
     info: tuple[str, ...] = ()  # fields of the state that join the info of every game

@@ -1,8 +1,9 @@
 """Saved games: the opaque `State` that `get_state` returns, and its file format."""
 
+import contextlib
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +11,8 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, counted
 from raingym.container import Format
-from raingym.engine import settings
-from raingym.engine.batch import MAX_SLOTS
-from raingym.engine.records import Field, as_bytes, columns, fields_of, take, within
+from raingym.engine.records import as_bytes, columns, take
+from raingym.envs import stored
 from raingym.files import write_atomically
 from raingym.games.game import Game
 
@@ -21,7 +21,10 @@ FORMAT = Format("snapshot", version=1, max_bytes=2**28)
 
 
 class State:
-    """One or more episodes of one id, frozen. It has a length, can be indexed, compared and pickled, and saved."""
+    """One or more episodes of one id, frozen, as `get_state` returns them.
+
+    It has a length, and can be indexed, compared, pickled and saved.
+    """
 
     __slots__ = ("_checksum", "_data", "_game")
 
@@ -31,9 +34,11 @@ class State:
 
     @property
     def id(self) -> str:
+        """The id of its game."""
         return self._game.id
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a snapshot file."""
         write_atomically(path, self.to_bytes())
 
     @classmethod
@@ -44,21 +49,18 @@ class State:
     def to_bytes(self) -> bytes:
         """The contents of a snapshot file."""
         records = records_of(self, self._game)
-        header = {"id": self.id, "count": len(records), "fields": _layout(records)}
+        header = {"id": self.id, "count": len(records), "fields": stored.layout(records)}
         return FORMAT.pack(header, b"".join(values.tobytes() for _, values in columns(records)))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        """Read the contents of a snapshot file, or raise `raingym.FormatError`."""
         header, body = FORMAT.unpack(data)
-        if header.get("id") not in games.IDS:
-            raise FORMAT.error(f"is of {brief(header.get('id'))}, an id that this release does not have")
+        if header.get("id") not in games.ids():
+            raise FORMAT.error(f"is of {games.unregistered(header.get('id'))}")
         game = games.load(header["id"])
-        try:
-            records = _from_columns(game, header, body)
-            _check_ranges(game, records)
-        except ValueError as problem:
-            raise FORMAT.error(f"is damaged: {problem}") from None
-        return cls(game, records)
+        with _refusing():
+            return cls(game, stored.records_from(game, stored.split(header.get("fields"), header.get("count"), body)))
 
     def __len__(self) -> int:
         return len(self._data) // self._game.rules.dtype.itemsize
@@ -67,16 +69,27 @@ class State:
         return State(self._game, take(np.frombuffer(self._data, self._game.rules.dtype), np.arange(len(self))[index]))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, State) and (self.id, self._data) == (other.id, other._data)
+        if not isinstance(other, State) or self.id != other.id:
+            return False
+        return self._data == other._data or self._without_caches() == other._without_caches()
 
     def __hash__(self) -> int:
-        return self._checksum
+        return zlib.crc32(self._without_caches())
 
     def __repr__(self) -> str:
         return f"<State of {counted(len(self), self.id + ' episode')}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return State.from_bytes, (self.to_bytes(),)
+        return _unpickle, (self._game, self._game.rules.dtype, self._data)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def _without_caches(self) -> bytes:
+        records = np.frombuffer(bytearray(self._data), self._game.rules.dtype)
+        for name in stored.caches(self._game):
+            records[name] = 0
+        return as_bytes(records).tobytes()
 
 
 def records_of(state: State | Sequence[State], game: Game) -> np.ndarray:
@@ -92,30 +105,19 @@ def records_of(state: State | Sequence[State], game: Game) -> np.ndarray:
     return np.frombuffer(b"".join(part._data for part in parts), game.rules.dtype)
 
 
-def _layout(records: np.ndarray) -> list[list[Any]]:
-    return [[name, values.dtype.str, list(values.shape[1:])] for name, values in columns(records)]
+def _unpickle(game: Game, dtype: np.dtype, data: bytes) -> State:
+    records = np.frombuffer(data, dtype)
+    if dtype == game.rules.dtype:
+        return State(game, records)
+    with _refusing():
+        return State(game, stored.records_from(game, dict(columns(records))))
 
 
-def _from_columns(game: Game, header: dict[str, Any], body: bytes) -> np.ndarray:
-    count, blank = header.get("count"), np.zeros(1, game.rules.dtype)
-    if header.get("fields") != _layout(blank):
-        raise ValueError(f"its fields are not those of {game.id}")
-    size = sum(values.nbytes for _, values in columns(blank))
-    if type(count) is not int or not 0 <= count <= MAX_SLOTS or count * size != len(body):
-        raise ValueError("its size does not fit its count of episodes")
-    records, at = np.zeros(count, game.rules.dtype), 0
-    for _, values in columns(records):
-        values[...] = np.frombuffer(body, values.dtype, values.size, at).reshape(values.shape)
-        at += values.nbytes
-    return records
-
-
-def _check_ranges(game: Game, records: np.ndarray) -> None:
-    """Compiled code checks no index, so nothing out of range may reach it."""
-    settings.check_stored(game.settings, records["settings"])
-    for name, field in fields_of(game.rules.state).items():
-        if isinstance(field, Field) and not within(records[name], field).all():
-            raise ValueError(f"its {name} is out of range")
-    for name, sound in (game.sanity(records) if game.sanity else {}).items():
-        if not sound.all():
-            raise ValueError(f"no game could have come to its {name}")
+@contextlib.contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except stored.UnknownFieldError as problem:
+        raise FORMAT.error(f"has {problem}. It may be from a newer release of its game") from None
+    except ValueError as problem:
+        raise FORMAT.error(f"is damaged: {problem}") from None

@@ -1,15 +1,13 @@
 """How a person sees and steers one env. pygame loads only when something is first drawn or asked."""
 
-import importlib
-import os
 import threading
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from raingym.engine.scene import Scene
 from raingym.games.game import Game
+from raingym.render.library import load_with_pygame
 
 if TYPE_CHECKING:
     from raingym.render.canvas import Canvas
@@ -30,8 +28,8 @@ class Viewer:
     def picture(self, table: np.ndarray) -> np.ndarray:
         """The scene as a new 640 x 640 x 3 array. It needs no display."""
         with _drawing:
-            canvas = _load("raingym.render.canvas").offscreen()
-            self._part("picture").draw(canvas, Scene(table))
+            canvas = load_with_pygame("raingym.render.canvas").offscreen()
+            self.game.load_picture().draw(canvas, Scene(table))
             return canvas.pixels()
 
     def show(self, table: np.ndarray) -> bool:
@@ -46,8 +44,8 @@ class Viewer:
 
     def human_action(self, table: np.ndarray, frameskip: int = 1, unless: int | None = None) -> Any:
         """The action that the keys and mouse ask for, or None on the key `unless`. It waits where the game does."""
-        hands, window = _load("raingym.render.hands"), _load("raingym.render.window")
-        pane, scene, steer = self._open(), Scene(table), self._part("controls").steer
+        hands, window = load_with_pygame("raingym.render.hands"), load_with_pygame("raingym.render.window")
+        pane, scene, steer = self._open(), Scene(table), self.game.load_controls().steer
         while True:
             with _drawing:
                 pane.poll()
@@ -63,11 +61,13 @@ class Viewer:
 
     def awaits_decision(self, table: np.ndarray) -> bool:
         """Whether time stands still until the player chooses, as it does in a shop."""
-        return self._part("controls").steer(Scene(table), _load("raingym.render.hands").Hands(), 1) is None
+        return (
+            self.game.load_controls().steer(Scene(table), load_with_pygame("raingym.render.hands").Hands(), 1) is None
+        )
 
     def keys_to_action(self) -> dict[Any, Any]:
         """The table that `gymnasium.utils.play` wants."""
-        hands, keys = _load("raingym.render.hands"), self._part("controls").KEYS
+        hands, keys = load_with_pygame("raingym.render.hands"), self.game.load_controls().KEYS
         if not keys:
             raise ValueError(
                 f"{self.game.id} is played with the mouse, so it has no keys. Use `raingym play {self.game.id}`, or "
@@ -96,23 +96,15 @@ class Viewer:
                 self._pane.close()
 
     def _draw(self, canvas: "Canvas", table: np.ndarray) -> None:
-        self._part("picture").draw(canvas, Scene(table))
+        self.game.load_picture().draw(canvas, Scene(table))
         if self.caption:
-            _load("raingym.render.hud").draw_caption(canvas, self.caption)
+            load_with_pygame("raingym.render.hud").draw_caption(canvas, self.caption)
 
     def _open(self) -> "Pane":
         with _drawing:
             if self._pane is None:
-                self._pane = _load("raingym.render.window").Pane(self.game.id)
+                self._pane = load_with_pygame("raingym.render.window").Pane(self.game.id)
             return self._pane
-
-    def _part(self, name: str) -> ModuleType:
-        return _load(f"{self.game.package}.{name}")
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_pane": None}
-
-
-def _load(module: str) -> ModuleType:
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    return importlib.import_module(module)

@@ -1,28 +1,90 @@
 """One id, whole: what the engine needs, and how it is shown and described."""
 
+import importlib.util
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from raingym import games
+from raingym.checks import unknown
+from raingym.engine import settings
+from raingym.engine.episode import Episode
+from raingym.engine.records import fields_of
+from raingym.engine.scene import MAX_KIND
 from raingym.engine.spec import Spec
+from raingym.render.library import load_with_pygame
 from raingym.render.look import Look
+
+_PLAIN = "raingym.render.plain"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Game(Spec):
+    """The definition of a game, which `raingym.register` gives an id.
+
+    It needs `rules`, `settings` (from `offer`), the discrete `actions`, the `features` of the vector observation, the
+    most `rows` that `describe` writes, a `look`, and a `title`. With `axes` it also takes continuous actions. `info`
+    names fields of the state that join the info, and `options` are its reset options.
+
+    `picture` names a module with `draw(canvas, scene)`, and `controls` one with `KEYS` and
+    `steer(scene, hands, frameskip)`. They load only when someone looks or plays. Without them, and with no modules of
+    those names beside the game's state, it is drawn from its kinds and played with the arrow keys and the space bar.
+
+    `sanity` takes records read from a file, whose fields are each in range, and returns which of them pass each named
+    test between fields. Give one if some mix of values would hang or overflow the game.
+    """
+
     title: str
-    summary: str  # one line
-    reward: str  # in words, for the docs
-    ending: str
+    summary: str = ""  # one line
+    reward: str = ""  # in words, for the docs
+    ending: str = ""
     look: Look
-    # For records read from a file, whose fields are each in range: which of them pass each test between fields.
+    picture: str = ""
+    controls: str = ""
     sanity: Callable[[Any], dict[str, Any]] | None = None
+    base: str | None = None  # for a variant, the id of the game that it varies
 
-    @property
-    def package(self) -> str:
-        """The game's folder. Its `picture` and `controls` modules load only when someone looks or plays."""
-        return self.rules.state.__module__.rpartition(".")[0]
+    def __post_init__(self) -> None:
+        self._check()
+        for part in ("picture", "controls"):
+            object.__setattr__(self, part, getattr(self, part) or self._module_beside(part))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return games.load, (self.id,)
+    def load_picture(self) -> Any:
+        """Something with `draw`. It loads pygame."""
+        return load_with_pygame(self.picture) if self.picture else load_with_pygame(_PLAIN).Picture(self.look)
+
+    def load_controls(self) -> Any:
+        """Something with `KEYS` and `steer`. It loads pygame."""
+        return load_with_pygame(self.controls) if self.controls else load_with_pygame(_PLAIN).Controls(self)
+
+    def with_defaults(self, values: dict[str, Any]) -> Self:
+        """The same game, with these defaults for its settings."""
+        for name in values.keys() - self.settings.keys():
+            raise TypeError(unknown(f"{self.id} setting", name, self.settings))
+        offered = dict(self.settings)
+        for name, value in values.items():
+            each = offered[name]
+            offered[name] = replace(each, default=each.plain(name, value), absent=each.value_when_absent)
+        return replace(self, settings=offered)
+
+    def _check(self) -> None:
+        state = self.rules.state
+        if not isinstance(state, type) or not issubclass(state, Episode):
+            raise TypeError(f"The state of {self.title} must be a subclass of Episode, not {state!r}")
+        settings.defaults(self.settings, self.rules.dtype["settings"])
+        needs = {
+            "the settings of EngineSettings": fields_of(settings.EngineSettings).keys() <= self.settings.keys(),
+            "from 1 to 65,536 actions": 1 <= len(self.actions) <= 2**16,
+            "at most 3 axes: x, y and the button": len(self.axes) <= 3,
+            "at least one feature": len(self.features) > 0,
+            "at least one row": self.rows > 0,
+            f"kinds numbered from 1 to {MAX_KIND}": all(1 <= number <= MAX_KIND for number in self.look.kinds),
+            "a field of its state for each name in info": set(self.info) <= fields_of(state).keys(),
+        }
+        for need, is_met in needs.items():
+            if not is_met:
+                raise ValueError(f"{self.title} must have {need}")
+
+    def _module_beside(self, part: str) -> str:
+        package = getattr(sys.modules.get(self.rules.state.__module__), "__package__", None)
+        return f"{package}.{part}" if package and importlib.util.find_spec(f"{package}.{part}") else ""

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+from typing import Any
 
 
 @functools.cache
@@ -15,3 +16,9 @@ def require_pygame() -> None:
             "Pictures and the arcade need pygame, which is missing or broken here. pygame and pygame-ce share their "
             "files, so uninstalling either breaks the other. Run: pip install --force-reinstall pygame-ce"
         )
+
+
+def load_with_pygame(module: str) -> Any:
+    """Import a module that imports pygame."""
+    require_pygame()
+    return importlib.import_module(module)

@@ -11,19 +11,28 @@ HIDDEN, DISC, SQUARE, DIAMOND, BAR = range(5)
 
 
 class Kind(NamedTuple):
-    """One kind of row in the entity table."""
+    """One kind of row in the entity table: its name, what its columns hold, and how the pixels show it.
+
+    A kind that is `HIDDEN` or a `BAR` is a number, such as a clock, and the rest are things on the field. `unit` is a
+    typical size of its `value`, which tokens show as `value / (unit + abs(value))`.
+    """
 
     name: str
-    doc: str  # what its columns hold
+    doc: str = ""
     shape: int = HIDDEN
     colour: Colour = (255, 255, 255)
     opacity: float = 1.0
     smallest: float = 0.8  # the least radius, in pixels of the observation, so that small things stay visible
+    unit: float = 1.0
 
 
 @dataclass(frozen=True)
 class Look:
-    """Rows are painted in the table's order, and then the bars."""
+    """A game's background colour, its kinds by number, and the kind that is the `player`, if it has one.
+
+    Rows are painted in the table's order, and then the bars.
+    """
 
     background: Colour
     kinds: Mapping[int, Kind]
+    player: int | None = None

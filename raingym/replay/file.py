@@ -46,10 +46,9 @@ def unpack(data: bytes) -> dict[str, Any]:
             raise FORMAT.error(f"is damaged: its {name} is {brief(header.get(name))}")
     fields = {name: header[name] for name in (*_HEADER, "player")}
     if fields["id"] not in games.ids():
-        raise FORMAT.error(
-            f"is of {brief(fields['id'])}, an id that is not registered. "
-            "Install or register its game, or it may be from a newer raingym"
-        )
+        raise FORMAT.error(f"is of {games.unregistered(fields['id'])}")
+    offered = games.load(fields["id"]).settings
+    fields["settings"] = {name: each.value_when_absent for name, each in offered.items()} | fields["settings"]
     steps, split = fields.pop("steps"), fields.pop("snapshot_bytes")
     _check_length(steps)
     axes = len(games.load(fields["id"]).axes)

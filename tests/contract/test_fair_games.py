@@ -1,13 +1,12 @@
 """Every game starts fairly and ends, and every setting does something."""
 
-import itertools
-
 import gymnasium as gym
 import numpy as np
 import pytest
 
+import raingym
 import raingym_agents
-from contract_tools import LONG_STEPS, idle_action, random_actions, variants
+from contract_tools import idle_action, random_actions
 from raingym import games
 from raingym.engine.episode import FRAME_RATE
 
@@ -25,19 +24,8 @@ def test_over_10_000_seeds_no_game_starts_lost_or_finished(env_id):
     assert np.array_equal(info.get("lives"), first.get("lives"))
 
 
-@variants()
-def test_every_constant_action_ends_its_episode(env_id, continuous):
-    space = gym.make(env_id, continuous=continuous).action_space
-    constants = list(itertools.product((-1, 0, 0.3, 1), repeat=space.shape[0])) if continuous else range(space.n)
-    actions = np.repeat(constants, 2, axis=0)
-    envs = gym.make_vec(env_id, len(actions), continuous=continuous, frameskip=LONG_STEPS)
-    envs.reset(seed=0)
-    ended, hour = np.zeros(len(actions), bool), 3600 * FRAME_RATE // LONG_STEPS
-    for _ in range(hour):
-        ended |= envs.step(actions)[2]
-        if ended.all():
-            break
-    assert ended.all()
+def test_it_keeps_the_contract_that_outside_games_are_held_to(env_id):
+    raingym.check_game(env_id)
 
 
 def random_play(env_id, **settings):

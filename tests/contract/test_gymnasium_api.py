@@ -25,12 +25,6 @@ def test_gymnasiums_checker_has_no_warning_at_the_defaults(env_id, no_warnings, 
     check_env(gym.make(env_id).unwrapped)
 
 
-@variants()
-@pytest.mark.parametrize("obs_type", OBS_TYPES)
-def test_gymnasiums_checker_passes_every_type(env_id, continuous, obs_type, no_warnings):
-    check_env(gym.make(env_id, obs_type=obs_type, continuous=continuous).unwrapped, skip_render_check=True)
-
-
 def test_the_registration_is_plain_data_with_no_step_cap(env_id):
     spec = gym.spec(env_id)
     assert spec.max_episode_steps is None

@@ -41,6 +41,7 @@ def test_the_public_names():
     assert set(raingym.__all__) == {
         *("IDS", "TEST_SEEDS", "FormatError", "RecordReplay", "Replay", "Report", "State"),
         *("evaluate", "make_dataset", "make_sb3_env", "record", "show"),
+        *("register", "check_game", "ContractError"),
     }
     assert set(raingym_agents.__all__) == {"make", "names"}
     assert set(COMMANDS) == {"list", "play", "watch", "eval", "train", "benchmark", "replay", "dataset", "speed"}

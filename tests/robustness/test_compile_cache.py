@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sys
 import tempfile
+import types
 
 import numpy as np
 import pytest
@@ -30,8 +32,8 @@ def build(tmp_path, monkeypatch):
     source.parent.mkdir()
     source.write_text(KERNEL)
     monkeypatch.setenv("RAINGYM_CACHE", str(tmp_path / "caché folder"))
-    monkeypatch.syspath_prepend(source.parent)
-    toy = {"__name__": __name__}
+    monkeypatch.setitem(sys.modules, "toy", types.ModuleType("toy"))
+    toy = {"__name__": "toy"}
     exec(compile(KERNEL, source, "exec"), toy)
     return toy["build"]
 
@@ -131,6 +133,43 @@ def test_an_edit_to_a_shared_helper_takes_effect_in_the_next_process(build, tmp_
     edit = "open(toy.rng.__file__, 'a').write('_STEP = 7')"
     assert run_python(f"import toy; {edit}; print(*toy.build())", cwd=install) == f"{ANSWER} compiled"
     assert run_python("import toy; print(*toy.build())", cwd=install) == "7 compiled"
+
+
+def test_an_edit_to_a_message_or_a_comment_compiles_nothing(build, tmp_path):
+    install = tmp_path / "install"
+    assert build() == (ANSWER, "compiled")
+    shutil.copytree(ROOT / "raingym", install / "raingym", ignore=shutil.ignore_patterns("__pycache__"))
+    for path in (install / "raingym" / "checks.py", install / "raingym" / "engine" / "rng.py", install / "toy.py"):
+        path.write_text("# a note\n" + path.read_text("utf-8").replace("must be", "has to be"), "utf-8")
+    assert run_python("import toy; print(*toy.build())", cwd=install) == f"{ANSWER} loaded"
+
+
+HELPERS = {
+    "a rule": "@rule\ndef pay(): return VALUE",
+    "a rare rule": "@rare_rule\ndef pay(): return VALUE",
+    "numba.njit": "@numba.njit\ndef pay(): return VALUE",
+    "a constant": "N = VALUE\n@rule\ndef pay(): return N",
+    "an array": "N = np.arange(2000) * 0; N[1000] = VALUE\n@rule\ndef pay(): return N[1000]",
+    "a named tuple": "N = collections.namedtuple('N', 'n')(VALUE)\n@rule\ndef pay(): return N.n",
+    "an enum": "class N(enum.IntEnum): n = VALUE\n@rule\ndef pay(): return N.n.value",
+    "a default": "@rule\ndef pay(n=VALUE): return n",
+    "a closure": "def make(n): return rule(lambda: n)\npay = make(VALUE)",
+    "an overload": "def pay(): pass\nnumba.extending.overload(pay)(lambda: lambda: VALUE)",
+}
+
+
+@pytest.mark.parametrize("helper", HELPERS.values(), ids=HELPERS)
+def test_whatever_a_rule_reaches_in_another_module_names_its_kernel(helper, build):
+    def paid(value):
+        module = types.ModuleType("elsewhere")
+        imports = "import collections, enum, numba, numpy as np; from raingym.authoring import rare_rule, rule\n"
+        exec(imports + helper.replace("VALUE", str(value)), vars(module))
+        caller = {"__name__": __name__, "elsewhere": module}
+        exec("def kernel(): return elsewhere.pay()", caller)
+        kernel = compiler.dispatcher(caller["kernel"], ())
+        return kernel(), bool(kernel.stats.cache_hits)
+
+    assert [paid(1), paid(100), paid(1)] == [(1, False), (100, False), (1, True)]
 
 
 def test_switching_the_compiler_off_is_explained(build, monkeypatch):

@@ -1,5 +1,7 @@
 """Snapshot files: all that play can reach is read back, and nothing unsafe is."""
 
+import copy
+import dataclasses
 import pickle
 import zlib
 
@@ -68,7 +70,7 @@ def test_a_saved_game_carries_on_from_its_file(env_id, tmp_path):
 
 def test_every_state_that_play_reaches_is_read_back(env_id):
     for state in played(env_id, corners(env_id, 24, np.random.default_rng(0)), 150):
-        assert pickle.loads(pickle.dumps(state)) == state
+        assert State.from_bytes(state.to_bytes()) == pickle.loads(pickle.dumps(state)) == state
 
 
 def test_the_fullest_skies_and_fields_are_read_back():
@@ -200,3 +202,19 @@ def test_a_header_with_a_valid_checksum_and_wrong_values_is_refused(data, name):
 def test_other_files_are_named_for_what_they_are(contents, words):
     with pytest.raises(FormatError, match=words):
         State.from_bytes(contents)
+
+
+@pytest.mark.parametrize(("env_id", "cache"), [("Flood-v0", "prize_gap"), ("BoomshineClassic-v0", "top_speed")])
+def test_a_cache_is_computed_again_and_not_read(env_id, cache):
+    env, other = under_way(env_id), under_way(env_id, seed=8).unwrapped
+    record = take(env.unwrapped.core.batch.games, [0])
+    record[cache] = np.nan
+    other.set_state(State.from_bytes(State(games.load(env_id), record).to_bytes()))
+    assert np.array_equal(other.core.batch.games[cache], env.unwrapped.core.batch.games[cache])
+    assert_same(future(other), future(env))
+
+
+def test_copying_and_pickling_a_state_meet_no_limit_of_files(monkeypatch):
+    state = under_way("Flood-v0").unwrapped.get_state()
+    monkeypatch.setattr("raingym.envs.snapshot.FORMAT", dataclasses.replace(FORMAT, max_bytes=100))
+    assert copy.deepcopy(state) == pickle.loads(pickle.dumps(state)) == state

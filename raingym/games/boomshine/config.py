@@ -6,7 +6,7 @@ from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
 from raingym.engine.settings import offer
 from raingym.engine.spec import Option
-from raingym.games.boomshine import layout, look, observe, rules, sanity
+from raingym.games.boomshine import layout, look, observe, pieces, rules, sanity
 from raingym.games.boomshine.observe import GRID
 from raingym.games.boomshine.state import Boomshine, Settings
 from raingym.games.game import Game
@@ -21,7 +21,15 @@ CAMPAIGN = Game(
     reward="1 for a bubble, `gold_points` for a gold one, less `mine_cost` for a mine, counting only what a level "
     "makes above 0 and above its best earlier attempt. A win adds `life_bonus` for each life left.",
     ending="The last level is cleared, which is a win; or the last life is lost.",
-    rules=Rules(Boomshine, rules.reset, rules.tick, observe.observe, observe.describe, rules.press),
+    rules=Rules(
+        Boomshine,
+        rules.reset,
+        rules.tick,
+        observe.observe,
+        observe.describe,
+        rules.press,
+        refresh=pieces.find_top_speed,
+    ),
     settings=offer(Settings, without=("bubbles", "goal")),
     actions=(
         Action("wait"),
@@ -39,6 +47,8 @@ CAMPAIGN = Game(
     features=observe.FEATURES,
     rows=observe.CAMPAIGN_ROWS,
     look=look.CAMPAIGN_LOOK,
+    picture="raingym.games.boomshine.picture",
+    controls="raingym.games.boomshine.controls",
     sanity=sanity.boomshine,
     info=("level", "lives"),
     options={"bubbles": Option(layout.lay_by_hand, "Rows of `[x, y, vx, vy]`: the first level, of plain bubbles.")},

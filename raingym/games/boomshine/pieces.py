@@ -22,6 +22,12 @@ def add_piece(game: Boomshine, x: float, y: float, vx: float, vy: float) -> None
 
 
 @rule
+def find_top_speed(game: Boomshine) -> None:
+    for piece in range(game.piece_count):
+        game.top_speed = greater(game.top_speed, length(game.vx[piece], game.vy[piece]))
+
+
+@rule
 def add_click(game: Boomshine, x: int, y: int) -> None:
     n = game.click_count
     if n == MAX_CLICK_BURSTS:

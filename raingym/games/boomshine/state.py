@@ -3,7 +3,7 @@
 import numpy as np
 
 from raingym.engine.episode import FIELD, MAX_SCORE, Episode
-from raingym.engine.records import Array, real, whole, word
+from raingym.engine.records import Array, cache, real, whole, word
 from raingym.engine.settings import EngineSettings, setting, switch
 
 BUBBLE_DIAMETER, CLICK_DIAMETER, PEAK_DIAMETER, LEAST_DIAMETER = 30, 2, 120, 1
@@ -59,7 +59,7 @@ class Boomshine(Episode):
     banked: int = whole(0, MAX_SCORE)  # the score from cleared levels
     clicks: int = whole(0, MAX_CLICKS + MAX_BUBBLES)  # in hand; free play keeps it at 1
     quiet_frames: int = whole(0, 7200)  # in a row, with no burst alive
-    top_speed: float = real(0, 2 * MAX_SPEED)  # no bubble moves further in a frame
+    top_speed: float = cache(real(0, 2 * MAX_SPEED))  # no bubble moves further in a frame
     piece_count: int = whole(0, MAX_BUBBLES)
     free: int = word()  # these four are sets of pieces, by their places in the list
     bursting: int = word()
@@ -73,7 +73,7 @@ class Boomshine(Episode):
     was_x: Array = real(0, FIELD, MAX_BUBBLES)  # before this frame's move
     was_y: Array = real(0, FIELD, MAX_BUBBLES)
     age: Array = whole(0, SPENT, MAX_BUBBLES)
-    rest: Array = whole(0, 127, MAX_BUBBLES)  # frames for which a burst is sure to reach nothing
+    rest: Array = cache(whole(0, 127, MAX_BUBBLES))  # frames for which a burst is sure to reach nothing
     click_x: Array = whole(0, FIELD, MAX_CLICK_BURSTS)  # the bursts that clicks made, oldest first
     click_y: Array = whole(0, FIELD, MAX_CLICK_BURSTS)
     click_age: Array = whole(0, SPENT, MAX_CLICK_BURSTS)

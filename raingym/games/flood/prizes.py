@@ -31,6 +31,12 @@ def remove_prizes(game: Flood, taken: int) -> None:
     game.prize_count = kept
 
 
+@rule
+def survey_all(game: Flood) -> None:
+    for prize in range(game.prize_count):
+        survey(game, prize)
+
+
 @rare_rule
 def survey(game: Flood, prize: int) -> None:
     """Where puddles neither drift nor pulse, measure once what every observation would ask about a prize.

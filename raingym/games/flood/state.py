@@ -1,7 +1,7 @@
 """Flood's settings and state. Lengths are pixels and times are frames. Plain Flood is Storm with the extras at 0."""
 
 from raingym.engine.episode import FIELD, MAX_FRAME, Episode
-from raingym.engine.records import Array, flag, real, whole
+from raingym.engine.records import Array, cache, flag, real, whole
 from raingym.engine.settings import EngineSettings, setting
 
 MAX_PUDDLES = 128
@@ -53,8 +53,8 @@ class Flood(Episode):
     prize_x: Array = real(0, FIELD, MAX_PRIZES)  # centres
     prize_y: Array = real(0, FIELD, MAX_PRIZES)
     prize_sort: Array = whole(BOX, UMBRELLA, MAX_PRIZES)
-    prize_gap: Array = real(0, 2 * FIELD, MAX_PRIZES)  # these two are from `survey`, or else 0
-    prize_afloat: Array = real(0, 2 * FIELD, MAX_PRIZES)
+    prize_gap: Array = cache(real(0, 2 * FIELD, MAX_PRIZES))  # these two are from `survey`, or else 0
+    prize_afloat: Array = cache(real(0, 2 * FIELD, MAX_PRIZES))
     puddle_x: Array = real(NOWHERE, FIELD + 8, MAX_PUDDLES)  # drifters first, then pulsers, then the rest
     puddle_y: Array = real(NOWHERE, FIELD + 8, MAX_PUDDLES)
     puddle_radius: Array = real(0, 1.5 * MAX_WATER, MAX_PUDDLES)

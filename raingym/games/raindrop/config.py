@@ -26,6 +26,8 @@ TIME_ATTACK = Game(
     features=observe.FEATURES,
     rows=observe.ROWS,
     look=look.LOOK,
+    picture="raingym.games.raindrop.picture",
+    controls="raingym.games.raindrop.controls",
     sanity=sanity.without_shop,
 )
 

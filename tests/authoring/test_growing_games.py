@@ -1,0 +1,67 @@
+"""What was stored opens after its game has gained settings and fields, or wider ranges."""
+
+import pickle
+
+import gymnasium as gym
+import pytest
+
+import raingym
+from authoring_tools import firefly
+from contract_tools import assert_same
+from raingym.engine.records import columns
+from raingym.envs.snapshot import FORMAT
+from raingym.envs.stored import layout
+from state_tools import future, under_way
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
+
+FIELD = "    fly_y: float = rg.real(0, FIELD)\n"
+GROWN = (
+    ("1800, 1, 36_000", "1800, 1, 2**40"),
+    ("    speed: float", '    wind: float = rg.setting(2.0, 0.0, 5.0, "", absent=1.0)\n    speed: float'),
+    ("    duration: int", '    flies: int = rg.setting(3, 1, 5, "")\n    duration: int'),
+    (
+        FIELD,
+        FIELD
+        + "    trail: rg.Array = rg.whole(0, 999, 4, absent=7)\n    lives: int = rg.whole(1, 9)\n"
+        + "    glow: float = rg.real(0, 1, absent=0.5)\n    twice_x: float = rg.cache(rg.real(0, 2 * FIELD))\n",
+    ),
+    ("KINDS = {", "def refresh(game):\n    game.twice_x = 2 * game.x\n\n\nKINDS = {"),
+    ("observe, describe)", "observe, describe, refresh=refresh)"),
+)
+
+
+def test_snapshots_pickles_and_replays_carry_on_with_the_declared_values(tmp_path):
+    firefly(tmp_path)
+    env = raingym.RecordReplay(under_way("Firefly-v0"), tmp_path / "demos")  # so its replay starts from a snapshot
+    state = env.unwrapped.get_state()
+    stored, pickled, wanted = state.to_bytes(), pickle.dumps(state), future(env)
+    env.close()
+
+    firefly(tmp_path, *GROWN)
+    assert pickle.loads(pickled) == raingym.State.from_bytes(stored)
+    grown = gym.make("Firefly-v0").unwrapped
+    grown.reset()
+    grown.set_state(raingym.State.from_bytes(stored))
+    game = grown.core.batch.games[0]
+    assert (game["settings"]["wind"], game["settings"]["flies"], game["settings"]["duration"]) == (1, 3, 1800)
+    assert (game["trail"].tolist(), game["lives"], game["glow"]) == ([7] * 4, 1, 0.5)
+    assert game["twice_x"] == 2 * game["x"]
+    assert_same(future(grown), wanted)
+    replay = raingym.Replay.load(env.paths[0])
+    assert (replay.score, replay.settings["wind"]) == (wanted[-1][-1]["score"], 1)
+
+    newer = grown.get_state().to_bytes()
+    firefly(tmp_path)
+    with pytest.raises(raingym.FormatError, match=r"settings\.flies.*newer release"):
+        raingym.State.from_bytes(newer)
+
+
+def test_an_array_that_has_been_lengthened_keeps_its_start():
+    env = under_way("Flood-v0", puddles=8).unwrapped
+    records = env.core.batch.games
+    shorter = [[name, kind, [min(size, 40) for size in shape]] for name, kind, shape in layout(records)]
+    body = b"".join((values[:, :40] if values.ndim > 1 else values).tobytes() for _, values in columns(records))
+    assert shorter != layout(records)
+    data = FORMAT.pack({"id": "Flood-v0", "count": 1, "fields": shorter}, body)
+    assert raingym.State.from_bytes(data) == env.get_state()

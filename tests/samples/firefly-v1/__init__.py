@@ -1,0 +1,1 @@
+"""Firefly: net it as often as you can."""
