@@ -2,14 +2,26 @@
 
 import difflib
 import numbers
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 
+class _Dotted(float):
+    """A number that was typed as 500.000 is, which in much of the world is half a million."""
+
+
+def typed_number(text: str) -> float:
+    """A float from a person's text. `whole_number` refuses one whose dot may have been meant to mark thousands."""
+    return (_Dotted if re.fullmatch(r"[+-]?[1-9]\d{0,2}\.000", text.strip()) else float)(text)
+
+
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     """Return `value` as an int from `low` to `high`. A whole float, such as 1e3, counts."""
+    if isinstance(value, _Dotted):
+        raise ValueError(f"{name} is {value:.3f}, which may mean {value:.0f} or {value:.0f}000. Write it with no dot")
     number = _plain(value)
     if isinstance(number, float) and number.is_integer():
         number = int(number)

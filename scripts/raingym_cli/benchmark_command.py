@@ -10,16 +10,16 @@ from typing import Annotated, Any
 import typer
 
 from raingym_cli.options import Assignments, parse_assignments
-from raingym_cli.train_options import Params, RecipeFile, Steps, recipe_values
+from raingym_cli.train_options import Params, RecipeFile, Steps, recipe_values, warn
 
 INTERRUPTED = 130
 
 
 def command(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, all of them.")] = None,
-    algos: Annotated[
+    names: Annotated[
         list[str] | None,
-        typer.Option("--algo", metavar="NAMES", help="Such as ppo,dqn. By default random, expert and ppo."),
+        typer.Option("--algo", metavar="NAMES", help="Such as ppo,dqn. By default, the scripted agents and ppo."),
     ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Training runs for each id and algorithm.")] = 5,
     first_seed: Annotated[int, typer.Option(metavar="SEED", help="The runs' seeds count up from this.")] = 0,
@@ -38,8 +38,9 @@ def command(
     from raingym import IDS
     from raingym.benchmark.models import require_training
     from raingym.checks import whole_number
+    from raingym.files import writable_folder
     from raingym_agents.sweeps import cluster, local, report, sweep
-    from raingym_agents.training import records
+    from raingym_agents.training import advice, algos, records
 
     require_training("raingym benchmark", (*records.NEEDED, "matplotlib"))
     if source:
@@ -53,7 +54,7 @@ def command(
     workers = whole_number("--workers", cores if workers is None else workers, 1, 1024)
     wanted, left_out = sweep.plans(
         _names(ids) or IDS,
-        _names(algos) or (*sweep.SCRIPTED, "ppo"),
+        _names(names) or (*algos.SCRIPTED, "ppo"),
         range(first_seed, first_seed + whole_number("--seeds", seeds, 1, sweep.MAX_RUNS)),
         recipe,
         recipe_values(steps, params),
@@ -61,13 +62,14 @@ def command(
     )
     for reason in left_out:
         print(f"Left out: {reason}")
+    for warning in dict.fromkeys(map(advice.before_training, wanted)):
+        warn(warning)
+    records.require_libraries(wanted)
     todo = sweep.unfinished(wanted, out)
-    out.mkdir(parents=True, exist_ok=True)
+    writable_folder(out)
     print(f"Runs in {out}: {len(wanted) - len(todo)} finished, {len(todo)} to do", flush=True)
     try:
-        failed = (
-            _follow(cluster.run(todo, out, ray) if ray else local.run(todo, out, workers), todo, out) if todo else 0
-        )
+        failed = _follow(cluster.run(todo, ray) if ray else local.run(todo, workers), len(todo)) if todo else 0
     except KeyboardInterrupt:
         print("Stopped. The same command carries on.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
@@ -81,16 +83,15 @@ def _names(given: list[str] | None) -> list[str]:
     return re.findall(r"[^,\s]+", ",".join(given or ()))
 
 
-def _follow(outcomes: Any, todo: list[Any], out: Path) -> int:
+def _follow(outcomes: Any, total: int) -> int:
     """Print each run as it ends, and return how many failed."""
-    from raingym_agents.sweeps import sweep
     from raingym_agents.training import records
 
     failed = 0
     with contextlib.closing(outcomes):
-        for count, (plan, failure) in enumerate(outcomes, 1):
-            result = None if failure else records.read_result(sweep.folder_of(plan, out))
+        for count, (job, failure) in enumerate(outcomes, 1):
+            result = None if failure else records.read_result(job.folder)
             failed += result is None
             outcome = f"{result['report']['mean_return']:.1f}" if result else f"FAILED: {failure}"
-            print(f"[{count}/{len(todo)}] {plan.name}: {outcome}", flush=True)
+            print(f"[{count}/{total}] {job.plan.name}: {outcome}", flush=True)
     return failed

@@ -1,6 +1,7 @@
 """Arguments that several subcommands share."""
 
 import ast
+import tomllib
 from typing import Annotated, Any
 
 import typer
@@ -16,7 +17,7 @@ _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
-    """`key=value` texts as keywords. A value is a number, true, false, none, a list or pair, or else text."""
+    """`key=value` texts as keywords. A value is a number, true, false, none, a list, a table, or else text."""
     keywords = {}
     for assignment in assignments or ():
         key, equals, text = (part.strip() for part in assignment.partition("="))
@@ -27,9 +28,14 @@ def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
 
 
 def _value(text: str) -> Any:
+    from raingym.checks import typed_number
+
+    def toml(text: str) -> Any:  # as in a recipe file: { frameskip = 2 }
+        return tomllib.loads(f"value = {text}", parse_float=typed_number)["value"]
+
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
-    for read in (int, float, ast.literal_eval):
+    for read in (int, typed_number, *[toml] * text.startswith(("{", "[")), ast.literal_eval):
         try:
             return read(text)
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):

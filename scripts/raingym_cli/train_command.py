@@ -1,6 +1,5 @@
 """`raingym train`."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from raingym_cli.options import Assignments, parse_assignments
-from raingym_cli.train_options import Params, RecipeFile, Steps, recipe_values
+from raingym_cli.shell import quoted
+from raingym_cli.train_options import Params, RecipeFile, Steps, recipe_values, warn
 
 INTERRUPTED = 130
 
@@ -16,7 +16,9 @@ INTERRUPTED = 130
 def command(
     env_id: Annotated[str | None, typer.Argument(metavar="ID", help="An id; with --resume, or a run's folder.")] = None,
     run: Annotated[Path | None, typer.Argument(metavar="", hidden=True)] = None,  # as in: train ID --resume FOLDER
-    algo: Annotated[str | None, typer.Option(help="ppo (the default), dqn or sac; ppo-pixels for a CNN.")] = None,
+    algo: Annotated[
+        str | None, typer.Option(help="ppo (the default), dqn, sac, ppo-masked or ppo-lstm. Add -pixels for a CNN.")
+    ] = None,
     steps: Steps = None,
     seed: Annotated[int | None, typer.Option(help="Of the network and the episodes. 0 by default.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="By default, a new one under runs/.")] = None,
@@ -31,7 +33,8 @@ def command(
     import json
 
     from raingym.benchmark.models import require_training
-    from raingym_agents.training import keys, recipes, records
+    from raingym.files import as_path
+    from raingym_agents.training import advice, recipes, records
 
     if show_recipes:
         print(recipes.SHIPPED.read_text("utf-8"), end="")
@@ -42,24 +45,26 @@ def command(
         require_training("raingym train", records.NEEDED)
     values, settings, folder = recipe_values(steps, params), parse_assignments(assignments), run or out
     if resume and env_id and not folder and not _is_id(env_id):
-        folder, env_id = Path(env_id), None
+        folder, env_id = as_path(env_id), None
     if resume:
         folder = folder or records.latest_run(env_id, algo, seed)
         plan = recipes.resumed(records.read_plan(folder), env_id, algo, seed, recipe, values, settings)
     elif env_id is None:
         raise ValueError("Give an id to train on, such as: raingym train Raindrop-v0")
     else:
-        plan = recipes.plan(env_id, algo or keys.ALGORITHMS[0], seed or 0, recipe, values, settings)
+        plan = recipes.plan(env_id, algo or "ppo", seed or 0, recipe, values, settings)
+    warn(advice.before_training(plan))
     if dry_run:
         print(json.dumps(plan.recipe, indent=2, sort_keys=True))
     else:
+        records.require_libraries([plan])
         _train(folder if resume and folder else records.start_run(plan, folder), plan)
 
 
 def _is_id(text: str) -> bool:
-    import raingym
+    from raingym import games
 
-    return text.removeprefix("raingym:") in raingym.IDS
+    return text.removeprefix("raingym:") in games.ids()
 
 
 def _train(folder: Path, plan: Any) -> None:
@@ -67,6 +72,7 @@ def _train(folder: Path, plan: Any) -> None:
     from rich.progress import MofNCompleteColumn, Progress
 
     import raingym
+    from raingym_agents.training import advice
 
     print(f"Training {plan.algo} on {plan.id}, seed {plan.seed}, in {folder}", flush=True)
     console, steps = Console(stderr=True), plan.recipe["steps"]
@@ -86,8 +92,12 @@ def _train(folder: Path, plan: Any) -> None:
 
             result = trainer.train(folder, watch, steps)
     except KeyboardInterrupt:
-        print(f"Stopped. To carry on: raingym train --resume {shlex.quote(str(folder))}", file=sys.stderr)
+        print(f"Stopped. To carry on: raingym train --resume {quoted(folder)}", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
     print(f"{result['steps']:,} steps in {result['wall_seconds']:.0f} s ({result['cpu_seconds']:.0f} s of CPU)")
     print(raingym.Report(**result["report"]))
-    print(f"To see it play: raingym watch {plan.id} --agent {shlex.quote(str(folder))}")
+    if scoring := advice.on_scoring(plan):
+        print(f"Note: {scoring}.")
+    warn(advice.after_training(result))
+    own = "".join(f" --set {quoted(f'{key}={value}')}" for key, value in plan.game_keywords.items())
+    print(f"To see it play: raingym watch {plan.id} --agent {quoted(folder)}{own}")

@@ -1,5 +1,7 @@
 """Options that `train` and `benchmark` share."""
 
+import re
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,14 +17,21 @@ Params = Annotated[
 ]
 
 _SUFFIXES = {"k": "e3", "m": "e6"}
+_GROUPED = re.compile(r"\d{1,3}(([,\s'])\d{3}(\2\d{3})*|(\.\d{3}){2,})")  # 500,000 or 1.500.000, but not 1,5 or 500.000
 
 
 def recipe_values(steps: str | None, params: list[str] | None) -> dict[str, Any]:
+    """The recipe keys that `--steps` and `--param` give."""
     values = parse_assignments(params)
     if steps is not None:
         text = steps.strip().lower()
-        groups = text.split(",")
-        if all(len(group) == 3 for group in groups[1:]):  # 1,000,000; but 1,5 is left to be refused
-            text = "".join(groups)
-        values["steps"] = text[:-1] + _SUFFIXES[text[-1]] if text.endswith(tuple(_SUFFIXES)) else text
+        if _GROUPED.fullmatch(text):
+            text = re.sub(r"\D", "", text)
+        values["steps"] = text[:-1].rstrip() + _SUFFIXES[text[-1]] if text.endswith(tuple(_SUFFIXES)) else text
     return values
+
+
+def warn(warning: str | None) -> None:
+    """Print a warning, if there is one."""
+    if warning:
+        print(f"Warning: {warning}.", file=sys.stderr, flush=True)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from raingym_agents.training import recipes
+from raingym_agents.training import algos, recipes
 from raingym_cli.train_options import recipe_values
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "recipe-v1.toml"
@@ -16,7 +16,7 @@ def planned(tmp_path, data, *arguments, **keywords):
     return recipes.plan(*(arguments or ["Flood-v0"]), file=path, **keywords)
 
 
-@pytest.mark.parametrize("algo", recipes.NAMES)
+@pytest.mark.parametrize("algo", algos.NAMES)
 def test_every_algorithm_has_a_recipe_for_every_id_whose_actions_it_can_play(env_id, algo):
     if (env_id, algo[:3]) == ("RaindropStory-v0", "sac"):
         with pytest.raises(ValueError, match="discrete ones only"):
@@ -81,6 +81,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
         ("gamma = 1.5", "gamma must be a number from 0 to 1"),
         ("gamma = nan", "gamma must be a number"),
         ("steps = 2.5", "steps must be a whole number"),
+        ("steps = 500.000", "may mean 500 or 500000"),
         ("net_arch = 64", "net_arch must be a list"),
         ("env = { puddle = 3 }", "Did you mean 'puddles'"),
         ("n_envs = 65536\nn_steps = 65536", "limit is 8 GiB"),
@@ -90,7 +91,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
         ("#" * 2**21, "limit of 1 MiB"),
         ("a = " + "[" * 100_000, "nested too deeply"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_slip_in_a_file_is_named(tmp_path, text, message):
     with pytest.raises((ValueError, TypeError), match=message):
@@ -111,11 +112,30 @@ def test_an_algorithm_that_does_not_suit_is_refused(algo, settings, message):
         recipes.plan("Raindrop-v0", algo, settings=settings)
 
 
-@pytest.mark.parametrize("text", ["1500000", "1_500_000", "1,500,000", "1.5e6", "1.5M", " 1500k"])
+@pytest.mark.parametrize(
+    "text",
+    ["1500000", "1_500_000", "1,500,000", "1.5e6", "1.5M", " 1500k", "1.500.000", "1\u202f500\u202f000", "1.500 M"],
+)
 def test_steps_may_be_spelled_many_ways(text):
     assert recipes.plan("Raindrop-v0", params=recipe_values(text, None)).recipe["steps"] == 1_500_000
 
 
-def test_a_decimal_comma_in_steps_is_refused():
+@pytest.mark.parametrize("text", ["env={ frameskip = 2, thrust = 1.000 }", "env={'frameskip': 2, 'thrust': 1}"])
+def test_a_table_on_the_command_line_may_be_written_as_in_a_file(text):
+    assert recipes.plan("Raindrop-v0", params=recipe_values(None, [text])).recipe["env"] == {
+        "frameskip": 2,
+        "thrust": 1,
+    }
+
+
+def test_a_longer_name_builds_on_the_shorter_ones(tmp_path):
+    text = "[ppo]\ngamma = 0.1\nn_epochs = 7\n[ppo.pixels]\ngamma = 0.2\n[ppo-lstm.Flood-v0]\nlstm_size = 5"
+    plan = planned(tmp_path, text, "Flood-v0", "ppo-lstm", settings={"obs_type": "pixels"})
+    assert plan.algo == "ppo-lstm-pixels"
+    assert [plan.recipe[key] for key in ("n_epochs", "gamma", "lstm_size")] == [7, 0.2, 5]
+
+
+@pytest.mark.parametrize("text", ["1,5M", "1,50k", "1.500"])
+def test_a_decimal_comma_in_steps_is_refused(text):
     with pytest.raises(ValueError, match="steps must be a whole number"):
-        recipes.plan("Raindrop-v0", params=recipe_values("1,5M", None))
+        recipes.plan("Raindrop-v0", params=recipe_values(text, None))

@@ -1,6 +1,7 @@
 import csv
 import importlib.util
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -13,8 +14,10 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import raingym
+import raingym_agents
 from raingym.benchmark.models import load_policy
-from raingym_agents.training import build, checkpoints, recipes, records, trainer
+from raingym.files import InUseError, write_atomically
+from raingym_agents.training import advice, build, checkpoints, recipes, records, trainer
 from training_tools import OFF_POLICY, SHORT, TINY, command, flags, wait_for
 
 pytestmark = pytest.mark.needs("train")
@@ -28,7 +31,7 @@ def own_folder(tmp_path, monkeypatch):
 
 
 def started(algo="ppo", seed=0, **params):
-    tiny = TINY if algo == "ppo" else OFF_POLICY
+    tiny = TINY if algo.startswith("ppo") else OFF_POLICY
     return records.start_run(recipes.plan(RAINDROP, algo, seed, params={**tiny, **params}, settings=SHORT))
 
 
@@ -59,6 +62,7 @@ def test_a_short_run_learns_to_catch():
     assert result["report"]["on_protocol"]
     assert result["report"]["normalized"] > 0.4
     assert result["curve"][-1]["mean_return"] > 2 * result["curve"][0]["mean_return"]
+    assert advice.after_training(result) is None
 
 
 def test_the_command_leaves_a_model_logs_and_a_record():
@@ -101,14 +105,16 @@ def test_a_run_never_overwrites_another():
     assert "--resume" in printed
 
 
-@pytest.mark.parametrize("algo", ["ppo", "dqn", "sac"])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    ("algo", "number"),
+    [("ppo", signal.SIGINT), *((algo, signal.SIGTERM) for algo in ("ppo", "dqn", "sac", "ppo-masked", "ppo-lstm"))],
+)
 def test_a_signal_saves_a_checkpoint_and_resume_carries_on_from_it(algo, number):
     folder, seen = started(algo), []
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job begins with it ignored
     try:
         with pytest.raises(trainer.Stopped):
-            trainer.train(folder, stop_at(256, lambda: signal.raise_signal(number)))
+            trainer.train(folder, stop_at(256, lambda: [signal.raise_signal(number) for _ in range(2)]))
     finally:
         signal.signal(signal.SIGINT, before)
     stopped = weights(folder)
@@ -116,12 +122,50 @@ def test_a_signal_saves_a_checkpoint_and_resume_carries_on_from_it(algo, number)
     assert (seen[0], result["steps"]) == (256, 512)
     assert [point["steps"] for point in result["curve"]] == [0, 256, 512]
     assert not torch.equal(stopped, weights(folder))
+    assert raingym.evaluate(folder, RAINDROP, **SHORT).returns == result["report"]["returns"]
+
+
+def test_a_checkpoint_that_a_reader_holds_is_skipped_and_the_last_is_waited_for(monkeypatch):
+    folder, refusals = started(checkpoint_seconds=0), iter(range(9))  # the eight on the way, and the last one once
+
+    def held_at_first(path, data):
+        if next(refusals, None) is not None:
+            raise InUseError(13, "Another program has this file open", str(path))
+        write_atomically(path, data)
+
+    monkeypatch.setattr(checkpoints, "write_atomically", held_at_first)
+    with pytest.warns(UserWarning, match="Waiting to save"):
+        trainer.train(folder)
+    assert checkpoints.read_progress(folder / "model.zip").steps == 512
+
+
+@pytest.mark.parametrize("seed_range", [None, [0, 50], [2**52 - 5, 2**52]])
+def test_validation_plays_neither_the_runs_own_episodes_nor_the_test_episodes(monkeypatch, seed_range):
+    played, evaluate = [], raingym.evaluate
+    monkeypatch.setattr(raingym, "evaluate", lambda *a, **k: played.append(evaluate(*a, **k)) or played[-1])
+    status, printed = command("train", RAINDROP, *flags(settings={**SHORT, "seed_range": seed_range}))
+    validated = {seed for report in played[:3] for seed in report.seeds}
+    assert status == 0
+    assert len(validated) == TINY["evaluation_episodes"]
+    assert not any(seed in range(*seed_range or [2**52]) or seed in raingym.TEST_SEEDS for seed in validated)
+    assert (f"seed_range={seed_range} applied only to training" in printed) == bool(seed_range)
+
+
+def test_the_command_says_what_a_score_is_of_and_that_a_run_learned_nothing():
+    idle, settings = {**TINY, "learning_rate": 0}, {**SHORT, "max_episode_steps": 7}
+    _, printed = command("train", RAINDROP, "--out", "run", *flags(idle, settings))
+    random = raingym.evaluate(raingym_agents.make("random", RAINDROP), RAINDROP, **SHORT).mean_return
+    assert "off-protocol: duration=200" in printed
+    assert "max_episode_steps=7 applied only to training" in printed
+    assert f"stayed at or near random's level ({random:.1f}). Our recipe for it has " in printed
+    assert "learning_rate=0.008" in printed
+    assert re.search(r"--agent run --set .?duration=200.? --set .?goal=1.?$", printed, re.MULTILINE)
 
 
 def test_a_checkpoint_restores_the_weights_the_optimiser_and_the_replay_buffer():
     plan = records.read_plan(folder := started("dqn"))
     model = build.make_model(plan).learn(256)
-    checkpoints.save(folder / "model.zip", model, checkpoints.Progress(), with_buffer=True)
+    checkpoints.save(folder / "model.zip", model, plan, checkpoints.Progress(), with_buffer=True)
     restored = build.make_model(plan, folder / "model.zip")
     checkpoints.restore_buffer(folder / "model.zip", restored)
     torch.testing.assert_close(restored.policy.state_dict(), model.policy.state_dict())
@@ -186,8 +230,27 @@ def test_resume_names_what_is_wrong_with_a_folder():
     assert "model.zip is damaged" in command("train", "--resume", folder)[1]
 
 
-def test_bad_input_makes_no_folder():
-    assert "Did you mean 'gamma'" in command("train", RAINDROP, "--param", "gama=0.9")[1]
+def test_the_latest_run_is_found_by_what_it_is():
+    started().rename("runs/renamed")
+    started("ppo-lstm")
+    assert records.latest_run(RAINDROP, "ppo", 0) == Path("runs/renamed")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--param", "gama=0.9"], "Did you mean 'gamma'"),
+        (["--param", "lstm_size=8"], "Unknown ppo recipe key 'lstm_size'"),
+        (["--set", "num_envs=4"], "Use --param n_envs"),
+        (["--set", "game=Flood-v0"], "Give the id as an argument"),
+        (["--steps", "500.000"], "may mean 500 or 500000"),
+        (["--param", "n_envs=2.000"], "may mean 2 or 2000"),
+        (["--set", "duration=3.000"], "may mean 3 or 3000"),
+        (["--param", "env={ duration = 3.000 }"], "may mean 3 or 3000"),
+    ],
+)
+def test_bad_input_makes_no_folder(arguments, message):
+    assert message in command("train", RAINDROP, *arguments)[1]
     assert not Path("runs").exists()
 
 

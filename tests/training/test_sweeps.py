@@ -1,14 +1,18 @@
 import csv
 import json
 import multiprocessing
+import os
 import shutil
+import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from raingym_agents.sweeps import plots, report
+from raingym_agents.sweeps import local, plots, report
 from raingym_agents.training import checkpoints, records
 from training_tools import TINY, command, flags, wait_for
 
@@ -58,6 +62,71 @@ def test_a_failed_run_loses_no_other_and_a_rerun_does_only_that_one(tmp_path):
     status, printed = sweep(tmp_path, "--algo", "ppo", params={**TINY, "steps": 1024})
     assert status == 1
     assert "steps=512, not 1024" in printed
+
+
+@pytest.fixture
+def sweep_of_one(tmp_path, no_plots):
+    """A sweep's folder that holds the sample run under a name of its own, and the options that ask for that run."""
+    shutil.copytree(SAMPLES / "run-v1", tmp_path / "runs" / "renamed")
+    return ["benchmark", RAINDROP, "--algo", "ppo", "--seeds", 1, "--out", tmp_path, *flags({**TINY, "net_arch": [8]})]
+
+
+def test_a_run_counts_once_whatever_its_folders_are_called(tmp_path, sweep_of_one):
+    shutil.copytree(SAMPLES / "run-v1", tmp_path / "runs" / "renamed copy")
+    status, printed = command(*sweep_of_one)
+    assert (status, len(report.read(tmp_path / "results.json"))) == (0, 1)
+    assert "1 finished, 0 to do" in printed
+
+
+def test_new_seeds_with_another_recipe_are_refused(sweep_of_one):
+    status, printed = command(*sweep_of_one, "--first-seed", 1, "--param", "learning_rate=0")
+    assert status == 1
+    assert "renamed was run with learning_rate=0.008, not 0.0. Choose another --out" in printed
+
+
+@pytest.mark.usefixtures("no_plots")
+def test_the_whole_ladder_is_scored_and_scripted_agents_keep_their_own_observations(tmp_path):
+    arguments = ["--algo", "random,greedy,expert,planner", "--set", "obs_type=pixels", "--set", "max_episode_steps=1"]
+    status, printed = sweep(tmp_path, *arguments)
+    runs = {run["algo"]: run["report"] for run in report.read(tmp_path / "results.json")}
+    assert status == 0, printed
+    assert (
+        min(runs[name]["mean_return"] for name in ("greedy", "expert", "planner")) > 2 * runs["random"]["mean_return"]
+    )
+
+
+def endless(out):
+    """The options of a sweep that takes no checkpoint by itself, and a test of whether it is under way."""
+    log = out / "runs" / f"{RAINDROP}-ppo-seed0" / "progress.csv"
+    params = {**TINY, "steps": 10**9, "checkpoint_seconds": 86_400}
+    return ["benchmark", RAINDROP, "--algo", "ppo", "--seeds", "1", "--out", str(out), *flags(params)], log
+
+
+@pytest.mark.needs("posix")
+def test_sigterm_to_the_whole_group_saves_a_checkpoint_before_the_sweep_ends(tmp_path):
+    arguments, log = endless(tmp_path)
+    process = subprocess.Popen([sys.executable, "-m", "raingym_cli", *arguments], start_new_session=True)
+    try:
+        wait_for(lambda: log.exists() or process.poll() is not None)
+        process.terminate()  # as `timeout` does: to the process, then to its group
+        os.killpg(process.pid, signal.SIGTERM)
+        assert process.wait(60) == 130
+    finally:
+        process.kill()
+    checkpoints.read_progress(log.with_name("model.zip"))
+
+
+def test_a_spawned_worker_saves_a_checkpoint_when_the_sweep_is_interrupted(tmp_path, monkeypatch):
+    arguments, log = endless(tmp_path)
+
+    def interrupted(_):
+        wait_for(log.exists)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(local, "START_METHOD", "spawn")
+    monkeypatch.setattr(local, "wait", interrupted)
+    assert command(*arguments)[0] == 130
+    checkpoints.read_progress(log.with_name("model.zip"))
 
 
 @pytest.mark.usefixtures("no_plots")
@@ -117,10 +186,3 @@ def test_files_of_format_version_1_still_open(tmp_path):
     assert records.read_result(folder)["steps"] == 512
     assert command("train", "--resume", folder, "--steps", 576)[0] == 0
     assert [point["steps"] for point in records.read_result(folder)["curve"]] == [0, 256, 512, 576]
-
-
-@pytest.mark.parametrize(("change", "message"), [({"version": 2}, "Upgrade raingym"), ({"runs": [{}]}, "is damaged")])
-def test_results_that_cannot_be_read_say_why(tmp_path, change, message):
-    path = tmp_path / "results.json"
-    path.write_text(json.dumps({**json.loads((SAMPLES / "results-v1.json").read_text()), **change}))
-    assert message in command("benchmark", "--from", path, "--out", tmp_path / "out")[1]

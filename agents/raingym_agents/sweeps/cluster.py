@@ -21,7 +21,7 @@ CONNECT_SECONDS = 10
 Files = dict[str, bytes]  # by their paths within a run's folder
 
 
-def run(plans: Sequence[Plan], out: Path, address: str) -> Iterator[sweep.Outcome]:
+def run(jobs: Sequence[sweep.Job], address: str) -> Iterator[sweep.Outcome]:
     """Yield each run as it ends. Ray starts a run again elsewhere if its worker or its node is lost."""
     if importlib.util.find_spec("ray") is None:
         raise ModuleNotFoundError('--ray needs the ray extra. In the raingym folder: pip install ".[ray]"')
@@ -35,18 +35,18 @@ def run(plans: Sequence[Plan], out: Path, address: str) -> Iterator[sweep.Outcom
         raise ConnectionError(f"Cannot reach a Ray cluster at {address}: {problem}") from None
     try:
         task, pending = ray.remote(_work), {}
-        for plan in plans:
+        for job in jobs:
+            plan = job.plan
             options = {"num_cpus": plan.recipe.get("threads", 1), "max_retries": sweep.ATTEMPTS - 1, "name": plan.name}
-            begun = _checkpoint(sweep.folder_of(plan, out))
-            pending[task.options(**options).remote(plan, begun, raingym.__version__)] = plan
+            pending[task.options(**options).remote(plan, _checkpoint(job.folder), raingym.__version__)] = job
         while pending:
             (done,), _ = ray.wait(list(pending))
-            plan, failure = pending.pop(done), None
+            job, failure = pending.pop(done), None
             try:
-                _unpack(ray.get(done), sweep.folder_of(plan, out))
+                _unpack(ray.get(done), job.folder)
             except (ray.exceptions.RayError, OSError) as problem:
                 failure = sweep.explain(getattr(problem, "cause", None) or problem)
-            yield plan, failure
+            yield job, failure
     finally:
         ray.shutdown()
 

@@ -1,62 +1,85 @@
 """Runs on this machine, each in a process of its own, so that one that dies takes no other with it."""
 
 import collections
+import contextlib
 import multiprocessing
-import multiprocessing.connection
-import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
 from raingym_agents.sweeps import sweep
+from raingym_agents.sweeps.sweep import Job
+from raingym_agents.training import algos
 from raingym_agents.training.recipes import Plan
 
+# Forking is safe only on Linux: on macOS, a child of a process that has loaded torch may crash.
+START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
 # A fork server loads these once. Each run would otherwise spend several seconds on them.
 PRELOADED = ["raingym_agents.training.trainer", "torch._dynamo"]
 MAX_MESSAGE = 2000  # characters, well within what a pipe holds unread
 
 
-def run(plans: Sequence[Plan], out: Path, workers: int) -> Iterator[sweep.Outcome]:
+def run(jobs: Sequence[Job], workers: int) -> Iterator[sweep.Outcome]:
     """Yield each run as it ends. A run whose process is lost is tried again from its checkpoint."""
-    context: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    if sys.platform != "win32" and any(plan.algo not in sweep.SCRIPTED for plan in plans):
+    context: Any = multiprocessing.get_context(START_METHOD)
+    if START_METHOD == "forkserver" and any(job.plan.algo not in algos.SCRIPTED for job in jobs):
         context.set_forkserver_preload(PRELOADED)
-    waiting = collections.deque((plan, 1) for plan in plans)
-    running: dict[Any, tuple[Any, Any, Plan, int]] = {}
+    waiting = collections.deque((job, 1) for job in jobs)
+    running: dict[Any, _Worker] = {}  # by the pipe that each answers on
     try:
         while waiting or running:
             while waiting and len(running) < workers:
-                plan, attempt = waiting.popleft()
-                answer, theirs = context.Pipe(duplex=False)
-                process = context.Process(target=_work, args=(plan, sweep.folder_of(plan, out).absolute(), theirs))
-                process.start()
-                theirs.close()
-                running[process.sentinel] = process, answer, plan, attempt
-            for sentinel in multiprocessing.connection.wait(list(running)):
-                process, answer, plan, attempt = running.pop(sentinel)
-                process.join()
+                worker = _Worker(context, *waiting.popleft())
+                running[worker.answer] = worker
+            for answer in wait(list(running)):
+                worker = running.pop(answer)
                 try:
-                    with answer:
-                        failure = answer.recv()
+                    failure = worker.finish()
                 except EOFError:
-                    if attempt < sweep.ATTEMPTS:
-                        waiting.append((plan, attempt + 1))
+                    if worker.attempt < sweep.ATTEMPTS:
+                        waiting.append((worker.job, worker.attempt + 1))
                         continue
-                    failure = f"its process was lost {attempt} times, last with status {process.exitcode}"
-                yield plan, failure
+                    failure = f"its process was lost {worker.attempt} times, last with status {worker.process.exitcode}"
+                yield worker.job, failure
     finally:
-        for process, *_ in running.values():
-            process.terminate()  # on which a run saves its checkpoint
-        for process, *_ in running.values():
-            process.join()
+        for worker in running.values():
+            worker.leash.close()
+        for worker in running.values():
+            with contextlib.suppress(EOFError):
+                worker.finish()
 
 
-def _work(plan: Plan, folder: Path, answer: Any) -> None:
+class _Worker:
+    """A run's process. It saves a checkpoint and stops when its `leash` is closed, as that is if the sweep dies.
+
+    Pipes do this, and not the process's own methods: on Windows `terminate` kills outright, and `join` returns too
+    early if a signal to the whole group has ended the fork server.
+    """
+
+    def __init__(self, context: Any, job: Job, attempt: int) -> None:
+        self.job, self.attempt = job, attempt
+        self.answer, their_answer = context.Pipe(duplex=False)
+        their_leash, self.leash = context.Pipe(duplex=False)
+        self.process = context.Process(target=_work, args=(job.plan, job.folder.absolute(), their_answer, their_leash))
+        with their_answer, their_leash:
+            self.process.start()
+
+    def finish(self) -> str | None:
+        """Wait for the run, and return why it failed, if it did. EOFError means that it ended without a word."""
+        with self.leash, self.answer:
+            try:
+                return self.answer.recv()
+            finally:
+                self.process.join()
+
+
+def _work(plan: Plan, folder: Path, answer: Any, leash: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the sweep passes it on once
-    threading.Thread(target=_end_with_the_sweep, daemon=True).start()
+    threading.Thread(target=_stop_when_let_go, args=(leash,), daemon=True).start()
     try:
         sweep.perform(plan, folder)
     except KeyboardInterrupt:
@@ -67,7 +90,6 @@ def _work(plan: Plan, folder: Path, answer: Any) -> None:
         answer.send(None)
 
 
-def _end_with_the_sweep() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)
+def _stop_when_let_go(leash: Any) -> None:
+    wait([leash])
+    signal.raise_signal(signal.SIGTERM)  # unlike os.kill, this reaches the trainer's handler on Windows too

@@ -1,8 +1,11 @@
 """What a sweep leaves for its reader: the raw results, a table and the plots."""
 
 import csv
+import dataclasses
+import html
 import io
-from collections import defaultdict
+import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,88 +13,139 @@ import numpy as np
 
 from raingym import games
 from raingym.benchmark.statistics import Interval, interquartile_mean, mean_interval
-from raingym.container import FormatError
-from raingym.files import write_atomically
-from raingym_agents.sweeps.sweep import ALGOS, SCRIPTED
-from raingym_agents.training import records
+from raingym.files import writable_folder, write_atomically
+from raingym_agents.training import advice, algos, records, results
+from raingym_agents.training.results import Result, plan_of
 
 RESULTS, SUMMARY, TABLE = "results.json", "results.csv", "table.md"
 RUN_COLUMNS = ("id", "algo", "seed", "steps", "cpu_seconds", "wall_seconds")
 REPORT_COLUMNS = ("mean_return", "normalized", "success_rate", "on_protocol")
+OFF_PROTOCOL = " \\*"
 
-Result = dict[str, Any]
-Groups = dict[tuple[str, str], list[Result]]  # by id and algorithm
+Groups = dict[tuple[str, str], list[Result]]  # the table's rows, by id and agent: "ppo", or "ppo (2)"
 
 
-def write(results: list[Result], out: Path) -> str:
+def write(runs: list[Result], out: Path) -> str:
     """Write all of it into `out`, and return the table."""
     from raingym_agents.sweeps import plots
 
-    groups = grouped(results)
-    text = table(groups)
-    out.mkdir(parents=True, exist_ok=True)
-    records.write(out / RESULTS, "results", {"runs": results}, indent=None)
+    groups = grouped(runs)
+    text, out = table(groups), writable_folder(out)
+    records.write(out / RESULTS, "results", {"runs": _distinct(runs)}, indent=None)
     write_atomically(out / SUMMARY, _summary(groups).encode())
     write_atomically(out / TABLE, text.encode())
-    plots.draw(groups, {algo: normalized_scores(groups, algo) for algo in learners(groups)}, out)
+    plots.draw(groups, {agent: normalized_scores(groups, agent) for agent in learners(groups)}, out)
     return text
 
 
 def read(path: Path) -> list[Result]:
     """The runs in a results.json."""
-    results = records.read(path, "results", ("runs",))["runs"]
-    try:
-        groups = grouped(results)
-        table(groups), _summary(groups)
-        [float(point[key]) for run in results for point in run["curve"] for key in (*RUN_COLUMNS[3:], "mean_return")]
-    except (KeyError, TypeError, ValueError, IndexError) as problem:
-        raise FormatError(f"{path} is damaged: a run lacks a value, or has a wrong one ({problem})") from None
-    return results
+    document, runs = records.read(path, "results"), []
+    with records.checking(path):
+        if not isinstance(document["runs"], list) or not document["runs"]:
+            raise ValueError("It holds no list of runs")
+    for number, run in enumerate(document["runs"], 1):
+        with records.checking(f"Run {number} in {path}"):
+            runs.append(results.checked(run))
+    return runs
 
 
-def grouped(results: list[Result]) -> Groups:
-    groups = defaultdict(list)
-    for run in sorted(results, key=lambda run: (games.IDS.index(run["id"]), ALGOS.index(run["algo"]), run["seed"])):
-        groups[run["id"], run["algo"]].append(run)
-    return dict(groups)
+def grouped(runs: list[Result]) -> Groups:
+    """Only runs with one recipe share a row. Any other recipe for that id and algorithm has a numbered row."""
+    rows: dict[tuple[str, str], dict[str, list[Result]]] = {}
+    for run in sorted(_distinct(runs), key=_place_in_table):
+        rows.setdefault((run["id"], run["algo"]), {}).setdefault(_recipe(run), []).append(run)
+    return {
+        (env_id, algo + f" ({number})" * (number > 1)): alike
+        for (env_id, algo), by_recipe in rows.items()
+        for number, alike in enumerate(by_recipe.values(), 1)
+    }
+
+
+def _place_in_table(run: Result) -> tuple[int, int, int]:
+    return games.ids().index(run["id"]), algos.ALL.index(run["algo"]), run["seed"]
+
+
+def _distinct(runs: list[Result]) -> list[Result]:
+    """A run counts once, however many copies of it there are."""
+    first: dict[tuple[str, str], Result] = {}
+    for run in runs:
+        first.setdefault((plan_of(run).name, _recipe(run)), run)
+    return list(first.values())
+
+
+def _recipe(run: Result) -> str:
+    return json.dumps(run["recipe"], sort_keys=True)
 
 
 def learners(groups: Groups) -> list[str]:
-    return [algo for algo in ALGOS if algo not in SCRIPTED and any(algo == each for _, each in groups)]
+    order = {agent: algos.ALL.index(runs[0]["algo"]) for (_, agent), runs in groups.items()}
+    return sorted((agent for agent in order if order[agent] >= len(algos.SCRIPTED)), key=order.__getitem__)
 
 
-def normalized_scores(groups: Groups, algo: str) -> list[np.ndarray]:
-    """For each id that the algorithm ran on, one score for each run."""
-    return [np.array(_values(runs, "normalized")) for (_, each), runs in groups.items() if each == algo]
+def normalized_scores(groups: Groups, agent: str) -> list[np.ndarray]:
+    """For each id that has anchors and that the agent ran on, one score for each run."""
+    by_id = (_values(runs, "normalized") for (_, each), runs in groups.items() if each == agent)
+    return [np.array(scores) for scores in by_id if None not in scores]
 
 
 def table(groups: Groups) -> str:
-    """Markdown: a row for each id and algorithm, then one for each algorithm across its ids."""
+    """Markdown: a row for each id and agent, then one for each learner across its ids, then what to beware of."""
     header = ("id", "agent", "runs", "score", "normalised", "steps", "CPU s", "wall s")
-    text = _markdown(header, [_row(env_id, algo, runs) for (env_id, algo), runs in groups.items()])
+    text = _markdown(header, [_row(env_id, agent, runs) for (env_id, agent), runs in groups.items()])
     overall = []
-    for algo in learners(groups):
-        scores = normalized_scores(groups, algo)
-        overall.append((algo, len(scores), sum(map(len, scores)), _cell(*interquartile_mean(scores), digits=2)))
+    for agent in learners(groups):
+        if scores := normalized_scores(groups, agent):
+            runs = [run for (_, each), row in groups.items() if each == agent for run in row]
+            mark = _mark([run for run in runs if run["report"]["normalized"] is not None])
+            overall.append((agent + mark, len(scores), sum(map(len, scores)), _cell(*interquartile_mean(scores), 2)))
     if overall:
         text += "\n" + _markdown(("agent", "ids", "runs", "normalised interquartile mean"), overall)
     text += "\nBrackets hold 95% intervals: over training runs, or over episodes where there is one run.\n"
-    reasons = {reason for runs in groups.values() for run in runs for reason in run["report"]["off_protocol"]}
-    return text + (f"\n\\* Off-protocol: {'; '.join(sorted(reasons))}.\n" if reasons else "")
+    if reasons := {reason for runs in groups.values() for run in runs for reason in run["report"]["off_protocol"]}:
+        text += f"\n\\* Off-protocol: {_as_text('; '.join(sorted(reasons)))}.\n"
+    if notes := [note for row in groups for note in _notes(groups, *row)]:
+        text += "\n" + "".join(f"- {_as_text(note)}.\n" for note in notes)
+    return text
 
 
-def _row(env_id: str, algo: str, runs: list[Result]) -> tuple[Any, ...]:
-    cells = []
-    for key, own_interval, digits in (("mean_return", "return_interval", 1), ("normalized", "normalized_interval", 2)):
-        values = _values(runs, key)
-        cells.append(_cell(float(np.mean(values)), mean_interval(values) or runs[0]["report"][own_interval], digits))
-    costs = ("" if algo in SCRIPTED else f"{np.mean([run[key] for run in runs]):,.0f}" for key in RUN_COLUMNS[3:])
-    mark = "" if all(_values(runs, "on_protocol")) else " \\*"
-    return env_id, algo + mark, len(runs), *cells, *costs
+def _notes(groups: Groups, env_id: str, agent: str) -> list[str]:
+    runs, notes = groups[env_id, agent], []
+    plan = plan_of(runs[0])
+    if agent != plan.algo:
+        first = dataclasses.replace(plan_of(groups[env_id, plan.algo][0]), seed=plan.seed)
+        notes.append(f"its recipe has {'; '.join(plan.differences(first))}")
+    if scoring := advice.on_scoring(plan):
+        notes.append(scoring)
+    if stuck := sum(map(advice.stayed_random, runs)):
+        notes.append(f"{stuck} of {len(runs)} runs stayed at or near random's level. {advice.better_way(plan)}")
+    return [f"{agent} on {env_id}: {note}" for note in notes]
+
+
+def _row(env_id: str, agent: str, runs: list[Result]) -> tuple[Any, ...]:
+    scores = _mean(runs, "mean_return", "return_interval", 1), _mean(runs, "normalized", "normalized_interval", 2)
+    trained = runs[0]["algo"] not in algos.SCRIPTED
+    costs = (f"{np.mean([run[key] for run in runs]):,.0f}" * trained for key in RUN_COLUMNS[3:])
+    return _as_text(env_id), agent + _mark(runs), len(runs), *scores, *costs
+
+
+def _mean(runs: list[Result], key: str, own_interval: str, digits: int) -> str:
+    if None in (values := _values(runs, key)):
+        return ""
+    return _cell(float(np.mean(values)), mean_interval(values) or runs[0]["report"][own_interval], digits)
+
+
+def _mark(runs: list[Result]) -> str:
+    return "" if all(_values(runs, "on_protocol")) else OFF_PROTOCOL
 
 
 def _values(runs: list[Result], key: str) -> list[Any]:
     return [run["report"][key] for run in runs]
+
+
+def _as_text(text: str) -> str:
+    """Markdown that shows just these characters. An underscore inside a word needs no escape."""
+    return re.sub(r"[\\`*~|$]|](?=[(\[])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", html.escape(text, quote=False))
 
 
 def _cell(value: float, interval: Interval | None, digits: int) -> str:
@@ -109,6 +163,8 @@ def _summary(groups: Groups) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow((*RUN_COLUMNS, *REPORT_COLUMNS))
-    for run in (run for runs in groups.values() for run in runs):
-        writer.writerow([*(run[key] for key in RUN_COLUMNS), *(run["report"][key] for key in REPORT_COLUMNS)])
+    for (env_id, agent), runs in groups.items():
+        name = "'" * env_id.startswith(("=", "+", "-", "@")) + env_id  # or a spreadsheet would take it for a formula
+        for run in runs:
+            writer.writerow([name, agent, *map(run.get, RUN_COLUMNS[2:]), *map(run["report"].get, REPORT_COLUMNS)])
     return text.getvalue()

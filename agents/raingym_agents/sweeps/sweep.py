@@ -4,90 +4,111 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import raingym
 import raingym_agents
 from raingym import games
 from raingym.checks import unknown
-from raingym.envs.vector import VectorEnv
-from raingym_agents.training import recipes, records
+from raingym_agents.training import algos, recipes, records
 from raingym_agents.training.recipes import Plan
+from raingym_agents.training.results import Result
 
-SCRIPTED = ("random", "expert")  # they learn nothing, so each has one run
-ALGOS = (*SCRIPTED, *recipes.NAMES)
 MAX_RUNS = 10_000
 ATTEMPTS = 3  # for a run whose worker is lost
 
-Outcome = tuple[Plan, str | None]  # and why it failed, if it did
+
+class Job(NamedTuple):
+    """A run, and where it is kept."""
+
+    plan: Plan
+    folder: Path
+
+
+Outcome = tuple[Job, str | None]  # and why it failed, if it did
 
 
 def plans(
     ids: Sequence[str],
-    algos: Sequence[str],
+    names: Sequence[str],
     seeds: Sequence[int],
     file: Path | None = None,
     params: dict[str, Any] | None = None,
     settings: dict[str, Any] | None = None,
 ) -> tuple[list[Plan], list[str]]:
     """Every run, first seeds first so that a sweep cut short covers all ids; and why any pair was left out."""
-    if len(ids) * len(algos) * len(seeds) > MAX_RUNS:
-        raise ValueError(
-            f"A sweep holds at most {MAX_RUNS:,} runs, and this has {len(ids) * len(algos) * len(seeds):,}"
-        )
+    names = [name.lower() for name in names]
+    if strange := [name for name in names if name not in algos.ALL]:
+        raise ValueError(unknown("algorithm", strange[0], algos.ALL))
+    if (count := len(ids) * sum(1 if name in algos.SCRIPTED else len(seeds) for name in names)) > MAX_RUNS:
+        raise ValueError(f"A sweep holds at most {MAX_RUNS:,} runs, and this has {count:,}")
     found: dict[str, Plan] = {}
     left_out = []
-    for env_id, algo in itertools.product([games.load(each).id for each in ids], map(str.lower, algos)):
-        if algo not in ALGOS:
-            raise ValueError(unknown("algorithm", algo, ALGOS))
-        if algo in SCRIPTED:
-            VectorEnv(env_id, 1, **(settings or {})).close()
-            runs = [Plan(env_id, algo, 0, recipes.as_recorded({"env": settings or {}}))]
-        else:
-            try:
+    for env_id, algo in itertools.product([games.load(each).id for each in ids], names):
+        try:
+            if algo not in algos.SCRIPTED:
                 runs = [recipes.plan(env_id, algo, seed, file, params, settings) for seed in seeds]
-            except recipes.UnsuitedError as reason:
-                left_out.append(str(reason))
-                continue
-        found.update({plan.name: plan for plan in runs})
+            elif algo in raingym_agents.names(env_id):
+                runs = [recipes.scripted(env_id, algo, settings or {})]
+            else:
+                raise recipes.UnsuitedError(f"{env_id} has no {algo} agent")
+        except recipes.UnsuitedError as reason:
+            left_out.append(str(reason))
+        else:
+            found.update({plan.name: plan for plan in runs})
     if not found:
         raise ValueError(left_out[0] if left_out else "The sweep is empty")
     return sorted(found.values(), key=lambda plan: plan.seed), left_out
 
 
-def folder_of(plan: Plan, out: Path) -> Path:
-    return out / records.RUNS / plan.name
+def unfinished(wanted: Sequence[Plan], out: Path) -> list[Job]:
+    """The runs still to do. A run is known by its plan, whatever its folder is called."""
+    begun: dict[tuple[str, str], list[Job]] = {}
+    for folder in _folders(out, records.RUN):
+        plan = records.read_plan(folder)
+        begun.setdefault((plan.id, plan.algo), []).append(Job(plan, folder))
+    jobs = [_job(plan, begun.get((plan.id, plan.algo), []), out) for plan in wanted]
+    return [job for job in jobs if records.read_result(job.folder) is None]
 
 
-def unfinished(wanted: Sequence[Plan], out: Path) -> list[Plan]:
-    """The runs still to do. One that `out` holds with another recipe is an error, since results must not be mixed."""
-    for plan in wanted:
-        folder = folder_of(plan, out)
-        if (folder / records.RUN).exists() and (changed := records.read_plan(folder).differences(plan)):
-            raise ValueError(f"{folder} was run with {'; '.join(changed)}. Choose another --out, or move that run away")
-    return [plan for plan in wanted if not (folder_of(plan, out) / records.RESULT).exists()]
+def _job(plan: Plan, row: list[Job], out: Path) -> Job:
+    """The run among those of its `row` in the table, or else a new one, which must share their recipe."""
+    if same := [job for job in row if job.plan == plan]:
+        return max(same, key=lambda job: (job.folder / records.RESULT).exists())
+    folder = out / records.RUNS / plan.name
+    rivals = [(job.folder, dataclasses.replace(job.plan, seed=plan.seed)) for job in row]
+    if (folder / records.RUN).exists():
+        rivals.append((folder, records.read_plan(folder)))
+    for place, rival in rivals:
+        if changed := rival.differences(plan):
+            raise ValueError(f"{place} was run with {'; '.join(changed)}. Choose another --out, or move that run away")
+    return Job(plan, folder)
 
 
-def results(out: Path) -> list[dict[str, Any]]:
+def results(out: Path) -> list[Result]:
     """Every finished run in a sweep's folder, whichever command began it."""
-    found = (records.read_result(path.parent) for path in sorted((out / records.RUNS).glob(f"*/{records.RESULT}")))
-    return [result for result in found if result]
+    return [result for folder in _folders(out, records.RESULT) if (result := records.read_result(folder))]
+
+
+def _folders(out: Path, holding: str) -> list[Path]:
+    return sorted(path.parent for path in (out / records.RUNS).glob(f"*/{holding}"))
 
 
 def perform(plan: Plan, folder: Path) -> None:
     """Do one run, or the rest of it."""
     if not (folder / records.RUN).exists():
         records.start_run(plan, folder)
-    if plan.algo not in SCRIPTED:
+    if changed := records.read_plan(folder).differences(plan):  # another command has taken the folder meanwhile
+        raise ValueError(f"{folder} holds a run with {'; '.join(changed)}")
+    if plan.algo not in algos.SCRIPTED:
         from raingym_agents.training.trainer import train
 
         train(folder)
         return
-    settings = plan.recipe["env"]
-    report = raingym.evaluate(raingym_agents.make(plan.algo, plan.id, **settings), plan.id, **settings)
+    keywords = plan.scripted_keywords
+    report = raingym.evaluate(raingym_agents.make(plan.algo, plan.id, **keywords), plan.id, **keywords)
     untrained = {"steps": 0, "cpu_seconds": 0, "wall_seconds": 0, "curve": []}
-    result = {**dataclasses.asdict(plan), **records.provenance(), **untrained, "report": report.to_dict()}
-    records.write(folder / records.RESULT, "result", result)
+    records.write_result(folder, plan, {**untrained, "report": report.to_dict()})
 
 
 def explain(problem: BaseException) -> str:

@@ -1,11 +1,11 @@
 """From a plan to a Stable-Baselines3 env and model."""
 
+import pkgutil
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
-from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper, VecFrameStack
@@ -14,11 +14,22 @@ from torch import nn
 import raingym
 from raingym.envs.core import SPACE_KEYWORDS
 from raingym_agents.training import keys
-from raingym_agents.training.networks import GridActorCritic, GridDqn, SmallCnn
-from raingym_agents.training.recipes import PIXELS, Plan
+from raingym_agents.training.algos import PIXELS
+from raingym_agents.training.networks import SmallCnn
+from raingym_agents.training.recipes import Plan
 
-CLASSES: dict[str, Any] = {"ppo": PPO, "dqn": DQN, "sac": SAC}
-GRID_POLICIES = {"ppo": GridActorCritic, "dqn": GridDqn}
+CLASSES = {  # by name, so that only those who use sb3-contrib load it
+    "ppo": "stable_baselines3:PPO",
+    "dqn": "stable_baselines3:DQN",
+    "sac": "stable_baselines3:SAC",
+    "ppo-masked": "sb3_contrib:MaskablePPO",
+    "ppo-lstm": "sb3_contrib:RecurrentPPO",
+}
+GRID_POLICIES = {
+    "ppo": "raingym_agents.training.networks:GridActorCritic",
+    "dqn": "raingym_agents.training.networks:GridDqn",
+    "ppo-masked": "raingym_agents.training.masked:GridMaskable",
+}
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 
 
@@ -43,7 +54,8 @@ def make_env(plan: Plan) -> VecEnv:
     if recipe["vec_env"] == "native":
         env = raingym.make_sb3_env(plan.id, recipe["n_envs"], **keywords)
     else:
-        env = DummyVecEnv([lambda: Monitor(gymnasium.make(plan.id, **keywords))] * recipe["n_envs"])
+        single = {key: value for key, value in keywords.items() if key != "num_threads"}
+        env = DummyVecEnv([lambda: Monitor(gymnasium.make(plan.id, **single))] * recipe["n_envs"])
     if recipe["reward_scale"] != 1:
         env = ScaledRewards(env, recipe["reward_scale"])
     if recipe["frame_stack"] > 1:
@@ -53,15 +65,16 @@ def make_env(plan: Plan) -> VecEnv:
 
 def make_model(plan: Plan, checkpoint: Path | None = None) -> Any:
     """A new model, or the one in `checkpoint`, with its env."""
-    env, algorithm = make_env(plan), CLASSES[plan.algorithm]
+    env, algorithm = make_env(plan), pkgutil.resolve_name(CLASSES[plan.parts.learner])
     if checkpoint:
         model = algorithm.load(checkpoint, env=env, device="cpu")
     else:
         model = algorithm(env=env, seed=_seeds(plan, 0)[0], device="cpu", **_arguments(plan))
     # Saved with the model, it tells `evaluate` what the spaces cannot: three gray frames from one in colour.
     model.env_keywords = {key: value for key, value in plan.recipe["env"].items() if key in SPACE_KEYWORDS}
-    if plan.algo.endswith(PIXELS):
+    if plan.parts.view == PIXELS:
         model.env_keywords.setdefault("grayscale", False)
+    model.env_settings = plan.recipe["env"]
     learner_seed, env_seed = _seeds(plan, model.num_timesteps)
     model.set_random_seed(learner_seed)
     env.seed(env_seed)
@@ -75,7 +88,8 @@ def _seeds(plan: Plan, steps_done: int) -> tuple[int, int]:
 
 
 def _arguments(plan: Plan) -> dict[str, Any]:
-    recipe = plan.recipe
+    recipe, algo = plan.recipe, plan.parts
+    kind = "Cnn" if algo.view == PIXELS else "Mlp"
     policy = {
         "net_arch": recipe["net_arch"],
         "activation_fn": ACTIVATIONS[recipe["activation"]],
@@ -84,10 +98,12 @@ def _arguments(plan: Plan) -> dict[str, Any]:
     if recipe["policy"] == "cnn":
         sizes = {"layers": recipe["cnn"], "features": recipe["cnn_features"]}
         policy.update(features_extractor_class=SmallCnn, features_extractor_kwargs=sizes)
+    if algo.learner == "ppo-lstm":
+        kind, policy["lstm_hidden_size"] = f"{kind}Lstm", recipe["lstm_size"]
     rate = recipe["learning_rate"]
     return {
-        "policy": GRID_POLICIES[plan.algorithm] if recipe["policy"] == "grid" else f"{recipe['policy'].title()}Policy",
+        "policy": pkgutil.resolve_name(GRID_POLICIES[algo.learner]) if recipe["policy"] == "grid" else f"{kind}Policy",
         "policy_kwargs": policy,
         "learning_rate": LinearSchedule(rate, rate * (1 - recipe["learning_rate_decay"]), end_fraction=1),
-        **{key: recipe[key] for key in (*keys.PASSED_ON, *keys.OWN[plan.algorithm])},
+        **{key: recipe[key] for key in (*keys.PASSED_ON, *keys.OWN[algo.algorithm])},
     }

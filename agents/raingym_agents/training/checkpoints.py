@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ import numpy as np
 
 from raingym.container import FormatError
 from raingym.files import write_atomically
+from raingym_agents.training import records, results
+from raingym_agents.training.recipes import Plan
 
-PROGRESS, BUFFER = "raingym_progress.json", "raingym_replay_buffer.npz"
+PLAN, PROGRESS, BUFFER = "raingym_plan.json", "raingym_progress.json", "raingym_replay_buffer.npz"
 # A resumed run begins new episodes, and picks the class of its buffer from `n_steps` as a new one does.
-_LEFT_OUT = ("_last_obs", "_last_original_obs", "replay_buffer_class", "replay_buffer_kwargs")
+_LEFT_OUT = ("_last_obs", "_last_original_obs", "_last_lstm_states", "replay_buffer_class", "replay_buffer_kwargs")
 _BUFFER_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 
 
@@ -29,10 +32,11 @@ class Progress:
     rows: list[dict[str, float]] = field(default_factory=list)  # of progress.csv
 
 
-def save(path: Path, model: Any, progress: Progress, with_buffer: bool) -> None:
+def save(path: Path, model: Any, plan: Plan, progress: Progress, with_buffer: bool) -> None:
     data = io.BytesIO()
     model.save(data, exclude=_LEFT_OUT)
     with zipfile.ZipFile(data, "a") as archive:
+        archive.writestr(PLAN, json.dumps(asdict(plan)))
         archive.writestr(PROGRESS, json.dumps(asdict(progress)))
         if with_buffer and (buffer := getattr(model, "replay_buffer", None)) is not None:
             arrays = {name: getattr(buffer, name)[: buffer.size()] for name in _BUFFER_ARRAYS}
@@ -41,14 +45,27 @@ def save(path: Path, model: Any, progress: Progress, with_buffer: bool) -> None:
     write_atomically(path, data.getvalue())
 
 
-def read_progress(path: Path) -> Progress:
+def read_progress(path: Path, plan: Plan | None = None) -> Progress:
+    """With a `plan`, the checkpoint must be of that run: the model keeps its own settings, whatever run.json says."""
     try:
         with zipfile.ZipFile(path) as archive:
             if damaged := archive.testzip():
                 raise ValueError(f"{damaged} fails its checksum")
-            return Progress(**json.loads(archive.read(PROGRESS)))
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError) as problem:
+            stored = json.loads(archive.read(PROGRESS))
+            progress = Progress(**results.checked_progress(stored), rows=[*map(_checked_row, stored["rows"])])
+            own = records.plan_of(json.loads(archive.read(PLAN))) if PLAN in archive.namelist() else None
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError) as problem:
         raise FormatError(f"{path} is damaged ({problem}). Move it away to start this run again") from None
+    if plan and own and (changed := own.with_steps(plan.recipe["steps"]).differences(plan)):
+        raise FormatError(f"{path} is not of the run in its {records.RUN}: it was trained with {'; '.join(changed)}")
+    return progress
+
+
+def _checked_row(row: Any) -> dict[str, float]:
+    """Rows go into a CSV file, where text could be taken for a formula."""
+    if not all(key[:1].isalpha() and isinstance(value, int | float) for key, value in dict(row).items()):
+        raise ValueError("its log holds something other than named numbers")
+    return row
 
 
 def restore_buffer(path: Path, model: Any) -> None:

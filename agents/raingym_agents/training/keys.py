@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from raingym.checks import brief, real_number, unknown, whole_number
+from raingym.checks import brief, real_number, typed_number, unknown, whole_number
+from raingym_agents.training.algos import Algo
 
 MAX_STEPS = 10**12
 MAX_LAYERS = 8
@@ -104,21 +105,27 @@ OWN: dict[str, dict[str, Check]] = {
     },
     "sac": {**_OFF_POLICY, "ent_coef": _entropy_weight},
 }
-ALGORITHMS = tuple(OWN)
+_OF_NETWORK: dict[str, dict[str, Check]] = {"lstm": {"lstm_size": _whole(1, MAX_WIDTH)}}  # by part of an algo's name
 
 
-def checked(algorithm: str | None, values: dict[str, Any]) -> dict[str, Any]:
-    """`values`, if each is allowed for the algorithm; for None, if it is allowed for all of them."""
-    checks = {**_COMMON, **OWN.get(algorithm or "", {})}
+def of(algo: Algo | None) -> dict[str, Check]:
+    """The keys of an algo's recipe; for None, those that every recipe has."""
+    parts = algo.name.split("-") if algo else []
+    return _COMMON | {key: check for part in parts for key, check in (OWN | _OF_NETWORK).get(part, {}).items()}
+
+
+def checked(algo: Algo | None, values: dict[str, Any]) -> dict[str, Any]:
+    """`values`, if each is allowed for the algo; for None, if it is allowed for all of them."""
+    checks = of(algo)
     for key in values:
         if key not in checks:
-            raise ValueError(unknown(f"{algorithm or 'shared'} recipe key", key, checks))
+            raise ValueError(unknown(f"{algo.name if algo else 'shared'} recipe key", key, checks))
     return {key: checks[key](key, unquoted(value)) for key, value in values.items()}
 
 
 def unquoted(value: Any) -> Any:
     """People put numbers in quotes."""
     try:
-        return float(value) if isinstance(value, str) else value
+        return typed_number(value) if isinstance(value, str) else value
     except ValueError:
         return value

@@ -1,5 +1,6 @@
 """progress.csv and the TensorBoard log, in forms that carry on cleanly after a resume."""
 
+import contextlib
 import csv
 import io
 import numbers
@@ -9,6 +10,7 @@ from typing import Any
 from stable_baselines3.common.logger import KVWriter
 from torch.utils.tensorboard import SummaryWriter
 
+from raingym.files import InUseError, write_atomically
 from raingym_agents.training.checkpoints import Progress
 
 CSV, TENSORBOARD = "progress.csv", "tensorboard"
@@ -19,7 +21,6 @@ class Logs(KVWriter):
 
     def __init__(self, folder: Path, progress: Progress) -> None:
         self._path, self._rows = folder / CSV, progress.rows
-        self._columns: list[str] = []
         self._board = SummaryWriter(
             str(folder / TENSORBOARD), purge_step=progress.steps + 1 if progress.steps else None
         )
@@ -30,15 +31,12 @@ class Logs(KVWriter):
             self._board.add_scalar(key, value, step)
         self._board.flush()
         self._rows.append({"steps": step, **row})
-        columns = list(dict.fromkeys(key for each in self._rows for key in each))
-        afresh, self._columns = columns != self._columns, columns
-        text = io.StringIO()
-        writer = csv.DictWriter(text, columns, lineterminator="\n")
-        if afresh:
-            writer.writeheader()
-        writer.writerows(self._rows if afresh else self._rows[-1:])
-        with open(self._path, "w" if afresh else "a", encoding="utf-8", newline="") as file:
-            file.write(text.getvalue())
+        text, columns = io.StringIO(), dict.fromkeys(key for each in self._rows for key in each)
+        writer = csv.DictWriter(text, list(columns), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(self._rows)
+        with contextlib.suppress(InUseError):  # a spreadsheet has it open; the next write brings it up to date
+            write_atomically(self._path, text.getvalue().encode())
 
     def close(self) -> None:
         self._board.close()

@@ -62,16 +62,24 @@ class GridScores(nn.Module):
         return torch.cat([status[:, :1], cells.flatten(1) + self.cell_bias + status[:, 1:]], dim=1)
 
 
-class GridActorCritic(ActorCriticPolicy):
-    """PPO's policy with `GridScores` as its actor. `net_arch` shapes the critic."""
+class GridActor:
+    """Makes `GridScores` the actor of the actor-critic policy that it is mixed into. `net_arch` shapes the critic."""
 
-    def _build(self, lr_schedule: Any) -> None:
-        self.net_arch = {"pi": [], "vf": list(self.net_arch)} if isinstance(self.net_arch, list) else self.net_arch
-        super()._build(lr_schedule)
+    net_arch: Any
+    action_net: Any
+
+    def _build(self: Any, lr_schedule: Any) -> None:
+        if isinstance(self.net_arch, list):
+            self.net_arch = {"pi": [], "vf": self.net_arch}
+        super()._build(lr_schedule)  # type: ignore[misc]
         self.action_net = GridScores(self.features_dim)
         nn.init.constant_(self.action_net.status.bias[:1], math.log(FIRST_WAIT * CELLS))
         keywords = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **keywords)
+
+
+class GridActorCritic(GridActor, ActorCriticPolicy):
+    """PPO's policy with `GridScores` as its actor."""
 
 
 class GridDqn(DQNPolicy):

@@ -7,6 +7,7 @@ import platform
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -18,21 +19,23 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 import raingym
+import raingym_agents
 from raingym.benchmark.models import RUN_MODEL
+from raingym.benchmark.protocol import TEST_SEEDS
+from raingym.files import InUseError
 from raingym_agents.network import Network
-from raingym_agents.training import build, checkpoints, export, records
+from raingym_agents.training import algos, build, checkpoints, export, records
 from raingym_agents.training.checkpoints import Progress
 from raingym_agents.training.logs import Logs
-from raingym_agents.training.recipes import PIXELS, Plan
+from raingym_agents.training.recipes import Plan
+from raingym_agents.training.results import Result
 
 LOG_ROWS = 100  # in a whole run
+LAST_SAVE_TRIES = 120  # each of which waits for some seconds
 LOCK = ".lock"
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
-TRAINING_ONLY = (
-    "max_episode_steps",
-    "render_mode",
-    "seed_range",
-)  # evaluation plays its own episodes, unseen and whole
+FIRST_VALIDATION_SEED = TEST_SEEDS.start + 2**32  # beyond the test seeds, which are beyond any seed_range
+ECHO_SECONDS = 1.0  # a launcher may pass on the Ctrl-C that the terminal has sent already
 
 Watcher = Callable[[Progress], None]
 
@@ -41,24 +44,22 @@ class Stopped(KeyboardInterrupt):
     """A signal ended the run, and its checkpoint is up to date."""
 
 
-def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None) -> dict[str, Any]:
+def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None) -> Result:
     """Carry the run in `folder` to its end, from its checkpoint if it has one. `steps` moves that end."""
     with _only_process(folder):
         plan, result, checkpoint = records.read_plan(folder), records.read_result(folder), folder / RUN_MODEL
         if result and (steps is None or steps <= result["steps"]):
             return result
-        progress = checkpoints.read_progress(checkpoint) if checkpoint.exists() else Progress()
+        progress = checkpoints.read_progress(checkpoint, plan) if checkpoint.exists() else Progress()
         if steps is not None and steps != plan.recipe["steps"]:
-            plan = dataclasses.replace(plan, recipe={**plan.recipe, "steps": steps})
+            plan = plan.with_steps(steps)
             if result:
                 (folder / records.RESULT).replace(folder / f"result-{result['steps']}.json")
             records.write_plan(folder, plan)
         with _lean_torch(plan.recipe["threads"]):
             report = _evaluate(_learn(folder, plan, progress, watcher), plan, exactly=True)
         done = {key: value for key, value in dataclasses.asdict(progress).items() if key != "rows"}
-        result = {**dataclasses.asdict(plan), **records.provenance(), **done, "report": report.to_dict()}
-        records.write(folder / records.RESULT, "result", result)
-        return result
+        return records.write_result(folder, plan, {**done, "report": report.to_dict(), "random": _random_score(plan)})
 
 
 def _learn(folder: Path, plan: Plan, progress: Progress, watcher: Watcher | None) -> Any:
@@ -82,27 +83,46 @@ class _Keeper(BaseCallback):
         self._folder, self._plan, self._progress, self._watcher = folder, plan, progress, watcher
         self._cpu_origin = time.process_time() - progress.cpu_seconds
         self._wall_origin = time.monotonic() - progress.wall_seconds
-        self._saved_at, self._stopping = progress.wall_seconds, False
+        self._saved_at = progress.wall_seconds
+        self._stopping_since: float | None = None
 
-    def stop(self, *_: Any) -> None:
-        if self._stopping:  # asked twice, so do not wait for the checkpoint
+    def stop(self, number: int, _: Any) -> None:
+        """Only a second Ctrl-C gives up the checkpoint. SIGTERM often comes twice, to a process and to its group."""
+        if self._stopping_since is None:
+            self._stopping_since = time.monotonic()
+        elif number == signal.SIGINT and time.monotonic() - self._stopping_since > ECHO_SECONDS:
             raise KeyboardInterrupt
-        self._stopping = True
 
     def _on_step(self) -> bool:
         return True
 
     def _on_rollout_start(self) -> None:
         self._update(final=False)
-        if self._stopping or self._progress.wall_seconds - self._saved_at >= self._plan.recipe["checkpoint_seconds"]:
-            checkpoints.save(self._folder / RUN_MODEL, self.model, self._progress, with_buffer=True)
+        if self._progress.wall_seconds - self._saved_at >= self._plan.recipe["checkpoint_seconds"]:
+            with contextlib.suppress(InUseError):  # the next one will do
+                self._save(with_buffer=True)
             self._saved_at = self._progress.wall_seconds
-        if self._stopping:
+        if self._stopping_since is not None:
+            self._save_last(with_buffer=True)
             raise Stopped
 
     def _on_training_end(self) -> None:
         self._update(final=True)
-        checkpoints.save(self._folder / RUN_MODEL, self.model, self._progress, with_buffer=False)
+        self._save_last(with_buffer=False)
+        if self._stopping_since is not None:
+            raise Stopped
+
+    def _save(self, with_buffer: bool) -> None:
+        checkpoints.save(self._folder / RUN_MODEL, self.model, self._plan, self._progress, with_buffer)
+
+    def _save_last(self, with_buffer: bool) -> None:
+        """No later checkpoint will make up for this one, so it waits for a reader to let go of the file."""
+        for _ in range(LAST_SAVE_TRIES):
+            try:
+                return self._save(with_buffer)
+            except InUseError as problem:
+                warnings.warn(f"Waiting to save {problem.filename}. Close whatever has it open", stacklevel=1)
+        self._save(with_buffer)
 
     def _update(self, final: bool) -> None:
         progress, recipe = self._progress, self._plan.recipe
@@ -122,8 +142,9 @@ class _Keeper(BaseCallback):
             self._watcher(progress)
 
     def _validate(self) -> None:
-        """Score the policy on ordinary seeds. The test seeds are played once, when training is over."""
-        progress, seeds = self._progress, range(self._plan.recipe["evaluation_episodes"])
+        """Score the policy on episodes that no run trains on. The test seeds are played once, when it is over."""
+        progress = self._progress
+        seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + self._plan.recipe["evaluation_episodes"])
         score = _evaluate(self.model, self._plan, exactly=False, seeds=seeds).mean_return
         clocks = {"cpu_seconds": progress.cpu_seconds, "wall_seconds": progress.wall_seconds}
         progress.curve.append({"steps": progress.steps, **clocks, "mean_return": score})
@@ -141,11 +162,17 @@ class _Keeper(BaseCallback):
 
 def _evaluate(model: Any, plan: Plan, exactly: bool, **options: Any) -> raingym.Report:
     """Unless it must be `exactly` the model, a NumPy copy plays: on small batches it is several times quicker."""
-    settings = {key: value for key, value in plan.recipe["env"].items() if key not in TRAINING_ONLY}
     agent: Network | Any = model
-    if not exactly and not plan.algo.endswith(PIXELS) and plan.recipe["frame_stack"] == 1:
+    if not exactly and plan.algo in algos.ALGORITHMS and plan.recipe["frame_stack"] == 1:
         agent = export.network_of(model.policy)
-    return raingym.evaluate(agent, plan.id, batched=True, **options, **settings)
+    return raingym.evaluate(agent, plan.id, batched=True, **options, **plan.test_keywords)
+
+
+def _random_score(plan: Plan) -> dict[str, Any]:
+    """What random play scores in the run's own test episodes, which no anchor can say for other settings or games."""
+    keywords = plan.scripted_keywords
+    report = raingym.evaluate(raingym_agents.make("random", plan.id, **keywords), plan.id, **keywords)
+    return {"mean_return": report.mean_return, "return_interval": report.return_interval}
 
 
 @contextlib.contextmanager
