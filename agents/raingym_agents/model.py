@@ -1,28 +1,29 @@
 """An agent from the file of a Stable-Baselines3 model."""
 
-import inspect
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from raingym import games
-from raingym.benchmark import models
+from raingym.benchmark.entrant import enter
+from raingym.benchmark.fitting import suited_keywords
+from raingym.benchmark.players import Fitted
+from raingym.envs.core import SPACE_KEYWORDS
 from raingym_agents.base import Agent
 
 
 class Model(Agent):
-    """`env_keywords` says how to make its env. It always takes its best action, as evaluation does."""
+    """It takes the env's own observations, and always its best action. `env_keywords` says how to make its env."""
 
-    def __init__(self, path: Path, env_id: str, **keywords: Any) -> None:
-        policy = models.load_policy(path)
-        needed = models.env_keywords(policy, games.load(env_id))
-        self.obs_type = needed.get("obs_type", self.obs_type)
-        self.env_keywords = {name: keywords.get(name, value) for name, value in needed.items()}
-        super().__init__(env_id, **{**needed, **keywords})
-        self._policy = models.fit(policy, self.game.id, self.observation_space, self.action_space)
-        self.stateless = self._policy is policy and not hasattr(policy, "lstm_actor")
-        self._masked = "action_masks" in inspect.signature(self._policy.predict).parameters
+    def __init__(self, path: Path, env_id: str, vecnormalize: Any = None, **keywords: Any) -> None:
+        self.entrant = entrant = enter(path, vecnormalize)  # by this, evaluation knows all that the file told
+        chosen = {name: keywords[name] for name in SPACE_KEYWORDS if name in keywords}
+        self.env_keywords = entrant.asks_for = suited_keywords(entrant, games.load(env_id), chosen)
+        self.obs_type = self.env_keywords.get("obs_type", self.obs_type)
+        super().__init__(env_id, **{**self.env_keywords, **keywords})
+        self._fitted = Fitted(entrant, self.game.id, self.observation_space, self.action_space, batched=True)
+        self.name, self.stateless = entrant.name, self._fitted.stateless
         self._state: Any = None
 
     def predict(
@@ -39,9 +40,8 @@ class Model(Agent):
             return super().predict(observations)  # which says what is wrong
         if single and state is None and episode_start is None:
             state = self._state  # a plain loop over one env passes no state back
-        masks = {"action_masks": action_masks} if self._masked else {}
         batch = observations[np.newaxis] if single else observations
-        starts = None if episode_start is None else np.atleast_1d(episode_start)
-        actions, state = self._policy.predict(batch, state, starts, deterministic=True, **masks)
+        starting = np.broadcast_to(np.asarray(episode_start, bool), len(batch)).copy()
+        actions, state = self._fitted(batch, state, starting, action_masks)
         self._state = state if single else None
         return actions[0] if single else actions, state

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import gymnasium
-import numpy as np
 
 from raingym import games
 from raingym.arcade.match import core_of, warm_up
-from raingym.benchmark import models
-from raingym.benchmark.players import Player
+from raingym.benchmark.players import Pilot, env_keywords
 from raingym.checks import whole_number
 from raingym.envs.core import Core
 from raingym.render import window
@@ -34,12 +32,11 @@ def watch(
         raise ValueError("Watching has a window of its own, so it takes no render_mode")
     count = itertools.count() if episodes is None else range(whole_number("episodes", episodes, 1))
     game = games.load(env_id)
-    keywords = {**models.env_keywords(agent, game), **keywords}
+    keywords = env_keywords(agent, game.id, keywords)
     with gymnasium.make(game.id, render_mode="human", **keywords) as env:
         window.start_display()
-        core, fitted = core_of(env), models.fit(agent, game.id, env.observation_space, env.action_space)
-        _compile(fitted, game.id, keywords)
-        player = Player(fitted, False, core.action_masks)
+        core, player = core_of(env), Pilot(agent, env)
+        _compile(agent, game.id, keywords)
         for episode in count:
             watched = _episode(env, player, seed if episode == 0 else None)
             if watched is None:
@@ -54,12 +51,11 @@ def _compile(agent: Any, env_id: str, keywords: Mapping[str, Any]) -> None:
     """Compile the game and the agent before there is a window for that to freeze."""
     warm_up(env_id, every_frame=True)
     with gymnasium.make(env_id, **keywords) as env:
-        seen, first = env.reset(seed=0)[0], np.ones(1, bool)
-        Player(agent, False, core_of(env).action_masks).act(seen[np.newaxis], first, first)
+        Pilot(agent, env).act(env.reset(seed=0)[0], first=True)
 
 
-def _episode(env: gymnasium.Env, player: Player, seed: int | None) -> Watched | None:
-    core, helped, running = core_of(env), False, np.ones(1, bool)
+def _episode(env: gymnasium.Env, player: Pilot, seed: int | None) -> Watched | None:
+    core, helped = core_of(env), False
     viewer = core.viewer
     viewer.caption = AGENT_PLAYS
     seen, _ = env.reset(seed=seed)
@@ -68,13 +64,13 @@ def _episode(env: gymnasium.Env, player: Player, seed: int | None) -> Watched | 
             _linger(core, DECISION_FRAMES)
         if not viewer.is_open:
             break
+        action = player.act(seen, first=step == 0)
         if viewer.hands.down(SHIFT_KEYS):
             viewer.caption, helped = PERSON_PLAYS, True
             action = core.human_action()
         else:
             viewer.caption = AGENT_PLAYS
             viewer.hands.forget()
-            action = player.act(seen[np.newaxis], running, np.array([step == 0]))[0]
         seen, _, terminated, truncated, info = env.step(action)
         if viewer.is_open and (terminated or truncated):
             return Watched(info["score"], info["is_success"], helped)

@@ -1,15 +1,16 @@
 """`raingym.evaluate`: play the test episodes to their end, and report the scores."""
 
 import contextlib
-import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from raingym import games
-from raingym.benchmark import models
-from raingym.benchmark.players import Player, make_batch
+from raingym.benchmark.batches import make_batch
+from raingym.benchmark.entrant import enter
+from raingym.benchmark.fitting import caution_wrappers
+from raingym.benchmark.players import Fitted, Player, env_keywords
 from raingym.benchmark.protocol import EPISODES, TEST_SEEDS
 from raingym.benchmark.report import Episode, Report, summarize
 from raingym.checks import brief, true_or_false, whole_number
@@ -27,6 +28,7 @@ def evaluate(
     seeds: Iterable[int] | None = None,
     wrap: Callable[[Any], Any] | None = None,
     batched: bool = False,
+    vecnormalize: Any = None,
     **settings: Any,
 ) -> Report:
     """Score an agent on the first `episodes` of `TEST_SEEDS`, or on `seeds`.
@@ -34,18 +36,23 @@ def evaluate(
     `agent` is anything with Stable-Baselines3's `predict`, the path of a saved model, or a function from one
     observation (a batch of them, if `batched`) to an action. `wrap` applies the Gymnasium wrappers that the agent was
     trained with. Returns are the game's own scores, whatever those do to rewards. `settings` are env keywords.
+
+    A model's frame stack and `VecNormalize` are applied for it. `vecnormalize` names the statistics if they are neither
+    in its env nor beside its file: a path, the object, or False for none.
     """
     game, chosen, batched = games.load(id), _seeds(episodes, seeds), true_or_false("batched", batched)
     if "autoreset_mode" in settings:
         raise TypeError("evaluate() plays one episode in each slot, so it takes no autoreset_mode")
-    agent = _agent(agent)
-    keywords = {**models.env_keywords(agent, game), **settings}
+    entrant = enter(agent, vecnormalize)
+    keywords = env_keywords(entrant, game.id, settings)
     played: list[Episode] = []
     for start in range(0, len(chosen), BATCH):
         some = chosen[start : start + BATCH]
         with contextlib.closing(make_batch(game.id, len(some), keywords, wrap)) as batch:
-            fitted = models.fit(agent, game.id, *batch.spaces)
-            played += _play(Player(fitted, batched, batch.masks), batch, some)
+            fitted = Fitted(entrant, game.id, *batch.spaces, batched)
+            if not played:
+                caution_wrappers(entrant, batch.env, *batch.spaces)
+            played += _play(Player(fitted, batch.masks), batch, some)
     return summarize(game, played, batch.core.obs_type, batch.core.continuous)
 
 
@@ -61,19 +68,6 @@ def _seeds(episodes: Any, seeds: Any) -> list[int]:
     if count not in (EPISODES, len(given)):
         raise ValueError(f"episodes={count} does not match the {len(given)} seeds. Give one or the other")
     return [whole_number("Each of seeds", seed, 0, MAX_EPISODE_SEED) for seed in given]
-
-
-def _agent(agent: Any) -> Any:
-    if isinstance(agent, str | os.PathLike):
-        path = models.find_model(agent)
-        if path is None:
-            raise FileNotFoundError(
-                f"There is no model at {os.fspath(agent)!r}. For an agent by name, pass raingym_agents.make(name, id)"
-            )
-        return models.load_policy(path)
-    if not hasattr(agent, "predict") and not callable(agent):
-        raise TypeError(f"An agent must have predict(), or be a function or a model's path, and this is {brief(agent)}")
-    return agent
 
 
 def _play(player: Player, batch: Any, seeds: list[int]) -> list[Episode]:

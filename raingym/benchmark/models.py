@@ -1,18 +1,22 @@
-"""Stable-Baselines3 models: reading their files, and telling from their spaces how to make an env that suits them."""
+"""The file of a Stable-Baselines3 model, and the files that training leaves beside it."""
 
+import contextlib
 import importlib.util
+import json
 import os
+import pickle
+import re
 import zipfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from gymnasium import spaces
-
-from raingym.games.game import Game
+from raingym.files import as_path
 
 RUN_MODEL = "model.zip"  # in the folder of a training run
-RGB = 3
+CHECKPOINT = re.compile(r".*_\d+_steps")  # the stem of a file from CheckpointCallback
+_ZOO_RUN = re.compile(r"(.+-v\d+)_\d+.*")  # rl-zoo3's folder for a run, which holds ID.zip
+_ZOO_YAML = "!!python/object/apply:collections.OrderedDict"
+_STATISTICS = re.compile(r"vec[-_]?norm[a-z]*([-_]?stats)?")
 
 
 def require_training(what: str, packages: tuple[str, ...] = ("stable_baselines3", "torch")) -> None:
@@ -25,12 +29,20 @@ def require_training(what: str, packages: tuple[str, ...] = ("stable_baselines3"
 
 def find_model(given: str | os.PathLike[str]) -> Path | None:
     """The file that a path means: itself, a run's model, or itself with the `.zip` that `model.save` adds."""
-    path = Path(given).expanduser()
-    return next((each for each in (path, path / RUN_MODEL, Path(f"{path}.zip")) if each.is_file()), None)
+    path = as_path(given)
+    candidates = [path, path / RUN_MODEL, Path(f"{path}.zip")]
+    if zoo_run := _ZOO_RUN.fullmatch(path.absolute().name):
+        candidates.append(path / f"{zoo_run[1]}.zip")
+    return next((each for each in candidates if each.is_file()), None)
 
 
 def load_policy(path: Path) -> Any:
-    """The policy in a model's file, whichever algorithm saved it. Such a file holds pickles, so it must be trusted."""
+    """The policy in a model's file, whichever algorithm saved it."""
+    return load(path)[0]
+
+
+def load(path: Path) -> tuple[Any, dict[str, Any]]:
+    """The policy in a model's file, and the model's attributes. Such a file holds pickles, so it must be trusted."""
     if not zipfile.is_zipfile(path):
         raise ValueError(f"{path} is not a Stable-Baselines3 model: it is not a zip file, or it is cut short")
     require_training("Opening a Stable-Baselines3 model")
@@ -40,70 +52,89 @@ def load_policy(path: Path) -> Any:
         data, parameters, _ = load_from_zip_file(path, device="cpu")
         if not data or "policy" not in parameters:
             raise ValueError("it holds no policy")
+        schedule = () if is_ars(data) else (lambda _: 0.0,)  # ARS has no optimizer, so its policies take no rate
         keywords = {**({"use_sde": True} if data.get("use_sde") else {}), **data["policy_kwargs"]}
-        policy = data["policy_class"](data["observation_space"], data["action_space"], lambda _: 0.0, **keywords)
+        policy = data["policy_class"](data["observation_space"], data["action_space"], *schedule, **keywords)
         policy.load_state_dict(parameters["policy"])
     except Exception as problem:  # unpickling can raise anything
         raise ValueError(f"{path} is not a Stable-Baselines3 model that can be opened here: {problem}") from problem
-    policy.env_keywords = data.get("env_keywords", {})
-    return policy
+    return policy, data
 
 
-def env_keywords(agent: Any, game: Game) -> dict[str, Any]:
-    """The keywords that shape the spaces, as far as an agent tells: by attribute, or else by its own spaces."""
-    keywords: dict[str, Any] = {}
-    if isinstance(getattr(agent, "action_space", None), spaces.Space):
-        keywords["continuous"] = isinstance(agent.action_space, spaces.Box)
-    seen = getattr(agent, "observation_space", None)
-    if isinstance(seen, spaces.Box):
-        if seen.dtype == np.uint8 and len(seen.shape) == RGB:
-            _, size, channels = _channels_last(seen.shape)
-            keywords.update(obs_type="pixels", pixel_size=size, grayscale=channels % RGB != 0)
-        elif len(seen.shape) == 2 and seen.shape[0] == game.rows:
-            keywords["obs_type"] = "entities"
-    keywords.update({name: getattr(agent, name) for name in ("obs_type", "continuous") if hasattr(agent, name)})
-    return {**keywords, **getattr(agent, "env_keywords", {})}
+def is_ars(attributes: dict[str, Any]) -> bool:
+    return "n_delta" in attributes
 
 
-def fit(agent: Any, env_id: str, observation_space: spaces.Space, action_space: spaces.Space) -> Any:
-    """The agent, or one that stacks frames for it, if it suits these spaces. Otherwise ValueError."""
-    acts = getattr(agent, "action_space", None)
-    if isinstance(acts, spaces.Space) and (type(acts), *_size(acts)) != (type(action_space), *_size(action_space)):
-        raise ValueError(f"This agent's actions are {acts}, and here {env_id} takes {action_space}")
-    seen, given = getattr(getattr(agent, "observation_space", None), "shape", None), observation_space.shape
-    if not seen or not given or seen == given:
-        return agent
-    wanted = _channels_last(seen) if len(seen) == RGB else seen
-    depth, rest = divmod(wanted[-1], given[-1])
-    if wanted[:-1] != given[:-1] or rest or (depth > 1 and not hasattr(agent, "predict")):
-        raise ValueError(f"This agent's observations have shape {seen}, and here those of {env_id} have shape {given}")
-    return agent if depth == 1 else Stacked(agent, depth)
+def find_statistics(model: Path) -> Path | None:
+    """The `VecNormalize` file beside a model. Of several, it is the one whose name has most of the model's."""
+    words, ranked = _words(model.stem), []
+    for folder in dict.fromkeys([model.parent, *_zoo_folders(model)]):
+        for path in sorted(folder.glob("*.pkl")):
+            rest, is_statistics = _STATISTICS.subn(" ", path.stem.lower())
+            if is_statistics and _words(rest) <= words:
+                ranked.append((len(_words(rest)), path))
+    return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 
-class Stacked:
-    """Gives a model its last few observations, as `VecFrameStack` did in training. They travel in `state`."""
+def load_statistics(path: Path) -> Any:
+    """A saved `VecNormalize`. It is a pickle, so it must be trusted."""
+    require_training("Opening a VecNormalize file")
+    from stable_baselines3.common.vec_env import VecNormalize
 
-    def __init__(self, model: Any, depth: int) -> None:
-        self.model, self.depth = model, depth
-
-    def predict(
-        self, observation: np.ndarray, state: Any = None, episode_start: Any = None, deterministic: bool = False
-    ) -> tuple[np.ndarray, Any]:
-        width = observation.shape[-1]
-        if state is None:
-            older = np.zeros((*observation.shape[:-1], width * (self.depth - 1)), observation.dtype)
-        else:
-            older = state[..., width:].copy()
-            if episode_start is not None:
-                older[np.asarray(episode_start, bool)] = 0
-        stack = np.concatenate([older, observation], axis=-1)
-        return self.model.predict(stack, deterministic=deterministic)[0], stack
+    with path.open("rb") as file:
+        try:
+            statistics = pickle.load(file)
+        except Exception as problem:  # unpickling can raise anything
+            raise ValueError(f"{path} is not a VecNormalize file that can be opened here: {problem}") from problem
+    if not isinstance(statistics, VecNormalize):
+        raise ValueError(f"{path} is not a VecNormalize file: it holds a {type(statistics).__name__}")
+    return statistics
 
 
-def _channels_last(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Stable-Baselines3 moves a picture's channels to the front. Our pictures are square, which tells the two apart."""
-    return shape if shape[0] == shape[1] else (*shape[1:], shape[0])
+def training_env(model: Path) -> tuple[dict[str, Any], list[str]]:
+    """The env keywords and the wrappers' names that a run of ours, or of rl-zoo3, has noted beside its model."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):  # the name is common: it may be anyone's
+        run = json.loads(model.with_name("run.json").read_bytes())
+        if run["format"] == "raingym run":
+            return dict(run["recipe"]["env"]), []
+    keywords, wrappers = dict[str, Any](), []
+    for folder in _zoo_folders(model):
+        config, arguments = _zoo_file(folder / "config.yml"), _zoo_file(folder / "args.yml")
+        keywords |= config.get("env_kwargs") or arguments.get("env_kwargs") or {}
+        for listed in filter(None, (config.get("env_wrapper"), config.get("vec_env_wrapper"))):
+            for wrapper in listed if isinstance(listed, list) else [listed]:
+                wrappers.append(str(next(iter(wrapper)) if isinstance(wrapper, dict) else wrapper).rpartition(".")[2])
+    return keywords, wrappers
 
 
-def _size(space: spaces.Space) -> tuple[Any, ...]:
-    return space.shape, getattr(space, "n", None)
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.lower()))
+
+
+def _zoo_folders(model: Path) -> list[Path]:
+    """rl-zoo3 keeps a run's settings and statistics in a folder named for the id. Its downloads are one folder."""
+    folders = [model.with_suffix("")]
+    if model.stem == "best_model" or CHECKPOINT.fullmatch(model.stem):
+        folders = [path.parent for path in model.parent.glob("*-v[0-9]*/config.yml")]
+    return [folder for folder in (*folders, model.parent) if folder.is_dir()]
+
+
+def _zoo_file(path: Path) -> dict[str, Any]:
+    """One of rl-zoo3's YAML files, with Python's objects read as plain lists and names. Anyone else's is empty."""
+    text = path.read_text("utf-8", errors="replace") if path.is_file() else ""
+    if not text.startswith(_ZOO_YAML):
+        return {}
+    require_training("Reading the settings of an rl-zoo3 run", ("yaml",))
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        pass
+
+    def plain(loader: Any, name: str, node: Any) -> Any:
+        return loader.construct_sequence(node, deep=True) if isinstance(node, yaml.SequenceNode) else name
+
+    Loader.add_multi_constructor("tag:yaml.org,2002:python/", plain)
+    try:
+        return dict(yaml.load(text, Loader)[0])
+    except (yaml.YAMLError, LookupError, TypeError, ValueError) as problem:
+        raise ValueError(f"{path} is damaged, so the model's env is unknown: {problem}") from None

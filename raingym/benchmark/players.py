@@ -1,130 +1,96 @@
-"""Any kind of agent, and any kind of env, behind the one shape that evaluation drives."""
+"""The one way to drive any agent: `Player` for a batch of episodes, and `Pilot` for a single env."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium import spaces
 
-from raingym.envs.core import Standing
-from raingym.envs.vector import VectorEnv
+from raingym import games
+from raingym.benchmark import fitting
+from raingym.benchmark.entrant import Entrant, enter
+
+
+def env_keywords(agent: Any, env_id: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The `given` keywords, completed to make an env that suits the agent. It warns of any other training settings."""
+    entrant, game = enter(agent), games.load(env_id)
+    keywords = fitting.suited_keywords(entrant, game, given)
+    fitting.caution_settings(entrant, game, keywords)
+    return keywords
+
+
+class Fitted:
+    """An agent behind the preprocessing that it was trained with. It takes batches, and keeps nothing itself."""
+
+    def __init__(self, entrant: Entrant, env_id: str, seen: spaces.Space, acts: spaces.Space, batched: bool) -> None:
+        self._agent, self._batched = entrant.agent, batched
+        self._steps = fitting.steps_for(entrant, env_id, seen, acts)
+        self._predict = getattr(self._agent, "predict", None)
+        self._takes = _parameters(self._predict)
+        self.takes_masks = "action_masks" in self._takes
+        forgets = getattr(self._agent, "stateless", False) if self._predict else not batched
+        # Any other agent may remember something for each row, so its batch must keep its shape.
+        self.stateless = forgets and not any(step.remembers for step in self._steps)
+
+    def __call__(self, observations: Any, state: Any, starting: np.ndarray, masks: Any) -> tuple[np.ndarray, Any]:
+        """The actions, and the state to pass back next time. At first that is None."""
+        own, *stacks = state or [None] * (1 + len(self._steps))
+        for index, step in enumerate(self._steps):
+            observations, stacks[index] = step(observations, stacks[index], starting)
+        if self._predict is not None:
+            offered = {"state": own, "episode_start": starting, "deterministic": True, "action_masks": masks}
+            actions = self._predict(observations, **{name: offered[name] for name in offered.keys() & self._takes})
+            if isinstance(actions, tuple):
+                actions, own = actions
+        elif self._batched:
+            actions = self._agent(observations)
+        else:
+            actions = [np.asarray(self._agent(rows_of(observations, row))) for row in range(len(starting))]
+        actions = np.asarray(actions)
+        if actions.shape[:1] != starting.shape:
+            raise ValueError(f"The agent got {len(starting)} observations, and gave actions of shape {actions.shape}")
+        return actions, None if own is None and all(stack is None for stack in stacks) else (own, *stacks)
 
 
 class Player:
     """Asks an agent for one batch's actions, step after step."""
 
-    def __init__(self, agent: Any, batched: bool, masks: Callable[[], np.ndarray]) -> None:
-        self._agent, self._batched, self._masks = agent, batched, masks
-        self._predict = getattr(agent, "predict", None)
-        self._takes = _parameters(self._predict)
+    def __init__(self, agent: Fitted, masks: Callable[[], np.ndarray]) -> None:
+        self._agent, self._masks = agent, masks
         self._state: Any = None
-        # Any other agent may remember something for each row, so its batch must keep its shape.
-        self._skips_ended = getattr(agent, "stateless", False) if self._predict else not batched
 
-    def act(self, observations: np.ndarray, running: np.ndarray, starting: np.ndarray) -> np.ndarray:
-        if running.all() or not self._skips_ended:
-            return self._ask(observations, slice(None), starting)
-        some = self._ask(observations[running], running, starting[running])
+    def act(self, observations: Any, running: np.ndarray, starting: np.ndarray) -> np.ndarray:
+        rows = running if self._agent.stateless and not running.all() else slice(None)
+        masks = self._masks()[rows] if self._agent.takes_masks else None
+        some, self._state = self._agent(rows_of(observations, rows), self._state, starting[rows], masks)
         actions = np.zeros((len(running), *some.shape[1:]), some.dtype)
-        actions[running] = some
-        return actions
-
-    def _ask(self, observations: np.ndarray, rows: Any, starting: np.ndarray) -> np.ndarray:
-        if self._predict is not None:
-            offered = {"state": self._state, "episode_start": starting, "deterministic": True}
-            keywords = {name: value for name, value in offered.items() if name in self._takes}
-            if "action_masks" in self._takes:
-                keywords["action_masks"] = self._masks()[rows]
-            actions = self._predict(observations, **keywords)
-            if isinstance(actions, tuple):
-                actions, self._state = actions
-        elif self._batched:
-            actions = self._agent(observations)
-        else:
-            actions = [np.asarray(self._agent(observation)) for observation in observations]
-        actions = np.asarray(actions)
-        if actions.shape[:1] != (len(observations),):
-            raise ValueError(
-                f"The agent got {len(observations)} observations, and gave actions of shape {actions.shape}"
-            )
+        actions[rows] = some
         return actions
 
 
-class NativeBatch:
-    """Episodes in the native batch, under a vector wrapper if there is one."""
+class Pilot:
+    """Plays a single env, made with `env_keywords`, exactly as `evaluate` would have the agent play it."""
 
-    def __init__(self, env_id: str, count: int, keywords: dict[str, Any], wrap: Callable[[Any], Any] | None) -> None:
-        self._native = VectorEnv(env_id, count, **keywords)
-        self._envs = wrap(self._native) if wrap else self._native
-        self.core, self.masks, self.close = self._native.core, self._native.action_masks, self._envs.close
-        self.spaces = self._envs.single_observation_space, self._envs.single_action_space
+    def __init__(self, agent: Any, env: gymnasium.Env) -> None:
+        entrant, both = enter(agent), (env.observation_space, env.action_space)
+        fitted = Fitted(entrant, env.get_wrapper_attr("core").game.id, *both, batched=False)
+        fitting.caution_wrappers(entrant, env, *both)
+        self._player = Player(fitted, lambda: env.get_wrapper_attr("action_masks")()[np.newaxis])
 
-    def reset(self, seeds: list[int]) -> np.ndarray:
-        return self._envs.reset(options={"episode_seed": seeds})[0]
-
-    def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        observations, _, terminated, truncated, _ = self._envs.step(actions)
-        return observations, terminated | truncated
-
-    def standing(self, slot: int) -> Standing:
-        return self.core.standing(slot)
+    def act(self, observation: Any, first: bool) -> Any:
+        """The action for this observation. Show it every one, and say which is the `first` of an episode."""
+        return self._player.act(rows_of(observation, np.newaxis), np.ones(1, bool), np.array([first]))[0]
 
 
-class WrappedSingles:
-    """Episodes in single envs, each under the caller's wrapper. One that has ended is left as it is."""
-
-    def __init__(self, first: Any, env_id: str, count: int, keywords: dict[str, Any], wrap: Callable[..., Any]) -> None:
-        self._envs = [first, *(wrap(_single(env_id, keywords)) for _ in range(count - 1))]
-        self.core, self.spaces = first.unwrapped.core, (first.observation_space, first.action_space)
-
-    def reset(self, seeds: list[int]) -> np.ndarray:
-        # `seed` is for wrappers that draw random numbers. The episode itself comes from the option.
-        pairs = zip(self._envs, seeds, strict=True)
-        self._seen = [env.reset(seed=seed, options={"episode_seed": seed})[0] for env, seed in pairs]
-        return np.array(self._seen)
-
-    def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        ended = np.zeros(len(running), bool)
-        for slot in np.flatnonzero(running):
-            self._seen[slot], _, terminated, truncated, _ = self._envs[slot].step(actions[slot])
-            ended[slot] = terminated or truncated
-        return np.array(self._seen), ended
-
-    def standing(self, slot: int) -> Standing:
-        return self._envs[slot].unwrapped.core.standing(0)
-
-    def masks(self) -> np.ndarray:
-        return np.array([env.unwrapped.action_masks() for env in self._envs])
-
-    def close(self) -> None:
-        for env in self._envs:
-            env.close()
-
-
-def make_batch(
-    env_id: str, count: int, keywords: dict[str, Any], wrap: Callable[[Any], Any] | None
-) -> NativeBatch | WrappedSingles:
-    """`wrap` gets single envs. If it refuses one, as Gymnasium's vector wrappers do, it gets the native batch."""
-    if wrap is None:
-        return NativeBatch(env_id, count, keywords, None)
-    single = _single(env_id, keywords)
-    try:
-        first = wrap(single)
-    except (TypeError, AssertionError, AttributeError) as refusal:
-        try:
-            return NativeBatch(env_id, count, keywords, wrap)
-        except (TypeError, AssertionError, AttributeError):
-            raise refusal from None
-    if not isinstance(first, gymnasium.Env):
-        raise TypeError(f"wrap must return a Gymnasium env, and it returned {type(first).__name__}")
-    return WrappedSingles(first, env_id, count, keywords, wrap)
-
-
-def _single(env_id: str, keywords: dict[str, Any]) -> gymnasium.Env:
-    own = {name: value for name, value in keywords.items() if name != "num_threads"}
-    cap = own.pop("max_episode_steps", None)
-    return gymnasium.make(env_id, max_episode_steps=cap, disable_env_checker=True, **own)
+def rows_of(observations: Any, rows: Any) -> Any:
+    """Index a batch of observations, which may be a Dict or a Tuple of arrays."""
+    if isinstance(observations, dict):
+        return {key: rows_of(part, rows) for key, part in observations.items()}
+    if isinstance(observations, tuple):
+        return tuple(rows_of(part, rows) for part in observations)
+    return np.asarray(observations)[rows]
 
 
 def _parameters(predict: Any) -> set[str]:

@@ -12,7 +12,7 @@ import gymnasium
 import numpy as np
 
 from raingym import games
-from raingym.benchmark import models
+from raingym.benchmark.entrant import enter
 from raingym.benchmark.evaluation import evaluate
 from raingym.benchmark.report import Episode, Report, summarize
 from raingym.checks import real_number, whole_number
@@ -32,7 +32,7 @@ def evaluate_and_record(
 ) -> tuple[Report, list[Replay]]:
     """`evaluate`, with the replays of its episodes in the order of their seeds."""
     epsilon = real_number("epsilon", epsilon, 0, 1)
-    by_env: list[list[Replay]] = []
+    entrant, by_env = enter(agent, keywords.pop("vecnormalize", None)), list[list[Replay]]()
 
     def recorded(env: Any) -> Any:
         by_env.append([])
@@ -40,9 +40,8 @@ def evaluate_and_record(
         env = _Erratic(env, epsilon) if epsilon else env
         return env if wrap is None else wrap(env)
 
-    report = evaluate(agent, env_id, wrap=recorded, **keywords)
-    player = name if isinstance(name := getattr(agent, "name", ""), str) else ""
-    return report, [dataclasses.replace(replay, player=player) for replays in by_env for replay in replays]
+    report = evaluate(entrant, env_id, wrap=recorded, **keywords)
+    return report, [dataclasses.replace(replay, player=entrant.name) for replays in by_env for replay in replays]
 
 
 def record(agent: Any, id: str, *, seeds: Iterable[int], epsilon: float = 0, **keywords: Any) -> list[Replay]:
@@ -108,9 +107,9 @@ def show(
     """
     extras.require("raingym.show", "PIL")
     game, seconds = games.load(id), real_number("seconds", seconds, 0.1, MAX_SHOWN_SECONDS)
-    setting = game.settings["frameskip"]
-    frameskip = {**models.env_keywords(agent, game), **keywords}.get("frameskip", setting.default)
+    entrant, setting = enter(agent, keywords.pop("vecnormalize", None)), game.settings["frameskip"]
+    frameskip = {**entrant.asks_for, **keywords}.get("frameskip", setting.default)
     keywords.setdefault("max_episode_steps", math.ceil(seconds * FRAME_RATE / setting.encode("frameskip", frameskip)))
-    replay = record(agent, id, seeds=[whole_number("seed", seed, 0, MAX_EPISODE_SEED)], **keywords)[-1]
+    replay = record(entrant, id, seeds=[whole_number("seed", seed, 0, MAX_EPISODE_SEED)], **keywords)[-1]
     tables = video.sample(replay.tables(), video.GIF_RATE, speed, seconds=seconds)
     return Animation(b"".join(video.encode_gif(video.pictures(game, replay.continuous, tables, size))), replay)

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 import typer
@@ -20,7 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     shell.prepare_output()
     try:
-        with shell.sigterm_as_ctrl_c():
+        with shell.sigterm_as_ctrl_c(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"raingym: {message}", file=sys.stderr)
             status = application()(words, prog_name="raingym", standalone_mode=False)
     except Exception as problem:
         if os.environ.get("RAINGYM_DEBUG"):

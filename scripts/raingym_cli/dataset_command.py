@@ -1,12 +1,11 @@
 """`raingym dataset`."""
 
-import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from raingym_cli.options import Assignments, parse_assignments
+from raingym_cli.options import Assignments, Statistics, make_agent, parse_assignments
 
 if TYPE_CHECKING:
     from raingym import Replay
@@ -28,6 +27,7 @@ def command(
     epsilon: Annotated[
         float | None, typer.Option(metavar="P", help="With an id: the chance that each action is a random one (0).")
     ] = None,
+    vecnormalize: Statistics = None,
     assignments: Assignments = None,
 ) -> None:
     """Write a Minari dataset, from an agent's episodes or from replays.
@@ -48,25 +48,23 @@ def command(
         view = {key: settings.pop(key) for key in dataset.VIEW_KEYWORDS if key in settings}
         agent, seeds = agent or "expert", _seeds(seed, episodes, settings)
         epsilon = real_number("--epsilon", epsilon or 0, 0, 1)
-        replays, count = _played(agent, sources[0], seeds, epsilon, settings), len(seeds)
+        player = make_agent(agent, sources[0], vecnormalize, settings)
+        replays, count = _played(player, sources[0], seeds, epsilon, settings), len(seeds)
         agent += f", epsilon {epsilon:g}" * (epsilon > 0)
     else:
         view, paths = settings, folder.find(sources)
         for path in paths:
             if not path.exists() and not path.suffix:
                 raise ValueError(unknown("id or folder", str(path), games.ids()))
-        if any(option is not None for option in (agent, episodes, seed, epsilon)):
-            raise ValueError("--agent, --episodes, --seed and --epsilon go with an id, not with replays")
+        if any(option is not None for option in (agent, episodes, seed, epsilon, vecnormalize)):
+            raise ValueError(
+                "--agent, --episodes, --seed, --epsilon and --vecnormalize go with an id, not with replays"
+            )
         replays, count = map(folder.load, paths), len(paths)
     home = dataset.check(name, view)
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-    with (
-        progress.Progress(*columns, console=Console(stderr=True)) as bar,
-        warnings.catch_warnings(record=True) as notes,
-    ):
+    with progress.Progress(*columns, console=Console(stderr=True)) as bar:
         made = raingym.make_dataset(name, bar.track(replays, count, description="Episodes"), algorithm=agent, **view)
-    for note in notes:
-        typer.echo(f"raingym: {note.message}", err=True)
     print(f"{name}: {counted(made.total_episodes, 'episode')}, {counted(made.total_steps, 'step')}, in {home}")
 
 
@@ -81,10 +79,8 @@ def _seeds(seed: int | None, episodes: int | None, settings: dict[str, Any]) -> 
     return range(first, first + count)
 
 
-def _played(agent: str, env_id: str, seeds: range, epsilon: float, settings: dict[str, Any]) -> Iterator["Replay"]:
+def _played(player: Any, env_id: str, seeds: range, epsilon: float, settings: dict[str, Any]) -> Iterator["Replay"]:
     import raingym
-    import raingym_agents
 
-    player = raingym_agents.make(agent, env_id, **settings)
     for start in range(0, len(seeds), AT_ONCE):
         yield from raingym.record(player, env_id, seeds=seeds[start : start + AT_ONCE], epsilon=epsilon, **settings)

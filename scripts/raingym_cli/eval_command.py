@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from raingym_cli.options import AgentName, Assignments, EnvId, parse_assignments
+from raingym_cli.options import AgentName, Assignments, EnvId, Statistics, make_agent, parse_assignments
 
 
 def command(
@@ -15,14 +15,14 @@ def command(
     episodes: Annotated[int, typer.Option(help="How many of the test seeds to play. The protocol plays 100.")] = 100,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole report as one JSON object.")] = False,
     record: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write a replay of each episode.")] = None,
+    vecnormalize: Statistics = None,
     assignments: Assignments = None,
 ) -> None:
     """Score an agent on the test seeds."""
     import raingym
-    import raingym_agents
 
     settings = parse_assignments(assignments)
-    player = raingym_agents.make(agent, env_id, **settings)
+    player = make_agent(agent, env_id, vecnormalize, settings)
     if record is None:
         report = raingym.evaluate(player, env_id, episodes=episodes, **settings)
     else:

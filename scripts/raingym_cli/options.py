@@ -7,13 +7,31 @@ from typing import Annotated, Any
 import typer
 
 EnvId = Annotated[str, typer.Argument(metavar="ID", help="An id from `raingym list`.", show_default=False)]
-AgentName = Annotated[str, typer.Option("--agent", help="random, expert, ppo, or the path of a trained model.")]
+AgentName = Annotated[str, typer.Option("--agent", help="A name from `raingym list`, or the path of a trained model.")]
+Statistics = Annotated[
+    str | None,
+    typer.Option(
+        "--vecnormalize", metavar="PATH", help="A model's VecNormalize file, if it is not beside the model, or none."
+    ),
+]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="An env keyword, such as frameskip=1. May be repeated."),
 ]
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+def make_agent(agent: str, env_id: str, vecnormalize: str | None, settings: dict[str, Any]) -> Any:
+    """The agent that `--agent` and `--vecnormalize` ask for."""
+    import raingym_agents
+
+    if vecnormalize is None:
+        return raingym_agents.make(agent, env_id, **settings)
+    if agent in raingym_agents.names(env_id):
+        raise ValueError(f"--vecnormalize goes with the path of a trained model, not with the agent {agent}")
+    declined = vecnormalize.lower() in ("none", "false")
+    return raingym_agents.make(agent, env_id, vecnormalize=False if declined else vecnormalize, **settings)
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+import copy
 import json
 
 import gymnasium as gym
@@ -167,3 +168,62 @@ def test_the_command_prints_the_reports_attributes(capsys):
     report = raingym.evaluate(raingym_agents.make("kinematic", RAINDROP), RAINDROP, episodes=3, frameskip=8)
     assert printed == json.loads(json.dumps({key: getattr(report, key) for key in vars(report)}))
     assert printed["mean_return"] == np.mean(printed["returns"])
+
+
+def meddler(base, at_reset=None, at_step=None):
+    """A wrapper, single or vector, that changes the reset's options or does something before its second step."""
+
+    class Meddler(base):
+        steps = 0
+
+        def reset(self, *, seed=None, options=None):
+            self.options = {**options, **(at_reset or {})}
+            return self.env.reset(seed=seed, options=self.options)
+
+        def step(self, action):
+            self.steps += 1
+            if at_step and self.steps == 2:
+                at_step(self)
+            return self.env.step(action)
+
+    return Meddler
+
+
+@pytest.mark.parametrize("base", [gym.Wrapper, gym.vector.VectorWrapper])
+@pytest.mark.parametrize(
+    ("meddling", "reason"),
+    [
+        ({"at_reset": {"upgrades": {"size": 4}}}, "the reset option upgrades was passed"),
+        ({"at_reset": {"episode_seed": raingym.TEST_SEEDS[0]}}, "1 of the episodes repeated a seed"),
+        ({"at_step": lambda env: env.unwrapped.set_state(env.unwrapped.get_state(), 1)}, "a state was restored"),
+        ({"at_step": lambda env: env.env.reset(options=env.options)}, "the game was reset after play had begun"),
+        ({"at_step": lambda env: setattr(env, "env", copy.deepcopy(env.env))}, "the env was replaced"),
+    ],
+)
+def test_whatever_a_wrapper_does_to_the_game_is_a_reason(base, meddling, reason):
+    def reasons(**meddling):
+        wrap = meddler(base, **meddling)
+        return raingym.evaluate(chase, "RaindropStory-v0", episodes=2, max_episode_steps=3, wrap=wrap).off_protocol
+
+    assert set(reasons(**meddling)) - set(reasons()) == {reason}
+
+
+def test_a_wrapper_cannot_swap_in_another_id():
+    with pytest.raises(ValueError, match="must wrap the Raindrop-v0 env"):
+        raingym.evaluate(chase, RAINDROP, episodes=1, wrap=lambda _: gym.make("RaindropSurvival-v0"))
+
+
+@pytest.mark.parametrize("kind", [dict, tuple])
+def test_a_function_gets_dict_and_tuple_observations_one_by_one(kind):
+    def pack(seen):
+        return {0: seen} if kind is dict else (seen,)
+
+    def single(env):
+        return gym.wrappers.TransformObservation(env, pack, None)
+
+    class Vector(gym.vector.VectorObservationWrapper):
+        observations = staticmethod(pack)
+
+    expected = raingym.evaluate(chase, "RaindropSurvival-v0", episodes=3, lives=1)
+    for wrap in (single, Vector):
+        assert raingym.evaluate(lambda seen: chase(seen[0]), expected.id, episodes=3, lives=1, wrap=wrap) == expected
