@@ -87,6 +87,12 @@ def between(number: int, low: int, high: int) -> bool:
 
 
 @rule
+def squared(x: Lanes, y: Lanes) -> Lanes:
+    """The square of a vector's length, which is enough to compare two."""
+    return x * x + y * y
+
+
+@rule
 def length(x: Lanes, y: Lanes) -> Lanes:
     """The length of a vector. Unlike `hypot`, this is the same on every machine."""
     return sqrt(x * x + y * y)

@@ -71,4 +71,4 @@ def _fetch(builder: ir.IRBuilder, start: ir.Value, lines: Iterable[int]) -> None
 
 def _bytes_in_use(field_type: Any) -> int:
     """A guess: arrays have room for the worst settings, and the usual ones fill half of it."""
-    return field_type.size // 2 if isinstance(field_type, types.NestedArray) else 1
+    return field_type.nitems * field_type.size // 2 if isinstance(field_type, types.NestedArray) else 1

@@ -1,15 +1,29 @@
 """Questions about where Flood's water and prizes lie. Rules, observations and the planner all ask them here."""
 
 from raingym.engine.compiler import f32, rare_rule, rule
-from raingym.engine.lanes import Lanes, blocks, greater, indices, length, lesser, lowest, spread, sqrt, where
-from raingym.engine.sets import EMPTY, members
+from raingym.engine.lanes import (
+    Lanes,
+    block_at,
+    blocks,
+    greater,
+    indices,
+    length,
+    lesser,
+    lowest,
+    spread,
+    sqrt,
+    squared,
+    where,
+)
+from raingym.engine.sets import EMPTY, SET_SIZE, indices_below, members, without
+from raingym.games.flood.puddles import hazard_count
 from raingym.games.flood.state import Flood
 
 HALF = f32(0.5)
 FAR = f32(1e6)
 NO_TOUCH = f32(2)  # any share of a move above 1
 HALF_DIAGONAL = f32(0.70711)  # of a square of side 1, rounded up
-FINEST_CUT = 6  # `is_sunk` halves a prize this many times, so it may overlook a dry speck under 1/64 of its side
+FINEST_CUT = 6  # `is_covered` halves a prize this many times, so it may miss a dry speck under 1/64 of its side
 
 
 @rule
@@ -28,9 +42,30 @@ def clearance(game: Flood, x: float, y: float) -> float:
 def gap_to_centres(game: Flood, x: float, y: float) -> float:
     nearest = spread(FAR * FAR)
     for puddles in blocks(game.settings.puddles):
-        dx, dy = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y
-        nearest = lesser(nearest, dx * dx + dy * dy)
+        nearest = lesser(nearest, squared(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y))
     return sqrt(lowest(nearest))
+
+
+@rule
+def steady_puddles_within(game: Flood, group: int, distance: float) -> int:
+    """Of the 64 puddles from `group` on, the set of steady ones whose edge is within this distance of the player."""
+    found, limit = EMPTY, game.water + distance
+    for places in blocks(min(game.settings.puddles - group, SET_SIZE)):
+        puddles = block_at(group + places.start)
+        squares = squared(game.puddle_x[puddles] - game.x, game.puddle_y[puddles] - game.y)
+        found |= members(squares < limit * limit, places)
+    return without(found, indices_below(max(hazard_count(game) - group, 0)))
+
+
+@rule
+def hazards_within(game: Flood, distance: float) -> int:
+    """The set of drifters and pulsers whose edge is within this distance of the player."""
+    found = EMPTY
+    for puddles in blocks(hazard_count(game)):
+        squares = squared(game.puddle_x[puddles] - game.x, game.puddle_y[puddles] - game.y)
+        limit = game.puddle_radius[puddles] + distance
+        found |= members(squares < limit * limit, puddles)
+    return found & indices_below(hazard_count(game))
 
 
 @rule
@@ -39,8 +74,8 @@ def first_touch(game: Flood, x: float, y: float, dx: float, dy: float) -> float:
     span, first = length(dx, dy), NO_TOUCH
     for puddles in blocks(game.settings.puddles):
         ox, oy, radius = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y, game.puddle_radius[puddles]
-        squared, limit = ox * ox + oy * oy, radius + (span + HALF)
-        if any(squared <= limit * limit):
+        limit = radius + (span + HALF)
+        if any(squared(ox, oy) <= limit * limit):
             first = lesser(first, lowest(entry(ox, oy, radius, dx, dy)))
     return first
 
@@ -48,9 +83,9 @@ def first_touch(game: Flood, x: float, y: float, dx: float, dy: float) -> float:
 @rule
 def entry(ox: Lanes, oy: Lanes, radius: Lanes, dx: Lanes, dy: Lanes) -> Lanes:
     """How many moves of (dx, dy) take a point to the edge of a disc at offset (ox, oy): 0 from inside, FAR if none."""
-    outside = ox * ox + oy * oy - radius * radius
+    outside = squared(ox, oy) - radius * radius
     towards, across = ox * dx + oy * dy, ox * dy - oy * dx
-    overlap = radius * radius * (dx * dx + dy * dy) - across * across
+    overlap = radius * radius * squared(dx, dy) - across * across
     share = outside / (towards + sqrt(greater(overlap, 0)))
     return where(outside <= 0, 0, where((towards > 0) & (overlap >= 0), share, FAR))
 
@@ -68,12 +103,15 @@ def prizes_on(game: Flood, x: float, y: float, dx: float, dy: float) -> int:
     return found
 
 
-@rare_rule
+@rule
 def is_sunk(game: Flood, prize: int) -> bool:
-    """Whether a prize is wholly under water, be it one puddle or several.
+    """Whether a prize is wholly under water, be it one puddle or several."""
+    return game.water >= game.prize_afloat[prize] and is_covered(game, prize)
 
-    A square is under water if its centre is deeper than half its diagonal. One in doubt is cut into four.
-    """
+
+@rare_rule
+def is_covered(game: Flood, prize: int) -> bool:
+    """A square is under water if its centre is deeper than half its diagonal. One in doubt is cut into four."""
     size = game.settings.box_size
     left, top = game.prize_x[prize] - HALF * size, game.prize_y[prize] - HALF * size
     cuts = column = row = 0  # a square of the grid that halving the prize so many times gives
@@ -92,7 +130,7 @@ def is_sunk(game: Flood, prize: int) -> bool:
 
 @rule
 def next_square(cuts: int, column: int, row: int) -> tuple[int, int, int]:
-    """Where `is_sunk` goes on from a square under water: the next quarter in reading order, or no cuts when done."""
+    """Where `is_covered` goes on from a square under water: the next quarter in reading order, or no cuts when done."""
     while column % 2 and row % 2:  # the last of four quarters, so the square that they make up is done too
         cuts, column, row = cuts - 1, column // 2, row // 2
     return (cuts, column - 1, row + 1) if column % 2 else (cuts, column + 1, row)

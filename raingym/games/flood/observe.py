@@ -5,10 +5,24 @@ import numpy as np
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
 from raingym.engine.features import feature_indices
-from raingym.engine.lanes import block_at, blocks, clip, greater, indices, length, lesser, lowest, spread, where
-from raingym.engine.sets import EMPTY, SET_SIZE, among, each_member, indices_below, members, only, without
+from raingym.engine.lanes import (
+    Lanes,
+    block_at,
+    blocks,
+    clip,
+    greater,
+    indices,
+    length,
+    lesser,
+    lowest,
+    spread,
+    sqrt,
+    squared,
+    where,
+)
+from raingym.engine.sets import EMPTY, SET_SIZE, among, each_member, indices_below, only, without
 from raingym.engine.spec import Feature
-from raingym.games.flood.geometry import FAR, entry
+from raingym.games.flood.geometry import FAR, entry, hazards_within, steady_puddles_within
 from raingym.games.flood.prizes import prize_clearance
 from raingym.games.flood.puddles import drifter_count
 from raingym.games.flood.state import GEM, Flood
@@ -122,44 +136,46 @@ def look_around(game: Flood, out: np.ndarray, frames_left: float) -> float:
 
     Return the player's clearance from those puddles.
     """
-    ways = block_at(0)
-    unit_x, unit_y = UNIT_X[ways], UNIT_Y[ways]
-    near_x, near_y = clip(game.x + NEAR * unit_x, 0, FIELD), clip(game.y + NEAR * unit_y, 0, FIELD)
-    wide_x, wide_y = clip(game.x + WIDE * unit_x, 0, FIELD), clip(game.y + WIDE * unit_y, 0, FIELD)
-    rise, drift_frames = game.growth * frames_left, lesser(frames_left, DRIFT_AHEAD)
+    rise = game.growth * frames_left
     matters = greater(rise + f32(WIDE + DEPTH), game.growth * f32(SOON) + f32(SIGHT))
     matters += game.settings.drift_speed * f32(DRIFT_AHEAD)
-    room, near, wide, here = spread(SIGHT), spread(DEPTH), spread(DEPTH), FAR
+    room, near, wide, here = spread(SIGHT), spread(FAR * FAR), spread(FAR * FAR), FAR * FAR
     for group in range(0, game.settings.puddles, SET_SIZE):
-        for close in each_member(puddles_within(game, group, matters)):
-            puddle = group + close
-            x, y, radius = game.puddle_x[puddle], game.puddle_y[puddle], game.puddle_radius[puddle]
-            here = lesser(here, length(x - game.x, y - game.y) - radius)
-            vx = vy = f32(0)
-            if puddle < drifter_count(game):
-                vx, vy = game.drift_x[puddle], game.drift_y[puddle]
-            ox, oy = spread(x + vx * f32(SOON) - game.x), spread(y + vy * f32(SOON) - game.y)
-            ahead = entry(ox, oy, radius + game.growth * f32(SOON), unit_x, unit_y)
-            room = lesser(room, where(ox * unit_x + oy * unit_y > 0, ahead, FAR))  # leading away is always open
-            x, y, radius = x + vx * drift_frames, y + vy * drift_frames, radius + rise
-            near = lesser(near, length(near_x - x, near_y - y) - radius)
-            wide = lesser(wide, length(wide_x - x, wide_y - y) - radius)
+        for close in each_member(steady_puddles_within(game, group, matters)):
+            x, y = game.puddle_x[group + close], game.puddle_y[group + close]
+            room = lesser(room, room_before(game, x, y, game.water))
+            near, wide = lesser(near, ring_squares(game, NEAR, x, y)), lesser(wide, ring_squares(game, WIDE, x, y))
+            here = lesser(here, squared(x - game.x, y - game.y))
+    # Steady puddles are all of one size, so the nearest centre needs the only square root.
+    near, wide, here = sqrt(near) - (game.water + rise), sqrt(wide) - (game.water + rise), sqrt(here) - game.water
+    for puddle in each_member(hazards_within(game, matters)):
+        x, y, radius = game.puddle_x[puddle], game.puddle_y[puddle], game.puddle_radius[puddle]
+        vx, vy = (game.drift_x[puddle], game.drift_y[puddle]) if puddle < drifter_count(game) else (f32(0), f32(0))
+        here = lesser(here, length(x - game.x, y - game.y) - radius)
+        room = lesser(room, room_before(game, x + vx * f32(SOON), y + vy * f32(SOON), radius))
+        x, y = x + vx * lesser(frames_left, DRIFT_AHEAD), y + vy * lesser(frames_left, DRIFT_AHEAD)
+        near = lesser(near, sqrt(ring_squares(game, NEAR, x, y)) - (radius + rise))
+        wide = lesser(wide, sqrt(ring_squares(game, WIDE, x, y)) - (radius + rise))
     out[block_at(AT.room_up)] = room / SIGHT
-    out[block_at(AT.dry_near_up)] = greater(near / DEPTH, -1)
-    out[block_at(AT.dry_wide_up)] = greater(wide / DEPTH, -1)
+    out[block_at(AT.dry_near_up)] = clip(near / DEPTH, -1, 1)
+    out[block_at(AT.dry_wide_up)] = clip(wide / DEPTH, -1, 1)
     return here
 
 
 @rule
-def puddles_within(game: Flood, group: int, distance: float) -> int:
-    """Of the 64 puddles from `group` on, the set of those whose edge is within this distance of the player."""
-    found = EMPTY
-    for places in blocks(min(game.settings.puddles - group, SET_SIZE)):
-        puddles = block_at(group + places.start)
-        dx, dy = game.puddle_x[puddles] - game.x, game.puddle_y[puddles] - game.y
-        limit = game.puddle_radius[puddles] + distance
-        found |= members(dx * dx + dy * dy < limit * limit, places)
-    return found
+def room_before(game: Flood, x: float, y: float, radius: float) -> Lanes:
+    """The distance in each direction to a puddle at (x, y), once it has grown for SOON frames."""
+    unit_x, unit_y, ox, oy = UNIT_X[block_at(0)], UNIT_Y[block_at(0)], spread(x - game.x), spread(y - game.y)
+    ahead = entry(ox, oy, radius + game.growth * f32(SOON), unit_x, unit_y)
+    return where(ox * unit_x + oy * unit_y > 0, ahead, FAR)  # leading away is always open
+
+
+@rule
+def ring_squares(game: Flood, ring: int, x: float, y: float) -> Lanes:
+    """The squared distances to (x, y) from the eight places that are `ring` px from the player, within the field."""
+    ring_x = clip(game.x + ring * UNIT_X[block_at(0)], 0, FIELD)
+    ring_y = clip(game.y + ring * UNIT_Y[block_at(0)], 0, FIELD)
+    return squared(ring_x - x, ring_y - y)
 
 
 @rule
@@ -172,7 +188,7 @@ def show_nearest(game: Flood, out: np.ndarray, at: int, candidates: int) -> tupl
         if not sunk:
             x, y = game.prize_x[prize], game.prize_y[prize]
             distance = greater(length(x - game.x, y - game.y), 1)
-            out[at], out[at + 1] = clip((x - game.x) / distance, -1, 1), clip((y - game.y) / distance, -1, 1)
+            out[at], out[at + 1] = (x - game.x) / distance, (y - game.y) / distance
             out[at + 2] = f32(SIGHT) / (f32(SIGHT) + distance)
             out[at + 3] = clip(margin / f32(DEPTH), -1, 1)
             return prize, candidates
@@ -184,7 +200,7 @@ def show_nearest(game: Flood, out: np.ndarray, at: int, candidates: int) -> tupl
 def nearest_prize(game: Flood, candidates: int) -> int:
     least, found = spread(FAR), spread(0)
     for prizes in blocks(game.prize_count):
-        dx, dy = game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y
-        squared = where(among(candidates, prizes), dx * dx + dy * dy, FAR)
-        least, found = lesser(squared, least), where(squared < least, indices(prizes), found)
+        squares = squared(game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y)
+        squares = where(among(candidates, prizes), squares, FAR)
+        least, found = lesser(squares, least), where(squares < least, indices(prizes), found)
     return int(lowest(where(least <= lowest(least), found, FAR)))

@@ -4,10 +4,11 @@ from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.lanes import greater
 from raingym.engine.sets import holds
 from raingym.games.flood.geometry import FINEST_CUT, clearance, gap_to_centres, is_sunk
+from raingym.games.flood.puddles import hazard_count
 from raingym.games.flood.state import Flood
 
 SLACK = f32(0.01)  # px, for rounding
-OUTERMOST = f32((1 - 2**-FINEST_CUT) / 2)  # of a side: from a prize's centre to the last points that `is_sunk` tests
+OUTERMOST = f32((1 - 2**-FINEST_CUT) / 2)  # of a side: from a prize's centre to the last points that are tested
 
 
 @rule
@@ -43,7 +44,7 @@ def survey(game: Flood, prize: int) -> None:
 
     That is the gap from its centre to the nearest puddle's, and a radius below which it is sure not to be sunk.
     """
-    if game.settings.drifters or game.settings.pulsers:
+    if hazard_count(game):
         return
     x, y = game.prize_x[prize], game.prize_y[prize]
     reach = OUTERMOST * game.settings.box_size

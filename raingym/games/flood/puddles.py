@@ -22,6 +22,12 @@ def pulser_count(game: Flood) -> int:
 
 
 @rule
+def hazard_count(game: Flood) -> int:
+    """How many puddles drift or pulse. The others are steady: they lie still, and their radius is `game.water`."""
+    return min(game.settings.drifters + game.settings.pulsers, game.settings.puddles)
+
+
+@rule
 def puddles_of(game: Flood, pulsers: slice) -> slice:
     """Where a block of the pulsers lies in the list of puddles."""
     return block_at(drifter_count(game) + pulsers.start)

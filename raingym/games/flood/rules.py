@@ -6,6 +6,7 @@ from raingym.engine.lanes import blocks, clip, greater, indices, length, lesser,
 from raingym.engine.rng import random, uniform
 from raingym.engine.sets import EMPTY, each_member, only
 from raingym.games.flood.geometry import HALF, first_touch, is_sunk, prizes_on
+from raingym.games.flood.open_ground import forget_open_ground, measure_open_ground, stays_in_the_open
 from raingym.games.flood.prizes import add_prize, remove_prizes
 from raingym.games.flood.puddles import clear_puddles, drifter_count, puddles_of, pulser_count
 from raingym.games.flood.state import BOX, GEM, MAX_WATER, SPONGE, UMBRELLA, Flood
@@ -77,17 +78,19 @@ def move_player(game: Flood, steer_x: float, steer_y: float) -> None:
     vx, vy = velocity(game, steer_x, steer_y)
     dx, dy = clip(game.x + vx, 0, FIELD) - game.x, clip(game.y + vy, 0, FIELD) - game.y
     game.shelter_left = max(game.shelter_left - 1, 0)
-    touch = first_touch(game, game.x, game.y, dx, dy)
-    if touch <= 1 and game.shelter_left == 0:
-        if game.has_umbrella:
-            game.has_umbrella = False
-            game.shelter_left = game.settings.shelter_frames
-        else:
-            game.phase = OVER
-            dx, dy = dx * touch, dy * touch
+    if stays_in_the_open(game, dx, dy):
+        move_by(game, dx, dy)
+        return
+    dx, dy = meet_puddles(game, dx, dy)
     found = prizes_on(game, game.x, game.y, dx, dy)
     if found:
         collect(game, found)
+    move_by(game, dx, dy)
+    measure_open_ground(game)
+
+
+@rule
+def move_by(game: Flood, dx: float, dy: float) -> None:
     game.x, game.y, game.vx, game.vy = clip(game.x + dx, 0, FIELD), clip(game.y + dy, 0, FIELD), dx, dy
 
 
@@ -96,6 +99,19 @@ def velocity(game: Flood, steer_x: float, steer_y: float) -> tuple[float, float]
     """Steering is a share of full speed, clipped to length 1, so diagonals are no faster."""
     scale = game.settings.max_speed / greater(length(steer_x, steer_y), 1)
     return steer_x * scale, steer_y * scale
+
+
+@rule
+def meet_puddles(game: Flood, dx: float, dy: float) -> tuple[float, float]:
+    """A touch ends the game and the move, unless an umbrella forgives it. Return the move that is made."""
+    touch = first_touch(game, game.x, game.y, dx, dy)
+    if touch <= 1 and game.shelter_left == 0:
+        if not game.has_umbrella:
+            game.phase = OVER
+            return dx * touch, dy * touch
+        game.has_umbrella = False
+        game.shelter_left = game.settings.shelter_frames
+    return dx, dy
 
 
 @rare_rule
@@ -135,6 +151,7 @@ def lay_level(game: Flood) -> None:
     game.growth = settings.growth + settings.growth_step * f32(game.level)
     lay_puddles(game)
     lay_prizes(game)
+    forget_open_ground(game)
 
 
 @rule

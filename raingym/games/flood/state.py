@@ -49,6 +49,9 @@ class Flood(Episode):
     growth: float = real(0, MAX_WATER)  # a frame, in this level
     has_umbrella: bool = flag()
     shelter_left: int = whole(0, 60)
+    open_x: float = cache(real(0, FIELD))  # the centre of a disc of open ground
+    open_y: float = cache(real(0, FIELD))
+    open_gap: float = cache(real(0, 2 * FIELD))  # its radius, plus `water`
     prize_count: int = whole(0, MAX_PRIZES)
     prize_x: Array = real(0, FIELD, MAX_PRIZES)  # centres
     prize_y: Array = real(0, FIELD, MAX_PRIZES)
