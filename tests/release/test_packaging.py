@@ -29,7 +29,11 @@ def test_the_wheel_holds_every_file_of_the_three_packages(tmp_path):
 def test_the_oldest_tested_libraries_are_the_lower_bounds():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = [each for name, extra in project["optional-dependencies"].items() if name != "dev" for each in extra]
-    bounds = {re.sub(r"(\[.*\])?>=", "==", each) for each in project["dependencies"] + extras if ">=" in each}
+    bounds = {
+        re.sub(r"(\[.*\])?>=", "==", each).partition(",<")[0]
+        for each in project["dependencies"] + extras
+        if ">=" in each
+    }
     assert bounds == set(re.findall(r"^\w.*", (ROOT / ".ci" / "oldest.txt").read_text(), re.MULTILINE))
 
 
