@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure, SubFigure
 
 from raingym.envs.core import OBS_TYPES
+from raingym.files import publish
 
 OURS, THEIRS = "#2b6cb0", "#a0aec0"
 
@@ -17,7 +18,8 @@ def draw(results: dict[str, Any], path: Path) -> None:
     figure = Figure(figsize=(12, 4.2 * count), layout="constrained")
     for (paint, rows), part in zip(parts, figure.subfigures(count, squeeze=False).flat, strict=False):
         paint(part, rows)
-    figure.savefig(path, dpi=100)
+    with publish(path) as draft:
+        figure.savefig(draft, format="png", dpi=100)
 
 
 def _draw_bars(part: SubFigure, bars: list[Any]) -> None:
