@@ -16,13 +16,44 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.13", "3.14"]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run
+
+  systems:
+    name: ${{ matrix.system }}, every test that it can run
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [macos-latest, windows-latest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python start.py test -n 2
+
+  base:
+    name: ${{ matrix.system }}, no extras
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [macos-15-intel, ubuntu-24.04-arm] # torch has no wheels for Intel Macs
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install --editable . hypothesis pytest pytest-xdist
+      - run: python -m pytest -n 2
 
   oldest:
     name: Python 3.11, oldest libraries
