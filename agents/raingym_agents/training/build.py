@@ -1,5 +1,6 @@
 """From a plan to a Stable-Baselines3 env and model."""
 
+import contextlib
 import pkgutil
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from torch import nn
 
 import raingym
 from raingym.envs.core import SPACE_KEYWORDS
+from raingym.envs.vector import VectorEnv
 from raingym_agents.training import keys
 from raingym_agents.training.algos import PIXELS
 from raingym_agents.training.networks import SmallCnn
@@ -88,22 +90,37 @@ def _seeds(plan: Plan, steps_done: int) -> tuple[int, int]:
 
 
 def _arguments(plan: Plan) -> dict[str, Any]:
-    recipe, algo = plan.recipe, plan.parts
-    kind = "Cnn" if algo.view == PIXELS else "Mlp"
-    policy = {
+    recipe, rate = plan.recipe, plan.recipe["learning_rate"]
+    policy, own = _policy(plan)
+    keywords = {
         "net_arch": recipe["net_arch"],
         "activation_fn": ACTIVATIONS[recipe["activation"]],
         "optimizer_kwargs": {"fused": True, "eps": 1e-5},  # one call for all tensors: small ones cost mostly overhead
     }
-    if recipe["policy"] == "cnn":
+    if plan.parts.view == PIXELS:
         sizes = {"layers": recipe["cnn"], "features": recipe["cnn_features"]}
-        policy.update(features_extractor_class=SmallCnn, features_extractor_kwargs=sizes)
-    if algo.learner == "ppo-lstm":
-        kind, policy["lstm_hidden_size"] = f"{kind}Lstm", recipe["lstm_size"]
-    rate = recipe["learning_rate"]
+        keywords.update(features_extractor_class=SmallCnn, features_extractor_kwargs=sizes)
     return {
-        "policy": pkgutil.resolve_name(GRID_POLICIES[algo.learner]) if recipe["policy"] == "grid" else f"{kind}Policy",
-        "policy_kwargs": policy,
+        "policy": policy,
+        "policy_kwargs": {**keywords, **own},
         "learning_rate": LinearSchedule(rate, rate * (1 - recipe["learning_rate_decay"]), end_fraction=1),
-        **{key: recipe[key] for key in (*keys.PASSED_ON, *keys.OWN[algo.algorithm])},
+        **{key: recipe[key] for key in (*keys.PASSED_ON, *keys.OWN[plan.parts.algorithm])},
     }
+
+
+def _policy(plan: Plan) -> tuple[Any, dict[str, Any]]:
+    """The policy's class, or Stable-Baselines3's name for it, and the keywords that only it takes."""
+    learner, kind = plan.parts.learner, "Cnn" if plan.parts.view == PIXELS else "Mlp"
+    if plan.recipe["policy"] == "grid":
+        return pkgutil.resolve_name(GRID_POLICIES[learner]), {}
+    if learner == "ppo-lstm":
+        return f"{kind}LstmPolicy", {"lstm_hidden_size": plan.recipe["lstm_size"]}
+    if learner == "ppo-masked" and not all(usual := _open_at_first(plan)):
+        return pkgutil.resolve_name("raingym_agents.training.masked:RareActionsPolicy"), {"usual": usual}
+    return f"{kind}Policy", {}
+
+
+def _open_at_first(plan: Plan) -> list[bool]:
+    with contextlib.closing(VectorEnv(plan.id, 1, **plan.game_keywords)) as env:
+        env.reset(seed=0)
+        return env.action_masks()[0].tolist()

@@ -1,8 +1,44 @@
-"""The one network of ours that needs sb3-contrib. Saved models name this module and its class, so neither may move."""
+"""Our policies for sb3-contrib's MaskablePPO. Saved models name this module and its classes, so neither may move."""
 
+import math
+from typing import Any
+
+import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from torch import nn
 
 from raingym_agents.training.networks import GridActor
+
+
+class RelativeScores(nn.Module):
+    """Action scores in which those of the rarely open actions are relative to those of the `usual` ones.
+
+    A masked action gets no gradient. With a plain layer the usual actions' scores grow as play improves, until the rare
+    ones are never tried again: Story's policy stops buying before it has learned what a purchase is worth.
+    """
+
+    usual: torch.Tensor
+
+    def __init__(self, scores: nn.Module, usual: list[bool]) -> None:
+        super().__init__()
+        self.scores = scores
+        self.register_buffer("usual", torch.tensor(usual), persistent=False)
+
+    def forward(self, latent: torch.Tensor) -> torch.Tensor:
+        scores = self.scores(latent)
+        usual = scores[:, self.usual]
+        return scores - self.usual * (usual.logsumexp(dim=1, keepdim=True) - math.log(usual.shape[1]))
+
+
+class RareActionsPolicy(MaskableActorCriticPolicy):
+    """MaskablePPO's policy with `RelativeScores`. Untrained, it picks every open action with equal chance."""
+
+    def __init__(self, *arguments: Any, usual: list[bool], **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.action_net = RelativeScores(self.action_net, usual)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return {**super()._get_constructor_parameters(), "usual": self.get_buffer("action_net.usual").tolist()}
 
 
 class GridMaskable(GridActor, MaskableActorCriticPolicy):
