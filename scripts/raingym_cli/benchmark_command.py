@@ -16,7 +16,7 @@ INTERRUPTED = 130
 
 
 def command(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, all of them.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, the built-in ones.")] = None,
     names: Annotated[
         list[str] | None,
         typer.Option("--algo", metavar="NAMES", help="Such as ppo,dqn. By default, the scripted agents and ppo."),

@@ -47,7 +47,7 @@ PLAN_FAULTS = [
     ("recipe", [], "recipe must be a table"),
     ("seed", "=1+1", "seed must be a whole number"),
     ("algo", "<b>", "Unknown algorithm"),
-    ("id", "os:system", "Unknown id"),
+    ("id", "os:system", "an id that is not registered"),
     ("id", GONE, "has no 'id'"),
 ]
 RESULT_FAULTS = [

@@ -3,18 +3,17 @@
 import collections
 import contextlib
 import multiprocessing
+import pickle
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import wait
-from pathlib import Path
 from typing import Any
 
 from raingym_agents.sweeps import sweep
 from raingym_agents.sweeps.sweep import Job
 from raingym_agents.training import algos
-from raingym_agents.training.recipes import Plan
 
 # Forking is safe only on Linux: on macOS, a child of a process that has loaded torch may crash.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
@@ -64,7 +63,8 @@ class _Worker:
         self.job, self.attempt = job, attempt
         self.answer, their_answer = context.Pipe(duplex=False)
         their_leash, self.leash = context.Pipe(duplex=False)
-        self.process = context.Process(target=_work, args=(job.plan, job.folder.absolute(), their_answer, their_leash))
+        packed = pickle.dumps((job.plan, job.folder.absolute()))  # so that a worker that lacks the id can say so
+        self.process = context.Process(target=_work, args=(packed, their_answer, their_leash))
         with their_answer, their_leash:
             self.process.start()
 
@@ -77,11 +77,11 @@ class _Worker:
                 self.process.join()
 
 
-def _work(plan: Plan, folder: Path, answer: Any, leash: Any) -> None:
+def _work(packed: bytes, answer: Any, leash: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the sweep passes it on once
     threading.Thread(target=_stop_when_let_go, args=(leash,), daemon=True).start()
     try:
-        sweep.perform(plan, folder)
+        sweep.perform(*pickle.loads(packed))
     except KeyboardInterrupt:
         return
     except Exception as problem:

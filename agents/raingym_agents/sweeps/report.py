@@ -163,8 +163,7 @@ def _summary(groups: Groups) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow((*RUN_COLUMNS, *REPORT_COLUMNS))
-    for (env_id, agent), runs in groups.items():
-        name = "'" * env_id.startswith(("=", "+", "-", "@")) + env_id  # or a spreadsheet would take it for a formula
+    for row, runs in groups.items():
         for run in runs:
-            writer.writerow([name, agent, *map(run.get, RUN_COLUMNS[2:]), *map(run["report"].get, REPORT_COLUMNS)])
+            writer.writerow([*row, *map(run.get, RUN_COLUMNS[2:]), *map(run["report"].get, REPORT_COLUMNS)])
     return text.getvalue()

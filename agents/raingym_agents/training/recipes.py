@@ -17,6 +17,8 @@ from raingym_agents.training.algos import PIXELS, Algo
 SHIPPED = Path(__file__).with_name("recipes.toml")
 MAX_BUFFER_BYTES = 2**33
 MAX_SEED = 2**32 - 1
+BY_DAY = {"RaindropNight-v0": "Raindrop-v0", "FloodNight-v0": "Flood-v0"}  # whose recipes the night ids build on
+GRID_IDS = ("Boomshine-v0", "BoomshineClassic-v0")
 TRAINING_ONLY = ("max_episode_steps", "seed_range")  # a run is scored on whole episodes that it has never met
 _NOT_FOR_TRAINING = {
     "num_envs": "Use --param n_envs=N",
@@ -66,6 +68,10 @@ class Plan:
     def with_steps(self, steps: int) -> "Plan":
         return dataclasses.replace(self, recipe={**self.recipe, "steps": steps})
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that a worker process learns of an id that was registered here."""
+        return Plan, (games.portable(self.id), self.algo, self.seed, self.recipe)
+
     def differences(self, other: "Plan") -> list[str]:
         """Each value that `other` changes, in words."""
         mine, theirs = ({**dataclasses.asdict(plan), "recipe": None, **plan.recipe} for plan in (self, other))
@@ -83,10 +89,10 @@ def plan(
 ) -> Plan:
     """The shipped recipe, under a user's `file`, under `params` and the env's `settings`. All of it is checked."""
     env_id, parts, params = games.load(env_id).id, algos.named(algo.lower()), params or {}
-    files = [recipe_files.read(path) for path in (SHIPPED, file) if path]
+    files, ids = [recipe_files.read(path) for path in (SHIPPED, file) if path], lineage(env_id)
 
     def layered(parts: Algo, params: dict[str, Any]) -> dict[str, Any]:
-        places = [(), *(place for name in parts.lineage for place in [(name,), (name, env_id)])]
+        places = [(), *(place for name in parts.lineage for place in [(name,), *((name, each) for each in ids)])]
         in_files = (sections.get(place, {}) for sections in files for place in places)
         return _merged(*in_files, keys.checked(parts, params), {"env": settings or {}})
 
@@ -99,6 +105,12 @@ def plan(
     return Plan(env_id, parts.name, whole_number("seed", seed, 0, MAX_SEED), _fitted(env_id, parts, recipe))
 
 
+def lineage(env_id: str) -> list[str]:
+    """The ids whose recipes this one builds on, from the most general to its own."""
+    root = games.load(env_id).base or env_id
+    return list(dict.fromkeys([BY_DAY.get(root, root), root, env_id]))
+
+
 def scripted(env_id: str, algo: str, settings: dict[str, Any]) -> Plan:
     """The one run of a scripted agent."""
     _core(env_id, settings)
@@ -107,7 +119,9 @@ def scripted(env_id: str, algo: str, settings: dict[str, Any]) -> Plan:
 
 def stored(env_id: Any, algo: Any, seed: Any, recipe: Any) -> Plan:
     """A plan from a file. It is checked as one from the command line is, and nothing may be missing."""
-    env_id, seed = games.load(env_id).id, whole_number("seed", seed, 0, MAX_SEED)
+    if env_id not in games.ids():
+        raise ValueError(f"It is a run of {games.unregistered(env_id)}")
+    seed = whole_number("seed", seed, 0, MAX_SEED)
     if algo not in algos.ALL:
         raise ValueError(unknown("algorithm", algo, algos.ALL))
     if not isinstance(recipe, dict):
@@ -198,7 +212,7 @@ def _policy(algo: Algo, recipe: dict[str, Any], core: Core) -> str:
         raise ValueError('policy="cnn" needs obs_type=pixels')
     if core.continuous or core.obs_type != "vector" or recipe["frame_stack"] > 1 or algo.learner == "ppo-lstm":
         return "mlp"
-    if recipe["policy"] == "grid" and not core.game.id.startswith("Boomshine"):
+    if recipe["policy"] == "grid" and lineage(core.game.id)[0] not in GRID_IDS:
         raise ValueError(f'policy="grid" is for Boomshine, not for {core.game.id}')
     return recipe["policy"]
 

@@ -1,0 +1,37 @@
+"""Variants, and games from outside, in `train` and `benchmark`."""
+
+import pytest
+
+import raingym
+from authoring_tools import EXAMPLE
+from raingym_agents.sweeps import report
+from raingym_agents.training import recipes
+from training_tools import TINY, command, flags
+
+pytestmark = pytest.mark.needs("train")
+
+
+def test_a_variant_builds_on_the_recipe_of_its_base(tmp_path):
+    raingym.register("Small-v0", base="BoomshineClassic-v0", frameskip=2)
+    raingym.register("Smaller-v0", base="Small-v0", frameskip=1)
+    (tmp_path / "mine.toml").write_text("[ppo.Smaller-v0]\ngamma = 0.5", "utf-8")
+    base = recipes.plan("BoomshineClassic-v0").recipe
+    assert recipes.plan("Smaller-v0", file=tmp_path / "mine.toml").recipe == {**base, "gamma": 0.5}
+
+
+def test_workers_train_a_game_that_was_registered_here_and_has_no_anchors(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLE)
+    raingym.register("Firefly-v0", "firefly:FIREFLY")
+    raingym.register("Brief_-v0", base="Firefly-v0", duration=100)
+    status, printed = command("benchmark", "Brief_-v0", "--seeds", 1, "--out", tmp_path, *flags(TINY, {}))
+    runs = report.read(tmp_path / "results.json")
+    assert status == 0, printed
+    assert "Left out: Brief_-v0 has no expert agent" in printed
+    assert {run["algo"]: run["report"]["normalized"] for run in runs} == {"random": None, "ppo": None}
+    assert {run["report"]["settings"]["duration"] for run in runs} == {100}
+    assert (tmp_path / "curves_steps.png").exists()
+    status, printed = command(
+        "train", "Brief_-v0", "--resume", tmp_path / "runs" / "Brief_-v0-ppo-seed0", "--steps", 576
+    )
+    assert status == 0
+    assert "576 steps" in printed
