@@ -12,7 +12,7 @@ from raingym.engine.mistakes import RuleError
 from raingym.engine.records import Array, cache, flag, real, whole
 from raingym.engine.rng import integer, random, uniform
 from raingym.engine.scene import Entity, Scene, gauge, put, status
-from raingym.engine.settings import EngineSettings, offer, setting, switch
+from raingym.engine.settings import EngineSettings, Varied, offer, setting, switch
 from raingym.engine.spec import Feature, Option
 from raingym.games.game import Game
 from raingym.render.library import load_with_pygame
@@ -29,7 +29,7 @@ FOR_PEOPLE = {"Canvas": "raingym.render.canvas", "Control": "raingym.render.hand
 __all__ = [
     "BAR", "DECIDING", "DIAMOND", "DISC", "FIELD", "FRAME_RATE", "HIDDEN", "OVER", "PLAYING", "SQUARE",
     "Action", "Array", "Axis", "EngineSettings", "Entity", "Episode", "Feature", "Game", "Kind", "Look", "Option",
-    "RuleError", "Rules", "Scene",
+    "RuleError", "Rules", "Scene", "Varied",
     "cache", "clip", "f32", "feature_indices", "flag", "gauge", "greater", "integer", "length", "lesser", "offer",
     "put", "random", "rare_rule", "real", "rule", "setting", "sqrt", "status", "switch", "uniform", "whole",
 ]  # fmt: skip

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.utils.env_checker import check_env
 
 from raingym import games
-from raingym.engine import loop, scene, settings
+from raingym.engine import kernels, scene, settings
 from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.mistakes import RuleError
 from raingym.envs import stored
@@ -100,7 +100,7 @@ def _naming_the_settings(core: Core, each_slot: list[dict[str, Any]]) -> Iterato
 def _check_slots(core: Core, slots: np.ndarray) -> None:
     game, batch = core.game, core.batch
     stored.check(game, batch.games[slots])
-    _check_vectors(game, batch.games, slots)
+    _check_vectors(game, *batch.visible(batch.games, slots))
     tables = batch.tables(slots)
     kinds = tables[:, :, scene.KIND]
     if strays := set(np.unique(kinds).tolist()) - {scene.PADDING, *game.look.kinds}:
@@ -118,7 +118,7 @@ def _check_vectors(game: Game, records: np.ndarray, slots: np.ndarray) -> None:
     count = len(game.features)
     memory = np.full(len(slots) * count + GUARD, np.nan, np.float32)
     vectors = memory[:-GUARD].reshape(len(slots), count)
-    loop.compiled(loop.observe, game.rules)(records, slots, vectors)
+    kernels.compiled(kernels.observe, game.rules)(records, slots, vectors)
     if not np.isnan(memory[-GUARD:]).all():
         raise ValueError(f"observe writes past the end of its {count} features")
     lows, highs = np.array([(feature.low, feature.high) for feature in game.features], np.float32).T
@@ -163,12 +163,11 @@ def _check_picture(game: Game) -> None:
 
 def extremes(game: Game) -> Iterator[dict[str, Any]]:
     """Each setting alone at each end of its range, where the others' defaults allow that."""
-    defaults = settings.defaults(game.settings, game.rules.dtype["settings"])
     for name, setting in game.settings.items():
         for end in (setting.low, setting.high):
             values = {name: setting.decode(setting.dtype.type(end))}
             with contextlib.suppress(ValueError):
-                settings.apply(game.settings, defaults.copy(), values)
+                settings.record_of(game.settings, game.rules.dtype["settings"], **values)
                 yield values
 
 

@@ -13,7 +13,7 @@ import pytest
 from raingym import games
 
 ROOT = Path(__file__).resolve().parent.parent
-OBS_TYPES = ("vector", "entities", "pixels")
+OBS_TYPES = ("vector", "entities", "pixels", "tokens")
 MODES = ("NextStep", "SameStep", "Disabled")
 LONG_STEPS = 120  # frames; random play then ends an episode of any id within about 60 steps
 

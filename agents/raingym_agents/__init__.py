@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 __all__ = ["make", "names"]
 
-_BATCH_KEYWORDS = ("num_threads", "max_episode_steps", "autoreset_mode")  # they mean nothing to an agent
+_BATCH_KEYWORDS = ("num_threads", "max_episode_steps", "autoreset_mode", "copy")  # they mean nothing to an agent
 
 # The scripted agents of each id. Where the expert is the strongest script that we have, it is the planner too.
 _RAINDROP = {"greedy": "raindrop.greedy:Chaser", "expert": "raindrop.expert:Kinematic"}

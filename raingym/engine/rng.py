@@ -8,6 +8,7 @@ from raingym.engine.episode import Episode
 _STEP = 0x9E3779B97F4A7C15 - 2**64  # words are signed, since Numba turns a mix of uint64 and int64 into a float
 _MIX_1, _MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _STICKY_SALT = 0x5851F42D4C957F2D
+POSITIVE = 2**63 - 1  # the mask that clears a word's sign
 MOST_FAILURES = 2**29
 _FRACTION_BITS = 24  # what a float32 holds
 _FRACTION_MASK = 2**_FRACTION_BITS - 1

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from raingym.checks import real_number, true_or_false, unknown, whole_number
+from raingym.checks import real_number, true_or_false, whole_number
 from raingym.engine.records import Field, fields_of, flag, real, whole, within
+
+Range = tuple[float, float]  # both ends are included
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,14 @@ def switch(default: bool, doc: str, *, absent: bool | None = None) -> Any:
     return Setting(flag().dtype, 0, 1, default, doc, absent=absent)
 
 
+class Varied(NamedTuple):
+    """A setting's range under `split="train"`, and those `below` and `above` it that `"held_out"` moves it to."""
+
+    train: Range
+    below: Range | None = None
+    above: Range | None = None
+
+
 class EngineSettings:
     """The settings that every game has. A game declares its own in a subclass, with `setting` and `switch`."""
 
@@ -91,19 +101,12 @@ def offer(declared: type, without: tuple[str, ...] = (), **changes: dict[str, An
     }
 
 
-def apply(offered: Mapping[str, Setting], records: np.ndarray, values: Mapping[str, Any]) -> None:
-    """Write a caller's `values` into settings records. An error can leave them half written, so pass a copy."""
-    for name, value in values.items():
-        if name not in offered:
-            raise TypeError(unknown("setting", name, offered))
-        records[name] = offered[name].encode(name, value)
-    _check_order(offered, records)
-
-
-def defaults(offered: Mapping[str, Setting], dtype: np.dtype) -> np.ndarray:
-    """One settings record, at the defaults."""
+def record_of(offered: Mapping[str, Setting], dtype: np.dtype, **values: Any) -> np.ndarray:
+    """One settings record, with these values and otherwise the defaults."""
     record = np.zeros(1, dtype)
-    apply(offered, record, {name: each.default for name, each in offered.items()})
+    for name, each in offered.items():
+        record[name] = each.encode(name, values.get(name, each.default))
+    check_order(offered, record, {})
     return record
 
 
@@ -113,17 +116,23 @@ def read(offered: Mapping[str, Setting], record: np.void) -> dict[str, Any]:
 
 
 def check_stored(offered: Mapping[str, Setting], records: np.ndarray) -> None:
-    """Raise ValueError unless `apply` could have made these settings records."""
+    """Raise ValueError unless a caller could have asked for these settings records."""
     for name in records.dtype.names or ():
         each, values = offered.get(name), records[name]
         allowed = values == 0 if each is None else within(values, each) | ((values == 0) & bool(each.none_means))
         if not allowed.all():
             raise ValueError(f"the setting {name} is out of range")
-    _check_order(offered, records)
+    check_order(offered, records, {})
 
 
-def _check_order(offered: Mapping[str, Setting], records: np.ndarray) -> None:
+def check_order(offered: Mapping[str, Setting], records: np.ndarray, drawn: Mapping[str, Range]) -> None:
+    """No setting may exceed the one that it is `at_most`, whatever is drawn from these ranges."""
+
+    def ends(name: str, end: int) -> np.ndarray:
+        return np.full(len(records), drawn[name][end], records.dtype[name]) if name in drawn else records[name]
+
     for name, each in offered.items():
-        if each.at_most and (over := records[name] > records[each.at_most]).any():
-            record = records[over.argmax()]
-            raise ValueError(f"{name} ({record[name]:g}) must not exceed {each.at_most} ({record[each.at_most]:g})")
+        if each.at_most and (over := (highest := ends(name, 1)) > (limit := ends(each.at_most, 0))).any():
+            high = f"{'drawn up to ' * (name in drawn)}{highest[over.argmax()]:g}"
+            low = f"{'drawn down to ' * (each.at_most in drawn)}{limit[over.argmax()]:g}"
+            raise ValueError(f"{name} ({high}) must not exceed {each.at_most} ({low})")

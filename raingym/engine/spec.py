@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
-from raingym.engine.settings import Setting
+from raingym.engine.settings import Setting, Varied
 
 Edit = Callable[[Any], None]  # changes the record of an episode that has just been reset
 
@@ -40,6 +40,8 @@ class Spec:
     rows: int  # of the entity table, enough for the worst allowed settings
     info: tuple[str, ...] = ()  # fields of the state that join the info of every game
     options: Mapping[str, Option] = field(default_factory=dict)
+    splits: Mapping[str, Varied] = field(default_factory=dict)  # the settings that the keyword `split` varies
+    veil: Callable[[Any], None] | None = None  # strikes what cannot be seen out of an array of copied records
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self

@@ -1,6 +1,7 @@
 """What the three env classes share: a batch, seen through the observation and action types that the caller chose."""
 
-from collections.abc import Iterator, Sequence
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,25 +9,34 @@ from gymnasium import spaces
 from gymnasium.error import ClosedEnvironmentError
 
 from raingym import games
-from raingym.checks import counted, true_or_false, unknown, whole_number
-from raingym.engine import scene, seeds, settings
-from raingym.engine.batch import MAX_SLOTS, NO_STEP_CAP, Actions, Batch
-from raingym.engine.episode import OVER
-from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE
+from raingym.checks import brief, counted, true_or_false, unknown, whole_number
+from raingym.engine import settings
+from raingym.engine.batch import MAX_SLOTS, MAX_THREADS, NO_STEP_CAP, Actions, Batch, Results
+from raingym.engine.episode import FRAME_RATE, OVER
+from raingym.engine.loop import ENDED, EPISODE_SEED, IS_SUCCESS, SCORE
 from raingym.engine.records import take
+from raingym.engine.spec import Edit
+from raingym.envs import configuration, observer, seeds
 from raingym.envs.actions import NO_AXES, NO_CHOICES, as_axes, as_choices
+from raingym.envs.observer import OBS_TYPES as OBS_TYPES
 from raingym.envs.snapshot import State, records_of
+from raingym.envs.stack import Stack
 from raingym.envs.viewer import Viewer
-from raingym.render import pixels
 
-OBS_TYPES = ("vector", "entities", "pixels")
 RENDER_MODES = ("human", "rgb_array")
-SPACE_KEYWORDS = ("obs_type", "pixel_size", "grayscale", "continuous")
-BATCH_KEYWORDS = ("num_envs", "num_threads", "autoreset_mode")
+SPACE_KEYWORDS = (*observer.KEYWORDS, "continuous")  # each is an attribute of the core
+BATCH_KEYWORDS = ("num_envs", "num_threads", "autoreset_mode", "copy")
 FIXED_KEYWORDS = (*SPACE_KEYWORDS, *BATCH_KEYWORDS, "render_mode", "max_episode_steps")
+OTHERS_OPTIONS = ("reset_mask", "minari_autoseed")  # reset options that are meant for the vector env, or for Minari
 FLAGS = ("is_success", "action_mask")  # the rest of the info is whole numbers
 MAX_BATCH_BYTES = 2**32  # of the games, and of one step's observations of them
 MAX_RENDERED_SLOTS = 1024  # a picture is 1.2 MB
+
+
+def metadata(frameskip: int = 4, render_mode: str | None = None) -> dict[str, Any]:
+    """A window shows every frame, but a video gets one picture a step."""
+    rate = FRAME_RATE if render_mode == "human" else max(round(FRAME_RATE / frameskip), 1)
+    return {"render_modes": list(RENDER_MODES), "render_fps": rate}
 
 
 class Standing(NamedTuple):
@@ -42,43 +52,76 @@ class Standing(NamedTuple):
 
 
 class Core:
+    """Every method checks all of its input before it changes anything."""
+
+    obs_type: str
+    pixel_size: int
+    grayscale: bool
+    channels_first: bool
+    palette: str
+    max_tokens: int | None
+    frame_stack: int
+
     def __init__(
         self,
         game: str,
         size: int,
         step_cap: int | None = None,
         threads: int = 1,
+        reuses: bool = False,
         /,
         *,
-        obs_type: str = "vector",
-        pixel_size: int = 84,
-        grayscale: bool = False,
         continuous: bool = False,
         render_mode: str | None = None,
         **values: Any,
     ) -> None:
+        """If it `reuses` its arrays, each `step` writes over the results of the last."""
         self.game = games.load(game)
+        view = {name: values.pop(name) for name in observer.KEYWORDS if name in values}
         self._check_names(values, FIXED_KEYWORDS)
-        if obs_type not in OBS_TYPES:
-            raise ValueError(unknown("obs_type", obs_type, OBS_TYPES))
+        self._observer = seen = observer.Observer(self.game, **view)
+        vars(self).update({name: getattr(seen, name) for name in observer.KEYWORDS})
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise ValueError(unknown("render_mode", render_mode, RENDER_MODES))
-        self.obs_type, self.render_mode = obs_type, render_mode
-        self.pixel_size = whole_number("pixel_size", pixel_size, pixels.MIN_SIZE, pixels.MAX_SIZE)
-        self.grayscale = true_or_false("grayscale", grayscale)
-        self.continuous = true_or_false("continuous", continuous)
+        self.render_mode, self.continuous = render_mode, true_or_false("continuous", continuous)
         if self.continuous and not self.game.axes:
             raise ValueError(f"{self.game.id} has discrete actions only, so continuous must be False")
-        self._painter = pixels.Painter(self.game.look, self.pixel_size, self.grayscale)
-        self.observation_space, self.observation_names = self._observations()
+        self.observation_space, self.observation_names = seen.space, seen.names
         self.action_space, self.action_names = self._actions()
+        self.entity_kinds = {number: kind.name for number, kind in sorted(self.game.look.kinds.items())}
         self.info_names = ("score", "episode_seed", "is_success", *self.game.info)
-        self._check_size(size)
         cap = NO_STEP_CAP if step_cap in (None, -1) else whole_number("max_episode_steps", step_cap, 1, NO_STEP_CAP)
-        self.batch = Batch(self.game, size, values, cap, threads)
+        self.batch = Batch(
+            self.game, self._checked_size(size), cap, whole_number("num_threads", threads, 1, MAX_THREADS)
+        )
+        self._configuration = configuration.Configuration(self.batch, values, FIXED_KEYWORDS)
+        self.first_seed = secrets.randbits(62)
+        self.seed(self.first_seed)
+        self.stack = None
+        if seen.frame_stack > 1:
+            self.stack = Stack(seen.frame_space, self.batch.size, seen.frame_stack, seen.named_axis)
         self.viewer = Viewer(self.game, self.continuous)
         self.closed = False
+        self._reuses = reuses
+        self._results: Results | None = None  # these three are the arrays that it reuses
+        self._frames: np.ndarray | None = None
+        self._stacked: np.ndarray | None = None
         self._interventions: dict[str, np.ndarray] = {}  # in words, with a mask of the slots
+
+    def metadata(self) -> dict[str, Any]:
+        return metadata(int(self.batch.slots["settings"]["frameskip"][0]), self.render_mode)
+
+    def select(self, indices: Any) -> np.ndarray:
+        """A caller's `indices` as an array of slots: None for all, one slot, a list, a slice or a boolean mask."""
+        if indices is None:
+            return self.batch.everyone
+        try:
+            chosen = self.batch.everyone[list(indices) if isinstance(indices, tuple | range) else indices]
+        except (IndexError, TypeError, ValueError, OverflowError):
+            chosen = None
+        if chosen is None or np.ndim(chosen) > 1 or isinstance(indices, bool):
+            raise ValueError(f"indices must be slots from 0 to {self.batch.size - 1}, not {brief(indices)}")
+        return np.ascontiguousarray(chosen, np.int64)
 
     def actions(self, actions: Any, shape: tuple[int, ...]) -> Actions:
         """A caller's actions, checked."""
@@ -87,39 +130,86 @@ class Core:
         return as_choices(actions, shape, len(self.game.actions)), NO_AXES
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[str, Any], int]:
-        """Step the whole batch. Return new observations, rewards, flags and info, and how many slots have ended."""
+        """Step the whole batch. Return observations, rewards, flags and info, and how many slots have ended."""
         if self.closed:
             self.require_open("step")
         batch = self.batch
-        checked, results = self.actions(actions, (batch.size,)), batch.results(self.obs_type == "vector")
+        checked, results = (
+            self.actions(actions, (batch.size,)),
+            self._results or batch.results(self.obs_type == "vector"),
+        )
+        if self._reuses:
+            self._results = results
         if self.render_mode == "human":
             self.show_step(checked)
+        if self.stack:
+            self.stack.frames[batch.steps == ENDED] = 0
         ended = batch.step(checked, results)
         vectors, rewards, flags, numbers = results
         info = {"score": numbers[SCORE], "episode_seed": numbers[EPISODE_SEED], "is_success": flags[IS_SUCCESS]}
         if self.game.info:
             info.update(self.info(slice(None), self.game.info))
-        return vectors if len(vectors) else self.observe(batch.everyone), rewards, flags, info, ended
+        return vectors if len(vectors) and not self.stack else self.observe_step(vectors), rewards, flags, info, ended
+
+    def observe_step(self, vectors: np.ndarray) -> np.ndarray:
+        """The observations after a step, where they are more than the `vectors` that it filled. Call it once a step."""
+        frames = vectors if len(vectors) else self._observer.frames(self.batch, self.batch.everyone, self._frames)
+        if self._reuses or self.stack:
+            self._frames = frames
+        if not self.stack:
+            return frames
+        self.stack.push(frames)
+        if self._stacked is None or not self._reuses:
+            self._stacked = np.empty_like(self.stack.frames)
+        self._stacked[...] = self.stack.frames
+        return self._stacked
 
     def observe(self, indices: np.ndarray) -> np.ndarray:
-        if self.obs_type == "vector":
-            return self.batch.vectors(indices)
-        tables = self.batch.tables(indices)
-        return tables if self.obs_type == "entities" else self._painter.paint(tables, self.batch.workers)
+        """These slots' observations as they stand, in a new array."""
+        return self.stack.frames[indices] if self.stack else self._observer.frames(self.batch, indices)
 
     def info(self, indices: Any, names: Sequence[str] = ()) -> dict[str, np.ndarray]:
         """The info of these slots, as one new array for each key."""
         columns = ((name, self.batch.games[name][indices]) for name in names or self.info_names)
-        return {name: values.astype(bool if name in FLAGS else np.int64) for name, values in columns}
+        return {name: values.astype(_info_type(name, values)) for name, values in columns}
 
-    def reset(self, indices: np.ndarray, seed: Any, options: dict[str, Any] | None) -> None:
+    def seed(self, seed: int) -> None:
+        """Reseed every slot's stream of episode seeds."""
+        self.batch.seed(self.batch.everyone, seeds.words(seed, self.batch.size))
+
+    def reset(self, indices: np.ndarray, seed: Any, options: Mapping[str, Any] | None) -> None:
+        """Begin episodes in these slots. `seed` and the option `episode_seed` count over the whole batch."""
         self.require_open("reset")
-        played = indices[self.batch.games["frame"][indices] > 0]
-        self.batch.reset(indices, seed, options)
+        batch, edits = self.batch, self.parse_options(options)
+        given = options.get("episode_seed") if options else None
+        episode_seeds = None if given is None else seeds.episode_seeds(given, batch.size)[indices]
+        if seed is not None:
+            batch.seed(*seeds.for_slots(seed, indices, batch.size))
+        played = indices[batch.games["frame"][indices] > 0]
+        batch.reset(indices, episode_seeds, edits)
+        self._restart_stack(indices)
         self._note("the game was reset after play had begun", played)
         for name in self.game.options.keys() & (options or {}).keys():
             self._note(f"the reset option {name} was passed", indices)
         self.show()
+
+    def reset_in_same_step(self, ended: np.ndarray, observations: np.ndarray) -> np.ndarray:
+        """Begin these slots' next episodes, put their first observations among a step's, and return their last."""
+        final = observations[ended]
+        self.batch.reset(ended)
+        self._restart_stack(ended)
+        observations[ended] = self.observe(ended)
+        return final
+
+    def parse_options(self, options: Mapping[str, Any] | None) -> list[Edit]:
+        """Check the reset options that belong to the game, and return what they do."""
+        if options is not None and not isinstance(options, Mapping):
+            raise ValueError(f"options must be a dict, not {brief(options)}")
+        given, known = options or {}, ["episode_seed", *self.game.options]
+        for name in given:
+            if name not in known and name not in OTHERS_OPTIONS:
+                raise ValueError(unknown("reset option", name, known))
+        return [option.parse(given[name]) for name, option in self.game.options.items() if name in given]
 
     def show(self) -> None:
         """In human mode, draw the first slot as it stands."""
@@ -178,7 +268,7 @@ class Core:
 
     def get_state(self, indices: Any) -> State:
         self.batch.require_reset("get_state")
-        return State(self.game, take(self.batch.games, self.batch.select(indices)))
+        return State(self.game, take(self.batch.games, self.select(indices)))
 
     def set_state(
         self, state: State | Sequence[State], seed: int | None, indices: Any, same_step: bool = False
@@ -186,30 +276,35 @@ class Core:
         """An env that resets in the `same_step` as an episode ends never holds a finished one."""
         self.require_open("set_state")
         self.batch.require_reset("set_state")
-        slots, records = self.batch.select(indices), records_of(state, self.game)
+        slots, records = self.select(indices), records_of(state, self.game)
         if len(records) not in (1, len(slots)):
             raise ValueError(f"A state of {len(records):,} episodes does not fit {counted(len(slots), 'slot')}")
         if same_step and (records["phase"] == OVER).any():
             raise ValueError(
                 "This state's episode has ended, and an env that resets in the same step takes only running ones"
             )
-        self.batch.restore(slots, records, seed)
+        self.batch.restore(slots, records, None if seed is None else seeds.words(seed, len(slots)))
+        self._restart_stack(slots)
         self._note("a state was restored", slots)
         self.show()
 
-    def configure(self, indices: Any, values: dict[str, Any]) -> None:
+    def configure(self, indices: Any, values: dict[str, Any], each_slot: bool = False) -> None:
+        """With `each_slot`, a value may be a list that has one for each of the slots."""
         for name in FIXED_KEYWORDS:
             if name in values:
                 raise ValueError(f"{name} is fixed when an env is made, so configure() cannot change it")
         self._check_names(values, ())
-        self.batch.configure(self.batch.select(indices), values)
+        self._configuration.change(self.select(indices), values, each_slot)
 
     def settings(self, slot: int) -> dict[str, Any]:
         """What `configure` would have to be given for this slot's next episode to be as it will be."""
-        record = self.batch.slots[slot]
-        bounds = (int(record["seed_start"]), int(record["seed_stop"]))
-        values = settings.read(self.game.settings, record["settings"])
-        return {**values, "seed_range": None if bounds == seeds.TRAINING_SEEDS else bounds}
+        return self._configuration.of(slot)
+
+    def episode_settings(self, indices: Any) -> dict[str, np.ndarray]:
+        """The settings of the episodes under way, as an array for each. A setting that is None shows as 0."""
+        self.batch.require_reset("episode_settings")
+        records = self.batch.games["settings"][self.select(indices)]
+        return {name: records[name].astype(_info_type(name, records[name])) for name in self.game.settings}
 
     def require_open(self, verb: str) -> None:
         if self.closed:
@@ -226,35 +321,36 @@ class Core:
         self._interventions[intervention][slots] = True
 
     def _check_names(self, values: dict[str, Any], others: tuple[str, ...]) -> None:
-        known = [*self.game.settings, "seed_range", *others]
+        known = [*self.game.settings, *configuration.KEYWORDS, *others]
         for name in values:
             if name in others:  # the env class would have taken it, if it had a use for it
                 raise TypeError(f"This kind of env does not take {name}. It is a keyword of gym.make_vec")
             if name not in known:
                 raise TypeError(unknown(f"{self.game.id} keyword", name, known))
 
-    def _check_size(self, size: int) -> None:
-        space = self.observation_space
-        size, each = whole_number("num_envs", size, 1, MAX_SLOTS), self.game.rules.dtype.itemsize + space.low.nbytes
-        if self.obs_type == "pixels":  # they are painted from a table
-            each += self.game.rows * scene.LOWS.nbytes
+    def _checked_size(self, size: int) -> int:
+        size = whole_number("num_envs", size, 1, MAX_SLOTS)
+        each = self.game.rules.dtype.itemsize + self._observer.bytes_a_slot(self.game)
         if size * each > MAX_BATCH_BYTES:
             raise ValueError(
                 f"num_envs={size:,} would need {size * each / 2**30:,.1f} GiB for its games and their observations, "
                 f"and the limit is {MAX_BATCH_BYTES // 2**30} GiB: at most {MAX_BATCH_BYTES // each:,} slots"
             )
+        return size
 
-    def _observations(self) -> tuple[spaces.Box, tuple[str, ...]]:
-        if self.obs_type == "vector":
-            names, least, most, _ = zip(*self.game.features, strict=True)
-            return spaces.Box(np.array(least, np.float32), np.array(most, np.float32)), names
-        if self.obs_type == "entities":
-            lows, highs = (np.tile(ends, (self.game.rows, 1)) for ends in (scene.LOWS, scene.HIGHS))
-            return spaces.Box(lows, highs), scene.COLUMNS
-        channels = ("gray",) if self.grayscale else ("red", "green", "blue")
-        return spaces.Box(0, 255, self._painter.shape, np.uint8), channels
+    def _restart_stack(self, slots: np.ndarray) -> None:
+        if self.stack:
+            self.stack.restart(slots, self._observer.frames(self.batch, slots))
 
     def _actions(self) -> tuple[spaces.Space, tuple[str, ...]]:
         if self.continuous:
             return spaces.Box(-1, 1, (len(self.game.axes),), np.float32), tuple(axis.name for axis in self.game.axes)
         return spaces.Discrete(len(self.game.actions)), tuple(action.name for action in self.game.actions)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_results": None, "_frames": None, "_stacked": None}
+
+
+def _info_type(name: str, values: np.ndarray) -> Any:
+    """Whole numbers are int64, whatever the record keeps them in."""
+    return bool if name in FLAGS else np.int64 if values.dtype.kind == "i" else values.dtype

@@ -8,20 +8,14 @@ from gymnasium.error import ResetNeeded
 
 from raingym.checks import whole_number
 from raingym.engine.batch import Actions
-from raingym.engine.episode import FRAME_RATE
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, NEVER_RESET, SCORE
 from raingym.envs.actions import NO_AXES
-from raingym.envs.core import RENDER_MODES, Core
+from raingym.envs.core import Core, metadata
+from raingym.envs.seeding import Seeded
 from raingym.envs.snapshot import State
 
 
-def metadata(frameskip: int = 4, render_mode: str | None = None) -> dict[str, Any]:
-    """A window shows every frame, but a video gets one picture a step."""
-    rate = FRAME_RATE if render_mode == "human" else max(round(FRAME_RATE / frameskip), 1)
-    return {"render_modes": list(RENDER_MODES), "render_fps": rate}
-
-
-class Env(gymnasium.Env):
+class Env(Seeded, gymnasium.Env):
     """What `gym.make` returns, under its wrappers."""
 
     metadata = metadata()
@@ -29,9 +23,10 @@ class Env(gymnasium.Env):
     def __init__(self, game: str, **keywords: Any) -> None:
         self.core = core = Core(game, 1, **keywords)
         self.render_mode = core.render_mode
-        self.metadata = metadata(self.settings["frameskip"], self.render_mode)
+        self.metadata = core.metadata()
         self.observation_space, self.observation_names = core.observation_space, core.observation_names
         self.action_space, self.action_names = core.action_space, core.action_names
+        self.entity_kinds = core.entity_kinds
         self._results = core.batch.results(core.obs_type == "vector")  # scratch: callers only get copies
         choices = () if core.continuous else range(len(core.game.actions))
         self._checked_actions: dict[Any, Actions] = {n: (np.array([n], np.int64), NO_AXES) for n in choices}
@@ -55,7 +50,7 @@ class Env(gymnasium.Env):
             core.show_step(actions)
         terminated = batch.step(actions, self._results) > 0
         vectors, rewards, flags, numbers = self._results
-        observation = vectors[0].copy() if len(vectors) else core.observe(batch.everyone)[0]
+        observation = vectors[0].copy() if len(vectors) and not core.stack else core.observe_step(vectors)[0]
         info = {
             "score": numbers.item(SCORE),
             "episode_seed": numbers.item(EPISODE_SEED),
@@ -79,7 +74,10 @@ class Env(gymnasium.Env):
         return self.core.get_state(None)
 
     def set_state(self, state: State, seed: int | None = None) -> Any:
-        """Carry on from `state`, and return its observation. With a `seed`, its future is a new one."""
+        """Carry on from `state`, and return its observation. With a `seed`, its future is a new one.
+
+        A state holds no earlier observations, so a `frame_stack` starts afresh.
+        """
         self.core.set_state(state, seed, None)
         return self.core.observe(self.core.batch.everyone)[0]
 
@@ -91,6 +89,10 @@ class Env(gymnasium.Env):
     def settings(self) -> dict[str, Any]:
         """The settings of the next episode."""
         return self.core.settings(0)
+
+    def episode_settings(self) -> dict[str, Any]:
+        """The settings of the episode under way, with the values that `randomize` or `split` drew for it."""
+        return self.core.standing(0).settings
 
     def action_masks(self) -> np.ndarray:
         """Which discrete actions are open now."""
@@ -114,4 +116,4 @@ class Env(gymnasium.Env):
 
     def _field(self, name: str) -> Any:
         values = self.core.batch.games[name]
-        return values.item() if values.ndim == 1 else values[0].astype(bool)
+        return values.item() if values.ndim == 1 else self.core.info(0, [name])[name]

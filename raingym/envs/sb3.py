@@ -11,13 +11,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from raingym.checks import whole_number
-from raingym.engine import seeds
 from raingym.engine.loop import TERMINATED, TRUNCATED
+from raingym.envs import seeds
 from raingym.envs.core import Core
-from raingym.envs.env import metadata
-
-ATTRIBUTES = ("render_mode", "metadata", "observation_space", "action_space", "observation_names", "action_names")
-METHODS = ("action_masks", "configure", "get_state", "set_state", "render")
+from raingym.envs.slots import METHODS, Slots
 
 
 class SB3VecEnv(VecEnv):
@@ -29,8 +26,9 @@ class SB3VecEnv(VecEnv):
         self.core = core = Core(game, n_envs, max_episode_steps, num_threads, **keywords)
         self.render_mode = core.render_mode
         self.observation_names, self.action_names = core.observation_names, core.action_names
+        self.entity_kinds = core.entity_kinds
         super().__init__(core.batch.size, core.observation_space, core.action_space)
-        self.metadata = metadata(core.settings(0)["frameskip"], self.render_mode)
+        self.metadata = core.metadata()
         self._actions: Any = None
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
         self._began = time.time()
@@ -49,7 +47,8 @@ class SB3VecEnv(VecEnv):
             core.reset(everyone, self._seeds, None)
         self._reset_seeds()
         self._reset_options()
-        return self._begin(everyone)
+        self._begin(everyone)
+        return core.observe(everyone)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -62,13 +61,13 @@ class SB3VecEnv(VecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if ended:
             slots, seconds = np.flatnonzero(dones), round(time.time() - self._began, 6)
-            for slot, info, final in zip(slots.tolist(), self._infos(slots), observations[slots], strict=True):
+            last_infos, finals = self._infos(slots), self.core.reset_in_same_step(slots, observations)
+            for slot, info, final in zip(slots.tolist(), last_infos, finals, strict=True):
                 info["episode"] = {"r": self._returns.item(slot), "l": self._lengths.item(slot), "t": seconds}
                 info["TimeLimit.truncated"] = not flags.item(TERMINATED, slot)
                 info["terminal_observation"] = final
                 infos[slot] = info
-            self.core.batch.reset(slots)
-            observations[slots] = self._begin(slots)
+            self._begin(slots)
         return observations, rewards.astype(np.float32), dones, infos
 
     def close(self) -> None:
@@ -78,59 +77,36 @@ class SB3VecEnv(VecEnv):
         return self.env_method("render")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        slots = self.core.batch.select(indices).tolist()
-        if attr_name == "settings":
-            return [self.core.settings(slot) for slot in slots]
-        if attr_name in METHODS:
-            return [lambda *a, slot=slot, **k: self.env_method(attr_name, *a, indices=slot, **k)[0] for slot in slots]
-        if attr_name not in ATTRIBUTES:
-            raise AttributeError(f"{self.core.game.id} has no attribute {attr_name!r}")
-        return [getattr(self, attr_name)] * len(slots)
+        slots = Slots(self.core, indices, same_step=True)
+        if attr_name not in METHODS:
+            return slots.attribute(attr_name)
+        return [
+            lambda *a, slot=slot, **k: self.env_method(attr_name, *a, indices=slot, **k)[0] for slot in slots.indices
+        ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError(f'Cannot set {attr_name!r}. Change a setting with env_method("configure", name=value)')
 
     def env_method(self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **keywords: Any) -> list:
         """Call a method of the single env on these slots."""
-        if method_name not in METHODS:
-            raise AttributeError(f"{self.core.game.id} has no method {method_name!r}. It has: {', '.join(METHODS)}")
-        slots = self.core.batch.select(indices)
-        results = getattr(self, f"_{method_name}")(slots, *method_args, **keywords)
-        return [None] * len(slots) if results is None else list(results)
+        return Slots(self.core, indices, same_step=True).call(method_name, *method_args, **keywords)
 
     def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
-        return [wrapper_class is Monitor] * len(self.core.batch.select(indices))
-
-    def _action_masks(self, slots: np.ndarray) -> np.ndarray:
-        return self.core.action_masks()[slots]
-
-    def _configure(self, slots: np.ndarray, **settings: Any) -> None:
-        self.core.configure(slots, settings)
-
-    def _get_state(self, slots: np.ndarray) -> Any:
-        return self.core.get_state(slots)
-
-    def _set_state(self, slots: np.ndarray, state: Any, seed: int | None = None) -> np.ndarray:
-        self.core.set_state(state, seed, slots, same_step=True)
-        return self.core.observe(slots)
-
-    def _render(self, slots: np.ndarray) -> list[np.ndarray] | None:
-        return self.core.render(slots)
+        return [wrapper_class is Monitor] * len(self.core.select(indices))
 
     def _check_options(self) -> None:
         """Check every slot's options before any slot is reset."""
         if len(self._options) != self.num_envs:
             raise ValueError(f"options must be one dict or a list of {self.num_envs}, not of {len(self._options)}")
         for options in filter(None, self._options):
-            self.core.batch.parse_options(options)
+            self.core.parse_options(options)
             seeds.episode_seeds(options.get("episode_seed"), 1)
 
-    def _begin(self, slots: np.ndarray) -> np.ndarray:
-        """Start the books on episodes that have just been reset, and return their observations."""
+    def _begin(self, slots: np.ndarray) -> None:
+        """Start the books on episodes that have just been reset."""
         self._returns[slots] = self._lengths[slots] = 0
         for slot, info in zip(slots.tolist(), self._infos(slots), strict=True):
             self.reset_infos[slot] = info
-        return self.core.observe(slots)
 
     def _infos(self, slots: np.ndarray) -> list[dict[str, Any]]:
         info = self.core.info(slots)

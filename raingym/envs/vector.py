@@ -1,7 +1,7 @@
 """A batch of games as a native `gymnasium.vector.VectorEnv`. It behaves as `SyncVectorEnv` does, step for step."""
 
-import copy
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 import gymnasium
@@ -11,14 +11,17 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from raingym.checks import brief, unknown
+from raingym.checks import brief, true_or_false, unknown
 from raingym.engine.loop import ENDED, TERMINATED, TRUNCATED
 from raingym.envs.core import Core
-from raingym.envs.env import metadata
+from raingym.envs.seeding import UNKNOWN, Seeded
+from raingym.envs.slots import METHODS, Slots
 from raingym.envs.snapshot import State
 
+LARGE_BOX = 2**17  # numbers in a batch of observations
 
-class VectorEnv(gymnasium.vector.VectorEnv):
+
+class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
     """What `gym.make_vec` returns."""
 
     def __init__(
@@ -28,17 +31,20 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         num_threads: int = 1,
+        copy: bool = True,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,  # `make_vec` passes it on, and a batch has no checker
         **keywords: Any,
     ) -> None:
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.core = core = Core(game, num_envs, max_episode_steps, num_threads, **keywords)
+        self.copy = true_or_false("copy", copy)
+        self.core = core = Core(game, num_envs, max_episode_steps, num_threads, not self.copy, **keywords)
         self.num_envs, self.render_mode = core.batch.size, core.render_mode
-        self.metadata = metadata(core.settings(0)["frameskip"], self.render_mode)
+        self.metadata = core.metadata()
         self.metadata["autoreset_mode"] = self.autoreset_mode
         self.single_observation_space, self.observation_names = core.observation_space, core.observation_names
         self.single_action_space, self.action_names = core.action_space, core.action_names
+        self.entity_kinds = core.entity_kinds
         self.observation_space = _batched(core.observation_space, self.num_envs)
         self.action_space = batch_space(core.action_space, self.num_envs)
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
@@ -54,6 +60,8 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         core.reset(indices, seed, options)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
+        elif seed is not None:
+            self._np_random, self._np_random_seed = self.np_random, UNKNOWN
         return core.observe(core.batch.everyone), _masked(core.info(slice(None)), mask)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
@@ -88,8 +96,24 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         return self.core.observe(self.core.batch.everyone)
 
     def configure(self, indices: Any = None, **settings: Any) -> None:
-        """Change settings for these slots, or for all, from their next episode on."""
-        self.core.configure(indices, settings)
+        """Change settings for these slots, or for all, from their next episode on.
+
+        Each value is one for all of them, or a list or an array with one for each.
+        """
+        self.core.configure(indices, settings, each_slot=True)
+
+    def episode_settings(self, indices: Any = None) -> dict[str, np.ndarray]:
+        """The settings of the episodes under way in these slots, or in all, as an array for each. None shows as 0."""
+        return self.core.episode_settings(indices)
+
+    def call(self, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """What a single env's method returns, or its attribute holds, for each slot, as in `SyncVectorEnv`."""
+        slots = Slots(self.core, None, self._same_step)
+        return tuple(slots.call(name, *args, **kwargs) if name in METHODS else slots.attribute(name))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """A single env's attribute, for each slot."""
+        return self.call(name)
 
     def action_masks(self) -> np.ndarray:
         """Which discrete actions are open now, one row a slot."""
@@ -106,12 +130,10 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     def _restart(self, observations: np.ndarray, mask: np.ndarray, info: dict[str, Any]) -> None:
         """Move the ended slots' results to `final_obs` and `final_info`, and begin their next episodes."""
         core, indices = self.core, np.flatnonzero(mask)
-        final_observations = np.full(self.num_envs, None, object)
-        for index, observation in zip(indices.tolist(), observations[indices], strict=True):
-            final_observations[index] = observation
         final_info = _masked({name: values.copy() for name, values in info.items()}, mask)
-        core.batch.reset(indices)
-        observations[indices] = core.observe(indices)
+        final_observations = np.full(self.num_envs, None, object)
+        for index, observation in zip(indices.tolist(), core.reset_in_same_step(indices, observations), strict=True):
+            final_observations[index] = observation
         for name, values in core.info(indices).items():
             info[name][indices] = values
         info.update(final_obs=final_observations, _final_obs=mask, final_info=final_info, _final_info=mask.copy())
@@ -125,13 +147,23 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         return mask
 
 
-def _batched(single: spaces.Box, count: int) -> spaces.Box:
-    """`batch_space`, but with bounds that are views of one slot's rather than four arrays the size of the batch."""
-    box = copy.deepcopy(single)
-    box._shape = (count, *single.shape)
-    for name in ("low", "high", "bounded_below", "bounded_above"):
-        setattr(box, name, np.broadcast_to(getattr(single, name), box.shape))
-    return box
+class _LargeBox(spaces.Box):
+    """`batch_space` of a box, with bounds that are views of one slot's, not four arrays the size of the batch."""
+
+    def __init__(self, single: spaces.Box, count: int) -> None:
+        vars(self).update(vars(deepcopy(single)), _shape=(count, *single.shape), _single=single)
+        for name in ("low", "high", "bounded_below", "bounded_above"):
+            setattr(self, name, np.broadcast_to(getattr(single, name), self.shape))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _LargeBox, (vars(self)["_single"], self.shape[0]), {"_np_random": self._np_random}
+
+    def __setstate__(self, state: Any) -> None:
+        vars(self).update(state)
+
+
+def _batched(single: spaces.Box, count: int) -> spaces.Space:
+    return batch_space(single, count) if count * single.low.size <= LARGE_BOX else _LargeBox(single, count)
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:

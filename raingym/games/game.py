@@ -24,7 +24,9 @@ class Game(Spec):
 
     It needs `rules`, `settings` (from `offer`), the discrete `actions`, the `features` of the vector observation, the
     most `rows` that `describe` writes, a `look`, and a `title`. With `axes` it also takes continuous actions. `info`
-    names fields of the state that join the info, and `options` are its reset options.
+    names fields of the state that join the info, and `options` are its reset options. `splits` maps settings to the
+    `Varied` ranges of the keyword `split`. `veil(games)` hides things from the player: it edits an array of copies of
+    the records, and `observe` and `describe` then see those.
 
     `picture` names a module with `draw(canvas, scene)`, and `controls` one with `KEYS` and
     `steer(scene, hands, frameskip)`. They load only when someone looks or plays. Without them, and with no modules of
@@ -58,20 +60,20 @@ class Game(Spec):
         return load_with_pygame(self.controls) if self.controls else load_with_pygame(_PLAIN).Controls(self)
 
     def with_defaults(self, values: dict[str, Any]) -> Self:
-        """The same game, with these defaults for its settings."""
+        """The same game, with these defaults for its settings. It loses its splits if they would override one."""
         for name in values.keys() - self.settings.keys():
             raise TypeError(unknown(f"{self.id} setting", name, self.settings))
         offered = dict(self.settings)
         for name, value in values.items():
             each = offered[name]
             offered[name] = replace(each, default=each.plain(name, value), absent=each.value_when_absent)
-        return replace(self, settings=offered)
+        return replace(self, settings=offered, splits={} if values.keys() & self.splits.keys() else self.splits)
 
     def _check(self) -> None:
         state = self.rules.state
         if not isinstance(state, type) or not issubclass(state, Episode):
             raise TypeError(f"The state of {self.title} must be a subclass of Episode, not {state!r}")
-        settings.defaults(self.settings, self.rules.dtype["settings"])
+        settings.record_of(self.settings, self.rules.dtype["settings"])
         needs = {
             "the settings of EngineSettings": fields_of(settings.EngineSettings).keys() <= self.settings.keys(),
             "from 1 to 65,536 actions": 1 <= len(self.actions) <= 2**16,
@@ -79,6 +81,8 @@ class Game(Spec):
             "at least one feature": len(self.features) > 0,
             "at least one row": self.rows > 0,
             f"kinds numbered from 1 to {MAX_KIND}": all(1 <= number <= MAX_KIND for number in self.look.kinds),
+            "a setting for each name in splits": self.splits.keys() <= self.settings.keys(),
+            "its player among its kinds": self.look.player in (None, *self.look.kinds),
             "a field of its state for each name in info": set(self.info) <= fields_of(state).keys(),
         }
         for need, is_met in needs.items():

@@ -25,6 +25,10 @@ class Kind(NamedTuple):
     smallest: float = 0.8  # the least radius, in pixels of the observation, so that small things stay visible
     unit: float = 1.0
 
+    @property
+    def is_thing(self) -> bool:
+        return self.shape not in (HIDDEN, BAR)
+
 
 @dataclass(frozen=True)
 class Look:

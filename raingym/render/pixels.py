@@ -1,5 +1,6 @@
 """The pixel observation: entity tables painted, with soft edges, by compiled code."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,34 +12,38 @@ from raingym.engine.episode import FIELD
 from raingym.engine.lanes import LANES, Lanes, block_at, clip, greater, indices, length, where
 from raingym.engine.scene import GAUGE_HEIGHT, KIND, MAX_KIND, PADDING, SIZE, X, Y
 from raingym.engine.workers import Workers
-from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, Colour, Look
+from raingym.render import palettes
+from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, Look
 
 MIN_SIZE, MAX_SIZE = 16, 640  # pixels a side
 SHAPE, OPACITY, SMALLEST = range(3)  # the columns of a painter's styles
 OPAQUE = 256  # the weight of full cover; a power of two, so that blending divides by a shift
-LUMA = np.array([299, 587, 114])  # thousandths of red, green and blue in grey
 
 
 class Painter:
     """Paints one game's tables at one size."""
 
-    def __init__(self, look: Look, size: int, grayscale: bool) -> None:
-        def channels(colour: Colour) -> np.ndarray:
-            return np.array([LUMA @ colour // 1000] if grayscale else colour, np.uint8)
-
-        self.shape = (size, size, 1 if grayscale else 3)
-        self._background = np.tile(channels(look.background), size * size)
+    def __init__(self, look: Look, size: int, grayscale: bool, palette: str = "default") -> None:
+        colours = palettes.colours(look, palette)
+        if grayscale:
+            colours = palettes.gray(colours)[..., np.newaxis]
+        self.shape = (size, size, colours.shape[-1])
+        self._inks = np.tile(colours, LANES)  # a block of pixels in each colour of each palette
+        self._backgrounds = np.tile(colours[:, palettes.BACKGROUND], size * (size if len(colours) == 1 else 1))
         self._styles = np.zeros((MAX_KIND + 1, 3), np.float32)
-        self._inks = np.zeros((MAX_KIND + 1, LANES * self.shape[2]), np.uint8)  # a block of pixels in each colour
         for number, kind in look.kinds.items():
             self._styles[number] = kind.shape, kind.opacity, kind.smallest
-            self._inks[number] = np.tile(channels(kind.colour), LANES)
 
-    def paint(self, tables: np.ndarray, workers: Workers) -> np.ndarray:
-        images = np.empty((len(tables), len(self._background)), np.uint8)
-        arguments = (tables, self._styles, self._inks, self._background, self.shape[0], images)
-        workers.run(kernel(paint, *PAINT_ARGUMENTS), len(tables), arguments)
-        return images.reshape(len(tables), *self.shape)
+    def paint(
+        self, tables: np.ndarray, workers: Workers, chosen: np.ndarray | None = None, out: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Each table in its `chosen` palette, or all in the first."""
+        count = len(tables)
+        images = np.empty((count, *self.shape), np.uint8) if out is None else out
+        colours = (self._inks, self._backgrounds, np.zeros(count, np.int64) if chosen is None else chosen)
+        arguments = (tables, self._styles, *colours, self.shape[0], images.reshape(count, math.prod(self.shape)))
+        workers.run(kernel(paint, *PAINT_ARGUMENTS), count, arguments)
+        return images
 
 
 def _blend(image_type: Any, at_type: Any, ink_type: Any, weights_type: Any) -> simd.Typed:
@@ -104,8 +109,9 @@ def paint_entity(image: np.ndarray, side: int, entity: np.ndarray, style: np.nda
 def paint(
     tables: np.ndarray,
     styles: np.ndarray,
-    inks: np.ndarray,
-    background: np.ndarray,
+    all_inks: np.ndarray,
+    backgrounds: np.ndarray,
+    chosen: np.ndarray,
     side: int,
     images: np.ndarray,
     first: int,
@@ -113,7 +119,9 @@ def paint(
 ) -> int:
     for n in range(first, stop):
         table, image, following, fetched = tables[n], images[n], images[min(n + 1, stop - 1)], 0
-        memory.copy(image, background)
+        inks, background = all_inks[chosen[n]], backgrounds[chosen[n]]  # all of the image, or one row of it
+        for start in range(0, len(image), len(background)):
+            memory.copy(image[start : start + len(background)], background)
         for bars in range(2):
             for row in range(len(table)):
                 kind = int(table[row, KIND])
@@ -128,6 +136,6 @@ def paint(
 
 
 PAINT_ARGUMENTS = (
-    *(array(np.float32, 3), array(np.float32, 2), array(np.uint8, 2), array(np.uint8)),
+    *(array(np.float32, 3), array(np.float32, 2), array(np.uint8, 3), array(np.uint8, 2), array(np.int64)),
     *(INDEX, array(np.uint8, 2), INDEX, INDEX),
 )

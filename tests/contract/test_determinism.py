@@ -38,7 +38,7 @@ def episode(env_id, actions, slots=None, slot=0, **keywords):
 def test_batch_size_slot_and_observation_type_do_not_matter(env_id, continuous):
     actions = random_actions(gym.make(env_id, continuous=continuous).action_space, 30, 1)[:, 0]
     wanted = episode(env_id, actions, continuous=continuous)
-    for (slots, slot), obs_type in zip([(1, 0), (5, 4), (33, 17)], OBS_TYPES, strict=True):
+    for (slots, slot), obs_type in zip([(1, 0), (5, 4), (33, 17), (2, 1)], OBS_TYPES, strict=True):
         assert episode(env_id, actions, slots, slot, obs_type=obs_type, continuous=continuous) == wanted
         assert episode(env_id, actions, obs_type=obs_type, continuous=continuous) == wanted
 
@@ -85,3 +85,16 @@ def test_streams_never_reach_the_test_seeds():
 def test_a_seed_range_holds_across_autoresets(env_id):
     results = play(gym.make_vec(env_id, 16, seed_range=(10, 14), max_episode_steps=1), 6)
     assert set(np.concatenate([info["episode_seed"] for *_, info in results])) == {10, 11, 12, 13}
+
+
+@pytest.mark.parametrize("make", [gym.make, lambda env_id: gym.make_vec(env_id, 3)], ids=["single", "batch"])
+def test_np_random_and_its_seed_are_those_of_the_episodes(make):
+    env, other = make("Raindrop-v0"), make("Raindrop-v0")
+    unseeded = [env.reset(), env.reset()]
+    assert_same([other.reset(seed=env.np_random_seed), other.reset()], unseeded)
+    assert (other.np_random_seed, other.np_random.random()) == (env.np_random_seed, env.np_random.random())
+    env.reset(seed=1)
+    assert env.np_random_seed == 1
+    env.np_random, other.np_random = np.random.default_rng(5), np.random.default_rng(5)
+    assert_same(env.reset(), other.reset())
+    assert env.np_random_seed == -1

@@ -102,3 +102,16 @@ def test_a_same_step_batch_refuses_a_finished_state(env_id):
     with pytest.raises(ValueError, match="episode has ended"):
         envs.set_state([before[1], finished_state(env_id)])
     assert envs.get_state() == before
+
+
+def test_call_and_get_attr_act_as_in_sync_vector_env(env_id):
+    both = native_and_reference(env_id, "NextStep")
+    for envs in both:
+        envs.call("configure", frameskip=7)
+        envs.reset(seed=0)
+    for name in ("settings", "episode_settings", "get_state", "action_masks", "action_names", "entity_kinds"):
+        assert_same(*(envs.get_attr(name) for envs in both))
+    assert_same(*(envs.call("set_state", both[0].get_state(1)) for envs in both))
+    assert both[0].get_attr("action_space") == both[1].get_attr("action_space")
+    with pytest.raises(AttributeError, match="no attribute 'gravty'"):
+        both[0].get_attr("gravty")

@@ -7,18 +7,28 @@ CATCHER, DROP, SCORE, GOAL, CLOCK, LIVES, WARNING, LIGHTNING, MONEY, GAMES, SHOP
 
 BACKGROUND = (14, 20, 38)
 KINDS = {
-    CATCHER: Kind("catcher", "`size` is its radius and `value` its full acceleration.", DISC, (240, 150, 50)),
-    DROP: Kind("drop", "`size` is its radius and `value` is gravity. Next to land first.", DISC, (190, 235, 255), 1, 1),
-    SCORE: Kind("score", "The drops caught."),
-    GOAL: Kind("goal", "The drops needed for a win, or 0."),
-    CLOCK: Kind("clock", "The frames left, or -1 with no clock.", BAR, (110, 200, 130), 0.7),
-    LIVES: Kind("lives", "The lives left, or -1 where they are unlimited.", BAR, (240, 90, 100), 0.7),
-    WARNING: Kind("warning", "The frames until lightning strikes, or 0.", BAR, (170, 120, 240), 0.7),
-    LIGHTNING: Kind("lightning", "The frames of stun left, or 0.", BAR, (255, 250, 170), 0.9),
+    CATCHER: Kind("catcher", "`size` is its radius and `value` its full acceleration.", DISC, (240, 150, 50), unit=0.5),
+    DROP: Kind(
+        "drop",
+        "`size` is its radius and `value` is gravity. Next to land first.",
+        DISC,
+        (190, 235, 255),
+        1,
+        1,
+        unit=0.0625,
+    ),
+    SCORE: Kind("score", "The drops caught.", unit=128),
+    GOAL: Kind("goal", "The drops needed for a win, or 0.", unit=128),
+    CLOCK: Kind("clock", "The frames left, or -1 with no clock.", BAR, (110, 200, 130), 0.7, unit=4096),
+    LIVES: Kind("lives", "The lives left, or -1 where they are unlimited.", BAR, (240, 90, 100), 0.7, unit=8),
+    WARNING: Kind("warning", "The frames until lightning strikes, or 0.", BAR, (170, 120, 240), 0.7, unit=16),
+    LIGHTNING: Kind("lightning", "The frames of stun left, or 0.", BAR, (255, 250, 170), 0.9, unit=32),
 }
 STORY_KINDS = {
-    MONEY: Kind("money", "The money in hand.", BAR, (250, 210, 70), 0.7),
-    GAMES: Kind("games", "The games left, this one included; `vx` is the games played.", BAR, (110, 200, 130), 0.7),
+    MONEY: Kind("money", "The money in hand.", BAR, (250, 210, 70), 0.7, unit=32),
+    GAMES: Kind(
+        "games", "The games left, this one included; `vx` is the games played.", BAR, (110, 200, 130), 0.7, unit=4
+    ),
     SHOP: Kind("shop", "1 while the shop is open, otherwise 0.", BAR, (255, 255, 255)),
     **{
         FIRST_UPGRADE + upgrade: Kind(
@@ -27,9 +37,10 @@ STORY_KINDS = {
             BAR,
             (90, 170, 250),
             0.7,
+            unit=32,
         )
         for upgrade, name in enumerate(UPGRADES)
     },
 }
-LOOK = Look(BACKGROUND, KINDS)
-STORY_LOOK = Look(BACKGROUND, KINDS | STORY_KINDS)
+LOOK = Look(BACKGROUND, KINDS, player=CATCHER)
+STORY_LOOK = Look(BACKGROUND, KINDS | STORY_KINDS, player=CATCHER)

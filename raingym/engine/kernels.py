@@ -1,0 +1,96 @@
+"""The loops over a batch that are compiled for the CPU. What happens in each slot is in `loop`."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from raingym.engine import hooks, memory, rng
+from raingym.engine.compiler import INDEX, array
+from raingym.engine.draws import DRAW
+from raingym.engine.loop import begin_episode, control_of, play_one_frame, slot_dtype, step_slot
+
+GROUP = 16  # slots played, then observed: two short loops run faster than one long one, while in the CPU's cache
+
+
+def step(
+    games: np.ndarray,
+    slots: np.ndarray,
+    draws: np.ndarray,
+    steps: np.ndarray,
+    step_cap: int,
+    controls: np.ndarray,
+    choices: np.ndarray,
+    axes: np.ndarray,
+    vectors: np.ndarray,
+    rewards: np.ndarray,
+    flags: np.ndarray,
+    numbers: np.ndarray,
+    first: int,
+    stop: int,
+) -> int:
+    """Step the slots from `first` to `stop`. Return how many end now."""
+    ended = 0
+    for start in range(first, stop, GROUP):
+        group = range(np.uint64(start), np.uint64(min(start + GROUP, stop)))  # unsigned indices need no test of sign
+        for i in group:
+            control = control_of(controls, choices, axes, i)
+            ended += step_slot(games[i], slots[i], draws, control, step_cap, i, steps, rewards, flags, numbers)
+        for i in group:
+            memory.prefetch(games[min(i + np.uint64(GROUP), np.uint64(stop - 1))])
+            if len(vectors):
+                hooks.observe(games[i], vectors[i])
+    return ended
+
+
+def step_one_frame(games: np.ndarray, controls: np.ndarray, choices: np.ndarray, axes: np.ndarray, frame: int) -> bool:
+    return play_one_frame(games[0], control_of(controls, choices, axes, 0), frame)
+
+
+def reset(games: np.ndarray, slots: np.ndarray, draws: np.ndarray, indices: np.ndarray, seeds: np.ndarray) -> None:
+    for n in range(len(indices)):
+        begin_episode(games[indices[n]], slots[indices[n]], draws, seeds[n])
+
+
+def reseed(games: np.ndarray, indices: np.ndarray, words: np.ndarray) -> None:
+    """Give running games new futures, unlike those of any episode seed."""
+    for n in range(len(indices)):
+        rng.seed_streams(games[indices[n]], rng.mix(rng.advance(words[n], 1)))
+        hooks.reroll(games[indices[n]])
+
+
+def refresh(games: np.ndarray) -> None:
+    for n in range(len(games)):
+        hooks.refresh(games[n])
+
+
+def observe(games: np.ndarray, indices: np.ndarray, vectors: np.ndarray) -> None:
+    for n in range(len(indices)):
+        hooks.observe(games[indices[n]], vectors[n])
+
+
+def describe(games: np.ndarray, indices: np.ndarray, tables: np.ndarray, first: int, stop: int) -> int:
+    for n in range(first, stop):
+        hooks.describe(games[indices[n]], tables[n])
+    return 0
+
+
+def arguments_of(function: Any, rules: hooks.Rules) -> tuple[Any, ...]:
+    """The types that one of the kernels above takes, after the games."""
+    slots, ints, floats = array(slot_dtype(rules)), array(np.int64), array(np.float32, 2)
+    results = (floats, array(np.float64), array(np.bool_, 2), array(np.int64, 2))
+    return {
+        step: (slots, array(DRAW), ints, INDEX, floats, ints, floats, *results, INDEX, INDEX),
+        step_one_frame: (floats, ints, floats, INDEX),
+        reset: (slots, array(DRAW), ints, ints),
+        reseed: (ints, ints),
+        refresh: (),
+        observe: (ints, floats),
+        describe: (ints, array(np.float32, 3), INDEX, INDEX),
+    }[function]
+
+
+@functools.cache
+def compiled(function: Any, rules: hooks.Rules) -> Any:
+    """One of the kernels above, for one game."""
+    return rules.kernel(function, *arguments_of(function, rules))

@@ -1,0 +1,154 @@
+"""What each slot's next episode will be like: its settings, those that it draws, and its range of seeds."""
+
+import collections
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from raingym.checks import brief, counted, unknown
+from raingym.engine import draws, settings
+from raingym.engine.batch import Batch
+from raingym.engine.records import as_bytes, take
+from raingym.engine.seeds import TRAINING_SEEDS
+from raingym.engine.settings import Range
+from raingym.envs import seeds
+
+SPLITS = ("train", "held_out")
+KEYWORDS = ("seed_range", "randomize", "split")  # that `configure` takes, besides the game's settings
+
+Draw = tuple[str, float, float]  # a setting's name, and the ends of its range
+Plan = tuple[frozenset[Draw] | None, str | None]  # `randomize` and `split`
+
+
+class Configuration:
+    """Keeps a batch's slots as callers have asked. A change that is refused changes nothing."""
+
+    def __init__(self, batch: Batch, values: Mapping[str, Any], fixed: tuple[str, ...]) -> None:
+        """`fixed` are the env's other keywords, which no episode can change."""
+        self._batch, self._fixed = batch, fixed
+        self._randomize, self._split = np.full((2, batch.size), None, object)
+        self._has_draws = False
+        batch.slots["settings"] = settings.record_of(batch.spec.settings, batch.slots.dtype["settings"])
+        self.change(batch.everyone, {"seed_range": None, **values}, each_slot=False)
+
+    def change(self, indices: np.ndarray, values: Mapping[str, Any], each_slot: bool) -> None:
+        """With `each_slot`, a value may be a list that has one for each of the slots."""
+        batch, offered = self._batch, self._batch.spec.settings
+        slots, randomize, split = take(batch.slots, indices), self._randomize[indices], self._split[indices]
+
+        def parsed(name: str, parse: Callable[[Any], Any]) -> list[Any]:
+            return _parse_each(name, values[name], parse, len(indices)) if each_slot else [parse(values[name])]
+
+        for name in values:
+            if name == "seed_range":
+                slots["seed_start"], slots["seed_stop"] = np.reshape(parsed(name, seeds.seed_range), (-1, 2)).T
+            elif name == "randomize":
+                randomize[:] = parsed(name, self._parse_randomize)
+            elif name == "split":
+                split[:] = parsed(name, self._parse_split)
+            else:
+                slots["settings"][name] = parsed(name, functools.partial(offered[name].encode, name))
+        replans = any(
+            values.get(name) is not None or self._has_draws for name in ("randomize", "split") if name in values
+        )
+        plans = _group(randomize, split) if replans or self._has_draws else {(None, None): slice(None)}
+        for plan, members in plans.items():
+            self._check(plan, slots["settings"][members], values)
+        as_bytes(batch.slots)[indices] = as_bytes(slots)
+        if replans:
+            self._randomize[indices], self._split[indices] = randomize, split
+            self._publish_draws()
+
+    def of(self, slot: int) -> dict[str, Any]:
+        """What `change` would have to be given for this slot's next episode to be as it will be."""
+        record, randomize, split = self._batch.slots[slot], self._randomize[slot], self._split[slot]
+        values = settings.read(self._batch.spec.settings, record["settings"])
+        for name, _, _ in self._draws((randomize, split))[0]:
+            del values[name]
+        bounds = (int(record["seed_start"]), int(record["seed_stop"]))
+        values["seed_range"] = None if bounds == TRAINING_SEEDS else bounds
+        if randomize:
+            values["randomize"] = {name: (low, high) for name, low, high in sorted(randomize)}
+        return values | ({"split": split} if split else {})
+
+    def _parse_randomize(self, given: Any) -> frozenset[Draw] | None:
+        if given is not None and not isinstance(given, Mapping):
+            raise ValueError(f"randomize must be a dict of ranges, such as {{'name': (low, high)}}, not {brief(given)}")
+        return frozenset(self._parse_range(name, ends) for name, ends in (given or {}).items()) or None
+
+    def _parse_range(self, name: str, ends: Any) -> Draw:
+        offered = self._batch.spec.settings
+        numbers = [each for each, setting in offered.items() if setting.dtype.kind != "b"]
+        if name not in numbers:
+            if name in (*offered, *KEYWORDS, *self._fixed):
+                raise ValueError(f"randomize cannot vary {name}. It can vary: {', '.join(numbers)}")
+            raise ValueError(unknown(f"{self._batch.spec.id} setting in randomize", name, numbers))
+        if not seeds.is_sequence(ends) or isinstance(ends, range) or len(ends) != 2 or any(e is None for e in ends):
+            raise ValueError(f"In randomize, {name} must be two numbers, (low, high), not {brief(ends)}")
+        low, high = (offered[name].plain(f"Each end of the range of {name}", end) for end in ends)
+        if low > high:
+            raise ValueError(f"In randomize, the range of {name} is reversed: {low:g} is above {high:g}")
+        return name, low, high
+
+    def _parse_split(self, given: Any) -> str | None:
+        if given is None:
+            return None
+        if not isinstance(given, str) or given not in SPLITS:
+            raise ValueError(unknown("split", given, SPLITS))
+        if not self._batch.spec.splits:
+            raise ValueError(f"{self._batch.spec.id} has no split. To vary its settings, use randomize")
+        return str(given)
+
+    def _draws(self, plan: Plan) -> tuple[list[Draw], list[Draw]]:
+        """Those that every episode makes, and those of which it then makes one."""
+        randomize, split = plan
+        varied = self._batch.spec.splits if split else {}
+        always = [*(self._parse_range(name, each.train) for name, each in varied.items()), *sorted(randomize or ())]
+        outside = [(name, ends) for name, each in varied.items() for ends in (each.below, each.above) if ends]
+        return always, [self._parse_range(name, ends) for name, ends in outside if split == "held_out"]
+
+    def _check(self, plan: Plan, records: np.ndarray, given: Mapping[str, Any]) -> None:
+        (always, choices), offered = self._draws(plan), self._batch.spec.settings
+        ranges: dict[str, Range] = {}
+        for name, low, high in always:
+            if name in ranges or name in given:
+                drawer = f"split={plan[1]!r}" if plan[1] and name in self._batch.spec.splits else "randomize"
+                raise ValueError(f"{name} is drawn by {drawer}, so it cannot also be given a value or a range")
+            ranges[name] = (low, high)
+        for moved in [{}, *({name: (low, high)} for name, low, high in choices)]:
+            settings.check_order(offered, records, ranges | moved)
+
+    def _publish_draws(self) -> None:
+        """Write each different plan's draws into the batch's table, once, and point the slots at them."""
+        slots, rows = self._batch.slots, list[Draw]()
+        for plan, members in _group(self._randomize, self._split).items():
+            for mark, some in zip(("first_draw", "first_choice"), self._draws(plan), strict=True):
+                slots[mark][members] = len(rows)
+                rows += some
+            slots["stop_draw"][members] = len(rows)
+        self._batch.use_draws(draws.table(slots.dtype["settings"], rows))
+        self._has_draws = bool(rows)
+
+
+def _parse_each(name: str, given: Any, parse: Callable[[Any], Any], count: int) -> list[Any]:
+    """One value for all the slots, or one for each."""
+    if hasattr(given, "tolist") and np.ndim(given) and not isinstance(given, np.ndarray):  # a tensor
+        given = given.tolist()
+    is_one = not seeds.is_sequence(given)
+    if name == "seed_range" and not is_one:  # itself a pair
+        is_one = isinstance(given, range) or not any(each is None or seeds.is_sequence(each) for each in given)
+    if is_one:
+        return [parse(given)]
+    if len(given) != count:
+        raise ValueError(f"{name} must be one value, or one for each of {counted(count, 'slot')}, not {len(given):,}")
+    return [parse(each) for each in given]
+
+
+def _group(randomize: np.ndarray, split: np.ndarray) -> dict[Plan, Any]:
+    """The places at which each plan stands."""
+    places = collections.defaultdict(list)
+    for place, plan in enumerate(zip(randomize, split, strict=True)):
+        places[plan].append(place)
+    return places

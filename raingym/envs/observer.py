@@ -1,0 +1,98 @@
+"""The kind of observation that a caller chose: its space, its names, and how it is made from a batch."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from raingym.checks import true_or_false, unknown, whole_number
+from raingym.engine import scene
+from raingym.engine.batch import Batch
+from raingym.envs.stack import MAX_FRAMES, stacked_space
+from raingym.games.game import Game
+from raingym.render import palettes, pixels
+from raingym.render.tokens import MAX_TOKENS, Tokenizer
+
+OBS_TYPES = ("vector", "entities", "pixels", "tokens")
+KEYWORDS = ("obs_type", "pixel_size", "grayscale", "channels_first", "palette", "max_tokens", "frame_stack")
+
+
+class Observer:
+    """Each of the `KEYWORDS` is an attribute. `frame_space` is that of one frame, and `space` that of the stack."""
+
+    def __init__(
+        self,
+        game: Game,
+        obs_type: str = "vector",
+        pixel_size: int = 84,
+        grayscale: bool = False,
+        channels_first: bool = False,
+        palette: str = "default",
+        max_tokens: int | None = None,
+        frame_stack: int = 1,
+    ) -> None:
+        self.obs_type = _one_of("obs_type", obs_type, OBS_TYPES)
+        self.pixel_size = whole_number("pixel_size", pixel_size, pixels.MIN_SIZE, pixels.MAX_SIZE)
+        self.grayscale = true_or_false("grayscale", grayscale)
+        self.channels_first = true_or_false("channels_first", channels_first)
+        self.palette = _one_of("palette", palette, palettes.NAMES)
+        self.max_tokens = None if max_tokens is None else whole_number("max_tokens", max_tokens, 1, MAX_TOKENS)
+        self.frame_stack = whole_number("frame_stack", frame_stack, 1, MAX_FRAMES)
+        self.named_axis = 0 if self.obs_type == "pixels" and self.channels_first else -1
+        self.frame_space, self.names = self._describe(game)
+        self.space = self.frame_space
+        if self.frame_stack > 1:
+            self.space = stacked_space(self.frame_space, self.frame_stack, self.named_axis)
+            ages = [f"[-{age}]" if age else "" for age in reversed(range(self.frame_stack))]
+            self.names = tuple(name + age for age in ages for name in self.names)
+        self._tables: np.ndarray | None = None
+
+    def frames(self, batch: Batch, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """What these slots show now, with no stack. It may be written in `out`."""
+        if self.obs_type == "vector":
+            return batch.vectors(indices)
+        if self.obs_type == "entities":
+            return batch.tables(indices, out)
+        if out is None:
+            out = np.empty((len(indices), *self.frame_space.shape), self.frame_space.dtype)
+        if self._tables is None:
+            self._tables = np.empty((batch.size, batch.spec.rows, len(scene.COLUMNS)), np.float32)
+        tables = batch.tables(indices, self._tables[: len(indices)])
+        if self.obs_type == "tokens":
+            self._tokenizer.fill(tables, batch.workers, out)
+            return out
+        chosen = None if self.palette == "default" else palettes.choices(batch.games["episode_seed"][indices])
+        if self.channels_first and not self.grayscale:
+            out[...] = self._painter.paint(tables, batch.workers, chosen).transpose(0, 3, 1, 2)
+        else:
+            self._painter.paint(tables, batch.workers, chosen, out)
+        return out
+
+    def bytes_a_slot(self, game: Game) -> int:
+        """Of one step's observation, of what it is made from, and of the stack that is kept."""
+        table = game.rows * scene.LOWS.nbytes if self.obs_type in ("pixels", "tokens") else 0
+        return table + self.space.low.nbytes * (1 if self.frame_stack == 1 else 2)
+
+    def _describe(self, game: Game) -> tuple[spaces.Box, tuple[str, ...]]:
+        if self.obs_type == "vector":
+            names, least, most, _ = zip(*game.features, strict=True)
+            return spaces.Box(np.array(least, np.float32), np.array(most, np.float32)), names
+        if self.obs_type == "entities":
+            lows, highs = (np.tile(ends, (game.rows, 1)) for ends in (scene.LOWS, scene.HIGHS))
+            return spaces.Box(lows, highs), scene.COLUMNS
+        if self.obs_type == "tokens":
+            self._tokenizer = Tokenizer(game.look, game.rows, self.max_tokens)
+            return spaces.Box(-1, 1, self._tokenizer.shape, np.float32), self._tokenizer.names
+        self._painter = pixels.Painter(game.look, self.pixel_size, self.grayscale, self.palette)
+        height, width, channels = self._painter.shape
+        shape = (channels, height, width) if self.channels_first else (height, width, channels)
+        return spaces.Box(0, 255, shape, np.uint8), ("gray",) if self.grayscale else ("red", "green", "blue")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_tables": None}
+
+
+def _one_of(name: str, value: Any, known: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in known:
+        raise ValueError(unknown(name, value, known))
+    return value

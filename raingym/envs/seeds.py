@@ -1,0 +1,64 @@
+"""Callers' seeds, checked and turned into the words that start random streams."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+from raingym.checks import brief, whole_number
+from raingym.engine.seeds import FROM_STREAM, MAX_EPISODE_SEED, TRAINING_SEEDS
+
+
+def words(seed: Any, count: int) -> np.ndarray:
+    """The words for `seed`, `seed + 1` and so on."""
+    first = whole_number("seed", seed, 0)
+    if first + count < 2**63:
+        return np.arange(first, first + count, dtype=np.int64)
+    return np.array([word(first + offset) for offset in range(count)], np.int64)
+
+
+def for_slots(seed: Any, indices: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of these slots, those that `reset`'s seed, or list of seeds for the whole batch, reseeds; and their words."""
+    if not is_sequence(seed):
+        return indices, words(seed, size)[indices]
+    if len(seed) != size:
+        raise ValueError(f"A list of seeds must have one for each of the {size} slots, not {len(seed)}")
+    indices = indices[[seed[index] is not None for index in indices]]
+    return indices, np.array([word(seed[index]) for index in indices], np.int64)
+
+
+def word(seed: Any) -> int:
+    """The word for one seed of any size."""
+    number = whole_number("seed", seed, 0)
+    if number < 2**63:
+        return number
+    return int.from_bytes(hashlib.sha256(hex(number).encode()).digest()[:8], "little", signed=True)
+
+
+def episode_seeds(given: Any, count: int) -> np.ndarray:
+    """The option `episode_seed` for `count` slots: None, one for all, or one each."""
+    if not is_sequence(given):
+        return np.full(count, _episode_seed(given), np.int64)
+    if len(given) != count:
+        raise ValueError(f"episode_seed must be one seed or a list of {count}, not a list of {len(given)}")
+    return np.array([_episode_seed(each) for each in given], np.int64)
+
+
+def seed_range(given: Any) -> tuple[int, int]:
+    """The keyword `seed_range`, as its start and stop."""
+    if given is None:
+        return TRAINING_SEEDS
+    if isinstance(given, range) and given.step == 1:
+        given = (given.start, given.stop)
+    if isinstance(given, range) or not is_sequence(given) or len(given) != 2:
+        raise ValueError(f"seed_range must be None or (start, stop), not {brief(given)}")
+    start = whole_number("The start of seed_range", given[0], 0, TRAINING_SEEDS[1] - 1)
+    return start, whole_number("The stop of seed_range", given[1], start + 1, TRAINING_SEEDS[1])
+
+
+def is_sequence(given: Any) -> bool:
+    return isinstance(given, list | tuple | range) or (isinstance(given, np.ndarray) and given.ndim > 0)
+
+
+def _episode_seed(given: Any) -> int:
+    return FROM_STREAM if given is None else whole_number("episode_seed", given, 0, MAX_EPISODE_SEED)

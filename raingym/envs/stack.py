@@ -1,0 +1,43 @@
+"""The last few observations of each slot, side by side, as Stable-Baselines3's `VecFrameStack` gives them."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+MAX_FRAMES = 64
+
+
+def stacked_space(space: spaces.Box, depth: int, axis: int) -> spaces.Box:
+    """Frames from before the episode began are 0, so the bounds take that in."""
+    ends = np.minimum(space.low, 0), np.maximum(space.high, 0)
+    low, high = (np.concatenate([end] * depth, axis) for end in ends)
+    return spaces.Box(low, high, dtype=space.low.dtype.type)
+
+
+class Stack:
+    """The oldest frame comes first. `axis` is the first or the last of a frame."""
+
+    def __init__(self, frame: spaces.Box, size: int, depth: int, axis: int) -> None:
+        self.frames = np.zeros((size, *stacked_space(frame, depth, axis).shape), frame.dtype)
+        # The run of one frame's bytes that stays together, which NumPy then moves as one item.
+        run = frame.low.nbytes if axis == 0 else frame.shape[-1] * frame.low.itemsize
+        self._depth, self._run = depth, np.dtype(np.uint8 if run == 1 else (np.void, run))
+
+    def push(self, newest: np.ndarray) -> None:
+        """Add a frame to every slot. One move shifts them all, and what it spills into a neighbour is written over."""
+        runs = self._runs(self.frames).reshape(-1)
+        every_byte = runs.view(np.uint8)
+        every_byte[: -self._run.itemsize] = every_byte[self._run.itemsize :]
+        runs[self._depth - 1 :: self._depth] = self._runs(newest).reshape(-1)
+
+    def restart(self, slots: np.ndarray, first: np.ndarray) -> None:
+        self.frames[slots] = 0
+        if len(slots):
+            self._runs(self.frames)[slots, self._depth - 1 :: self._depth] = self._runs(first)
+
+    def _runs(self, frames: np.ndarray) -> np.ndarray:
+        return frames.reshape(len(frames), -1).view(self._run)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, frames=np.require(state["frames"], requirements=["O", "W"]))
