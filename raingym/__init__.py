@@ -1,6 +1,7 @@
 """Three arcade games as Gymnasium environments. Importing this package registers their ids.
 
-The names in `__all__` are the public ones. They load on first use, so that the import itself stays light.
+`IDS` holds the built-in ids, and `TEST_SEEDS` the episode seeds that evaluation plays and training never meets. The
+other names load on first use, so that the import itself stays light.
 """
 
 import importlib

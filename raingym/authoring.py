@@ -1,4 +1,9 @@
-"""All that a game of your own needs. `raingym.register` gives it an id, and `raingym.check_game` tests it."""
+"""All that a game of your own needs. `raingym.register` gives it an id, and `raingym.check_game` tests it.
+
+The field is a square of `FIELD` pixels, and games run at `FRAME_RATE` frames a second. A game's phase is `PLAYING`,
+`OVER`, or `DECIDING` while time stands still for a choice. A kind's shape is `DISC`, `SQUARE`, `DIAMOND`, `BAR` or
+`HIDDEN`. `Array` is the type of a field that has a length, and `f32` makes a number a float32.
+"""
 
 from typing import TYPE_CHECKING, Any
 

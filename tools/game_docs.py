@@ -96,8 +96,10 @@ def tables(family: Sequence[Game]) -> str:
                 "Entities",
                 f"Rows: {rows}. The columns are `kind`, `x`, `y`, `vx`, `vy`, `size` and `value`. Where one number is "
                 "described, it is the `value`; the `size` of such a row is the length of its bar in the pixels.",
-                ["Kind", "Name", "Meaning"],
-                lambda game: [(n, f"`{kind.name}`", kind.doc) for n, kind in sorted(game.look.kinds.items())],
+                ["Kind", "Name", "Meaning", "Token unit"],
+                lambda game: [
+                    (n, f"`{kind.name}`", kind.doc, f"{kind.unit:g}") for n, kind in sorted(game.look.kinds.items())
+                ],
             ),
             section(
                 "Settings",

@@ -10,7 +10,7 @@ import numpy as np
 
 
 class Action(NamedTuple):
-    """One discrete action."""
+    """One discrete action: steering `x` and `y` in [-1, 1], which is held, and a `button`, which is pressed once."""
 
     name: str
     x: float = 0

@@ -14,7 +14,11 @@ OVER = 2
 
 
 class Episode:
-    """The base of every game's state. Each episode starts from all zeros."""
+    """The base of every game's state, which a subclass extends with `whole`, `real` and `flag` fields.
+
+    Rules read `settings` and `frame`, add to `score`, and set `phase` and `is_success`. While they keep `idle` true, a
+    step goes on with no action. Each episode starts from all zeros.
+    """
 
     settings: EngineSettings
     episode_seed: int = whole(0, 2**63 - 1)

@@ -1,7 +1,7 @@
 """A digest of what a function would compile to: its code, and every function and constant that the code reaches.
 
 It is taken from the live objects, not from files. So it sees helpers wherever they are defined and values that a rule
-closes over, and it is blind to comments, messages and where the package is installed.
+closes over, and it is blind to comments, docstrings and where the package is installed.
 """
 
 import enum
@@ -60,12 +60,14 @@ class _Walk:
         if isinstance(value, ModuleType):
             yield from self._named(vars(value), names)
             return
-        # The module's name counts, since Numba imports it when it loads a kernel.
         names = tuple(_names_in(value.__code__))
         closed_over = tuple(cell.cell_contents for cell in value.__closure__ or ())
         # What Numba compiles in its place, if it has been overloaded.
         stand_ins = tuple(getattr(each, "_overload_func", each.generic) for each in self._templates.get(id(value), ()))
-        yield from self.parts((value.__module__, value.__code__, value.__defaults__, closed_over, stand_ins), names)
+        constants = tuple(None if each is value.__doc__ else each for each in value.__code__.co_consts)
+        code = value.__code__.replace(co_consts=constants)
+        # The module's name counts, since Numba imports it when it loads a kernel.
+        yield from self.parts((value.__module__, code, value.__defaults__, closed_over, stand_ins), names)
         yield from self._named(value.__globals__, names)
 
     def _named(self, space: dict[str, Any], names: tuple[str, ...]) -> Iterator[Any]:

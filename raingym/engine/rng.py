@@ -43,20 +43,20 @@ def _fraction(word: int) -> float:
 
 @rule
 def random(game: Episode) -> float:
-    """A number in [0, 1)."""
+    """A random number in [0, 1), from the episode's own stream."""
     game.rng = advance(game.rng, 1)
     return _fraction(game.rng)
 
 
 @rule
 def uniform(game: Episode, low: float, high: float) -> float:
-    """A number from `low` up to `high`."""
+    """A random number from `low` up to `high`."""
     return f32(low) + (f32(high) - f32(low)) * random(game)
 
 
 @rule
 def integer(game: Episode, low: int, high: int) -> int:
-    """A whole number from `low` to `high`, both included."""
+    """A random whole number from `low` to `high`, both included."""
     game.rng = advance(game.rng, 1)
     return low + ((mix(game.rng) & (2**32 - 1)) * (high - low + 1) >> 32)
 

@@ -22,7 +22,7 @@ GAUGE_HEIGHT = 16  # px
 def put(
     table: np.ndarray, row: int, kind: int, x: float, y: float, vx: float, vy: float, size: float, value: float
 ) -> int:
-    """Write one row, and return the index of the next."""
+    """Write one row of the entity table, and return the index of the next. `size` is a radius, in pixels."""
     if row >= len(table):
         raise IndexError("the game has more entities than its table has rows")
     table[row, KIND] = kind
@@ -37,7 +37,7 @@ def put(
 
 @rule
 def status(table: np.ndarray, row: int, kind: int, value: float) -> int:
-    """Write a row that is only a number."""
+    """Write a row that is only a number, and return the index of the next."""
     return put(table, row, kind, f32(0), f32(0), f32(0), f32(0), f32(0), f32(value))
 
 
@@ -50,7 +50,7 @@ def gauge(table: np.ndarray, row: int, kind: int, value: float, full: float, pla
 
 
 class Entity(NamedTuple):
-    """One row of the table."""
+    """One row of the entity table."""
 
     kind: int
     x: float

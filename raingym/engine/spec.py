@@ -21,7 +21,7 @@ class Feature(NamedTuple):
 
 
 class Option(NamedTuple):
-    """A reset option. `parse` checks the caller's value before any game is touched."""
+    """A reset option. `parse` checks the caller's value, and returns a function that edits a newly reset record."""
 
     parse: Callable[[Any], Edit]
     doc: str

@@ -16,7 +16,7 @@ from raingym.envs.snapshot import State
 
 
 class Env(Seeded, gymnasium.Env):
-    """What `gym.make` returns, under its wrappers."""
+    """What `gym.make` returns, as `env.unwrapped`."""
 
     metadata = metadata()
 

@@ -33,6 +33,8 @@ class Box(NamedTuple):
 
 
 class Canvas:
+    """What a picture draws on. Lengths are in pixels of the field, and a paint is RGB, or RGBA to be translucent."""
+
     def __init__(self, surface: Surface, flash: float = 1.0) -> None:
         """`flash` is the share of its full brightness that a sudden light may have."""
         self.surface, self.flash = surface, flash

@@ -1,6 +1,7 @@
 """The examples in the README and the docs run, their commands parse, and their links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import sys
 import textwrap
@@ -57,10 +58,27 @@ def test_commands_parse_and_name_real_ids(page):
             continue
         assert name in group.commands, f"raingym {name}"
         group.commands[name].make_context(f"raingym {name}", list(words))
-        assert {word for word in words if re.fullmatch(r"\w+-v\d+", word)} <= set(games.IDS)
+        assert {word for word in words if re.fullmatch(r"\w+-v\d+", word)} <= {*games.IDS, "Firefly-v0"}
 
 
 def test_links_lead_to_files():
     links = [(page, link) for page in PAGES for link in LINK.findall(FENCE.sub("", page.read_text(encoding="utf-8")))]
     assert links
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_page_is_that_of_the_docstrings():
+    tool = runpy.run_path(str(ROOT / "tools" / "reference_docs.py"))
+    assert tool["PAGE"].read_text(encoding="utf-8") == tool["page"](), "run tools/reference_docs.py"
+
+
+def test_the_architecture_page_names_every_file_that_uses_numbas_low_level_interfaces():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    low_level = re.compile(r"^from (numba\.core|llvmlite)", re.MULTILINE)
+    users = {path.name for path in (ROOT / "raingym").rglob("*.py") if low_level.search(path.read_text("utf-8"))}
+    assert set(re.findall(r"(\w+\.py)` ", page.partition("## Numba's low-level")[2].partition("\n## ")[0])) == users
+
+
+def test_the_excerpts_of_firefly_are_in_its_file():
+    source = (ROOT / "examples" / "firefly" / "firefly.py").read_text(encoding="utf-8")
+    assert {block in source for _, block in blocks(ROOT / "docs" / "new-games.md", "py")} == {True}

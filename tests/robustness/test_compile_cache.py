@@ -140,7 +140,9 @@ def test_an_edit_to_a_message_or_a_comment_compiles_nothing(build, tmp_path):
     assert build() == (ANSWER, "compiled")
     shutil.copytree(ROOT / "raingym", install / "raingym", ignore=shutil.ignore_patterns("__pycache__"))
     for path in (install / "raingym" / "checks.py", install / "raingym" / "engine" / "rng.py", install / "toy.py"):
-        path.write_text("# a note\n" + path.read_text("utf-8").replace("must be", "has to be"), "utf-8")
+        path.write_text(
+            "# a note\n" + path.read_text("utf-8").replace("must be", "has to be").replace("so many", "any"), "utf-8"
+        )
     assert run_python("import toy; print(*toy.build())", cwd=install) == f"{ANSWER} loaded"
 
 
