@@ -56,10 +56,14 @@ def expert_checksum(env_id):
     agent, digest = raingym_agents.make("expert", env_id), hashlib.sha256()
     envs = gym.make_vec(env_id, EXPERT_SLOTS, obs_type=agent.obs_type, continuous=agent.continuous)
     results, ended = envs.reset(seed=1), np.zeros(EXPERT_SLOTS, bool)
+    state = starting = ending = None
     for _ in range(EXPERT_STEPS):
-        results = envs.step(agent.predict(results[0], deterministic=True)[0])
+        actions, state = agent.predict(results[0], state, starting, deterministic=True)
+        starting = ending  # the step after an ending is a reset
+        results = envs.step(actions)
         absorb(digest, results)
-        ended |= results[2]
+        ending = results[2]
+        ended |= ending
         if ended.all():
             break
     return digest.hexdigest()[:32]

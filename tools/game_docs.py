@@ -26,6 +26,8 @@ GIFS = {
     "FloodStorm-v0": 11,
     "Flood-v0": 16,
     "Boomshine-v0": 60,
+    "RaindropNight-v0": 24,
+    "FloodNight-v0": 19,
 }  # and the second that each starts at
 GIF_SECONDS, GIF_SIZE, GIF_RATE = 6, 320, 20
 
@@ -126,9 +128,9 @@ def rewritten(text: str) -> str:
 def expert_frames(env_id: str) -> Iterator[np.ndarray]:
     agent = raingym_agents.make("expert", env_id)
     env: Any = gymnasium.make(env_id, obs_type=agent.obs_type).unwrapped
-    (observation, _), ended = env.reset(seed=1), False
+    (observation, _), state, ended = env.reset(seed=1), None, False
     while not ended:
-        action = agent.predict(observation)[0]
+        action, state = agent.predict(observation, state)
         yield from env.core.batch.frames(0, env.core.actions(action, ()))
         observation, _, ended, _, _ = env.step(action)
 

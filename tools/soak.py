@@ -52,8 +52,14 @@ def player(style: str, env_id: str, envs: Any, rng: np.random.Generator) -> Any:
     if style == "random":
         return lambda observations: space.sample()
     if style == "expert":
-        agent = raingym_agents.make("expert", env_id)
-        return lambda observations: agent.predict(observations, deterministic=True)[0]
+        agent, state = raingym_agents.make("expert", env_id), None
+
+        def play(observations: np.ndarray) -> np.ndarray:
+            nonlocal state
+            actions, state = agent.predict(observations, state)
+            return actions
+
+        return play
     held = space.sample()
     if style == "constant":
         return lambda observations: held

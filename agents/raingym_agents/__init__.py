@@ -15,23 +15,22 @@ __all__ = ["make", "names"]
 _BATCH_KEYWORDS = ("num_threads", "max_episode_steps", "autoreset_mode", "copy")  # they mean nothing to an agent
 
 # The scripted agents of each id. Where the expert is the strongest script that we have, it is the planner too.
-_RAINDROP = {"greedy": "raindrop.greedy:Chaser", "expert": "raindrop.expert:Kinematic"}
-_STORY = {"greedy": "raindrop.greedy:Spender", "expert": "raindrop.expert:Shopper"}
-_FLOOD = {"greedy": "flood.greedy:Grabber", "expert": "flood.expert:Planner"}
-_BOOMSHINE = {"greedy": "boomshine.greedy:Hottest", "expert": "boomshine.expert:Search"}
-_SCRIPTED = {
-    "Raindrop-v0": _RAINDROP,
-    "RaindropSurvival-v0": _RAINDROP,
-    "RaindropStory-v0": _STORY,
-    "Flood-v0": _FLOOD,
-    "FloodStorm-v0": _FLOOD,
-    "Boomshine-v0": _BOOMSHINE,
-    "BoomshineClassic-v0": _BOOMSHINE,
+_LADDERS = {
+    "Raindrop-v0": ("raindrop", "greedy:Chaser", "expert:Kinematic", "planner:Planner"),
+    "RaindropSurvival-v0": ("raindrop", "greedy:Chaser", "expert:Kinematic", "planner:Planner"),
+    "RaindropStory-v0": ("raindrop", "greedy:Spender", "expert:Shopper", "planner:Investor"),
+    "Flood-v0": ("flood", "greedy:Grabber", "expert:Planner", "expert:Planner"),
+    "FloodStorm-v0": ("flood", "greedy:Grabber", "expert:Planner", "expert:Planner"),
+    "Boomshine-v0": ("boomshine", "greedy:Hottest", "expert:CampaignSearch", "expert:CampaignSearch"),
+    "BoomshineClassic-v0": ("boomshine", "greedy:Hottest", "expert:Search", "expert:PatientSearch"),
+    "RaindropNight-v0": ("raindrop", "greedy:Chaser", "night:NightCatcher", "planner:Planner"),
+    "FloodNight-v0": ("flood", "greedy:Grabber", "night:NightPlanner", "night:NightPlanner"),
 }
+_RUNGS = ("greedy", "expert", "planner")
 
 
 def names(env_id: str) -> tuple[str, ...]:
-    """The agents that can play an id."""
+    """The names of the agents that can play an id, for `make`."""
     return tuple(_classes(env_id))
 
 
@@ -45,22 +44,29 @@ def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
     classes = _classes(env_id)
     keywords = {key: value for key, value in keywords.items() if key not in _BATCH_KEYWORDS}
     if name in classes:
-        return pkgutil.resolve_name(classes[str(name)])(env_id, **keywords)
+        agent = pkgutil.resolve_name(classes[str(name)])(env_id, **keywords)
+        agent.name = name
+        return agent
     if path := find_model(name):
         return pkgutil.resolve_name("raingym_agents.model:Model")(path, env_id, **keywords)
     if os.path.isdir(name):
         raise FileNotFoundError(f"There is no model.zip in the folder {os.fspath(name)!r}")
     if os.path.dirname(name) or os.fspath(name).endswith(".zip"):
         raise FileNotFoundError(f"There is no model at {os.fspath(name)!r}")
+    if name in _classes("Raindrop-v0"):
+        raise ValueError(
+            f"{env_id} has no {name} agent, only {', '.join(classes)}. Or give the path of a trained model."
+        )
     raise ValueError(unknown("agent", os.fspath(name), classes) + " Or give the path of a trained model.")
 
 
 def _classes(env_id: str) -> dict[str, str]:
-    scripted = _SCRIPTED.get(games.load(env_id).id, {})
-    classes = {"random": "uniform:Random", **scripted}
-    if expert := scripted.get("expert"):
-        classes.setdefault("planner", expert)
-        if expert.startswith("raindrop."):
-            classes["kinematic"] = expert
-    classes["ppo"] = "shipped:Shipped"
+    """A variant of one of our ids has the agents of that id. Somebody else's game has only `random`."""
+    game, classes = games.load(env_id), {"random": "uniform:Random"}
+    if ladder := _LADDERS.get(game.base or game.id):
+        folder, *rungs = ladder
+        classes |= {name: f"{folder}.{rung}" for name, rung in zip(_RUNGS, rungs, strict=True)}
+        if folder == "raindrop":
+            classes["kinematic"] = classes["expert"]
+        classes["ppo"] = "shipped:Shipped"
     return {name: f"{__name__}.{path}" for name, path in classes.items()}

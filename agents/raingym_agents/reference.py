@@ -1,25 +1,43 @@
-"""Measures the scores that normalisation rests on: `python -m raingym_agents.reference [ID ...]` rewrites them."""
+"""Measures our agents under the protocol: `python -m raingym_agents.reference [ID ...]` rewrites their stored scores.
+
+Those of `random` and `expert` are the anchors of normalisation. The rest are the other rungs of the ladder.
+"""
 
 import json
 import sys
+from collections.abc import Iterable
+from pathlib import Path
 
 import raingym
 import raingym_agents
-from raingym.benchmark.protocol import REFERENCE_FILE, reference_scores
+from raingym.benchmark.protocol import LADDER_FILE, REFERENCE_FILE
 from raingym.files import write_atomically
 
-AGENTS = ("random", "expert")
+ANCHORS = ("random", "expert")
 
 
-def reports(env_id: str) -> dict[str, raingym.Report]:
-    return {name: raingym.evaluate(raingym_agents.make(name, env_id), env_id) for name in AGENTS}
+def rungs(env_id: str) -> list[str]:
+    """The agents beside the anchors. A planner that is the expert is not one."""
+    expert, planner = (type(raingym_agents.make(name, env_id)) for name in ("expert", "planner"))
+    return ["greedy", "ppo", *(["planner"] if planner is not expert else [])]
+
+
+def reports(env_id: str, names: Iterable[str] = ANCHORS) -> dict[str, raingym.Report]:
+    return {name: raingym.evaluate(raingym_agents.make(name, env_id), env_id) for name in names}
 
 
 def means(measured: dict[str, raingym.Report]) -> dict[str, float]:
     return {name: report.mean_return for name, report in measured.items()}
 
 
+def store(path: Path, env_id: str, scores: dict[str, float]) -> None:
+    document = json.loads(path.read_text("utf-8"))
+    document["scores"][env_id] = scores
+    write_atomically(path, (json.dumps(document, indent=2) + "\n").encode())
+    print(env_id, scores, flush=True)
+
+
 if __name__ == "__main__":
-    scores = {**reference_scores(), **{env_id: means(reports(env_id)) for env_id in sys.argv[1:] or raingym.IDS}}
-    write_atomically(REFERENCE_FILE, (json.dumps({"version": 1, "scores": scores}, indent=2) + "\n").encode())
-    print(json.dumps(scores, indent=2))
+    for chosen in sys.argv[1:] or raingym.IDS:
+        store(REFERENCE_FILE, chosen, means(reports(chosen)))
+        store(LADDER_FILE, chosen, means(reports(chosen, rungs(chosen))))

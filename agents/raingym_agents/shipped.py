@@ -27,7 +27,9 @@ class Shipped(Agent):
             raise ValueError(
                 "The ppo agent has discrete actions. For continuous ones: raingym train --set continuous=true"
             )
-        self.network, self.about = Network.from_bytes(FORMAT.read(POLICIES / f"{self.game.id}.policy"))
+        self.network, self.about = Network.from_bytes(
+            FORMAT.read(POLICIES / f"{self.game.base or self.game.id}.policy")
+        )
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         return self.network(observations)

@@ -11,6 +11,7 @@ from raingym.games.game import Game
 TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
 EPISODES = 100  # the protocol plays this many of them, from the first
 REFERENCE_FILE = Path(__file__).with_name("reference.json")  # written by `python -m raingym_agents.reference`
+LADDER_FILE = REFERENCE_FILE.with_name("ladder.json")  # likewise
 
 
 def default_settings(game: Game) -> dict[str, Any]:
@@ -22,6 +23,12 @@ def default_settings(game: Game) -> dict[str, Any]:
 def reference_scores() -> dict[str, dict[str, float]]:
     """For each id, the mean scores of `random` and `expert` under the protocol."""
     return json.loads(REFERENCE_FILE.read_text("utf-8"))["scores"]
+
+
+def ladder(env_id: str) -> dict[str, float]:
+    """The mean score of each of our agents under the protocol. `planner` is left out where it is the expert."""
+    others = json.loads(LADDER_FILE.read_text("utf-8"))["scores"].get(env_id, {})
+    return {**reference_scores().get(env_id, {}), **others}
 
 
 def normalize(env_id: str, score: Any) -> Any:

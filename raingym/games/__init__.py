@@ -23,6 +23,8 @@ _TABLE = {
     "FloodStorm-v0": "raingym.games.flood.config:STORM",
     "Boomshine-v0": "raingym.games.boomshine.config:CAMPAIGN",
     "BoomshineClassic-v0": "raingym.games.boomshine.config:CLASSIC",
+    "RaindropNight-v0": "raingym.games.raindrop.config:NIGHT",
+    "FloodNight-v0": "raingym.games.flood.config:NIGHT",
 }
 IDS = tuple(_TABLE)
 ENTRY_POINTS = "raingym.games"

@@ -16,9 +16,6 @@ from raingym.games.boomshine.state import DIAMETERS, RATES, Boomshine
 from raingym_agents.base import Agent
 
 WAIT = 0
-PAUSE = 120  # frames between the moments at which clicks are tried
-MOST_MOMENTS = 8
-MOMENTS_ONCE_SAFE = {"Boomshine-v0": 1, "BoomshineClassic-v0": 6}  # fewer in a campaign, which has twelve levels
 GOAL_WORTH, CLICK_WORTH = 1000, 3  # in points
 MEMORY = 2**20  # scenes whose planned actions are kept
 _AGES = {(diameter / 2, rate): age for age, (diameter, rate) in enumerate(zip(DIAMETERS, RATES, strict=True))}
@@ -49,7 +46,12 @@ def try_clicks(games: np.ndarray, controls: np.ndarray, worth: np.ndarray) -> No
 
 
 class Search(Agent):
+    """It stops looking ahead early, once it has a click that reaches the goal."""
+
     obs_type = "entities"
+    pause = 120  # frames between the moments at which clicks are tried
+    most_moments = 8
+    moments_once_safe = 6
 
     def __init__(self, env_id: str, **keywords: Any) -> None:
         super().__init__(env_id, **keywords)
@@ -72,11 +74,11 @@ class Search(Agent):
         """The best number of steps to wait, and the click to make then."""
         rules, frameskip = self.game.rules, self.settings["frameskip"]
         games, worth = self._rebuild(table), np.full(len(self.controls), -GOAL_WORTH, np.int64)
-        pause = -(-PAUSE // frameskip)
-        moments = min(MOST_MOMENTS, (_value(table, look.CLOCK) - 1) // (pause * frameskip) + 1)
+        pause = -(-self.pause // frameskip)
+        moments = min(self.most_moments, (_value(table, look.CLOCK) - 1) // (pause * frameskip) + 1)
         best, plan = -GOAL_WORTH, (0, WAIT)
         for moment in range(moments):
-            if moment >= MOMENTS_ONCE_SAFE[self.game.id] and best > GOAL_WORTH / 2:
+            if moment >= self.moments_once_safe and best > GOAL_WORTH / 2:
                 break
             rules.kernel(try_clicks, array(np.float32, 2), array(np.int64))(games, self.controls, worth)
             if worth.max() > best:
@@ -112,6 +114,17 @@ class Search(Agent):
         settings["clicks"], settings["gold_points"] = 1, _value(table, look.GOLD)
         settings["mine_cost"] = -_value(table, look.MINE)
         return games
+
+
+class CampaignSearch(Search):
+    moments_once_safe = 1  # a campaign has twelve levels to search
+
+
+class PatientSearch(Search):
+    """Classic's planner: it tries more moments, and all of them."""
+
+    pause = 60
+    most_moments = moments_once_safe = 16
 
 
 def _value(table: np.ndarray, kind: int) -> int:

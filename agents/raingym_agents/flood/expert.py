@@ -2,7 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,13 @@ URGENCY = 0.1  # the extra worth of a prize that the water will soon reach, whic
 CENTRE_PULL = 1e-4  # points a px: between equal routes, end near the middle, ready for the next level
 TOLERANCE = 0.02  # px by which a scene may differ from the plan
 MEMORY = 2**14  # levels whose plans are kept
+
+
+class Moment(NamedTuple):
+    frames_left: int
+    player: list[float]
+    water: float
+    growth: float
 
 
 @dataclass(frozen=True)
@@ -55,30 +62,31 @@ class Planner(Agent):
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         tables = observations.astype(np.float32)
-        clocks, waters, players = (_first(tables, kind) for kind in (look.CLOCK, look.WATER, look.PLAYER))
         last_puddles = tables[np.arange(len(tables)), (tables[:, :, KIND] == look.PLAYER).argmax(axis=1) - 1]
-        actions = []
-        for table, clock, water, player, puddle in zip(
-            tables, clocks.tolist(), waters.tolist(), players.tolist(), last_puddles.tolist(), strict=True
-        ):
+        choices = []
+        for table, moment, puddle in zip(tables, moments(tables), last_puddles.tolist(), strict=True):
             # One puddle tells levels apart: by its place, or by its speed if it drifts.
             marks = (abs(puddle[VX]), abs(puddle[VY])) if puddle[KIND] == look.DRIFTER else (puddle[X], puddle[Y])
-            level, moment = (*marks, water[VALUE]), (int(clock[VALUE]), player[X : Y + 1], water[SIZE], water[VALUE])
-            action = self._plans[level].action(*moment) if level in self._plans else None
-            if action is None:
-                plan = self._plans[level] = self._plan(table)
-                action = plan.actions[0]
-            actions.append(action)
+            level = (*marks, moment.growth)
+            choice = self._plans[level].action(*moment) if level in self._plans else None
+            if choice is None:
+                plan = self._plans[level] = self.plan(table)
+                choice = plan.actions[0]
+            choices.append(choice)
         if len(self._plans) > MEMORY:
             self._plans = dict(itertools.islice(self._plans.items(), MEMORY // 2, None))
+        return self.steer(choices, tables)
+
+    def steer(self, choices: list[int], tables: np.ndarray) -> np.ndarray:
+        """The actions that make the planned moves."""
         if self.continuous:
-            return self._controls[actions] * self._throttle(players[:, [VALUE]])
-        return np.array(actions, np.int64)
+            return self._controls[choices] * self._throttle(first_rows(tables, look.PLAYER)[:, [VALUE]])
+        return np.array(choices, np.int64)
 
     def _throttle(self, max_speed: Any) -> Any:
         return np.minimum(CRUISE / max_speed, 1) if self.continuous else 1
 
-    def _plan(self, table: np.ndarray) -> Plan:
+    def plan(self, table: np.ndarray) -> Plan:
         scene, stride = Scene(table), self._stride
         player, water, frames_left = scene.one(look.PLAYER), scene.one(look.WATER), int(scene.value(look.CLOCK))
         if frames_left <= 0:  # the game ended on a level's last frame
@@ -132,11 +140,17 @@ class Planner(Agent):
         return games
 
 
+def moments(tables: np.ndarray) -> list[Moment]:
+    """What a plan is checked against, for each table of a batch."""
+    rows = zip(*(first_rows(tables, kind).tolist() for kind in (look.CLOCK, look.PLAYER, look.WATER)), strict=True)
+    return [Moment(int(clock[VALUE]), player[X : Y + 1], water[SIZE], water[VALUE]) for clock, player, water in rows]
+
+
 def _worths(table: np.ndarray, frames_left: int, growth: float) -> np.ndarray:
     """What each prize is worth to the search. It does not foresee a sponge's effect, and plans anew after one."""
     prizes, puddles = _rows(table, look.PRIZES), _rows(table, look.PUDDLES)
     offsets = prizes[:, np.newaxis, [X, Y]] - puddles[:, [X, Y]]
-    clearance = (np.sqrt((offsets * offsets).sum(axis=2)) - puddles[:, SIZE]).min(axis=1)
+    clearance = (np.sqrt((offsets * offsets).sum(axis=2)) - puddles[:, SIZE]).min(axis=1, initial=np.inf)
     dry_share = np.clip(clearance / max(growth * frames_left, 1), 0, 1)
     points = np.where(prizes[:, KIND] == look.PRIZES[SPONGE], SPONGE_WORTH, prizes[:, VALUE])
     return (points + URGENCY * (1 - dry_share)).astype(np.float32)
@@ -146,6 +160,6 @@ def _rows(table: np.ndarray, kinds: tuple[int, ...]) -> np.ndarray:
     return table[np.isin(table[:, KIND], kinds)]
 
 
-def _first(tables: np.ndarray, kind: int) -> np.ndarray:
+def first_rows(tables: np.ndarray, kind: int) -> np.ndarray:
     """Each table's first row of a kind."""
     return tables[np.arange(len(tables)), (tables[:, :, KIND] == kind).argmax(axis=1)]

@@ -1,11 +1,11 @@
-"""Flood's two ids."""
+"""Flood's three ids."""
 
 from dataclasses import replace
 
 from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
 from raingym.engine.settings import offer
-from raingym.games.flood import describe, look, observe, prizes, rules, sanity
+from raingym.games.flood import describe, look, night, observe, prizes, rules, sanity
 from raingym.games.flood.state import Flood, Settings
 from raingym.games.game import Game
 
@@ -46,4 +46,14 @@ STORM = replace(
     features=observe.STORM_FEATURES,
     rows=describe.STORM_ROWS,
     look=look.STORM_LOOK,
+)
+
+NIGHT = replace(
+    FLOOD,
+    id="FloodNight-v0",
+    title="Flood Night",
+    summary="Flood by lantern light: remember what the flash showed.",
+    veil=night.veil,
+    picture="raingym.games.flood.night_picture",
+    splits={},
 )

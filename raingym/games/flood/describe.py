@@ -14,6 +14,7 @@ from raingym.games.flood.state import MAX_BOXES, MAX_PRIZES, MAX_PUDDLES, Flood
 ROWS = 5 + MAX_BOXES + MAX_PUDDLES  # the player and four status rows
 STORM_ROWS = 8 + MAX_PRIZES + MAX_PUDDLES
 FULL_LEVEL, FULL_SHELTER = 20, 60  # what fills each bar
+BAR_LENGTH = FIELD // 2  # px, of the clock and the level when full
 
 
 @rule
@@ -37,8 +38,8 @@ def describe_status(game: Flood, table: np.ndarray) -> int:
     settings, zero = game.settings, f32(0)
     frames_left = settings.level_frames - game.level_frame
     row = status(table, 0, look.SCORE, game.score)
-    row = gauge(table, row, look.CLOCK, frames_left, settings.level_frames, (0, 0, FIELD // 2))
-    row = gauge(table, row, look.LEVEL, game.level, FULL_LEVEL, (0, 1, FIELD // 2))
+    row = gauge(table, row, look.CLOCK, frames_left, settings.level_frames, (0, 0, BAR_LENGTH))
+    row = gauge(table, row, look.LEVEL, game.level, FULL_LEVEL, (0, 1, BAR_LENGTH))
     return put(table, row, look.WATER, zero, zero, zero, zero, game.water, game.growth)
 
 

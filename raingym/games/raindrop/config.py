@@ -1,4 +1,4 @@
-"""Raindrop's three ids."""
+"""Raindrop's four ids."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from raingym.engine.hooks import Rules
 from raingym.engine.settings import offer
 from raingym.engine.spec import Option
 from raingym.games.game import Game
-from raingym.games.raindrop import look, observe, rules, sanity, story
+from raingym.games.raindrop import look, night, observe, rules, sanity, story
 from raingym.games.raindrop.state import UPGRADES, Raindrop, RaindropStory, Settings, StorySettings
 
 _MOVES = (Action("left", x=-1), Action("coast"), Action("right", x=1))
@@ -66,4 +66,14 @@ STORY = replace(
         "upgrades": Option(story.start_with_upgrades, 'The levels to start with, such as `{"size": 2, "rod": 1}`.'),
         "in_shop": Option(story.start_in_shop, "`True` opens the shop before the first game."),
     },
+)
+
+NIGHT = replace(
+    TIME_ATTACK,
+    id="RaindropNight-v0",
+    title="Raindrop Night",
+    summary="Time Attack in fog: remember where each drop will land.",
+    veil=night.veil,
+    picture="raingym.games.raindrop.night_picture",
+    splits={},
 )

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Callable
 
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.engine.scene import Scene
@@ -24,9 +25,11 @@ def draw(canvas: Canvas, scene: Scene) -> None:
         shop_picture.draw(canvas, scene)
 
 
-def draw_weather(canvas: Canvas, scene: Scene, with_counters: bool = False) -> None:
+def draw_weather(
+    canvas: Canvas, scene: Scene, with_counters: bool = False, scenery: Callable[[Canvas], None] = art.night
+) -> None:
     catcher, warning, stun = scene.one(look.CATCHER), scene.value(look.WARNING), scene.value(look.LIGHTNING)
-    canvas.backdrop(art.night)
+    canvas.backdrop(scenery)
     if warning:
         canvas.fill((62, 22, 104, round(110 - 70 * min(warning / GATHER_FRAMES, 1))))
     if stun:
