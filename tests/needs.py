@@ -22,6 +22,7 @@ NEEDS = {
     "data": ("the data extra", installed("h5py", "imageio_ffmpeg", "minari", "PIL")),
     "ray": ("the ray extra", installed("ray", "stable_baselines3")),
     **{name: (f"{name}, from the dev extra", installed(name)) for name in DEV_LIBRARIES},
+    **{name: (f"{name}, which no extra installs", installed(name)) for name in ("tianshou", "torchrl")},
     "fork": ("fork", hasattr(os, "fork")),
     "posix": ("POSIX signals, file modes and resource limits", os.name == "posix"),
     "permissions": ("a user whom file permissions bind", os.name == "posix" and os.geteuid() != 0),
