@@ -17,7 +17,10 @@ def command(
     env_id: Annotated[str | None, typer.Argument(metavar="ID", help="An id; with --resume, or a run's folder.")] = None,
     run: Annotated[Path | None, typer.Argument(metavar="", hidden=True)] = None,  # as in: train ID --resume FOLDER
     algo: Annotated[
-        str | None, typer.Option(help="ppo (the default), dqn, sac, ppo-masked or ppo-lstm. Add -pixels for a CNN.")
+        str | None,
+        typer.Option(
+            help="ppo (the default), dqn, sac, ppo-masked or ppo-lstm. Add -tokens or -pixels to learn from those."
+        ),
     ] = None,
     steps: Steps = None,
     seed: Annotated[int | None, typer.Option(help="Of the network and the episodes. 0 by default.")] = None,

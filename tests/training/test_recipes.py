@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from raingym_agents.training import algos, recipes
+from raingym_agents.training import advice, algos, recipes
 from raingym_cli.train_options import recipe_values
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "recipe-v1.toml"
@@ -24,6 +24,7 @@ def test_every_algorithm_has_a_recipe_for_every_id_whose_actions_it_can_play(env
     else:
         recipe = recipes.plan(env_id, algo).recipe
         assert (recipe["policy"] == "cnn") == algo.endswith("pixels")
+        assert (recipe["policy"] == "set") == algo.endswith("tokens")
         assert recipe["env"].get("continuous", False) == algo.startswith("sac")
 
 
@@ -41,8 +42,32 @@ def test_an_unchanged_copy_of_our_file_changes_nothing(env_id, algo):
     assert recipes.plan(env_id, algo, file=recipes.SHIPPED) == recipes.plan(env_id, algo)
 
 
-def test_asking_for_pixels_picks_the_pixel_recipe():
-    assert recipes.plan("Raindrop-v0", settings={"obs_type": "pixels"}) == recipes.plan("Raindrop-v0", "ppo-pixels")
+@pytest.mark.parametrize("view", algos.VIEWS)
+def test_asking_for_a_view_picks_its_recipe(view):
+    assert recipes.plan("Raindrop-v0", settings={"obs_type": view}) == recipes.plan("Raindrop-v0", f"ppo-{view}")
+
+
+def test_frame_stack_is_the_same_as_a_keyword_and_as_a_recipe_key():
+    as_keyword = recipes.plan("Flood-v0", "ppo-pixels", settings={"frame_stack": 4})
+    assert as_keyword == recipes.plan("Flood-v0", "ppo-pixels", params={"frame_stack": 4})
+
+
+@pytest.mark.parametrize(
+    ("env_id", "algo", "changes", "better"),
+    [
+        ("Raindrop-v0", "ppo", {"settings": {"obs_type": "entities"}}, "--algo ppo-tokens"),
+        ("Flood-v0", "dqn", {"settings": {"obs_type": "entities"}}, "--algo dqn-tokens"),
+        ("Boomshine-v0", "ppo", {"settings": {"obs_type": "entities"}}, "--algo ppo, with the vector observation"),
+        ("Boomshine-v0", "ppo", {"params": {"policy": "mlp"}}, "Our recipe for ppo has policy=grid"),
+        ("Boomshine-v0", "ppo", {"params": {"frame_stack": 2}}, "Our recipe for ppo has frame_stack=1"),
+        *(("Boomshine-v0", algo, {}, "--algo ppo,") for algo in ("sac", "ppo-lstm", "ppo-tokens", "dqn-pixels")),
+        *(("Boomshine-v0", algo, {}, None) for algo in ("ppo", "dqn", "ppo-masked")),
+        ("Raindrop-v0", "ppo-tokens", {}, None),
+    ],
+)
+def test_a_way_to_train_that_is_known_to_fail_is_warned_of_with_the_better_one(env_id, algo, changes, better):
+    warning = advice.before_training(recipes.plan(env_id, algo, **changes))
+    assert better in warning if better else warning is None
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import csv
 import importlib.util
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -78,6 +79,31 @@ def test_the_command_leaves_a_model_logs_and_a_record():
     assert [event.step for event in board.Scalars("validation/mean_return")] == [0, 256, 512]
 
 
+@pytest.mark.parametrize(
+    ("assignment", "recorded"),
+    [
+        ("randomize={thrust=[0.25,1]}", {"randomize": {"thrust": [0.25, 1]}}),
+        ("palette=held_out", {"palette": "held_out"}),
+    ],
+)
+def test_a_run_stores_resumes_and_is_scored_with_what_varies_between_episodes(assignment, recorded):
+    assert command("train", RAINDROP, "--out", "run", "--set", assignment, *flags())[0] == 0
+    assert "only --steps may change" in command("train", "--resume", "run", "--set", "randomize={thrust=[0.5,1]}")[1]
+    assert command("train", "--resume", "run", "--set", assignment, "--steps", 576)[0] == 0
+    result = records.read_result(Path("run"))
+    assert (result["steps"], result["recipe"]["env"]) == (576, {**recorded, **SHORT})
+    assert raingym.evaluate("run", RAINDROP, **recorded, **SHORT).returns == result["report"]["returns"]
+
+
+def test_a_run_of_format_version_1_that_stacked_frames_scores_the_same_and_resumes():
+    folder = Path(shutil.copytree(Path(__file__).parents[1] / "samples" / "run-v1-stacked", "run"))
+    stored = records.read_result(folder)
+    assert raingym.evaluate(folder, RAINDROP, **stored["recipe"]["env"]).returns == stored["report"]["returns"]
+    (folder / "result.json").unlink()
+    assert trainer.train(folder)["report"]["returns"] == stored["report"]["returns"]
+    assert trainer.train(folder, steps=576)["steps"] == 576
+
+
 def test_a_seed_repeats_a_run_and_its_neighbour_shares_no_episode():
     first, again, other = started(), started(), started(seed=1)
     for folder in (first, again):
@@ -107,7 +133,10 @@ def test_a_run_never_overwrites_another():
 
 @pytest.mark.parametrize(
     ("algo", "number"),
-    [("ppo", signal.SIGINT), *((algo, signal.SIGTERM) for algo in ("ppo", "dqn", "sac", "ppo-masked", "ppo-lstm"))],
+    [
+        ("ppo", signal.SIGINT),
+        *((algo, signal.SIGTERM) for algo in ("ppo", "dqn", "sac", "ppo-masked", "ppo-lstm-tokens")),
+    ],
 )
 def test_a_signal_saves_a_checkpoint_and_resume_carries_on_from_it(algo, number):
     folder, seen = started(algo), []
@@ -157,7 +186,7 @@ def test_the_command_says_what_a_score_is_of_and_that_a_run_learned_nothing():
     random = raingym.evaluate(raingym_agents.make("random", RAINDROP), RAINDROP, **SHORT).mean_return
     assert "off-protocol: duration=200" in printed
     assert "max_episode_steps=7 applied only to training" in printed
-    assert f"stayed at or near random's level ({random:.1f}). Our recipe for it has " in printed
+    assert f"stayed at or near random's level ({random:.1f}). Our recipe for ppo has " in printed
     assert "learning_rate=0.008" in printed
     assert re.search(r"--agent run --set .?duration=200.? --set .?goal=1.?$", printed, re.MULTILINE)
 

@@ -6,8 +6,8 @@ from raingym.checks import unknown
 
 ALGORITHMS = ("ppo", "dqn", "sac")
 LEARNERS = (*ALGORITHMS, "ppo-masked", "ppo-lstm")
-PIXELS = "pixels"
-VIEWS = (PIXELS,)  # the observation types that need a network of their own
+PIXELS, TOKENS = "pixels", "tokens"
+VIEWS = (PIXELS, TOKENS)  # the observation types that need a network of their own
 NAMES = (*LEARNERS, *(f"{learner}-{view}" for view in VIEWS for learner in LEARNERS))
 SCRIPTED = ("random", "greedy", "expert", "planner")  # they learn nothing, so in a sweep each has one run
 ALL = (*SCRIPTED, *NAMES)

@@ -9,15 +9,15 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.utils import LinearSchedule
-from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper, VecFrameStack
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
 from torch import nn
 
 import raingym
 from raingym.envs.core import SPACE_KEYWORDS
 from raingym.envs.vector import VectorEnv
 from raingym_agents.training import keys
-from raingym_agents.training.algos import PIXELS
-from raingym_agents.training.networks import SmallCnn
+from raingym_agents.training.algos import PIXELS, TOKENS
+from raingym_agents.training.networks import SetNetwork, SmallCnn
 from raingym_agents.training.recipes import Plan
 
 CLASSES = {  # by name, so that only those who use sb3-contrib load it
@@ -27,10 +27,11 @@ CLASSES = {  # by name, so that only those who use sb3-contrib load it
     "ppo-masked": "sb3_contrib:MaskablePPO",
     "ppo-lstm": "sb3_contrib:RecurrentPPO",
 }
+CONTRIB = "raingym_agents.training.contrib"
 GRID_POLICIES = {
     "ppo": "raingym_agents.training.networks:GridActorCritic",
     "dqn": "raingym_agents.training.networks:GridDqn",
-    "ppo-masked": "raingym_agents.training.masked:GridMaskable",
+    "ppo-masked": f"{CONTRIB}:GridMaskable",
 }
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 
@@ -51,7 +52,7 @@ class ScaledRewards(VecEnvWrapper):
 
 
 def make_env(plan: Plan) -> VecEnv:
-    recipe, keywords = plan.recipe, plan.recipe["env"]
+    recipe, keywords = plan.recipe, {**plan.recipe["env"], "frame_stack": plan.recipe["frame_stack"]}
     env: VecEnv
     if recipe["vec_env"] == "native":
         env = raingym.make_sb3_env(plan.id, recipe["n_envs"], **keywords)
@@ -60,8 +61,6 @@ def make_env(plan: Plan) -> VecEnv:
         env = DummyVecEnv([lambda: Monitor(gymnasium.make(plan.id, **single))] * recipe["n_envs"])
     if recipe["reward_scale"] != 1:
         env = ScaledRewards(env, recipe["reward_scale"])
-    if recipe["frame_stack"] > 1:
-        env = VecFrameStack(env, recipe["frame_stack"], channels_order="last")
     return env
 
 
@@ -69,9 +68,11 @@ def make_model(plan: Plan, checkpoint: Path | None = None) -> Any:
     """A new model, or the one in `checkpoint`, with its env."""
     env, algorithm = make_env(plan), pkgutil.resolve_name(CLASSES[plan.parts.learner])
     if checkpoint:
-        model = algorithm.load(checkpoint, env=env, device="cpu")
+        # Runs from before the env stacked its own frames have the bounds of `VecFrameStack`, which are out of order.
+        bounds = {} if plan.parts.view == PIXELS else {"observation_space": env.observation_space}
+        model = algorithm.load(checkpoint, env=env, device="cpu", custom_objects=bounds)
     else:
-        model = algorithm(env=env, seed=_seeds(plan, 0)[0], device="cpu", **_arguments(plan))
+        model = algorithm(env=env, seed=_seeds(plan, 0)[0], device="cpu", **_arguments(plan, env))
     # Saved with the model, it tells `evaluate` what the spaces cannot: three gray frames from one in colour.
     model.env_keywords = {key: value for key, value in plan.recipe["env"].items() if key in SPACE_KEYWORDS}
     if plan.parts.view == PIXELS:
@@ -89,7 +90,7 @@ def _seeds(plan: Plan, steps_done: int) -> tuple[int, int]:
     return learner % 2**32, env % 2**62
 
 
-def _arguments(plan: Plan) -> dict[str, Any]:
+def _arguments(plan: Plan, env: VecEnv) -> dict[str, Any]:
     recipe, rate = plan.recipe, plan.recipe["learning_rate"]
     policy, own = _policy(plan)
     keywords = {
@@ -100,6 +101,11 @@ def _arguments(plan: Plan) -> dict[str, Any]:
     if plan.parts.view == PIXELS:
         sizes = {"layers": recipe["cnn"], "features": recipe["cnn_features"]}
         keywords.update(features_extractor_class=SmallCnn, features_extractor_kwargs=sizes)
+    elif plan.parts.view == TOKENS:
+        columns = env.get_attr("observation_names", 0)[0]
+        places = [index for index, name in enumerate(columns) if name.partition("[")[0] in ("x", "y")]
+        sizes = {"layers": recipe["token_layers"], "places": places}
+        keywords.update(features_extractor_class=SetNetwork, features_extractor_kwargs=sizes)
     return {
         "policy": policy,
         "policy_kwargs": {**keywords, **own},
@@ -110,14 +116,14 @@ def _arguments(plan: Plan) -> dict[str, Any]:
 
 def _policy(plan: Plan) -> tuple[Any, dict[str, Any]]:
     """The policy's class, or Stable-Baselines3's name for it, and the keywords that only it takes."""
-    learner, kind = plan.parts.learner, "Cnn" if plan.parts.view == PIXELS else "Mlp"
+    learner = plan.parts.learner
     if plan.recipe["policy"] == "grid":
         return pkgutil.resolve_name(GRID_POLICIES[learner]), {}
     if learner == "ppo-lstm":
-        return f"{kind}LstmPolicy", {"lstm_hidden_size": plan.recipe["lstm_size"]}
+        return pkgutil.resolve_name(f"{CONTRIB}:QuickLstmPolicy"), {"lstm_hidden_size": plan.recipe["lstm_size"]}
     if learner == "ppo-masked" and not all(usual := _open_at_first(plan)):
-        return pkgutil.resolve_name("raingym_agents.training.masked:RareActionsPolicy"), {"usual": usual}
-    return f"{kind}Policy", {}
+        return pkgutil.resolve_name(f"{CONTRIB}:RareActionsPolicy"), {"usual": usual}
+    return "CnnPolicy" if plan.parts.view == PIXELS else "MlpPolicy", {}
 
 
 def _open_at_first(plan: Plan) -> list[bool]:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from raingym.checks import brief, real_number, typed_number, unknown, whole_number
+from raingym.envs.stack import MAX_FRAMES
 from raingym_agents.training.algos import Algo
 
 MAX_STEPS = 10**12
@@ -31,9 +32,11 @@ def _one_of(*choices: str) -> Check:
     return check
 
 
-def _widths(name: str, value: Any) -> list[int]:
-    if not isinstance(value, list | tuple) or len(value) > MAX_LAYERS:
-        raise ValueError(f"{name} must be a list of up to {MAX_LAYERS} sizes, such as [64, 64], not {brief(value)}")
+def _widths(name: str, value: Any, least: int = 0) -> list[int]:
+    if not isinstance(value, list | tuple) or not least <= len(value) <= MAX_LAYERS:
+        raise ValueError(
+            f"{name} must be a list of {least} to {MAX_LAYERS} sizes, such as [64, 64], not {brief(value)}"
+        )
     return [whole_number(f"Each size in {name}", width, 1, MAX_WIDTH) for width in value]
 
 
@@ -60,9 +63,9 @@ _COMMON: dict[str, Check] = {
     "n_envs": _whole(1, 2**16),
     "env": _env,
     "vec_env": _one_of("native", "dummy"),
-    "frame_stack": _whole(1, 16),
+    "frame_stack": _whole(1, MAX_FRAMES),
     "reward_scale": _real(1e-6, 1e6),
-    "policy": _one_of("mlp", "grid", "cnn"),
+    "policy": _one_of("mlp", "grid", "cnn", "set"),
     "net_arch": _widths,
     "activation": _one_of("relu", "tanh"),
     "cnn": _convolutions,
@@ -105,7 +108,10 @@ OWN: dict[str, dict[str, Check]] = {
     },
     "sac": {**_OFF_POLICY, "ent_coef": _entropy_weight},
 }
-_OF_NETWORK: dict[str, dict[str, Check]] = {"lstm": {"lstm_size": _whole(1, MAX_WIDTH)}}  # by part of an algo's name
+_OF_NETWORK: dict[str, dict[str, Check]] = {  # by the part of an algo's name that brings the network
+    "lstm": {"lstm_size": _whole(1, MAX_WIDTH)},
+    "tokens": {"token_layers": partial(_widths, least=1)},
+}
 
 
 def of(algo: Algo | None) -> dict[str, Check]:

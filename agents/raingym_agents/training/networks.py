@@ -1,5 +1,6 @@
 """Our own parts of a network. Saved models name this module and its classes, so neither may move."""
 
+import itertools
 import math
 from typing import Any
 
@@ -15,6 +16,7 @@ from raingym.games.boomshine.observe import GRID
 CELLS = GRID * GRID
 KERNEL = 7  # cells a side
 FIRST_WAIT = 10  # steps that an untrained policy waits, on average. At 1 in 257 it would never learn to pick its moment
+ZOOM = 10  # a token's place is a share of the field, and what matters most is within a tenth of it
 
 
 class SmallCnn(BaseFeaturesExtractor):
@@ -31,6 +33,32 @@ class SmallCnn(BaseFeaturesExtractor):
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         return self.layers(observations)
+
+
+class SetNetwork(BaseFeaturesExtractor):
+    """For tokens: one small network reads each row beside the first, and its outputs are pooled over the rows.
+
+    They are pooled twice: by their maximum, and as a sum of pulls towards the things nearby, without which Flood is not
+    learned in a short run. Neither the things' order nor the padding matters. `places` are the columns of x and y.
+    """
+
+    def __init__(self, observation_space: spaces.Box, layers: list[int], places: list[int]) -> None:
+        super().__init__(observation_space, layers[0] + 3 * layers[-1])
+        self.places, inputs = places, observation_space.shape[1] + len(places)
+        self.first, self.things = nn.Linear(inputs, layers[0]), nn.Linear(inputs, layers[0], bias=False)
+        self.layers = nn.Sequential(nn.ReLU())
+        for before, after in itertools.pairwise(layers):
+            self.layers.extend([nn.Linear(before, after), nn.ReLU()])
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        real = tokens.amax(dim=2, keepdim=True) > 0
+        rows = int(real.any(dim=0).sum())  # padding comes last, and most rows of a full table are padding
+        tokens = torch.cat([tokens[:, :rows], torch.tanh(ZOOM * tokens[:, :rows, self.places])], dim=2)
+        first = self.first(tokens[:, 0])
+        each = self.layers(self.things(tokens) + first[:, None]) * real[:, :rows]
+        offsets = ZOOM * tokens[:, 1:, self.places[-2:]]  # in a stack, the newest frame's
+        pulls = 2 * nn.functional.normalize(offsets, dim=2) * torch.exp(-offsets.norm(dim=2, keepdim=True))
+        return torch.cat([first.relu(), each.max(dim=1).values, (pulls.mT @ each[:, 1:]).flatten(1)], dim=1)
 
 
 class GridScores(nn.Module):

@@ -12,7 +12,7 @@ from raingym.checks import brief, unknown, whole_number
 from raingym.envs.core import SPACE_KEYWORDS, Core
 from raingym.envs.vector import VectorEnv
 from raingym_agents.training import algos, keys, recipe_files
-from raingym_agents.training.algos import PIXELS, Algo
+from raingym_agents.training.algos import PIXELS, TOKENS, Algo
 
 SHIPPED = Path(__file__).with_name("recipes.toml")
 MAX_BUFFER_BYTES = 2**33
@@ -23,6 +23,7 @@ TRAINING_ONLY = ("max_episode_steps", "seed_range")  # a run is scored on whole 
 _NOT_FOR_TRAINING = {
     "num_envs": "Use --param n_envs=N",
     "n_envs": "It is a recipe key: use --param n_envs=N",
+    "copy": "Stable-Baselines3 keeps the arrays that it is given",
     "game": "Give the id as an argument",
     "autoreset_mode": "Stable-Baselines3 always resets in the same step",
     "disable_env_checker": "A batch has no checker",
@@ -174,6 +175,8 @@ def _merged(*layers: dict[str, Any]) -> dict[str, Any]:
     recipe: dict[str, Any] = {"env": {}}
     for layer in layers:
         recipe = {**recipe, **layer, "env": {**recipe["env"], **layer.get("env", {})}}
+        if "frame_stack" in recipe["env"]:  # it is a recipe key too, and so is recorded as one
+            recipe |= keys.checked(None, {"frame_stack": recipe["env"].pop("frame_stack")})
     return recipe
 
 
@@ -208,8 +211,10 @@ def _policy(algo: Algo, recipe: dict[str, Any], core: Core) -> str:
             if (size := (size - kernel) // stride + 1) < 1:
                 raise ValueError(f"pixel_size={core.pixel_size} is too small for cnn={recipe['cnn']}")
         return "cnn"
-    if recipe["policy"] == "cnn":
-        raise ValueError('policy="cnn" needs obs_type=pixels')
+    if algo.view == TOKENS:
+        return "set"
+    if view := {"cnn": PIXELS, "set": TOKENS}.get(recipe["policy"]):
+        raise ValueError(f'policy="{recipe["policy"]}" needs obs_type={view}')
     if core.continuous or core.obs_type != "vector" or recipe["frame_stack"] > 1 or algo.learner == "ppo-lstm":
         return "mlp"
     if recipe["policy"] == "grid" and lineage(core.game.id)[0] not in GRID_IDS:

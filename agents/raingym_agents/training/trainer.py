@@ -163,9 +163,10 @@ class _Keeper(BaseCallback):
 def _evaluate(model: Any, plan: Plan, exactly: bool, **options: Any) -> raingym.Report:
     """Unless it must be `exactly` the model, a NumPy copy plays: on small batches it is several times quicker."""
     agent: Network | Any = model
-    if not exactly and plan.algo in algos.ALGORITHMS and plan.recipe["frame_stack"] == 1:
+    if not exactly and plan.algo in algos.ALGORITHMS:
         agent = export.network_of(model.policy)
-    return raingym.evaluate(agent, plan.id, batched=True, **options, **plan.test_keywords)
+    keywords = {**plan.test_keywords, "frame_stack": plan.recipe["frame_stack"]}
+    return raingym.evaluate(agent, plan.id, batched=True, **options, **keywords)
 
 
 def _random_score(plan: Plan) -> dict[str, Any]:

@@ -1,10 +1,11 @@
-"""Our policies for sb3-contrib's MaskablePPO. Saved models name this module and its classes, so neither may move."""
+"""Our policies for sb3-contrib's algorithms. Saved models name this module and its classes, so neither may move."""
 
 import math
 from typing import Any
 
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from torch import nn
 
 from raingym_agents.training.networks import GridActor
@@ -43,3 +44,18 @@ class RareActionsPolicy(MaskableActorCriticPolicy):
 
 class GridMaskable(GridActor, MaskableActorCriticPolicy):
     """MaskablePPO's policy with `GridScores` as its actor."""
+
+
+class QuickLstmPolicy(RecurrentActorCriticPolicy):
+    """RecurrentPPO's policy, with the same results in less time.
+
+    sb3-contrib steps the LSTM in a Python loop if any sequence of a minibatch begins an episode. Its buffer cuts the
+    sequences there, so it is enough to wipe their first states.
+    """
+
+    @staticmethod
+    def _process_sequence(features: torch.Tensor, lstm_states: Any, episode_starts: torch.Tensor, lstm: nn.LSTM) -> Any:
+        hidden, cell = lstm_states
+        starts = episode_starts.reshape(hidden.shape[1], -1).clone()
+        kept, starts[:, 0] = 1 - starts[:, :1], 0
+        return RecurrentActorCriticPolicy._process_sequence(features, (kept * hidden, kept * cell), starts, lstm)

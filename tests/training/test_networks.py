@@ -1,0 +1,53 @@
+"""Our own parts of a policy."""
+
+import gymnasium as gym
+import pytest
+import torch
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+
+from raingym_agents.training import build, recipes
+from raingym_agents.training.contrib import QuickLstmPolicy
+from training_tools import CLASSIC, TINY
+
+pytestmark = pytest.mark.needs("train", "sb3_contrib")
+
+
+def policy_of(env_id, algo):
+    return build.make_model(recipes.plan(env_id, algo, params=TINY)).policy
+
+
+def test_the_set_network_heeds_each_thing_but_neither_their_order_nor_the_padding():
+    network, envs = (
+        policy_of("Raindrop-v0", "ppo-tokens").features_extractor,
+        gym.make_vec("Raindrop-v0", 8, obs_type="tokens"),
+    )
+    envs.reset(seed=0)
+    tokens = torch.from_numpy([envs.step([1] * 8)[0] for _ in range(40)][-1])
+    counts, features = tokens[:, :, 0].sum(dim=1), network(tokens)
+    assert 3 <= counts.min() < counts.max()
+    torch.testing.assert_close(network(tokens[:, [0, 2, 1, *range(3, tokens.shape[1])]]), features)
+    torch.testing.assert_close(torch.cat([network(each[None]) for each in tokens]), features)
+    tokens[:, 1, network.places] += 0.5
+    assert (network(tokens) != features).any(dim=1).all()
+
+
+def test_the_chance_of_a_purchase_does_not_fall_as_the_moves_grow_surer():
+    policy, shop = policy_of("RaindropStory-v0", "ppo-masked"), torch.zeros(1, 29)
+    with torch.no_grad():
+        policy.action_net.scores.bias[:3] = torch.tensor([20.0, 5, 0])
+        chances = policy.get_distribution(shop, action_masks=torch.ones(1, 7, dtype=bool)).distribution.probs[0]
+    assert chances.tolist() == pytest.approx([3 / 7, 0, 0, *[1 / 7] * 4], abs=0.01)
+
+
+def test_masked_ppo_has_the_grid_policy_on_boomshine():
+    masked, plain = (policy_of(CLASSIC, algo) for algo in ("ppo-masked", "ppo"))
+    torch.testing.assert_close(masked.action_net.state_dict(), plain.action_net.state_dict())
+
+
+def test_the_quick_lstm_gives_what_sb3_contribs_gives():
+    torch.manual_seed(0)
+    lstm, features, states = torch.nn.LSTM(3, 4), torch.randn(15, 3), tuple(torch.randn(2, 1, 3, 4))
+    for starts in ([0, 10], [5, 7], []):  # in three sequences of five
+        arguments = features, states, torch.isin(torch.arange(15), torch.tensor(starts)).float(), lstm
+        outputs = (policy._process_sequence(*arguments) for policy in (QuickLstmPolicy, RecurrentActorCriticPolicy))
+        torch.testing.assert_close(*outputs)
