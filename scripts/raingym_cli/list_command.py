@@ -6,12 +6,13 @@ import typer
 
 
 def command(env_id: Annotated[str | None, typer.Argument(metavar="[ID]", show_default=False)] = None) -> None:
-    """List the ids, or one id's settings."""
+    """List the ids and their agents, or one id's settings and its agents' scores."""
     from rich.console import Console
     from rich.table import Column, Table
 
     import raingym_agents
     from raingym import games
+    from raingym.benchmark.protocol import ladder
 
     if env_id is None:
         table = Table(Column("id", no_wrap=True), "game", "agents", box=None)
@@ -21,4 +22,8 @@ def command(env_id: Annotated[str | None, typer.Argument(metavar="[ID]", show_de
         table = Table(Column("setting", no_wrap=True), "default", "range", "meaning", box=None)
         for name, setting in games.load(env_id).settings.items():
             table.add_row(name, str(setting.default), setting.allowed, setting.doc)
-    Console(markup=False).print(table)
+    console = Console(markup=False, highlight=False)
+    console.print(table)
+    if env_id and (scores := ladder(games.load(env_id).id)):
+        rungs = ", ".join(f"{name} {scores[name]:,.1f}" for name in sorted(scores, key=scores.__getitem__))
+        console.print(f"\nMean scores under the protocol: {rungs}")

@@ -1,5 +1,6 @@
 """`greedy`, `planner`, and the agents that remember. They are tried on a few seeds that the protocol does not use."""
 
+import contextlib
 import copy
 
 import gymnasium as gym
@@ -9,7 +10,9 @@ import pytest
 import raingym
 import raingym_agents
 from authoring_tools import firefly
+from contract_tools import play
 from raingym.benchmark.protocol import ladder
+from raingym_cli import main
 from staging import Stage
 
 COAST = 1
@@ -93,6 +96,16 @@ def test_the_planner_heeds_a_warning_and_is_struck_under_the_drop():
     assert [catches(name, [(540, 260, 4)], strike_at=34) for name in ("greedy", "planner")] == [0, 1]
 
 
+@pytest.mark.parametrize("nonsense", [0, np.nan, np.inf, -1e30, 1e9])
+def test_the_planner_survives_a_table_that_no_game_could_make(nonsense):
+    agent = raingym_agents.make("planner", "Raindrop-v0")
+    table = play(gym.make_vec("Raindrop-v0", 1, obs_type="entities"), 40)[-1][0][0]
+    tables = np.repeat(table[np.newaxis], table.shape[1], axis=0)
+    for column, each in enumerate(tables):
+        each[:, column] = nonsense
+    assert set(agent.predict(tables, agent.predict(tables)[1])[0]) <= {0, 1, 2}
+
+
 def test_the_planner_loses_nothing_by_night():
     assert returns("planner", "RaindropNight-v0", 2, duration=2400) == returns(
         "planner", "Raindrop-v0", 2, duration=2400
@@ -172,3 +185,15 @@ def test_somebody_elses_game_has_only_random(tmp_path):
     for name in ("greedy", "expert", "planner", "ppo"):
         with pytest.raises(ValueError, match=f"Firefly-v0 has no {name} agent, only random"):
             raingym_agents.make(name, "Firefly-v0")
+
+
+def test_the_list_names_each_ids_agents_and_gives_their_scores(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    raingym.register("Mine-v0", base="Flood-v0", puddles=5)
+    for arguments in ([], ["Flood-v0"], ["Mine-v0"]):
+        with contextlib.suppress(SystemExit):
+            main(["list", *arguments])
+    printed = capsys.readouterr().out
+    assert printed.count("random, greedy, expert, planner") == len(raingym.IDS) + 1
+    assert printed.count("Mean scores") == 1
+    assert "random 0.5, greedy 43.6, ppo 45.0, expert 91.3" in printed

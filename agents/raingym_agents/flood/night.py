@@ -30,16 +30,13 @@ class NightPlanner(Recurrent, Planner):
 
 def _add_to_maps(maps: np.ndarray, tables: np.ndarray) -> np.ndarray:
     """Make each map its table, followed by what it held that is now in the dark. Say which tables had news."""
-    level, clock = (
-        first_rows(tables, kind)[:, VALUE] - first_rows(maps, kind)[:, VALUE] for kind in (look.LEVEL, look.CLOCK)
-    )
-    is_new_level = (level != 0) | (clock > 0)
+    is_new_level = _value(tables, look.LEVEL) != _value(maps, look.LEVEL)
+    is_new_level |= _value(tables, look.CLOCK) > _value(maps, look.CLOCK)
     maps[is_new_level] = PADDING
     known, lit = (each[:, : (each[:, :, KIND] != PADDING).sum(axis=1).max()] for each in (maps, tables))
-    same = (known[:, :, np.newaxis, X] == lit[:, np.newaxis, :, X]) & (
-        known[:, :, np.newaxis, Y] == lit[:, np.newaxis, :, Y]
-    )
-    same &= _are_things(known)[:, :, np.newaxis] & _are_things(lit)[:, np.newaxis]
+    same = _are_things(known)[:, :, np.newaxis] & _are_things(lit)[:, np.newaxis]
+    for axis in (X, Y):
+        same &= known[:, :, np.newaxis, axis] == lit[:, np.newaxis, :, axis]
     has_news = is_new_level | (_are_things(lit) & ~same.any(axis=1)).any(axis=1)
 
     offsets = known[:, :, X : Y + 1] - first_rows(tables, look.PLAYER)[:, np.newaxis, X : Y + 1]
@@ -55,3 +52,7 @@ def _add_to_maps(maps: np.ndarray, tables: np.ndarray) -> np.ndarray:
 
 def _are_things(tables: np.ndarray) -> np.ndarray:
     return (tables[:, :, KIND] == look.BOX) | (tables[:, :, KIND] == look.PUDDLE)
+
+
+def _value(tables: np.ndarray, kind: int) -> np.ndarray:
+    return first_rows(tables, kind)[:, VALUE]

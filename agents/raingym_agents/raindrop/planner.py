@@ -22,7 +22,7 @@ from raingym_agents.raindrop.routes import CELLS, MOST_PUSHES, MOST_ROUTES, NEVE
 
 COAST = 1
 LEAST_STRIDE = 4  # frames in one planned push
-PLAN = np.dtype([("pushes", "i1", 2 * MOST_PUSHES), ("frame", "i4"), ("frames", "i4")], align=True)
+PLAN = np.dtype([("pushes", "i1", 2 * MOST_PUSHES), ("frame", "i4"), ("strides", "i4")], align=True)
 RULES = TIME_ATTACK.rules  # every mode has the same weather
 
 
@@ -92,9 +92,9 @@ def decide(
         see_catcher(game, tables[n])
         see_drops(game, tables[n], hidden_drops(game) if is_night else EMPTY)
         plan.frame += game.settings.frameskip
-        if outline(game) != expected or plan.frame >= plan.frames:
+        if outline(game) != expected or plan.frame // stride >= plan.strides:
             skies[0] = game
-            plan.frame, plan.frames = 0, stride * search(skies[0], stride, routes, holders, plan.pushes)
+            plan.frame, plan.strides = 0, search(skies[0], stride, routes, holders, plan.pushes)
         game.held_x = plan.pushes[plan.frame // stride]
 
 

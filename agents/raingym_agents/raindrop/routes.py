@@ -8,7 +8,7 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import Lanes, blocks, clip, where
+from raingym.engine.lanes import Lanes, blocks, lesser, where
 from raingym.engine.sets import count_members, members
 from raingym.games.raindrop.rules import are_caught, are_missed, fall, is_stunned, move_catcher, stun_left
 from raingym.games.raindrop.state import CATCHER_Y, NOWHERE, Raindrop
@@ -99,12 +99,18 @@ def judge(routes: np.ndarray, earlier: np.ndarray, drop_worth: float, frames: in
 
 
 @rule
+def index_of(value: float, count: int) -> int:
+    """It stays on the grid whatever the observation held, NaN included."""
+    return int(lesser(value, count - 1)) if value > 0 else 0
+
+
+@rule
 def thin_out(routes: np.ndarray, holders: np.ndarray, speed_step: float) -> int:
     """Move the best route of each cell to the front, and return how many they are."""
     holders[:], count, per_speed = -1, 0, f32(1) / speed_step
     for n in range(len(routes)):
-        place = int(routes[n].x * f32(PLACES / (FIELD + 1)))
-        cell = place * SPEEDS + int(clip(routes[n].speed * per_speed + f32(SPEEDS / 2), 0, SPEEDS - 1))
+        place = index_of(routes[n].x * f32(PLACES / (FIELD + 1)), PLACES)
+        cell = place * SPEEDS + index_of(routes[n].speed * per_speed + f32(SPEEDS / 2), SPEEDS)
         if holders[cell] < 0:
             holders[cell], routes[count] = count, routes[n]
             count += 1
