@@ -28,7 +28,9 @@ class _Walk:
 
     def parts(self, value: Any, names: tuple[str, ...]) -> Iterator[Any]:
         """`names` are all that the code which refers to `value` could ask a module for."""
-        value = getattr(value, "py_func", value) if _is_from_library(type(value)) else value  # under `numba.njit`
+        if _is_from_library(type(value)) and hasattr(value, "__wrapped__"):  # by `numba.njit` or the like
+            yield getattr(value, "targetoptions", {}).get("fastmath")
+            value = value.__wrapped__
         if isinstance(value, _PLAIN):
             yield repr(value)
         elif isinstance(value, np.ndarray):

@@ -150,6 +150,7 @@ HELPERS = {
     "a rule": "@rule\ndef pay(): return VALUE",
     "a rare rule": "@rare_rule\ndef pay(): return VALUE",
     "numba.njit": "@numba.njit\ndef pay(): return VALUE",
+    "numba.vectorize": "f = numba.vectorize(lambda n: n + VALUE)\n@rule\ndef pay(): return f(0)",
     "a constant": "N = VALUE\n@rule\ndef pay(): return N",
     "an array": "N = np.arange(2000) * 0; N[1000] = VALUE\n@rule\ndef pay(): return N[1000]",
     "a named tuple": "N = collections.namedtuple('N', 'n')(VALUE)\n@rule\ndef pay(): return N.n",

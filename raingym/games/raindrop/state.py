@@ -53,7 +53,7 @@ class Raindrop(Episode):
     drop_latest: int = whole(0, 2**31 - 1)
     drop_count: int = whole(0, MAX_DROPS)
     drop_x: Array = real(0, FIELD, MAX_DROPS)  # in the order that they will reach the catcher's height
-    drop_y: Array = real(NOWHERE, FIELD + 20, MAX_DROPS)
+    drop_y: Array = real(NOWHERE, FIELD + 20, MAX_DROPS, absent=NOWHERE)
     drop_speed: Array = real(0, MAX_FRAME, MAX_DROPS)  # unused drops keep gaining speed
 
 
