@@ -1,4 +1,4 @@
-"""Checksums of fixed play, which pin each released id. They are stored in samples/trajectories.json.
+"""Checksums of fixed play, which pin each released id. They are in samples/trajectories.json and keywords.json.
 
 Run this file to add the checksums of a new id. It never changes one that is stored.
 """
@@ -13,8 +13,10 @@ import numpy as np
 import raingym_agents
 from raingym import games
 from raingym.contract import extremes as extremes_of
+from raingym.render import palettes
 
 PINS = Path(__file__).with_name("samples") / "trajectories.json"
+KEYWORD_PINS = PINS.with_name("keywords.json")
 OBS_TYPES = ("vector", "entities", "pixels")
 INFO = ("score", "episode_seed", "is_success")
 SLOTS, STEPS, FRAMESKIP = 4, 200, 40
@@ -83,23 +85,58 @@ def checksums(env_id, extremes):
     return found | {"expert": expert_checksum(env_id)}
 
 
+def keyword_checksums(env_id, ranges):
+    """Those of tokens, of each set of palettes, and of settings drawn from these ranges."""
+    cases = {
+        "tokens": {"obs_type": "tokens"},
+        "nearest tokens": {"obs_type": "tokens", "max_tokens": 4},
+        "train palette": {"obs_type": "pixels", "pixel_size": 32, "palette": "train"},
+        "held_out palette": {"obs_type": "pixels", "pixel_size": 32, "palette": "held_out", "grayscale": True},
+        "randomize": {"obs_type": "entities", "randomize": ranges},
+    }
+    found = {name: scripted_checksum(env_id, [{}] * 2, max_episode_steps=40, **case) for name, case in cases.items()}
+    every_colour = b"".join(palettes.colours(games.load(env_id).look, name).tobytes() for name in palettes.NAMES)
+    return found | {"colours": hashlib.sha256(every_colour).hexdigest()[:32]}
+
+
+def widest_ranges(env_id):
+    """Every setting that can vary alone, over its whole range."""
+    offered = games.load(env_id).settings
+    paired = {name for name, each in offered.items() if each.at_most} | {each.at_most for each in offered.values()}
+    free = {name: each for name, each in offered.items() if name not in paired and each.dtype.kind != "b"}
+    return {name: (each.low, each.high) for name, each in free.items()}
+
+
+def all_checksums(env_id):
+    first = checksums(env_id, stored()[env_id]["extremes"])
+    return first | keyword_checksums(env_id, stored(KEYWORD_PINS)[env_id]["ranges"])
+
+
+def pinned_checksums(env_id):
+    return stored()[env_id]["checksums"] | stored(KEYWORD_PINS)[env_id]["checksums"]
+
+
 def extreme_settings(env_id):
     return list(extremes_of(games.load(env_id)))
 
 
-def stored():
-    return json.loads(PINS.read_text()) if PINS.exists() else {}
+def stored(path=PINS):
+    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def pin_new_ids():
-    pins = stored()
+    pins, keyword_pins = stored(), stored(KEYWORD_PINS)
     for env_id in games.IDS:
         if env_id not in pins:
             extremes = extreme_settings(env_id)
             defaults = gym.make(env_id).unwrapped.settings
             pins[env_id] = {"checksums": checksums(env_id, extremes), "defaults": defaults, "extremes": extremes}
             print(f"Pinned {env_id}")
-    PINS.write_text(json.dumps(pins, indent=1) + "\n")
+        if env_id not in keyword_pins:
+            ranges = {name: ends for name, ends in widest_ranges(env_id).items() if name != "frameskip"}
+            keyword_pins[env_id] = {"checksums": keyword_checksums(env_id, ranges), "ranges": ranges}
+    for path, contents in ((PINS, pins), (KEYWORD_PINS, keyword_pins)):
+        path.write_text(json.dumps(contents, indent=1) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -12,16 +12,9 @@ from contract_tools import LONG_STEPS, MODES, assert_same, play
 from raingym import games
 from raingym.authoring import Varied
 from state_tools import future, under_way
+from trajectories import widest_ranges
 
 RANGES = {"thrust": (0.25, 1.0), "stun_frames": (10, 13), "duration": (100, 70_000), "warning_frames": (7, 7)}
-
-
-def widest(env_id):
-    """Every setting that can vary alone, over its whole range."""
-    offered = games.load(env_id).settings
-    paired = {name for name, each in offered.items() if each.at_most} | {each.at_most for each in offered.values()}
-    free = {name: each for name, each in offered.items() if name not in paired and each.dtype.kind != "b"}
-    return {name: (each.low, each.high) for name, each in free.items()}
 
 
 def drawn(count=4000, env_id="Raindrop-v0", **keywords):
@@ -46,7 +39,7 @@ def test_a_settings_draw_does_not_depend_on_what_else_is_drawn():
 
 
 def test_an_episode_is_that_of_a_plain_env_with_the_drawn_settings(env_id):
-    env = gym.make(env_id, randomize=widest(env_id))
+    env = gym.make(env_id, randomize=widest_ranges(env_id))
     first = env.reset(seed=3)
     plain = gym.make(env_id, **env.unwrapped.episode_settings())
     assert_same(plain.reset(seed=3), first)
@@ -57,7 +50,7 @@ def test_an_episode_is_that_of_a_plain_env_with_the_drawn_settings(env_id):
 
 @pytest.mark.parametrize("mode", MODES[:2])
 def test_every_autoreset_draws_as_a_single_env_does(env_id, mode):
-    keywords = {"randomize": widest(env_id), "max_episode_steps": 2}
+    keywords = {"randomize": widest_ranges(env_id), "max_episode_steps": 2}
     makers = [lambda: gym.make(env_id, disable_env_checker=True, **keywords)] * 3
     native = gym.make_vec(env_id, 3, autoreset_mode=mode, **keywords)
     reference = gym.vector.SyncVectorEnv(makers, autoreset_mode=gym.vector.AutoresetMode(mode))

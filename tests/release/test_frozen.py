@@ -20,7 +20,7 @@ def test_every_id_is_pinned_and_none_has_gone():
 def test_defaults_and_trajectories_are_as_pinned(env_id):
     pin = trajectories.stored()[env_id]
     assert gym.make(env_id).unwrapped.settings.items() >= pin["defaults"].items(), ADVICE
-    assert trajectories.checksums(env_id, pin["extremes"]) == pin["checksums"], ADVICE
+    assert trajectories.all_checksums(env_id) == trajectories.pinned_checksums(env_id), ADVICE
 
 
 def test_they_hold_when_compiled_for_a_generic_cpu():
@@ -29,12 +29,11 @@ def test_they_hold_when_compiled_for_a_generic_cpu():
         from numba.core.registry import cpu_target
 
         print(cpu_target.target_context.codegen().magic_tuple()[1:])
-        pins = trajectories.stored()
-        print(json.dumps({name: trajectories.checksums(name, pin["extremes"]) for name, pin in pins.items()}))
+        print(json.dumps({name: trajectories.all_checksums(name) for name in trajectories.stored()}))
     """
     target, found = run_python(code, cwd=ROOT / "tests", NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES=None).splitlines()
     assert target == "('generic', '')"
-    assert json.loads(found) == {name: pin["checksums"] for name, pin in trajectories.stored().items()}
+    assert json.loads(found) == {name: trajectories.pinned_checksums(name) for name in trajectories.stored()}
 
 
 def test_the_public_names():
@@ -57,5 +56,6 @@ def test_each_public_name_loads_and_is_in_the_versioning_policy():
 
 def test_the_envs_own_public_attributes():
     shared = {"get_state", "set_state", "configure", "action_masks", "observation_names", "action_names"}
+    shared |= {"episode_settings", "entity_kinds"}
     assert {*shared, "settings", "human_action", "get_keys_to_action"} <= set(dir(gym.make("Raindrop-v0").unwrapped))
     assert shared <= set(dir(gym.make_vec("Raindrop-v0")))
