@@ -46,4 +46,4 @@ def test_once_installed_it_works_in_the_command_and_its_workers(tmp_path):
     assert "Firefly-v0" in table
     assert len(list(tmp_path.glob("sweep/**/model.zip"))) == 1
     assert "2 episodes, 900 steps" in dataset
-    print(watched)
+    assert watched.startswith("Episode 1: score ")
