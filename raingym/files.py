@@ -58,13 +58,14 @@ def publish(path: AnyPath, *, replace: bool = True) -> Iterator[Path]:
     wins. A folder is always published so. Nothing but the draft is ever removed.
     """
     given = as_path(path)
-    if not replace and os.path.lexists(given):
-        raise _taken(given)
+    if os.path.lexists(given):
+        if not replace:
+            raise _taken(given)
+        if given.is_dir():
+            raise IsADirectoryError(errno.EISDIR, "This is a folder, where a file's name is needed", str(given))
+        if given.exists() and not given.is_file():
+            raise OSError(errno.EINVAL, "This is a device or a pipe, and only a file can be replaced", str(given))
     target = Path(os.path.realpath(given))  # a link stays a link
-    if given.is_dir():
-        raise IsADirectoryError(errno.EISDIR, "This is a folder, where a file's name is needed", str(given))
-    if given.exists() and not given.is_file():
-        raise OSError(errno.EINVAL, "This is a device or a pipe, and only a file can be replaced", str(given))
     with _draft_in(target.parent, known_as=given) as draft:
         yield draft
         _flush(draft)

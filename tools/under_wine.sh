@@ -11,8 +11,8 @@ home=$root/.venv-wine
 windows() { echo "Z:${1//\//\\}"; }
 
 export WINEPREFIX=$home/wine WINEDEBUG=-all LC_ALL=C.UTF-8 OMP_NUM_THREADS=1
-export WINEDLLOVERRIDES="mscoree,mshtml=;ucrtbase=n,b" # NumPy crashes on Wine's own C runtime
-export KMP_AFFINITY=disabled                           # and torch on asking Wine about the cores
+export WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe=;ucrtbase=n,b" # NumPy crashes on Wine's own C runtime
+export KMP_AFFINITY=disabled                                       # and torch on asking Wine about the cores
 WINEPATH="$(windows "$home/python");$(windows "$home/python/Library/bin");$(windows "$home/python/Scripts")"
 export WINEPATH
 unset PYTHONPATH
@@ -26,7 +26,7 @@ if ! cmp --silent "$root/pyproject.toml" "$home/installed.toml"; then
     python -m ensurepip
     # A newer Typer brings pydantic-core, which Wine cannot load.
     python -m pip install --no-compile --editable "$(windows "$root")[train,data]" torch==2.13.0 typer==0.20.0 \
-        hatchling hypothesis pytest sb3-contrib
+        hatchling hypothesis pytest pytest-xdist
     cp "$root/pyproject.toml" "$home/installed.toml"
 fi
 

@@ -40,7 +40,13 @@ def folder_for(name: str) -> Iterator[Path | None]:
         if not _is_intact(folder):  # still, since another process may just have published it
             folder.rename(Path(bin_, "damaged"))
     with contextlib.ExitStack() as publishing:
-        draft = publishing.enter_context(publish(folder, replace=False))
+        try:
+            draft = publishing.enter_context(publish(folder, replace=False))
+        except FileExistsError:  # just published by another process, or damaged and impossible to move
+            draft = None
+        if draft is None:
+            yield folder if _is_intact(folder) else None
+            return
         yield draft
         with contextlib.suppress(OSError), publishing.pop_all():  # another process got there first, or the disk is full
             (draft / SEAL).write_bytes(_checksum(draft))

@@ -54,12 +54,9 @@ def _as_array(actions: Any) -> np.ndarray:
     if hasattr(actions, "detach"):  # a torch tensor: perhaps on a GPU, with a gradient, or of a type that NumPy lacks
         is_narrow = actions.is_floating_point() and actions.element_size() < 4
         return (actions.float() if is_narrow else actions).numpy(force=True)
-    try:
-        return np.asarray(actions)
-    except (TypeError, RuntimeError):  # such tensors in a list
-        if not isinstance(actions, list | tuple):
-            raise
-        return np.asarray([_as_array(each) for each in actions])
+    if isinstance(actions, list | tuple) and any(hasattr(kind, "detach") for kind in set(map(type, actions))):
+        actions = [_as_array(each) for each in actions]
+    return np.asarray(actions)
 
 
 def _refusal(given: np.ndarray, bad: np.ndarray, wanted: str, batched: bool) -> ValueError:

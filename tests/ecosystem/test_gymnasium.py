@@ -43,7 +43,7 @@ def each(cases):
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork")
-@pytest.mark.parametrize("context", ["fork", "spawn"])
+@pytest.mark.parametrize("context", [pytest.param("fork", marks=pytest.mark.needs("fork")), "spawn"])
 def test_async_vector_env_plays_as_the_native_batch_and_passes_states_and_settings(context):
     native = gym.make_vec("Raindrop-v0", 2, **SHORT)
     wanted = play(native, 60)  # first, so that the children are forked from a process that has run compiled code

@@ -2,6 +2,8 @@
 
 import base64
 import io
+import os
+import sys
 import weakref
 
 import numpy as np
@@ -97,8 +99,9 @@ def test_a_replays_mp4_has_every_frame(replay, tmp_path, monkeypatch):
     import imageio_ffmpeg
 
     monkeypatch.chdir(tmp_path)
-    replay.export("-a: é.mp4", size=160)
-    facts, *frames = imageio_ffmpeg.read_frames(str(tmp_path / "-a: é.mp4"))
+    name = "-a é.mp4" if os.name == "nt" else "-a: é.mp4"  # what ffmpeg might take for an option, or a protocol
+    replay.export(name, size=160)
+    facts, *frames = imageio_ffmpeg.read_frames(str(tmp_path / name))
     assert (facts["size"], facts["fps"], len(frames)) == ((160, 160), 60, 61)
     (true,) = video.pictures(games.load(replay.id), False, list(replay.tables())[-1:], 160)
     assert np.abs(np.frombuffer(frames[-1], np.uint8) - true.ravel().astype(int)).mean() < 4
@@ -120,7 +123,7 @@ def test_a_failed_export_is_explained_and_leaves_the_old_file(replay, tmp_path, 
 def test_a_failure_of_ffmpeg_is_reported(replay, tmp_path, monkeypatch):
     import imageio_ffmpeg
 
-    monkeypatch.setattr(imageio_ffmpeg, "get_ffmpeg_exe", lambda: "false")
+    monkeypatch.setattr(imageio_ffmpeg, "get_ffmpeg_exe", lambda: sys.executable)
     with pytest.raises(OSError, match="ffmpeg could not write"):
         replay.export(tmp_path / "a.mp4")
     assert not list(tmp_path.iterdir())

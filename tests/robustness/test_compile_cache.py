@@ -71,8 +71,8 @@ def test_a_damaged_cache_is_compiled_again_and_mended(build, tmp_path, pattern, 
 def unwritable(tmp_path, monkeypatch):
     """A folder that not even root can write to, as the home and as the chosen cache."""
     (tmp_path / "file").touch()
-    for name in ("HOME", "XDG_CACHE_HOME", "RAINGYM_CACHE"):
-        monkeypatch.setenv(name, str(tmp_path / "file" / "folder"))
+    monkeypatch.setenv("RAINGYM_CACHE", str(tmp_path / "file" / "folder"))
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda: tmp_path / "file" / "folder")
     return tmp_path / "file" / "folder"
 
 
@@ -87,11 +87,19 @@ def test_with_nowhere_to_write_kernels_are_compiled_in_memory(build, unwritable,
     assert [build(), build()] == [(ANSWER, "compiled")] * 2
 
 
+@pytest.mark.needs("posix")
 def test_a_temporary_folder_that_others_can_write_is_not_trusted(build, unwritable, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     build()
     (tmp_path / f"raingym-{os.getuid()}").chmod(0o777)
     assert build() == (ANSWER, "compiled")
+
+
+def test_a_kernel_that_another_process_publishes_at_the_last_moment_is_loaded(build, monkeypatch):
+    build()
+    answers = iter([False, True, True])
+    monkeypatch.setattr(cache, "_is_intact", lambda folder: next(answers))
+    assert build() == (ANSWER, "loaded")
 
 
 def test_a_full_disk_costs_only_the_cache(build, monkeypatch):
@@ -108,6 +116,7 @@ def test_numbas_own_cache_setting_is_left_alone(build):
     assert before == compiler.numba.config.CACHE_DIR
 
 
+@pytest.mark.needs("fork")
 def test_eight_processes_start_cold_at_once(build, tmp_path):
     code = """
         import multiprocessing, numba, toy

@@ -102,6 +102,7 @@ def test_pictures_need_no_display_and_no_audio_device():
     assert run_python(code, **bare).splitlines()[-1] == "(640, 640, 3) True False None"
 
 
+@pytest.mark.needs("linux")
 def test_absurd_sizes_are_refused_with_their_limit_under_a_memory_cap(tmp_path):
     code = """
         import resource, sys, gymnasium as gym, raingym, raingym_agents
