@@ -1,5 +1,6 @@
 """A person's keys and mouse, and the action that they come to."""
 
+import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,6 +18,19 @@ CONFIRM_KEYS = (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE)
 SHIFT_KEYS = (pygame.K_LSHIFT, pygame.K_RSHIFT)
 MAX_WAITING = 8  # presses and clicks that may wait for a step to take them
 
+_US_KEYS = {getattr(pygame, f"KSCAN_{sign.upper()}"): ord(sign) for sign in string.ascii_lowercase + string.digits}
+
+
+def place_of(event: pygame.event.Event) -> int:
+    """The key of an event. Letters and digits go by their place on a US keyboard, whatever the layout."""
+    return _US_KEYS.get(getattr(event, "scancode", None), event.key)
+
+
+def shortcut_of(event: pygame.event.Event) -> int:
+    """As `place_of`, but a key that types a Latin letter is that letter, unless it lies where the steering keys do."""
+    place = place_of(event)
+    return event.key if pygame.K_a <= event.key <= pygame.K_z and place not in ARROW_KEYS else place
+
 
 class Control(NamedTuple):
     """What a person asks for, in the engine's terms: steering that is held, and a button that is pressed once."""
@@ -28,7 +42,7 @@ class Control(NamedTuple):
 
 @dataclass
 class Hands:
-    """Places are in the field's units, and lie outside the field when the mouse does."""
+    """Keys are as `place_of` gives them. Points are in the field's units, and lie outside it when the mouse does."""
 
     held: set[int] = field(default_factory=set)
     pressed: list[int] = field(default_factory=list)  # since the last action, so that a quick tap is not lost
@@ -37,12 +51,13 @@ class Hands:
 
     def feel(self, event: pygame.event.Event, to_field: Callable[[Point], Point]) -> None:
         if event.type == pygame.KEYDOWN:
-            self.held.add(event.key)
-            self.pressed = [*self.pressed, event.key][-MAX_WAITING:]
-            if event.key in ARROW_KEYS:
+            key = place_of(event)
+            self.held.add(key)
+            self.pressed = [*self.pressed, key][-MAX_WAITING:]
+            if key in ARROW_KEYS:
                 self.pointer = None
         elif event.type == pygame.KEYUP:
-            self.held.discard(event.key)
+            self.held.discard(place_of(event))
         elif event.type == pygame.MOUSEMOTION:
             self.pointer = to_field(event.pos)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:

@@ -4,6 +4,7 @@ import math
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ NO_DISPLAY = (
 )
 
 _panes: list["Pane"] = []
+_windowed = (FIELD, FIELD)  # the size to return to from full screen
 
 
 def start_display() -> None:
@@ -44,7 +46,31 @@ def open_window(title: str, size: tuple[int, int] = (FIELD, FIELD)) -> pygame.Su
     """Open the window, or resize it."""
     start_display()
     pygame.display.set_caption(title)
-    return pygame.display.set_mode(size, pygame.RESIZABLE)
+    return _set_mode(size, pygame.RESIZABLE)
+
+
+def is_full_screen() -> bool:
+    return bool(surface().get_flags() & pygame.FULLSCREEN)
+
+
+def toggle_full_screen() -> None:
+    """Either way it passes through a window as large as the desktop, or X11 would keep the old size or place."""
+    global _windowed
+    was_full, size = is_full_screen(), surface().get_size()
+    _set_mode(pygame.display.get_desktop_sizes()[0], pygame.RESIZABLE)
+    if was_full:
+        _set_mode(_windowed, pygame.RESIZABLE)
+    else:
+        _windowed = size
+        _set_mode((0, 0), pygame.FULLSCREEN)
+
+
+def _set_mode(size: tuple[int, int], flags: int) -> pygame.Surface:
+    os.environ.setdefault("SDL_VIDEO_CENTERED", "1")  # or a window that grows could leave the desktop
+    if pygame.display.get_driver() == "x11":  # where pygame would otherwise answer a new size with a new window
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+    with warnings.catch_warnings(action="ignore"):  # that the desktop chose another size, which any picture fits
+        return pygame.display.set_mode(size, flags)
 
 
 def is_seen() -> bool:
@@ -89,7 +115,7 @@ class Pane:
 
     def __init__(self, title: str) -> None:
         self.title, self.hands = title, Hands()
-        self.frames_since_press = 0
+        self.frames_since_press = self.frames_unasked = 0  # the second, since the person was asked for an action
         self._due = 0.0
         self._layout: object = None
         _arrange([*_panes, self])
@@ -103,12 +129,15 @@ class Pane:
         """Take the window's events, for all of its panes. Say whether it is still open."""
         if not self.is_open:
             return False
-        window = _window()
+        window = surface()
         for event in pygame.event.get():
             if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE):
                 _panes.clear()
                 pygame.display.quit()
                 break
+            if event.type == pygame.KEYDOWN and event.key == pygame.K_F11:
+                toggle_full_screen()
+                window = surface()
             for index, pane in enumerate(_panes):
                 pane.hands.feel(event, fit(window.get_size(), index, len(_panes)).to_field)
                 if event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN):
@@ -116,7 +145,7 @@ class Pane:
         return self.is_open
 
     def show(self, draw: Callable[[Canvas], None]) -> None:
-        window = _window()
+        window = surface()
         layout = (window.get_size(), len(_panes))
         if layout != self._layout:
             window.fill(MARGINS)
@@ -125,6 +154,7 @@ class Pane:
         draw(fit(window.get_size(), _panes.index(self), len(_panes)).canvas(window))
         pygame.display.flip()
         self.frames_since_press += 1
+        self.frames_unasked += 1
 
     def wait(self) -> None:
         """Sleep until the next frame is due. pygame's own clock counts whole milliseconds, which makes 60 into 62."""
@@ -139,7 +169,7 @@ class Pane:
                 pygame.display.quit()
 
 
-def _window() -> pygame.Surface:
+def surface() -> pygame.Surface:
     """The window, opened again if another library's env has closed it."""
     return pygame.display.get_surface() or _arrange(_panes)
 
