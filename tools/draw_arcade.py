@@ -1,12 +1,18 @@
-"""Draw docs/images/arcade.png: the menu, and a moment from each game as its expert plays it."""
+"""Draw docs/images: the menu with a moment from each game as its expert plays it, and the result of a versus match."""
 
 import os
 import tempfile
 from pathlib import Path
 
 import pygame
-from time_frames import open_menu, played
+from time_frames import finish_loading, open_menu, played
 
+import raingym
+import raingym_agents
+from raingym.arcade import screens
+from raingym.arcade.app import Arcade
+from raingym.arcade.modes import MODES
+from raingym.arcade.versus import open_versus
 from raingym.engine.scene import Scene
 from raingym.games.boomshine import look as boomshine
 from raingym.games.boomshine import picture as boomshine_picture
@@ -17,7 +23,7 @@ from raingym.games.raindrop import picture as raindrop_picture
 from raingym.render.window import Square
 
 SIDE, GAP = 400, 8
-TARGET = Path(__file__).parents[1] / "docs" / "images" / "arcade.png"
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
 MOMENTS = (
     (
         "RaindropSurvival-v0",
@@ -33,8 +39,7 @@ MOMENTS = (
 )
 
 
-def main() -> None:
-    arcade = open_menu()
+def draw_games(arcade: Arcade) -> None:
     for _ in range(330):
         arcade.screen.tick()
     sheet = pygame.Surface((4 * SIDE + 3 * GAP, SIDE), 0, 32)
@@ -43,7 +48,29 @@ def main() -> None:
     for place, (env_id, picture, is_the_moment) in enumerate(MOMENTS, 1):
         scene = next(filter(is_the_moment, map(Scene, played(env_id))))
         picture.draw(Square(place * (SIDE + GAP), 0, SIDE).canvas(sheet), scene)
-    pygame.image.save(sheet, TARGET)
+    pygame.image.save(sheet, IMAGES / "arcade.png")
+
+
+def draw_versus(arcade: Arcade, env_id: str = "FloodStorm-v0") -> None:
+    """The ppo agent stands in for the person."""
+    open_versus(arcade, MODES[env_id], "greedy")
+    finish_loading(arcade)
+    series = arcade.screen.series
+    (replay,) = raingym.record(raingym_agents.make("ppo", env_id), env_id, seeds=[series.match.episode_seed])
+    for action in replay.actions:
+        series.match.skip(action)
+    screens.end(series)
+    while not series.is_decided:
+        arcade.screen.tick()
+    pygame.display.set_mode((918, 480))
+    arcade.draw()
+    pygame.image.save(pygame.display.get_surface(), IMAGES / "versus.png")
+
+
+def main() -> None:
+    arcade = open_menu()
+    draw_games(arcade)
+    draw_versus(arcade)
     arcade.close()
 
 

@@ -3,7 +3,6 @@
 Times are this thread's CPU time, and include making each sprite when it is first needed.
 """
 
-import functools
 import os
 import tempfile
 import time
@@ -14,25 +13,27 @@ import gymnasium
 import numpy as np
 
 import raingym_agents
-from raingym.arcade import screens
+from raingym.arcade import launch, screens
 from raingym.arcade.app import Arcade
-from raingym.arcade.match import core_of
-from raingym.arcade.menu import Loading
+from raingym.arcade.loading import Loading
 from raingym.arcade.modes import MODES
+from raingym.arcade.solo import Solo
+from raingym.benchmark.players import Pilot
 from raingym.engine.scene import Scene
+from raingym_cli import bench
 
 FRAMES = 2000  # of each game, from its end, where it is busiest
 BUDGET = 8  # ms
-GAMES = ("Raindrop-v0", "Flood-v0", "FloodStorm-v0", "Boomshine-v0")
+GAMES = ("Raindrop-v0", "Flood-v0", "FloodStorm-v0", "FloodNight-v0", "Boomshine-v0")
 
 
 def played(env_id: str, agent_name: str = "expert", **keywords: Any) -> Iterator[np.ndarray]:
     agent = raingym_agents.make(agent_name, env_id, **keywords)
     env = gymnasium.make(env_id, obs_type=agent.obs_type, **keywords)
-    core, (seen, _), ended = core_of(env), env.reset(seed=0), False
+    pilot, (seen, _), first, ended = Pilot(agent, env), env.reset(seed=0), True, False
     while not ended:
-        action = agent.predict(seen)[0]
-        yield from core.batch.frames(0, core.actions(action, ()))
+        action, first = pilot.act(seen, first), False
+        yield from env.get_wrapper_attr("core").frames(action)
         seen, _, ended, _, _ = env.step(action)
 
 
@@ -43,12 +44,10 @@ def timed(arcade: Arcade) -> float:
 
 
 def game_times(arcade: Arcade, env_id: str, tables: Iterator[np.ndarray]) -> Iterator[float]:
-    match = MODES[env_id].match(arcade, MODES[env_id])
-    arcade.show(screens.Play(arcade, match))
+    series = Solo(arcade, MODES[env_id])
+    arcade.go_to(screens.Play(series))
     for table in list(tables)[-FRAMES:]:
-        before, match.scene = match.scene, Scene(table)
-        match.react(before)
-        match.effects.tick()
+        series.match.show.advance(Scene(table))
         yield timed(arcade)
 
 
@@ -58,11 +57,15 @@ def menu_times(arcade: Arcade) -> Iterator[float]:
         yield timed(arcade)
 
 
-def open_menu() -> Arcade:
-    arcade = Arcade(functools.partial(raingym_agents.make, "kinematic"), seed=0)
+def finish_loading(arcade: Arcade) -> None:
     while isinstance(arcade.screen, Loading):
         arcade.screen.work.result()
         arcade.screen.tick()
+
+
+def open_menu() -> Arcade:
+    arcade = launch.play(bench.agents(), seed=0)
+    finish_loading(arcade)
     return arcade
 
 

@@ -1,81 +1,66 @@
-"""The arcade's window, its clock, and the ways between its screens."""
+"""The arcade's window and its clock. It shows one screen at a time, and hands that screen the person's input."""
 
-import os
 import sys
 import time
-from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
-import gymnasium
 import pygame
 
-from raingym.arcade import saves, screens
-from raingym.arcade.match import Match, Mode, warm_up
-from raingym.arcade.menu import Loading, Menu
-from raingym.arcade.modes import mode_of
-from raingym.arcade.raindrop import MENU_ID, AgentMaker, MenuRain
+from raingym.arcade import layout, saves
+from raingym.arcade.bench import Agents, Bench
+from raingym.arcade.echoes import Echoes
+from raingym.arcade.loading import Loading
+from raingym.arcade.menu import Menu
+from raingym.arcade.notices import Notices
+from raingym.arcade.rain import Rain
+from raingym.arcade.screen import Loaded, Screen
+from raingym.arcade.shelf import Shelf
 from raingym.arcade.sound import Speaker
-from raingym.arcade.story import NewStory, Shop
-from raingym.arcade.widgets import Screen, draw_notice
-from raingym.checks import whole_number
+from raingym.arcade.visit import Visit
 from raingym.engine.episode import FRAME_RATE
 from raingym.games.raindrop.art import catcher
 from raingym.render import sprites, window
-from raingym.render.hands import Hands
+from raingym.render.hands import Hands, shortcut_of
 from raingym.render.sprites import Point
-from raingym.replay.folder import Folder
-from raingym.replay.recorder import Recorder
-from raingym.replay.replay import Replay
 
 SOFT_FLASH = 0.12  # of a full one
 MAX_CATCH_UP = 0.5  # s; after a longer stall, such as a laptop's sleep, the game goes on from where it was
-WARNING_SECONDS, NOTE_SECONDS = 12, 1.5
 SWITCH_INTERVAL = 0.001  # s; at Python's own 5 ms, a thread that compiles starves the one that draws
 
 
 class Arcade:
+    """The `Host` of every screen. `launch` makes one and opens its first screen."""
+
     def __init__(
         self,
-        make_agent: AgentMaker,
-        env_id: str | None = None,
-        chosen: Mapping[str, Any] | None = None,
+        agents: Agents,
         *,
+        has_menu: bool = True,
+        record: Path | None = None,
         defaults: bool = False,
-        record: str | os.PathLike[str] | None = None,
         seed: int | None = None,
+        chosen: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
-        """Open the window: at the menu, or at the introduction of `env_id`, whose settings may be `chosen`.
-
-        `make_agent` gives the catcher behind the menu. With `defaults`, games run as they do for agents.
-        """
-        self._make_agent, self._chosen, self.defaults = make_agent, dict(chosen or {}), defaults
-        self._first_mode = None if env_id is None else mode_of(env_id)
-        self.seed = None if seed is None else whole_number("seed", seed, 0)
-        self._check_chosen()
         window.start_display()
-        self._folder = None if record is None else Folder(record)
+        self.notices = Notices()
+        self.visit = Visit(Bench(agents), Shelf(saves.home(), record, self.notices), defaults, seed, chosen or {})
         pygame.display.set_icon(sprites.drawn((0, 0), catcher, 24).subsurface(24, 24, 50, 50))
         window.open_window("raingym")
 
-        self.notices: deque[tuple[str, float]] = deque()  # each with the seconds that it has left
-        self.file = saves.SaveFile(saves.home(), self.warn)
-        self.save = self.file.save
-        self.speaker, self.hands = Speaker(self.save.settings), Hands()
-        self.pointer: Point | None = None  # None while the keyboard chooses among buttons
-        self.match: Match | None = None
-        self.last_mode: Mode | None = None
+        self.file = saves.SaveFile(saves.home(), self.notices.warn)
+        self.speaker, self.hands = Speaker(self.file.save.settings), Hands()
+        self.pointer: Point | None = None
         self.is_running = True
         self.screen = Screen(self)
-        self._rain: MenuRain | None = None
+        self._has_menu, self._has_opened = has_menu, False
+        self._menu: Menu | None = None
+        self._echoes = Echoes()
         self._compiler = ThreadPoolExecutor(1, "raingym-compiler")
-        self._compiled: set[tuple[str, bool]] = set()
         self._frames_due = 0.0
-        if self._first_mode is None:
-            self.open_menu()
-        else:
-            self.open_mode(self._first_mode)
+        self._narrow: tuple[int, int] | None = None  # the window's size before it grew for a second field
 
     # The clock
 
@@ -94,165 +79,126 @@ class Arcade:
             sys.setswitchinterval(interval)
             self.close()
 
+    def take_events(self) -> None:
+        for event in pygame.event.get():
+            if self.is_running and not self._echoes.is_echo(event, self.screen):
+                self._take(event)
+
     def advance(self, seconds: float) -> None:
         """Play the frames that fit into this much time, however many are drawn."""
         self._frames_due += min(seconds, MAX_CATCH_UP) * FRAME_RATE
         while self._frames_due > 1 - 1e-6 and self.is_running:
             self._frames_due -= 1
             self.screen.tick()
-        if self.notices and not isinstance(self.screen, Loading):
-            text, left = self.notices.popleft()
-            if left > seconds:
-                self.notices.appendleft((text, left - seconds))
-
-    def take_events(self) -> None:
-        for event in pygame.event.get():
-            if self.is_running:
-                self._take(event)
+        self.notices.advance(seconds, self.screen.room_for_notice)
+        self._echoes.advance(seconds)
 
     def draw(self) -> None:
-        surface = pygame.display.get_surface()
-        assert surface is not None
-        if surface.get_width() != surface.get_height():
+        if self._has_opened and isinstance(self.screen, Loading) and self.screen.is_quiet:
+            return  # the last picture stays, or the window would flicker on the way to every game
+        surface, bars = window.surface(), self.screen.bars()
+        squares = layout.squares(surface.get_size(), len(bars))
+        if surface.get_size() != (squares[0].side,) * 2:
             surface.fill(window.MARGINS)
-        canvas = self.square.canvas(surface, SOFT_FLASH if self.save.settings.soft_flash else 1)
+        for square, bar in zip(squares, bars, strict=False):
+            layout.draw_bar(surface, square, bar)
+        flash = SOFT_FLASH if self.file.save.settings.soft_flash else 1
+        canvas, *others = (square.canvas(surface, flash) for square in squares)
         self.screen.draw(canvas)
-        if self.notices:
-            draw_notice(canvas, self.notices[0][0])
+        self.notices.draw(canvas, self.screen.room_for_notice)
+        for other in others:
+            self.screen.draw_beside(other)
         if pygame.mouse.get_visible() != self.screen.shows_cursor:
             pygame.mouse.set_visible(self.screen.shows_cursor)
         pygame.display.flip()
 
     @property
     def square(self) -> window.Square:
-        surface = pygame.display.get_surface()
-        assert surface is not None
-        return window.fit(surface.get_size())
+        """The field that the person plays on."""
+        return layout.squares(window.surface().get_size(), len(self.screen.bars()))[0]
 
     def close(self) -> None:
-        self._leave_match()
-        self.speaker.close()
-        pygame.display.quit()
-        self._compiler.shutdown(wait=False, cancel_futures=True)
+        try:
+            self.screen.leave()
+        finally:
+            self.visit.bench.close()
+            self.speaker.close()
+            pygame.display.quit()
+            self._compiler.shutdown(wait=False, cancel_futures=True)
 
-    # The ways between screens
+    # What screens ask for
 
-    def show(self, screen: Screen) -> None:
+    def go_to(self, screen: Screen) -> None:
         self.screen = screen
         self.hands.forget()  # the key or click that opened a screen is not also a move in it
         self.speaker.play_tune(screen.tune)
+        if not isinstance(screen, Loading):
+            self._has_opened = True
+            self._fit_window()
+
+    def load(self, name: str, work: Callable[[], Loaded], then: Callable[[Loaded], Screen]) -> None:
+        self.screen.leave()
+        self.go_to(Loading(self, name, self._compiler.submit(work), then, self.screen.tune))
 
     def open_menu(self) -> None:
-        self._leave_match()
-        if self._rain is not None:
-            self.show(Menu(self, self._rain))
-            return
+        self.screen.leave()
+        if not self._has_menu or (isinstance(self.screen, Loading) and self.screen.then == self._make_menu):
+            self.quit()
+        elif self._menu is None:
+            make_agent = self.visit.bench.agents.make
+            self.load("the arcade", lambda: Rain(make_agent, self.speaker.play, self.visit.seed), self._make_menu)
+        else:
+            self.go_to(self._make_menu(self._menu.rain))
 
-        def make_rain() -> MenuRain:
-            warm_up(MENU_ID, False)
-            return MenuRain(self._make_agent, self.seed)
-
-        def then(rain: MenuRain) -> None:
-            self._rain = rain
-            self.open_menu()
-
-        self.show(Loading(self, "the arcade", self._compiler.submit(make_rain), then, self.quit))
-
-    def open_mode(self, mode: Mode) -> None:
-        self._leave_match()
-        self.last_mode, needs = mode, (mode.env_id, mode.match.skips_frames(self, mode))
-        if needs in self._compiled:
-            self.match = mode.match(self, mode)
-            self.show(screens.Intro(self, self.match))
-            return
-
-        def then(_: None) -> None:
-            self._compiled.add(needs)
-            self.open_mode(mode)
-
-        self.show(Loading(self, mode.label, self._compiler.submit(warm_up, *needs), then, self.open_menu))
-
-    def play_again(self, mode: Mode) -> None:
-        self._leave_match()
-        self.match = mode.match(self, mode)
-        screens.resume(self, self.match)
-
-    def open_shop(self, mode: Mode) -> None:
-        self._leave_match()
-        self.show(Shop(self, mode))
-
-    def ask_for_new_story(self, match: Match) -> None:
-        self.show(NewStory(self, match))
+    def give_up(self, problem: BaseException) -> None:
+        if not (self._has_menu and self._has_opened):
+            raise problem
+        self.notices.warn(str(problem) or repr(problem))
+        self.open_menu()
 
     def quit(self) -> None:
         self.is_running = False
 
-    # What screens and matches ask for
-
-    def chosen_for(self, mode: Mode) -> dict[str, Any]:
-        return self._chosen if mode is self._first_mode else {}
-
-    def make_env(self, env_id: str, keywords: Mapping[str, Any]) -> gymnasium.Env:
-        env = gymnasium.make(env_id, disable_env_checker=True, **keywords)
-        return env if self._folder is None else Recorder(env, self._keep_replay)
-
-    def switch(self, setting: str) -> None:
-        setattr(self.save.settings, setting, not getattr(self.save.settings, setting))
-        self.speaker.play_tune(self.screen.tune)
-        self.file.store()
-
-    def warn(self, message: str) -> None:
-        print(f"raingym: {message}", file=sys.stderr)
-        self.notices.append((message, WARNING_SECONDS))
-
-    def _note(self, message: str) -> None:
-        """A short message, which replaces the one before it and goes ahead of any warning."""
-        if self.notices and self.notices[0][1] <= NOTE_SECONDS:
-            self.notices.popleft()
-        self.notices.appendleft((message, NOTE_SECONDS))
+    def _make_menu(self, rain: Rain) -> Menu:
+        """A new one, for the new best scores, with the focus where it was."""
+        focus = self._menu.focus if self._menu else 0
+        self._menu = Menu(self, rain)
+        self._menu.focus = focus
+        return self._menu
 
     def _take(self, event: pygame.event.Event) -> None:
-        self.hands.feel(event, self.square.to_field)
+        to_field = self.square.to_field
+        self.hands.feel(event, to_field)
         if event.type == pygame.QUIT:
             self.quit()
         elif event.type == pygame.KEYDOWN:
-            if event.key == pygame.K_m:
-                self.switch("muted")
-                self._note("Sound off" if self.save.settings.muted else "Sound on")
-            self.screen.key(event.key)
+            self._key(shortcut_of(event))
         elif event.type == pygame.MOUSEMOTION:
-            self.pointer = self.square.to_field(event.pos)
+            self.pointer = to_field(event.pos)
             self.screen.hover(self.pointer)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-            self.pointer = self.square.to_field(event.pos)
+            self.pointer = to_field(event.pos)
             self.screen.click(self.pointer)
         elif event.type == pygame.WINDOWLEAVE:
             self.pointer = None
         elif event.type in (pygame.WINDOWFOCUSLOST, pygame.WINDOWMINIMIZED):
             self.screen.lose_focus()
 
-    def _leave_match(self) -> None:
-        if self.match is not None:
-            self.match.finish()
-            if self.seed is not None and self.match.has_begun:
-                self.seed += 1
-            self.match = None
+    def _key(self, key: int) -> None:
+        if key == pygame.K_m:
+            self.file.switch("muted")
+            self.speaker.play_tune(self.screen.tune)
+            self.notices.note("Sound off" if self.file.save.settings.muted else "Sound on")
+        elif key == pygame.K_F11:
+            self.screen.lose_focus()  # the field moves under the mouse
+            window.toggle_full_screen()
+            self._fit_window()
+        self.screen.key(key)
 
-    def _keep_replay(self, replay: Replay) -> None:
-        assert self._folder is not None
-        try:
-            self._folder.add(replay)
-        except OSError as problem:
-            self.warn(f"The replay could not be written to {problem.filename}: {problem.strerror}.")
-        else:
-            print(self._folder.paths[-1], flush=True)
-            self._note(f"Recorded as {self._folder.paths[-1].name}")
-
-    def _check_chosen(self) -> None:
-        """Refuse bad settings now, before there is a window."""
-        if "render_mode" in self._chosen:
-            raise ValueError("The arcade has a window of its own, so it takes no render_mode")
-        if self._first_mode is not None:
-            gymnasium.make(self._first_mode.env_id, **self._chosen).close()
-        elif self._chosen:
-            raise ValueError("Settings belong to one game, so give its id too: raingym play ID --set KEY=VALUE")
+    def _fit_window(self) -> None:
+        """Widen the window for a second field, and narrow it again afterwards."""
+        if window.is_full_screen() or (len(self.screen.bars()) > 1) == (self._narrow is not None):
+            return
+        size = window.surface().get_size()
+        size, self._narrow = (self._narrow, None) if self._narrow else (layout.widened(size), size)
+        window.open_window("raingym", size)

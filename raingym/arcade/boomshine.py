@@ -1,21 +1,20 @@
 """Boomshine in the arcade."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 from raingym.arcade import synth
-from raingym.arcade.match import Match, Mode, Outcome
-from raingym.arcade.widgets import MIDDLE, Line, paragraph, title
+from raingym.arcade.lines import MIDDLE, Line, paragraph, title
+from raingym.arcade.show import LOST, STOPPED, WON, Outcome, Show
 from raingym.checks import counted
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.engine.scene import Entity, Scene
 from raingym.games.boomshine import art, look
+from raingym.games.game import Game
 from raingym.render import hud
 from raingym.render.canvas import Canvas
 from raingym.render.hands import CONFIRM_KEYS, Hands
 from raingym.render.sprites import Pen, Point
-
-if TYPE_CHECKING:
-    from raingym.arcade.app import Arcade
 
 AIM_SPEED = 5  # px a frame
 
@@ -26,24 +25,21 @@ def _sight(pen: Pen) -> None:
         pen.line([(x * 0.4, y * 0.4), (x * 1.1, y * 1.1)], 0.14, hud.GOLD)
 
 
-class BoomshineMatch(Match):
+class BoomshineShow(Show):
     tune = "bubbles"
-    SCORE = look.SCORE
 
-    def __init__(self, arcade: "Arcade", mode: Mode) -> None:
-        super().__init__(arcade, mode)
-        self._aim: Point | None = None  # where the keyboard would click, once it has been used
-        self._chain = 0  # bubbles burst since no burst was alive
+    _aim: Point | None = None  # where the keyboard would click, once it has been used
+    _chain = 0  # bubbles burst since no burst was alive
 
     @classmethod
-    def comforts(cls, arcade: "Arcade") -> dict[str, Any]:
-        return {**super().comforts(arcade), "continuous": True, "fast_forward": False}
+    def comforts(cls, game: Game, chosen: Mapping[str, Any], agent_speed: bool) -> dict[str, Any]:
+        return {**super().comforts(game, chosen, agent_speed), "continuous": True, "fast_forward": False}
 
     @property
     def is_campaign(self) -> bool:
         return "levels" in self.settings
 
-    def tick(self, hands: Hands) -> list[Line] | None:
+    def follow(self, hands: Hands) -> None:
         (dx, dy), (x, y) = hands.arrows(), self._aim or (MIDDLE, MIDDLE)
         if dx or dy:
             self._aim = (min(max(x + dx * AIM_SPEED, 0), FIELD), min(max(y + dy * AIM_SPEED, 0), FIELD))
@@ -52,7 +48,6 @@ class BoomshineMatch(Match):
         if any(key in hands.pressed for key in CONFIRM_KEYS):
             hands.clicks.append(self._aim or hands.pointer or (x, y))
         hands.pressed.clear()
-        return super().tick(hands)
 
     def introduction(self) -> list[Line]:
         clicks, goal = self.settings["clicks"], self.scene.value(look.GOAL)
@@ -63,6 +58,7 @@ class BoomshineMatch(Match):
             lines = [
                 Line(f"Gold gives {self.settings['gold_points']} points and another click.", icon=art.gold),
                 Line(f"A mine costs {self.settings['mine_cost']}, and does not spread.", icon=art.mine),
+                Line(f"A win adds {self.settings['life_bonus']} for each life left.", icon=hud.heart),
             ]
         else:
             allowance = "as many clicks as you like" if clicks is None else counted(clicks, "click")
@@ -78,7 +74,7 @@ class BoomshineMatch(Match):
         ]
 
     def react(self, before: Scene) -> list[Line] | None:
-        scene, play = self.scene, self.arcade.speaker.play
+        scene, play = self.scene, self.play
         if any(scene.value(kind) != before.value(kind) for kind in (look.LEVEL, look.LIVES)):
             self._chain = 0
             return None if self.is_over else self._banner(before)
@@ -109,19 +105,22 @@ class BoomshineMatch(Match):
             canvas.sprite(_sight, *self._aim, 14)
 
     def outcome(self) -> Outcome:
-        won = self.is_over and self.is_success
-        if not self.is_campaign:
-            tally = _tally(self.scene)
-            stopped = not self.is_over and self.score >= self.settings["goal"]
-            return Outcome(won, f"{tally} But you stopped before the end." if stopped else tally)
-        how = "You cleared every level" if won else f"You reached level {self.scene.value(look.LEVEL):.0f}"
-        return Outcome(won, f"{how}, with {counted(self.score, 'point')}.")
+        if not self.is_campaign:  # where no burst is taken back, so to reach the goal is to win, however it ends
+            headline = WON if self.score >= self.settings["goal"] else LOST if self.is_over else STOPPED
+            return Outcome(headline, _tally(self.scene))
+        points = counted(self.score, "point")
+        if not self.is_success:
+            detail = f"You reached level {self.scene.value(look.LEVEL):.0f}, with {points}."
+            return Outcome("Out of lives" if self.is_over else STOPPED, detail)
+        lives, each = int(self.scene.value(look.LIVES)), self.settings["life_bonus"]
+        bonus = f" That includes a bonus of {each * lives:,} for {counted(lives, 'life', 'lives')} left."
+        return Outcome(WON, f"You cleared every level, with {points}." + bonus * bool(each))
 
     def _banner(self, before: Scene) -> list[Line]:
         """The env has laid the next level already, so play stops to say how the last one went."""
         level, lives = self.scene.value(look.LEVEL), self.scene.value(look.LIVES)
         cleared = level > before.value(look.LEVEL)
-        self.arcade.speaker.play("win" if cleared else "lose", 0.7)
+        self.play("win" if cleared else "lose", 0.7)
         bubbles = len(self.scene.all(look.BUBBLE, look.GOLD))
         coming = f"Level {level:.0f}: burst {self.scene.value(look.GOAL):.0f} of {bubbles}."
         return [

@@ -1,26 +1,28 @@
 """Flood in the arcade."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from raingym import games
-from raingym.arcade.match import Match, Mode, Outcome
-from raingym.arcade.widgets import Line, paragraph
+from raingym.arcade.lines import Line, paragraph
+from raingym.arcade.show import STOPPED, Outcome, Show
 from raingym.checks import counted
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.scene import Scene
 from raingym.games.flood import art, controls, look
+from raingym.games.flood.picture import DETAIL_RADIUS
+from raingym.games.game import Game
+from raingym.games.raindrop.art import bolt
 from raingym.render import hud
-from raingym.render.canvas import Canvas
+from raingym.render.canvas import WHITE, Canvas
 from raingym.render.hands import Control, Hands
-from raingym.render.sprites import Pen, Point
-
-if TYPE_CHECKING:
-    from raingym.arcade.app import Arcade
+from raingym.render.sprites import Pen, Point, faded
 
 GRIP = 14  # px from the marker within which the mouse takes hold of it
+NUDGE = 24  # px that a mouse may move without meaning to steer
 SLIP = 0.25  # how much of the gap between mouse and marker closes for each pixel that the mouse moves
+RIPPLE = 9  # px, the radius of the ring that points out a new puddle
 INK = (60, 34, 10)
 
 
@@ -35,39 +37,23 @@ def _pulser(pen: Pen) -> None:
         pen.ring(0, 0, radius, 0.12, (220, 230, 250))
 
 
-class FloodMatch(Match):
+class FloodShow(Show):
     tune = "flood"
-    SCORE = look.SCORE
 
-    def __init__(self, arcade: "Arcade", mode: Mode) -> None:
-        super().__init__(arcade, mode)
-        self._mouse: Point | None = None  # None while the mouse does not hold the marker
-        self._gap = (0.0, 0.0)
+    _mouse: Point | None = None  # None while the mouse does not hold the marker
+    _rested: Point | None = None  # where the mouse lay when it last had no hold
+    _gap = (0.0, 0.0)
 
     @classmethod
-    def comforts(cls, arcade: "Arcade") -> dict[str, Any]:
-        return {**super().comforts(arcade), "continuous": True}
-
-    @classmethod
-    def keywords(cls, arcade: "Arcade", mode: Mode) -> dict[str, Any]:
+    def comforts(cls, game: Game, chosen: Mapping[str, Any], agent_speed: bool) -> dict[str, Any]:
         """Only continuous actions can stop at the mouse, so only they get a speed that spans the field."""
-        keywords = super().keywords(arcade, mode)
-        if keywords.get("continuous") and not (arcade.defaults or arcade.save.settings.flood_agent_speed):
-            keywords.setdefault("max_speed", games.load(mode.env_id).settings["max_speed"].high)
-        return keywords
+        comforts = {**super().comforts(game, chosen, agent_speed), "continuous": True}
+        if chosen.get("continuous", True) and not agent_speed:
+            comforts["max_speed"] = game.settings["max_speed"].high
+        return comforts
 
     @property
-    def has_two_speeds(self) -> bool:
-        is_fixed = self.arcade.defaults or "max_speed" in self.arcade.chosen_for(self.mode)
-        return self.core.continuous and not is_fixed
-
-    @classmethod
-    def best_name_of(cls, arcade: "Arcade", mode: Mode) -> str:
-        slow = arcade.save.settings.flood_agent_speed and not arcade.defaults
-        return super().best_name_of(arcade, mode) + " agent speed" * slow
-
-    @property
-    def shows_cursor(self) -> bool:  # type: ignore[override]
+    def shows_cursor(self) -> bool:
         return self._mouse is None or not self.is_the_mouse
 
     @property
@@ -79,16 +65,24 @@ class FloodMatch(Match):
         player = self.scene.one(look.PLAYER)
         return player.x, player.y
 
-    def grab(self, point: Point | None) -> bool:
+    def grab(self, point: Point) -> bool:
         """Take hold of the marker if the mouse is on it. The marker stays put, so it cannot jump into a puddle."""
         self._mouse = None
-        if point is not None and math.dist(point, self.marker) <= GRIP:
+        if math.dist(point, self.marker) <= GRIP:
             self._mouse, self._gap = point, (self.marker[0] - point[0], self.marker[1] - point[1])
         return self._mouse is not None
 
+    def hand_over(self, hands: Hands) -> None:
+        self._mouse, self._rested = None, hands.pointer
+
     def steer(self, hands: Hands) -> Control | None:
-        if self._mouse is None or hands.pointer is None or any(hands.arrows()):
-            self.grab(None if any(hands.arrows()) else hands.pointer)
+        if hands.pointer is None or any(hands.arrows()):
+            self._mouse = self._rested = None
+        elif self._mouse is None and not self.grab(hands.pointer):
+            self._rested = self._rested or hands.pointer
+            if not self.is_the_mouse and math.dist(hands.pointer, self._rested) > NUDGE:  # it walks, so it cannot jump
+                self._mouse, self._gap = hands.pointer, (0, 0)
+        if self._mouse is None or hands.pointer is None:
             return super().steer(replace(hands, pointer=None))
         moved, self._mouse = math.dist(self._mouse, hands.pointer), hands.pointer
         share = max(1 - SLIP * moved / (math.hypot(*self._gap) or 1), 0)
@@ -102,6 +96,8 @@ class FloodMatch(Match):
             Line(),
             Line("A chest is worth a point.", icon=art.chest),
         ]
+        if self.is_night:
+            lines.append(Line("After each level's flash, only your lantern shines.", icon=bolt))
         if "gems" in self.settings:
             lines += [
                 Line(f"A gem is worth {self.settings['gem_points']}.", icon=art.gem),
@@ -111,10 +107,10 @@ class FloodMatch(Match):
                 Line("This one swells and shrinks.", icon=_pulser),
             ]
         how = "You are the mouse." if self.is_the_mouse else "You follow it at the agents' speed."
-        return [*lines, Line(f"{how} Arrow keys work too.", key="Mouse")]
+        return [*lines, Line(how, key="Mouse"), Line("These steer too.", key="Arrows")]
 
     def react(self, before: Scene) -> None:
-        scene, play, (x, y) = self.scene, self.arcade.speaker.play, self.marker
+        scene, play, (x, y) = self.scene, self.play, self.marker
         if points := self.score - int(before.value(look.SCORE)):
             play("gem" if points > 1 else "treasure")
             self.effects.splash(x, y, hud.GOLD, 6)
@@ -133,12 +129,18 @@ class FloodMatch(Match):
 
     def draw(self, canvas: Canvas) -> None:
         super().draw(canvas)
+        self.ring_new_puddles(canvas)
         if self.is_over:
             canvas.disc(*self.marker, 24, art.MARKER, 4)
 
+    def ring_new_puddles(self, canvas: Canvas) -> None:
+        for puddle in self.scene.all(*look.PUDDLES):
+            if puddle.size < DETAIL_RADIUS:  # a ring of white, which no water is, that fades as the puddle grows
+                canvas.disc(puddle.x, puddle.y, RIPPLE, faded(WHITE, (DETAIL_RADIUS - puddle.size) / 3), 2)
+
     def outcome(self) -> Outcome:
-        how = "The water got you" if self.is_over else "You stopped"
-        return Outcome(None, f"{how} in level {self.scene.value(look.LEVEL):.0f}, with {counted(self.score, 'point')}.")
+        detail = f"You reached level {self.scene.value(look.LEVEL):.0f}, with {counted(self.score, 'point')}."
+        return Outcome("The water got you" if self.is_over else STOPPED, detail)
 
     def place_of_interest(self) -> Point:
         return self.marker

@@ -1,170 +1,115 @@
-"""One game that a person plays: an ordinary env, advanced a frame at a time, with the arcade's sounds around it."""
+"""One episode of an ordinary env, shown a frame at a time, whoever chooses its actions."""
 
 from collections import deque
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import gymnasium
 
 from raingym import games
-from raingym.arcade.effects import Effects
-from raingym.arcade.widgets import Line
+from raingym.arcade.lines import Line
+from raingym.arcade.modes import show_of
+from raingym.arcade.show import STOPPED, Outcome, PlaySound, silence
 from raingym.engine.scene import Scene
 from raingym.envs.core import Core
-from raingym.render.canvas import Canvas
-from raingym.render.hands import Control, Hands, action_for
-from raingym.render.sprites import Point
-
-if TYPE_CHECKING:
-    from raingym.arcade.app import Arcade
+from raingym.render.hands import Hands, action_for
+from raingym.replay.recorder import Recorder
+from raingym.replay.replay import Replay
 
 
-@dataclass(frozen=True)
-class Mode:
-    """One button of the menu."""
-
-    name: str  # under which its best score is saved
-    label: str
-    env_id: str
-    match: type["Match"]
-    settings: Mapping[str, Any] = field(default_factory=dict)  # what makes it this mode, beyond its id
-    summary: str = ""  # where the id's own does not fit
+def make_env(env_id: str, keywords: Mapping[str, Any], keep: Callable[[Replay], None] | None = None) -> gymnasium.Env:
+    """An env that hands each of its episodes to `keep`."""
+    env = gymnasium.make(env_id, disable_env_checker=True, **keywords)
+    return env if keep is None else Recorder(env, keep)
 
 
-class Outcome(NamedTuple):
-    won: bool | None  # None where the game cannot be won
-    detail: str
-    headline: str = "Game Over"  # for a game that cannot be won, and has set no record
-
-
-def core_of(env: gymnasium.Env) -> Core:
-    return env.unwrapped.core  # type: ignore[attr-defined]
-
-
-def warm_up(env_id: str, every_frame: bool) -> None:
-    """Compile, or load from the cache, all that a game needs, and if asked what it needs to show skipped frames."""
-    core = Core(env_id, 1)
-    core.reset(core.batch.everyone, 0, None)
-    core.observe(core.batch.everyone)
-    core.table(0)
-    if every_frame:
-        next(core.batch.frames(0, core.actions([0], (1,))))
-    core.step([0])
+def warm_up(env_id: str, keywords: Mapping[str, Any]) -> None:
+    """Compile, or load from the cache, all that a match with these keywords needs."""
+    with make_env(env_id, keywords) as env:
+        env.reset(seed=0)
+        Match(env).step(env.action_space.sample())
 
 
 class Match:
-    """Each game's subclass adds its words, sounds and effects. The rules are all in the env."""
-
-    tune = "rain"
-    SCORE: int  # the kind of the table's row that holds the score
-    shows_cursor = True
-
-    def __init__(self, arcade: "Arcade", mode: Mode) -> None:
-        self.arcade, self.mode = arcade, mode
-        self.game = games.load(mode.env_id)
-        self.picture = self.game.load_picture()
-        self.controls = self.game.load_controls()
-        self.env = arcade.make_env(mode.env_id, self.keywords(arcade, mode))
-        self.core = core_of(self.env)
-        self.settings = self.core.settings(0)
-        self.env.reset(seed=arcade.seed, options=self.reset_options())
-        self.scene = Scene(self.core.table(0))
-        self.effects = Effects()
-        self.has_begun = self.has_ended = self.is_success = self.is_finished = False
-        self.best_name = self.best_name_of(arcade, mode)
-        self.old_best = arcade.save.best.get(self.best_name)
-        self._coming: deque[Any] = deque()  # the tables of a step's frames that are still to be shown
-
-    @classmethod
-    def comforts(cls, arcade: "Arcade") -> dict[str, Any]:
-        """The env keywords that suit people better than the id's defaults do."""
-        return {"frameskip": 1}
-
-    @classmethod
-    def keywords(cls, arcade: "Arcade", mode: Mode) -> dict[str, Any]:
-        return {**({} if arcade.defaults else cls.comforts(arcade)), **mode.settings, **arcade.chosen_for(mode)}
-
-    @classmethod
-    def skips_frames(cls, arcade: "Arcade", mode: Mode) -> bool:
-        keywords = cls.keywords(arcade, mode)
-        can_fast_forward = "fast_forward" in games.load(mode.env_id).settings
-        return keywords.get("frameskip") != 1 or keywords.get("fast_forward", can_fast_forward)
-
-    @classmethod
-    def best_name_of(cls, arcade: "Arcade", mode: Mode) -> str:
-        """A game with other settings has a best score of its own."""
-        chosen = (f"{key}={value}" for key, value in sorted(arcade.chosen_for(mode).items()))
-        return " ".join((mode.name, *["defaults"] * arcade.defaults, *chosen))
+    def __init__(self, env: gymnasium.Env, play: PlaySound = silence) -> None:
+        """`env` stands where the match begins."""
+        self.env = env
+        self.core: Core = env.unwrapped.core  # type: ignore[attr-defined]
+        game, standing = self.core.game, self.core.standing(0)
+        self.episode_seed, self.settings = standing.seed, standing.settings
+        self.show = show_of(game)(game, self.settings, Scene(self.core.table(0)), play)
+        self.show.last_score = standing.score
+        self.actions: list[Any] = []
+        self._last: tuple[bool, bool, dict[str, Any]] = False, False, {}  # what the last step returned
+        self._coming: deque[Any] = deque()  # the tables of that step's frames that are still to be shown
+        # Showing the frames within a step takes a kernel of its own, so it is left out where there can be none.
+        self._has_frames = self.settings["frameskip"] > 1 or self.settings.get("fast_forward", game.id not in games.IDS)
 
     @property
     def score(self) -> int:
-        return int(self.scene.value(self.SCORE))
+        return self.show.score
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the env has taken its last step. Some frames may still be to show."""
+        return any(self._last[:2])
 
     @property
     def is_over(self) -> bool:
         return self.has_ended and not self._coming
 
-    def tick(self, hands: Hands) -> list[Line] | None:
-        """Play one frame. Return the lines of a banner if play should stop at one."""
-        self.has_begun = True
-        self.effects.tick()
+    @property
+    def needs_action(self) -> bool:
+        return not self.has_ended and not self._coming
+
+    def step(self, action: Any) -> None:
+        if self._has_frames:
+            self._coming.extend(self.core.frames(action))
+        self._take(action)
+
+    def skip(self, action: Any) -> None:
+        """A step of which only the last frame will be shown."""
+        self._coming.clear()
+        self._take(action)
+
+    def next_frame(self) -> list[Line] | None:
+        """Show one more frame, if there is one. Return the lines of a banner if a person should stop at one."""
+        if not self._coming:
+            return None
+        table = self._coming.popleft()
+        if not self._coming:
+            self._settle()
+        return self.show.advance(Scene(table))
+
+    def play(self, hands: Hands) -> list[Line] | None:
+        """One frame of a person's play."""
+        self.show.follow(hands)
         if len(self._coming) >= self.settings["frameskip"]:  # a fast-forward, in which a click cannot be meant
             hands.forget()
-        if not self._coming:
-            control = self.steer(hands)
+        if self.needs_action:
+            control = self.show.steer(hands)
             hands.forget()
-            if control is None:
-                return None
-            self._step(action_for(control, self.game, self.core.continuous))
-        before, self.scene = self.scene, Scene(self._coming.popleft())
-        return self.react(before)
+            if control is not None:
+                self.step(action_for(control, self.core.game, self.core.continuous))
+        return self.next_frame()
 
-    def finish(self) -> None:
-        """Keep what has been earned, however the game came to its end."""
-        if not self.is_finished:
-            self.is_finished = True
-            self.env.close()
-            if self.has_begun:
-                self.keep()
-                self.arcade.file.store()
-
-    def keep(self) -> None:
-        best = self.arcade.save.best
-        best[self.best_name] = max(self.score, best.get(self.best_name, 0))
-
-    def draw(self, canvas: Canvas) -> None:
-        self.picture.draw(canvas, self.scene)
-
-    def draw_in_play(self, canvas: Canvas) -> None:
-        self.draw(canvas)
-        self.effects.draw(canvas)
-
-    def steer(self, hands: Hands) -> Control | None:
-        return self.controls.steer(self.scene, hands, self.settings["frameskip"])
-
-    def reset_options(self) -> dict[str, Any]:
-        return {}
-
-    def introduction(self) -> list[Line]:
-        """The goal and the controls."""
-        raise NotImplementedError
-
-    def react(self, before: Scene) -> list[Line] | None:
-        """Sound and show what has changed since the frame before."""
-        raise NotImplementedError
+    def catch_up(self) -> None:
+        """Skip to the frame that the env has reached, so that what is shown agrees with the replay."""
+        if self._coming:
+            self.show.scene = Scene(self._coming[-1])
+            self._coming.clear()
+            self._settle()
 
     def outcome(self) -> Outcome:
-        raise NotImplementedError
+        outcome = self.show.outcome()
+        return outcome._replace(headline="Out of steps") if self.is_over and outcome.headline == STOPPED else outcome
 
-    def place_of_interest(self) -> Point | None:
-        """What a card should not hide."""
-        return None
-
-    def _step(self, action: Any) -> None:
-        if self.settings["frameskip"] > 1 or self.settings.get("fast_forward"):
-            self._coming.extend(self.core.batch.frames(0, self.core.actions(action, ())))
-        _, _, terminated, truncated, info = self.env.step(action)
-        self.has_ended, self.is_success = terminated or truncated, info["is_success"]
+    def _take(self, action: Any) -> None:
+        self._last = self.env.step(action)[2:]
+        self.actions.append(action)
         if not self._coming:
             self._coming.append(self.core.table(0))
+
+    def _settle(self) -> None:
+        terminated, _, info = self._last
+        self.show.is_over, self.show.is_success, self.show.last_score = terminated, info["is_success"], info["score"]

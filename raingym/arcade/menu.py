@@ -1,162 +1,137 @@
-"""The screens in front of the rain: the menu and the settings. And the one that shows while a game compiles."""
+"""The menu, and its grid of games, which Versus and Watch show again."""
 
 import functools
-import math
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
-
-import pygame
+from collections.abc import Callable, Sequence
 
 from raingym import games
-from raingym.arcade.modes import COLUMNS, MODES
-from raingym.arcade.raindrop import MenuRain
-from raingym.arcade.widgets import ENTER, FAINT, MIDDLE, Button, Card, Screen, title
-from raingym.games.raindrop import art
+from raingym.arcade.card import Card
+from raingym.arcade.lines import MIDDLE, fitting, title
+from raingym.arcade.lists import LAST_ROW, AgentList, InRain, Listing, ReplayList, SettingsList
+from raingym.arcade.loading import draw_logo
+from raingym.arcade.medals import metal_of
+from raingym.arcade.modes import COLUMNS, Mode, other_modes
+from raingym.arcade.rain import Rain
+from raingym.arcade.screen import ENTER, Button, Host, Screen
+from raingym.arcade.solo import Solo
+from raingym.arcade.story import open_alone
+from raingym.arcade.versus import open_versus
+from raingym.arcade.watch import open_watch
 from raingym.render.canvas import LEFT, WHITE, Box, Canvas
-from raingym.render.hud import GOLD, PALE
+from raingym.render.hud import GOLD
 
-if TYPE_CHECKING:
-    from raingym.arcade.app import Arcade
-
-COLUMN_STRIDE, BUTTON_WIDTH, ROW_STRIDE, FIRST_ROW = 202, 190, 62, 222
-SETTINGS_ROW = 238
-BACK = Box(MIDDLE - 65, 502, 130, 40)  # clear of the menu's Quit, which a double click would otherwise reach
-QUIET_FRAMES = 15  # a game that loads from the cache is ready by then, and needs no word about compiling
+COLUMN_STRIDE, BUTTON_WIDTH, ROW_STRIDE, FIRST_ROW = 202, 190, 56, 178
+HINT_Y, ACTIVITY_ROW = 414, 436
 
 
-class Menu(Screen):
-    has_focus = True
+class Grid(InRain):
+    """A button for each mode, in its game's column, and a row of other buttons at the foot."""
 
-    def __init__(self, arcade: "Arcade", rain: MenuRain) -> None:
-        self.rain, buttons = rain, []
+    def lay_out(self, offers: Callable[[Mode], bool], foot: Sequence[Button]) -> None:
+        self._hints: dict[int | None, str] = {}
         for across, column in enumerate(COLUMNS):
-            for down, mode in enumerate(column.modes):
-                best = arcade.save.best.get(mode.match.best_name_of(arcade, mode))
-                box = Box(_column_x(across) - BUTTON_WIDTH / 2, FIRST_ROW + ROW_STRIDE * down, BUTTON_WIDTH, 52)
-                act = functools.partial(arcade.open_mode, mode)
-                buttons.append(Button(mode.label, act, note=f"Best {best:,}" if best else "", box=box))
-        buttons += [
-            Button("Settings", lambda: arcade.show(SettingsScreen(arcade, rain)), box=Box(MIDDLE - 136, 460, 130, 40)),
-            Button("Quit", arcade.quit, box=Box(MIDDLE + 6, 460, 130, 40)),
-        ]
-        super().__init__(arcade, buttons)
-        self.focus = list(MODES.values()).index(arcade.last_mode) if arcade.last_mode else 0
+            for down, mode in enumerate(filter(offers, column.modes)):
+                box = Box(_column_x(across) - BUTTON_WIDTH / 2, FIRST_ROW + ROW_STRIDE * down, BUTTON_WIDTH, 48)
+                self.add(self.button_for(mode)._replace(box=box), mode.summary or games.load(mode.env_id).summary)
+        if others := other_modes():
+            more = functools.partial(Listing, self, "More games", "Those that you have registered.", others)
+            foot = [Button("More games", lambda: self.host.go_to(more(self.button_for))), *foot]
+        for place, button in enumerate(foot):
+            self.add(button._replace(box=Box(MIDDLE + 142 * (place - len(foot) / 2) + 6, LAST_ROW, 130, 42)))
 
-    def back(self) -> None:
-        self.arcade.show(QuitCard(self.arcade, self.rain))
+    def add(self, button: Button, hint: str = "") -> None:
+        if hint:
+            self._hints[len(self.buttons)] = hint
+        self.buttons.append(button)
 
-    def tick(self) -> None:
-        self.rain.tick(self.arcade.speaker)
+    def button_for(self, mode: Mode) -> Button:
+        beaten = None if mode.twist else self.host.file.save.beaten.get(mode.env_id)
+        notes = [*self.notes_on(mode), *([f"Beat {beaten}"] if beaten else [])]
+        act = functools.partial(self.choose, mode)
+        return Button(mode.label, act, note=",  ".join(notes), metal=metal_of(mode.env_id, beaten))
+
+    def notes_on(self, mode: Mode) -> list[str]:
+        return []
+
+    def choose(self, mode: Mode) -> None:
+        raise NotImplementedError
 
     def draw(self, canvas: Canvas) -> None:
-        self.rain.draw(canvas)
-        draw_logo(canvas, 108)
+        super().draw(canvas)
         for across, column in enumerate(COLUMNS):
             left = _column_x(across) - (canvas.width_of(column.title, 18) + 28) / 2
-            canvas.sprite(column.icon, left + 10, FIRST_ROW - 22, 10)
-            canvas.text(column.title, left + 28, FIRST_ROW - 22, 18, GOLD, LEFT)
+            canvas.sprite(column.icon, left + 10, FIRST_ROW - 20, 10)
+            canvas.text(column.title, left + 28, FIRST_ROW - 20, 18, GOLD, LEFT)
+        hint = self._hints.get(self.lit, "Choose with the mouse, or with the arrow keys and Enter.")
+        canvas.text(hint, MIDDLE, HINT_Y, fitting(canvas, hint, 14, 620), WHITE)
+
+
+class Menu(Grid):
+    def __init__(self, host: Host, rain: Rain) -> None:
+        super().__init__(host, rain)
+        foot = [Button("Settings", lambda: host.go_to(SettingsList(self))), Button("Quit", host.quit)]
+        self.lay_out(lambda mode: True, foot)
+        activities: list[tuple[str, str, Callable[[InRain], Screen]]] = [
+            ("Versus", "Play the same episode as an agent, side by side, for a medal.", VersusGrid),
+            ("Watch", "See an agent play, and take over from it.", WatchGrid),
+            ("Replays", "See a recent game again, and take over at any moment.", ReplayList),
+        ]
+        for across, (label, hint, screen) in enumerate(activities):
+            box = Box(_column_x(across) - BUTTON_WIDTH / 2, ACTIVITY_ROW, BUTTON_WIDTH, 48)
+            self.add(Button(label, functools.partial(self._open, screen), box=box), hint)
+
+    def notes_on(self, mode: Mode) -> list[str]:
+        best = self.host.file.save.best.get(Solo.best_name_for(self.host, mode))
+        return [f"Best {best:,}"] if best else []
+
+    def choose(self, mode: Mode) -> None:
+        open_alone(self.host, mode)
+
+    def back(self) -> None:
+        self.host.go_to(QuitCard(self))
+
+    def draw(self, canvas: Canvas) -> None:
         super().draw(canvas)
-        modes, lit = list(MODES.values()), self.lit
-        if lit is not None and lit < len(modes):
-            canvas.text(modes[lit].summary or games.load(modes[lit].env_id).summary, MIDDLE, 428, 14, WHITE)
-        else:
-            canvas.text("Choose with the mouse, or with the arrow keys and Enter.", MIDDLE, 428, 14, PALE)
+        draw_logo(canvas)
+
+    def _open(self, screen: Callable[[InRain], Screen]) -> None:
+        self.host.go_to(screen(self))
+
+
+class AgentsGrid(Grid):
+    """A game, and then an agent for it. Agents play the ids as they are, so a mode with a twist is left out."""
+
+    heading: str
+    question: str
+    begin: Callable[[Host, Mode, str], None]
+
+    def __init__(self, menu: InRain) -> None:
+        super().__init__(menu.host, menu.rain, menu)
+        self.lay_out(lambda mode: not mode.twist, [Button("Back", self.back)])
+
+    def choose(self, mode: Mode) -> None:
+        self.host.go_to(AgentList(self, mode, self.question, self.begin))
+
+    def draw(self, canvas: Canvas) -> None:
+        super().draw(canvas)
+        self.draw_heading(canvas, self.heading, "Choose a game.")
+
+
+class VersusGrid(AgentsGrid):
+    heading, question, begin = "Versus", "Whom will you play against?", staticmethod(open_versus)
+
+
+class WatchGrid(AgentsGrid):
+    heading, question, begin = "Watch", "Whom will you watch?", staticmethod(open_watch)
 
 
 class QuitCard(Card):
-    def __init__(self, arcade: "Arcade", rain: MenuRain) -> None:
-        self.rain = rain
-        buttons = [Button("Quit", arcade.quit, ENTER, "Enter"), Button("Stay", arcade.open_menu, note="Esc")]
-        super().__init__(arcade, rain.draw, [title("Leave the arcade?")], buttons)
+    def __init__(self, menu: Menu) -> None:
+        self.rain = menu.rain
+        buttons = [Button("Quit", menu.host.quit, ENTER, "Enter"), Button("Stay", self.back, note="Esc")]
+        super().__init__(menu.host, menu.rain.draw, [title("Leave the arcade?")], buttons)
 
     def tick(self) -> None:
-        self.rain.tick(self.arcade.speaker)
-
-
-class SettingsScreen(Screen):
-    has_focus = True
-    SWITCHES = (  # the setting, its label when false and when true, and a note
-        ("muted", "Sound: on", "Sound: off", "M does this at any time"),
-        ("music", "Music: off", "Music: on", "The tunes, apart from the sound effects"),
-        ("soft_flash", "Lightning: full flash", "Lightning: soft flash", "A soft flash is easier on the eyes"),
-        ("flood_agent_speed", "Flood: mouse speed", "Flood: agents' speed", "Each speed has its own best score"),
-    )
-
-    def __init__(self, arcade: "Arcade", rain: MenuRain) -> None:
-        super().__init__(arcade)
-        self.rain = rain
-        self._label()
-
-    def key(self, key: int) -> None:
-        super().key(key)
-        self._label()
-
-    def tick(self) -> None:
-        self.rain.tick(self.arcade.speaker)
-
-    def draw(self, canvas: Canvas) -> None:
-        self.rain.draw(canvas)
-        canvas.text("Settings", MIDDLE, 170, 40, GOLD)
-        super().draw(canvas)
-        if not self.arcade.speaker.has_device:
-            canvas.text("No audio device was found, so the arcade is silent.", MIDDLE, 214, 14, FAINT)
-
-    def _label(self) -> None:
-        settings = self.arcade.save.settings
-        self.buttons = [
-            Button(
-                labels[getattr(settings, name)],
-                functools.partial(self._switch, name),
-                note=note,
-                box=Box(MIDDLE - 160, SETTINGS_ROW + ROW_STRIDE * place, 320, 52),
-            )
-            for place, (name, *labels, note) in enumerate(self.SWITCHES)
-        ]
-        self.buttons.append(Button("Back", self.back, box=BACK))
-
-    def _switch(self, name: str) -> None:
-        self.arcade.switch(name)
-        self._label()
-
-
-class Loading(Screen):
-    """Waits for work in another thread, and then hands its result to `then`."""
-
-    tune = None
-
-    def __init__(
-        self, arcade: "Arcade", name: str, work: Future[Any], then: Callable[[Any], None], back: Callable[[], None]
-    ) -> None:
-        super().__init__(arcade, [Button("Cancel", back, (pygame.K_ESCAPE,), "Esc", Box(MIDDLE - 65, 450, 130, 50))])
-        self.name, self.work, self.then = name, work, then
-        self.frames = 0
-        self.tune = arcade.screen.tune
-
-    def tick(self) -> None:
-        self.frames += 1
-        if self.work.done():
-            self.then(self.work.result())
-
-    def click(self, point: tuple[float, float]) -> None:
-        if self.frames >= QUIET_FRAMES:
-            super().click(point)
-
-    def draw(self, canvas: Canvas) -> None:
-        canvas.backdrop(art.night)
-        draw_logo(canvas, 108)
-        if self.frames >= QUIET_FRAMES:
-            for place in (-1, 0, 1):
-                bounce = abs(math.sin(self.frames / 12 - place * 0.6))
-                canvas.sprite(art.drop, MIDDLE + 36 * place, 290 - 34 * bounce, 9)
-            canvas.text(f"Getting {self.name} ready", MIDDLE, 346, 24)
-            canvas.text("Compiling takes a while, but only the first time.", MIDDLE, 384, 14, PALE)
-            super().draw(canvas)
-
-
-def draw_logo(canvas: Canvas, y: float) -> None:
-    canvas.text("raingym", MIDDLE + 3, y + 4, 76, (6, 10, 26, 170))
-    canvas.text("raingym", MIDDLE, y, 76, (214, 236, 255))
+        self.rain.tick()
 
 
 def _column_x(column: int) -> float:

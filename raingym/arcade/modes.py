@@ -1,16 +1,33 @@
-"""What the menu offers, in its three columns."""
+"""What the menu offers, in its three columns, and which show goes with a game."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from raingym import games
-from raingym.arcade.boomshine import BoomshineMatch
-from raingym.arcade.flood import FloodMatch
-from raingym.arcade.match import Mode
-from raingym.arcade.raindrop import RaindropMatch, StoryMatch
+from raingym.arcade.boomshine import BoomshineShow
+from raingym.arcade.flood import FloodShow
+from raingym.arcade.raindrop import RaindropShow
+from raingym.arcade.show import Show
 from raingym.games.boomshine.art import bubble
 from raingym.games.flood.art import chest
+from raingym.games.game import Game
 from raingym.games.raindrop.art import drop_icon
 from raingym.render.sprites import Art
+
+
+class Mode(NamedTuple):
+    """One button of the menu."""
+
+    env_id: str
+    label: str
+    twist: str = ""  # a name for the settings that make it this mode, beyond its id
+    settings: Mapping[str, Any] = {}
+    summary: str = ""  # where the id's own does not fit
+
+    @property
+    def name(self) -> str:
+        """Under which its best score is saved."""
+        return f"{self.env_id} {self.twist}".strip()
 
 
 class Column(NamedTuple):
@@ -19,46 +36,55 @@ class Column(NamedTuple):
     modes: tuple[Mode, ...]
 
 
+STORY = Mode("RaindropStory-v0", "Story")
+FREE_PLAY = Mode(
+    "BoomshineClassic-v0",
+    "Classic, free play",
+    "free play",
+    {"clicks": None, "click_time": 7200},
+    "Boomshine Classic with as many clicks as you like.",
+)
 COLUMNS = (
     Column(
         "Raindrop",
         drop_icon,
         (
-            Mode("Raindrop-v0", "Time Attack", "Raindrop-v0", RaindropMatch),
-            Mode("RaindropSurvival-v0", "Survival", "RaindropSurvival-v0", RaindropMatch),
-            Mode("RaindropStory-v0", "Story", "RaindropStory-v0", StoryMatch),
+            Mode("Raindrop-v0", "Time Attack"),
+            Mode("RaindropSurvival-v0", "Survival"),
+            STORY,
+            Mode("RaindropNight-v0", "Raindrop Night"),
         ),
     ),
     Column(
         "Flood",
         chest,
-        (
-            Mode("Flood-v0", "Flood", "Flood-v0", FloodMatch),
-            Mode("FloodStorm-v0", "Flood Storm", "FloodStorm-v0", FloodMatch),
-        ),
+        (Mode("Flood-v0", "Flood"), Mode("FloodStorm-v0", "Flood Storm"), Mode("FloodNight-v0", "Flood Night")),
     ),
     Column(
         "Boomshine",
         bubble,
-        (
-            Mode("Boomshine-v0", "Boomshine", "Boomshine-v0", BoomshineMatch),
-            Mode("BoomshineClassic-v0", "Boomshine Classic", "BoomshineClassic-v0", BoomshineMatch),
-            Mode(
-                "BoomshineClassic-v0 free play",
-                "Classic, free play",
-                "BoomshineClassic-v0",
-                BoomshineMatch,
-                {"clicks": None, "click_time": 7200},
-                "Boomshine Classic with as many clicks as you like.",
-            ),
-        ),
+        (Mode("Boomshine-v0", "Boomshine"), Mode("BoomshineClassic-v0", "Boomshine Classic"), FREE_PLAY),
     ),
 )
 MODES = {mode.name: mode for column in COLUMNS for mode in column.modes}
+_SHOWS = {
+    "raingym.games.raindrop.controls": RaindropShow,
+    "raingym.games.flood.controls": FloodShow,
+    "raingym.games.boomshine.controls": BoomshineShow,
+}
 
 
 def mode_of(env_id: str) -> Mode:
+    """The mode of any registered id."""
     name = games.load(env_id).id
-    if name not in MODES:
-        raise ValueError(f"{name} has no entry in raingym/arcade/modes.py. Use `raingym watch {name}` and hold Shift")
-    return MODES[name]
+    return MODES.get(name) or Mode(name, name)
+
+
+def other_modes() -> list[Mode]:
+    """Those of the ids that users have registered. None of their code is loaded yet."""
+    return [Mode(env_id, env_id) for env_id in games.ids() if env_id not in MODES]
+
+
+def show_of(game: Game) -> type[Show]:
+    """A game that is steered as one of ours, such as a variant, has that game's show."""
+    return _SHOWS.get(game.controls, Show)

@@ -1,9 +1,9 @@
-"""High scores, the story and the settings, as one JSON file that is never lost and never stops play."""
+"""High scores, medals, the story and the settings, as one JSON file that is never lost and never stops play."""
 
 import itertools
 import json
+import math
 import os
-import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -11,14 +11,15 @@ from typing import Any
 
 import platformdirs
 
+from raingym.benchmark.protocol import ladder
 from raingym.checks import brief, true_or_false, unknown, whole_number
 from raingym.container import FormatError
 from raingym.engine.episode import MAX_SCORE
-from raingym.files import write_atomically
+from raingym.files import as_path, writable_folder, write_atomically
 from raingym.games.raindrop.state import TOP_LEVEL, UPGRADES
 from raingym.games.raindrop.story import MAX_START_MONEY
 
-VERSION = 1
+VERSION = 2  # version 1 had no medals
 FILE_NAME = "save.json"
 MAX_BYTES = 2**20
 
@@ -47,11 +48,23 @@ class Save:
     best: dict[str, int] = field(default_factory=dict)
     story: Story = field(default_factory=Story)
     settings: Settings = field(default_factory=Settings)
+    beaten: dict[str, str] = field(default_factory=dict)  # for each id, the strongest agent beaten
+
+    def note_score(self, name: str, score: int) -> None:
+        self.best[name] = min(max(score, self.best.get(name, 0)), MAX_SCORE)
+
+    def note_win(self, env_id: str, agent: str) -> bool:
+        """Say whether this agent is now the strongest that has been beaten, and was not before."""
+        scores, old = ladder(env_id), self.beaten.get(env_id)
+        is_stronger = old is None or scores.get(agent, -math.inf) > scores.get(old, -math.inf)
+        if is_stronger:
+            self.beaten[env_id] = agent
+        return is_stronger
 
 
 def home() -> Path:
     chosen = os.environ.get("RAINGYM_HOME")
-    return Path(os.path.expanduser(chosen)) if chosen else platformdirs.user_data_path("raingym", appauthor=False)
+    return as_path(chosen) if chosen else platformdirs.user_data_path("raingym", appauthor=False)
 
 
 def encode(save: Save) -> bytes:
@@ -86,6 +99,10 @@ def _save(given: dict[str, Any]) -> Save:
     story = _table("story", given.get("story", {}), _names(Story))
     upgrades = _table("upgrades", story.get("upgrades", {}), UPGRADES)
     settings = _table("settings", given.get("settings", {}), _names(Settings))
+    beaten = _table("beaten", given.get("beaten", {}))
+    for game, agent in beaten.items():
+        if not isinstance(agent, str):
+            raise ValueError(f"the agent beaten in {brief(game)} must be a name, not {brief(agent)}")
     return Save(
         {game: whole_number(f"the best of {brief(game)}", score, 0, MAX_SCORE) for game, score in best.items()},
         Story(
@@ -94,6 +111,7 @@ def _save(given: dict[str, Any]) -> Save:
             {name: whole_number(name, upgrades.get(name, 0), 0, TOP_LEVEL) for name in UPGRADES},
         ),
         Settings(**{name: true_or_false(name, value) for name, value in settings.items()}),
+        beaten,
     )
 
 
@@ -133,18 +151,24 @@ class SaveFile:
             self._is_unread = True
             self._cannot_save(problem)
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
+            writable_folder(folder)
         except OSError as problem:
             self._cannot_save(problem)
+
+    def switch(self, setting: str) -> None:
+        setattr(self.save.settings, setting, not getattr(self.save.settings, setting))
+        self.store()
 
     def store(self) -> None:
         if self._is_unread:
             return
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            for game, score in self._read().best.items():  # another arcade may be open
-                self.save.best[game] = max(score, self.save.best.get(game, 0))
+            stored = self._read()  # another arcade may be open
+            for name, score in stored.best.items():
+                self.save.note_score(name, score)
+            for env_id, agent in stored.beaten.items():
+                self.save.note_win(env_id, agent)
             write_atomically(self.path, encode(self.save))
         except OSError as problem:
             self._cannot_save(problem)

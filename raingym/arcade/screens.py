@@ -2,191 +2,204 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import pygame
 
-from raingym.arcade.flood import GRIP, FloodMatch
-from raingym.arcade.match import Match
-from raingym.arcade.raindrop import RaindropMatch, StoryMatch
-from raingym.arcade.widgets import CARD, ENTER, FAINT, MIDDLE, Button, Card, Line, Screen, paragraph, title
+from raingym.arcade.card import Card
+from raingym.arcade.flood import GRIP, FloodShow
+from raingym.arcade.lines import MIDDLE, Line, Row, title
+from raingym.arcade.screen import FAINT, Bar, Button, Screen
+from raingym.arcade.series import Series
 from raingym.engine.episode import FIELD
-from raingym.games.flood.art import MARKER
-from raingym.render.canvas import WHITE, Box, Canvas
+from raingym.games.flood import art
+from raingym.render import hud
+from raingym.render.canvas import Box, Canvas
 from raingym.render.hands import ARROW_KEYS, CONFIRM_KEYS
-from raingym.render.hud import GOLD, GREEN, PALE, RED
 from raingym.render.sprites import Point
 
-if TYPE_CHECKING:
-    from raingym.arcade.app import Arcade
-
-RETURN_TO_MENU = "Game Over, Press 'ENTER' to return to menu"
-COMMON_KEYS = "P pauses      R ends the game      M mutes      Esc goes back"
-DEAF_FRAMES = 20  # for this long a card that comes unasked ignores clicks, which were meant for the game
+COMMON_KEYS = "P pauses     R ends the game     M mutes     F11 fills the screen"
+DEAF_FRAMES = 20  # for this long a card that comes unasked ignores clicks and Space, which were meant for the game
+VEIL = (22, 30, 54)
 
 
-def resume(arcade: "Arcade", match: Match) -> None:
-    arcade.show(Ready(arcade, match) if isinstance(match, FloodMatch) else Play(arcade, match))
+def resume(series: Series) -> None:
+    show = series.match.show
+    series.host.go_to(Ready(series, show) if isinstance(show, FloodShow) else Play(series))
 
 
-def end(arcade: "Arcade", match: Match) -> None:
-    match.finish()
-    arcade.show(Result(arcade, match))
+def end(series: Series) -> None:
+    series.finish()
+    series.host.go_to(series.result())
 
 
-class MatchCard(Card):
+class SeriesScreen(Screen):
+    """What all of a match's screens pass on to its series."""
+
+    series: Series
+
+    def join(self, series: Series) -> None:
+        self.series, self.tune = series, series.match.show.tune
+
+    def leave(self) -> None:
+        self.series.close()
+
+    def tick(self) -> None:
+        self.series.tick(is_playing=False)
+
+    def bars(self) -> Sequence[Bar]:
+        return self.series.bars()
+
+    def draw_beside(self, canvas: Canvas) -> None:
+        self.series.draw_beside(canvas)
+
+    def draw_standing(self, canvas: Canvas) -> None:
+        """The field while time stands still."""
+        if self.series.hides_field:
+            canvas.fill(VEIL)
+        else:
+            self.series.match.show.draw(canvas)
+
+    def interrupt(self, key: int) -> bool:
+        """Answer a key that stops a game under way, and say whether it was one."""
+        if key == pygame.K_p or (self.series.is_test and key in (pygame.K_r, pygame.K_ESCAPE)):
+            self.host.go_to(Pause(self.series))
+        elif key == pygame.K_r:
+            end(self.series)
+        else:
+            return False
+        return True
+
+
+class MatchCard(SeriesScreen, Card):
     """A card in front of a match that stands still."""
 
-    def __init__(
-        self, arcade: "Arcade", match: Match, lines: Sequence[Line], buttons: Sequence[Button], unasked: bool = False
-    ) -> None:
-        super().__init__(arcade, match.draw, lines, buttons, match.place_of_interest() if unasked else None)
-        self.match, self.tune = match, match.tune
+    def __init__(self, series: Series, lines: Sequence[Row], buttons: Sequence[Button], unasked: bool = False) -> None:
+        avoid = series.match.show.place_of_interest() if unasked and not series.hides_field else None
+        super().__init__(series.host, self.draw_standing, lines, buttons, avoid)
+        self.join(series)
         self.deaf_frames = DEAF_FRAMES if unasked else 0
 
     def tick(self) -> None:
+        super().tick()
         self.deaf_frames = max(self.deaf_frames - 1, 0)
 
     def click(self, point: Point) -> None:
         if not self.deaf_frames:
             super().click(point)
 
-
-class Intro(MatchCard):
-    def __init__(self, arcade: "Arcade", match: Match) -> None:
-        buttons = [Button("Start", lambda: resume(arcade, match), CONFIRM_KEYS, "Space")]
-        if isinstance(match, StoryMatch) and match.is_saved_story:
-            buttons += [
-                Button("Shop", lambda: arcade.open_shop(match.mode), (pygame.K_s,), "S"),
-                Button("New story", lambda: arcade.ask_for_new_story(match), (pygame.K_n,), "N"),
-            ]
-        if isinstance(match, FloodMatch) and match.has_two_speeds:
-            other = "Agents' speed" if match.is_the_mouse else "Mouse speed"
-            buttons.append(Button(other, self._switch_speed, (pygame.K_t,), "T switches to it"))
-        buttons.append(Button("Menu", arcade.open_menu, note="Esc"))
-        lines = [title(match.mode.label), *match.introduction(), Line(), Line(COMMON_KEYS, 13, FAINT)]
-        if match.old_best:
-            lines.insert(1, Line(f"Best {match.old_best:,}", 14, GREEN))
-        super().__init__(arcade, match, lines, buttons)
-
-    def _switch_speed(self) -> None:
-        self.arcade.switch("flood_agent_speed")
-        self.arcade.open_mode(self.match.mode)
-
-
-class MatchScreen(Screen):
-    """The field itself."""
-
-    def __init__(self, arcade: "Arcade", match: Match) -> None:
-        super().__init__(arcade)
-        self.match, self.tune = match, match.tune
-
     def key(self, key: int) -> None:
-        if key == pygame.K_p:
-            self.arcade.show(Pause(self.arcade, self.match))
-        elif key == pygame.K_r:
-            end(self.arcade, self.match)
-        else:
+        if not (self.deaf_frames and key == pygame.K_SPACE):
             super().key(key)
 
 
-class Ready(MatchScreen):
+class Intro(MatchCard):
+    def __init__(self, series: Series, heading: Sequence[Row], more: Sequence[Button] = ()) -> None:
+        lines = [*heading, *series.match.show.introduction(), Line(), Line(COMMON_KEYS, 13, FAINT)]
+        if series.old_best:
+            lines.insert(1, Line(f"Best {series.old_best:,}", 14, hud.GREEN))
+        start = Button("Start", lambda: resume(series), CONFIRM_KEYS, "Space")
+        super().__init__(series, lines, [start, *more, Button(series.way_out, series.host.open_menu, note="Esc")])
+
+
+class FieldScreen(SeriesScreen):
+    """The field itself."""
+
+    def __init__(self, series: Series) -> None:
+        super().__init__(series.host)
+        self.join(series)
+
+    def key(self, key: int) -> None:
+        if not self.interrupt(key):
+            super().key(key)
+
+    def room_for_notice(self, height: float) -> None:
+        return None
+
+
+class Ready(FieldScreen):
     """Flood waits here until the mouse is on the marker."""
 
-    match: FloodMatch
-
-    def __init__(self, arcade: "Arcade", match: FloodMatch) -> None:
-        super().__init__(arcade, match)
-        self.frames = 0
+    def __init__(self, series: Series, show: FloodShow) -> None:
+        super().__init__(series)
+        self.show, self.frames = show, 0
 
     def click(self, point: Point) -> None:
-        if self.match.grab(point):
-            self.arcade.show(Play(self.arcade, self.match))
+        if self.show.grab(point):
+            self.host.go_to(Play(self.series))
 
     def key(self, key: int) -> None:
         if key in ARROW_KEYS:
-            self.match.grab(None)
-            self.arcade.show(Play(self.arcade, self.match))
+            self.show.hand_over(self.host.hands)
+            self.host.go_to(Play(self.series))
         else:
             super().key(key)
 
     def tick(self) -> None:
+        super().tick()
         self.frames += 1
 
     def draw(self, canvas: Canvas) -> None:
-        self.match.draw(canvas)
-        x, y = self.match.marker
-        canvas.disc(x, y, GRIP + 5 + 3 * math.sin(self.frames / 8), MARKER, 3)
-        box = Box(min(max(x - 130, 8), FIELD - 268), y + 36 if y < MIDDLE else y - 92, 260, 56)
-        canvas.panel(box, CARD, 12)
-        middle = box.centre[0]
-        canvas.text(f"Click your marker to {'go on' if self.match.has_begun else 'start'}", middle, box.top + 19, 17)
-        canvas.text("or press an arrow key", middle, box.top + 40, 13, PALE)
+        self.draw_standing(canvas)
+        x, y = self.show.marker
+        canvas.sprite(art.marker, x, y, 9)
+        canvas.disc(x, y, GRIP + 5 + 3 * math.sin(self.frames / 8), art.MARKER, 3)
+        box = Box(MIDDLE - 130, FIELD - 64 if y < 0.6 * FIELD else 46, 260, 56)  # far from what the marker meets first
+        canvas.panel(box, hud.INK, 12)
+        verb = "go on" if self.series.match.actions else "start"
+        canvas.text(f"Click your marker to {verb}", MIDDLE, box.top + 19, 17)
+        canvas.text("or press an arrow key", MIDDLE, box.top + 40, 13)
+        if not self.series.hides_field:
+            self.show.ring_new_puddles(canvas)
 
 
-class Play(MatchScreen):
+class Play(FieldScreen):
     @property
-    def shows_cursor(self) -> bool:  # type: ignore[override]
-        return self.match.shows_cursor
+    def shows_cursor(self) -> bool:
+        return self.series.match.show.shows_cursor
 
     def lose_focus(self) -> None:
-        self.arcade.show(Pause(self.arcade, self.match))
+        self.host.go_to(Pause(self.series))
 
     def tick(self) -> None:
-        banner = self.match.tick(self.arcade.hands)
-        if self.match.is_over:
-            end(self.arcade, self.match)
+        match = self.series.match
+        banner = match.play(self.host.hands)
+        self.series.tick(is_playing=not match.show.awaits_choice)
+        if match.is_over:
+            end(self.series)
         elif banner:
-            self.arcade.show(Banner(self.arcade, self.match, banner))
+            self.host.go_to(Banner(self.series, banner))
 
     def draw(self, canvas: Canvas) -> None:
-        self.match.draw_in_play(canvas)
+        self.series.match.show.draw_in_play(canvas)
 
 
 class Pause(MatchCard):
-    def __init__(self, arcade: "Arcade", match: Match) -> None:
+    def __init__(self, series: Series) -> None:
         buttons = [
-            Button("Go on", lambda: resume(arcade, match), (pygame.K_p, *CONFIRM_KEYS), "P"),
-            Button("End the game", lambda: end(arcade, match), (pygame.K_r,), "R"),
-            Button("Menu", arcade.open_menu, note="Esc"),
+            Button("Go on", lambda: resume(series), (pygame.K_p, *CONFIRM_KEYS), "P"),
+            Button("End the game", lambda: end(series), (pygame.K_r,), "R"),
+            Button(series.way_out, series.host.open_menu, note="Esc"),
         ]
-        super().__init__(arcade, match, [title("Paused")], buttons, unasked=True)
+        warning = [Line("An episode that you leave is recorded as unfinished.")] * series.is_test
+        super().__init__(series, [title("Paused"), *warning], buttons, unasked=True)
 
 
 class Banner(MatchCard):
     """Between two levels."""
 
-    def __init__(self, arcade: "Arcade", match: Match, lines: Sequence[Line]) -> None:
-        buttons = [Button("Go on", lambda: resume(arcade, match), CONFIRM_KEYS, "Space, or click anywhere")]
-        super().__init__(arcade, match, lines, buttons, unasked=True)
+    def __init__(self, series: Series, lines: Sequence[Line]) -> None:
+        buttons = [Button("Go on", lambda: resume(series), CONFIRM_KEYS, "Space, or click anywhere")]
+        super().__init__(series, lines, buttons, unasked=True)
 
     def click(self, point: Point) -> None:
         if not self.deaf_frames:
             self.press(self.buttons[0])
 
     def key(self, key: int) -> None:
-        if key == pygame.K_r:
-            end(self.arcade, self.match)
-        else:
+        if not self.interrupt(key):
             super().key(key)
 
 
 class Result(MatchCard):
-    def __init__(self, arcade: "Arcade", match: Match) -> None:
-        outcome, is_record = match.outcome(), match.score > (match.old_best or 0)
-        if outcome.won is None:
-            headline = title("A new best!", GREEN) if is_record else title(outcome.headline)
-        else:
-            headline = title("You won!", GREEN) if outcome.won else title("You lost", RED)
-        best = f"Your best is {max(match.old_best or 0, match.score):,}."
-        if is_record:
-            best = f"That beats your old best of {match.old_best:,}." if match.old_best else "That is your best so far."
-        lines = [headline, *paragraph(outcome.detail), Line(best, paint=GREEN if is_record else PALE)]
-        if isinstance(match, RaindropMatch):
-            lines += [Line(), Line(RETURN_TO_MENU, 18, GOLD if is_record else WHITE)]
-        buttons = [Button("Play again", lambda: arcade.play_again(match.mode), (pygame.K_SPACE,), "Space")]
-        if isinstance(match, StoryMatch) and match.is_saved_story:
-            buttons.insert(0, Button("Shop", lambda: arcade.open_shop(match.mode), (pygame.K_s,), "S"))
-        buttons.append(Button("Menu", arcade.open_menu, ENTER, "Enter"))
-        super().__init__(arcade, match, lines, buttons, unasked=True)
-        arcade.speaker.play("win" if outcome.won or (outcome.won is None and is_record) else "lose")
+    def __init__(self, series: Series, lines: Sequence[Row], buttons: Sequence[Button]) -> None:
+        super().__init__(series, lines, buttons, unasked=True)

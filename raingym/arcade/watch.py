@@ -1,82 +1,139 @@
 """Watching an agent play, and taking over from it."""
 
-import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from typing import Any, NamedTuple
 
-import gymnasium
+import pygame
 
-from raingym import games
-from raingym.arcade.match import core_of, warm_up
-from raingym.benchmark.players import Pilot, env_keywords
-from raingym.checks import whole_number
-from raingym.envs.core import Core
-from raingym.render import window
+from raingym.arcade.bench import short_name
+from raingym.arcade.match import Match, make_env, warm_up
+from raingym.arcade.modes import Mode
+from raingym.arcade.screen import Bar, Host, Screen
+from raingym.render.canvas import Canvas
 from raingym.render.hands import SHIFT_KEYS
+from raingym.replay.replay import Replay
 
-DECISION_FRAMES, END_FRAMES = 40, 90  # how long a choice in the shop, and the end of an episode, stay in view
-AGENT_PLAYS, PERSON_PLAYS = "Hold Shift to take over", "You are playing"
+CHOICE_FRAMES, END_FRAMES = 40, 90  # how long a choice in the shop, and the end of an episode, stay in view
+PATIENCE = 30  # frames after which the bar says that the agent is thinking
 
 
 class Watched(NamedTuple):
+    number: int
     score: int
     won: bool
     helped: bool  # a person took over for some of it
 
 
-def watch(
-    agent: Any, env_id: str, keywords: Mapping[str, Any], episodes: int | None = None, seed: int | None = None
-) -> Iterator[Watched]:
-    """Show episodes, and yield each as it ends, until there have been enough or the window is closed."""
-    if "render_mode" in keywords:
-        raise ValueError("Watching has a window of its own, so it takes no render_mode")
-    count = itertools.count() if episodes is None else range(whole_number("episodes", episodes, 1))
-    game = games.load(env_id)
-    keywords = env_keywords(agent, game.id, keywords)
-    with gymnasium.make(game.id, render_mode="human", **keywords) as env:
-        window.start_display()
-        core, player = core_of(env), Pilot(agent, env)
-        _compile(agent, game.id, keywords)
-        for episode in count:
-            watched = _episode(env, player, seed if episode == 0 else None)
-            if watched is None:
-                return
-            yield watched
-            core.viewer.caption = f"{'Won with' if watched.won else 'Final score:'} {watched.score:,}"
-            if not _linger(core, END_FRAMES):
-                return
+def open_watch(
+    host: Host, mode: Mode, agent: str, episodes: int | None = None, tell: Callable[[Watched], None] = lambda _: None
+) -> None:
+    """Show that many episodes, or one after another until the person leaves. Each is told as it ends."""
+
+    def work() -> Mapping[str, Any]:
+        keywords = host.visit.bench.hire(agent, mode.env_id, host.visit.chosen.get(mode.name, {}))
+        warm_up(mode.env_id, keywords)
+        return keywords
+
+    name = short_name(agent)
+    host.load(name, work, lambda keywords: Watch(host, name, mode.env_id, keywords, episodes, tell))
 
 
-def _compile(agent: Any, env_id: str, keywords: Mapping[str, Any]) -> None:
-    """Compile the game and the agent before there is a window for that to freeze."""
-    warm_up(env_id, every_frame=True)
-    with gymnasium.make(env_id, **keywords) as env:
-        Pilot(agent, env).act(env.reset(seed=0)[0], first=True)
+class Watch(Screen):
+    def __init__(
+        self,
+        host: Host,
+        name: str,
+        env_id: str,
+        keywords: Mapping[str, Any],
+        episodes: int | None,
+        tell: Callable[[Watched], None],
+    ) -> None:
+        super().__init__(host)
+        self.name, self._episodes, self._tell = name, episodes, tell
+        self._env = make_env(env_id, keywords, self._keep)
+        self._number = 0
+        self._decision: Future[Any] | None = None  # the agent's next action
+        self.is_paused = self.is_helping = False
+        self._begin(host.visit.seed)
+        self.tune = self.match.show.tune
 
-
-def _episode(env: gymnasium.Env, player: Pilot, seed: int | None) -> Watched | None:
-    core, helped = core_of(env), False
-    viewer = core.viewer
-    viewer.caption = AGENT_PLAYS
-    seen, _ = env.reset(seed=seed)
-    for step in itertools.count():
-        if viewer.awaits_decision(core.table(0)):
-            _linger(core, DECISION_FRAMES)
-        if not viewer.is_open:
-            break
-        action = player.act(seen, first=step == 0)
-        if viewer.hands.down(SHIFT_KEYS):
-            viewer.caption, helped = PERSON_PLAYS, True
-            action = core.human_action()
+    def key(self, key: int) -> None:
+        if key == pygame.K_p or (key == pygame.K_SPACE and not self.is_helping):
+            self.is_paused = not self.is_paused
         else:
-            viewer.caption = AGENT_PLAYS
-            viewer.hands.forget()
-        seen, _, terminated, truncated, info = env.step(action)
-        if viewer.is_open and (terminated or truncated):
-            return Watched(info["score"], info["is_success"], helped)
-    return None
+            super().key(key)
 
+    def leave(self) -> None:
+        self._env.close()
 
-def _linger(core: Core, frames: int) -> bool:
-    table = core.table(0)
-    return all(core.viewer.show(table) for _ in range(frames))
+    def tick(self) -> None:
+        hands, match = self.host.hands, self.match
+        was_helping, self.is_helping = self.is_helping, hands.down(SHIFT_KEYS) and not self.is_paused
+        if self.is_helping and not was_helping:
+            match.show.hand_over(hands)
+        if match.is_over and not self.is_paused:
+            self._linger()
+        elif self.is_helping:
+            self._was_helped, self._decision = True, None
+            match.play(hands)
+            return
+        elif not self.is_paused:
+            self._follow_agent()
+        hands.forget()
+
+    def bars(self) -> Sequence[Bar]:
+        if self.is_paused:
+            note = "Paused.   Space: play   Esc: leave"
+        elif self.match.is_over:
+            note = "A win, with" if self.match.show.is_success else "The final score is"
+        elif self.is_helping:
+            return [Bar("You", f"Let go of Shift, and {self.name} plays on", self.match.score)]
+        else:
+            note = "is thinking" if self._waited > PATIENCE else "Hold Shift to take over   Space: pause   Esc: leave"
+        return [Bar(self.name, note, self.match.score)]
+
+    def draw(self, canvas: Canvas) -> None:
+        (self.match.show.draw if self.match.is_over else self.match.show.draw_in_play)(canvas)
+
+    def room_for_notice(self, height: float) -> float | None:
+        return super().room_for_notice(height) if self.is_paused else None
+
+    def _begin(self, seed: int | None) -> None:
+        self._env.reset(seed=seed)
+        self.match = Match(self._env, self.host.speaker.play)
+        self.host.visit.bench.begin(self.match.episode_seed)
+        self._decision = None
+        self._told = self._waited = self._lingered = 0  # actions that the agent knows of, and two counts of frames
+        self._number, self._was_helped, self.is_helping = self._number + 1, False, False
+
+    def _follow_agent(self) -> None:
+        match = self.match
+        if match.needs_action and self._decision is not None:
+            self._waited += 1
+            if not self._decision.done() or (match.show.awaits_choice and self._waited < CHOICE_FRAMES):
+                return
+            if problem := self._decision.exception():
+                self.host.give_up(problem)
+                return
+            match.step(self._decision.result())
+            self._decision, self._waited = None, 0
+        if self._decision is None and not match.has_ended:  # it thinks while this step's frames are shown
+            self._decision = self.host.visit.bench.decide(match.actions[self._told :])
+            self._told = len(match.actions)
+        match.next_frame()
+
+    def _linger(self) -> None:
+        if not self._lingered:
+            self._tell(Watched(self._number, self.match.score, self.match.show.is_success, self._was_helped))
+            self.host.speaker.play("win" if self.match.show.is_success else "lose", 0.7)
+        self._lingered += 1
+        if self._lingered < END_FRAMES:
+            return
+        if self._number == self._episodes:
+            self.back()
+        else:
+            self._begin(None)
+
+    def _keep(self, replay: Replay) -> None:
+        self.host.visit.shelf.keep(replay, f"{self.name}, helped" if self._was_helped else self.name)

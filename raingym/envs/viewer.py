@@ -10,8 +10,6 @@ from raingym.games.game import Game
 from raingym.render.library import load_with_pygame
 
 if TYPE_CHECKING:
-    from raingym.render.canvas import Canvas
-    from raingym.render.hands import Hands
     from raingym.render.window import Pane
 
 _drawing = threading.RLock()  # all envs share the sprites and the window
@@ -22,7 +20,6 @@ class Viewer:
 
     def __init__(self, game: Game, continuous: bool) -> None:
         self.game, self.continuous = game, continuous
-        self.caption = ""  # a note that the window shows, but pictures do not
         self._pane: Pane | None = None
 
     def picture(self, table: np.ndarray) -> np.ndarray:
@@ -39,18 +36,19 @@ class Viewer:
             pane.wait()
         with _drawing:
             if pane.poll():
-                pane.show(lambda canvas: self._draw(canvas, table))
+                pane.show(lambda canvas: self.game.load_picture().draw(canvas, Scene(table)))
         return pane.is_open
 
-    def human_action(self, table: np.ndarray, frameskip: int = 1, unless: int | None = None) -> Any:
-        """The action that the keys and mouse ask for, or None on the key `unless`. It waits where the game does."""
+    def human_action(self, table: np.ndarray, frameskip: int = 1) -> Any:
+        """The action that the keys and mouse ask for. It waits where the game does."""
         hands, window = load_with_pygame("raingym.render.hands"), load_with_pygame("raingym.render.window")
         pane, scene, steer = self._open(), Scene(table), self.game.load_controls().steer
+        if pane.frames_unasked > frameskip:  # the person takes over, and where the mouse was left means nothing
+            pane.hands.pointer = None
         while True:
+            pane.frames_unasked = 0
             with _drawing:
                 pane.poll()
-            if unless in pane.hands.pressed:
-                return None
             if pane.frames_since_press > frameskip:  # made during a fast-forward, and meant for a scene that has gone
                 pane.hands.forget()
             control = steer(scene, pane.hands, frameskip) if pane.is_open else hands.Control()
@@ -58,12 +56,6 @@ class Viewer:
             if control is not None or not window.is_seen():  # without a real window, nobody would ever decide
                 return hands.action_for(control or hands.Control(), self.game, self.continuous)
             self.show(table)
-
-    def awaits_decision(self, table: np.ndarray) -> bool:
-        """Whether time stands still until the player chooses, as it does in a shop."""
-        return (
-            self.game.load_controls().steer(Scene(table), load_with_pygame("raingym.render.hands").Hands(), 1) is None
-        )
 
     def keys_to_action(self) -> dict[Any, Any]:
         """The table that `gymnasium.utils.play` wants."""
@@ -81,24 +73,10 @@ class Viewer:
             if control.button in buttons
         }
 
-    @property
-    def hands(self) -> "Hands":
-        """The window's keys and mouse, as of its last frame."""
-        return self._open().hands
-
-    @property
-    def is_open(self) -> bool:
-        return self._pane is not None and self._pane.is_open
-
     def close(self) -> None:
         if self._pane is not None:
             with _drawing:
                 self._pane.close()
-
-    def _draw(self, canvas: "Canvas", table: np.ndarray) -> None:
-        self.game.load_picture().draw(canvas, Scene(table))
-        if self.caption:
-            load_with_pygame("raingym.render.hud").draw_caption(canvas, self.caption)
 
     def _open(self) -> "Pane":
         with _drawing:

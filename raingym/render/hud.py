@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from raingym.engine.episode import FIELD
 from raingym.render.canvas import LEFT, WHITE, Box, Canvas
 from raingym.render.sprites import Art, Paint, Pen, arc
 
@@ -11,7 +10,7 @@ INK = (8, 12, 24, 150)
 GOLD, GREEN, RED, PALE = (255, 208, 84), (130, 226, 150), (245, 96, 108), (178, 192, 216)
 MARGIN, HEIGHT, GAP, PADDING, ICON = 8, 30, 6, 12, 22
 BOTTOM = MARGIN + HEIGHT  # of the row of counters
-TEXT, CAPTION = 17, 13
+TEXT = 17
 
 
 class Counter(NamedTuple):
@@ -34,14 +33,6 @@ def draw_counters(
         start = left + PADDING + (ICON if counter.icon else 0)
         canvas.text(counter.text, start, top + HEIGHT / 2, TEXT, counter.paint, LEFT)
         left += width + GAP
-
-
-def draw_caption(canvas: Canvas, text: str) -> None:
-    """A note under the counters, where it hides least of any game."""
-    width = canvas.width_of(text, CAPTION) + 2 * PADDING
-    box = Box((FIELD - width) / 2, MARGIN + HEIGHT + GAP, width, 24)
-    canvas.panel(box, INK, box.height / 2)
-    canvas.text(text, *box.centre, CAPTION)
 
 
 def heart(pen: Pen) -> None:

@@ -184,7 +184,7 @@ def lettering(text: str, size: int, paint: Paint) -> Surface:
     samples = max(EVEN_TEXT // size, 1)
     font = pygame.freetype.Font(None, size * samples)
     font.kerning, font.pad = False, True  # the font's own kerning parts letters, as in "At tack"
-    letters, _ = font.render(text or " ", (255, 255, 255))
+    letters, _ = font.render(text.encode(errors="replace").decode() or " ", (255, 255, 255))
     width, height = (max(round(length / samples), 1) for length in letters.get_size())
     letters = pygame.transform.smoothscale(letters, (width, height))
     return _covered(pygame.surfarray.array_alpha(letters) / np.float32(255), paint)

@@ -1,10 +1,11 @@
 """Folders of replay files."""
 
+import contextlib
 import glob
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from raingym.container import FormatError
@@ -60,12 +61,19 @@ def _replays_in(folder: Path) -> list[Path]:
 
 def peek(path: Path) -> Replay:
     """A file's replay, unverified, so that no game is compiled. It verifies itself before it is played."""
-    return Replay(**unpack(FORMAT.read(path)))
+    with _naming(path):
+        return Replay(**unpack(FORMAT.read(path)))
 
 
 def load(path: Path) -> Replay:
     """`Replay.load`, with the file's name in any complaint."""
-    try:
+    with _naming(path):
         return Replay.load(path)
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except FormatError as problem:
         raise FormatError(f"{path}: {problem}") from None

@@ -1,11 +1,13 @@
 """`raingym replay`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from raingym_cli import bench
 
 if TYPE_CHECKING:
     from raingym import Replay
@@ -62,15 +64,29 @@ def command(
             verified += 1
         _require_all(verified, paths)
         return
-    replay = folder.load(paths[0])
-    print(_line(paths[0], replay, as_json), flush=True)
+
+    def read() -> "Replay":
+        replay = folder.load(paths[0])
+        print(_line(paths[0], replay, as_json), flush=True)
+        return replay
+
+    if watch and not export:  # verifying may compile the game, and that belongs behind the loading screen
+        folder.peek(paths[0])  # a file that is no replay needs no window
+        _watch(read, start)
+        return
+    replay = read()
     if export:
         replay.export(export, start=start, **clip)  # type: ignore[arg-type]
         typer.echo(f"Wrote {export}", err=as_json)
     if watch:
-        from raingym.replay import player
+        _watch(lambda: replay, start)
 
-        player.watch(replay, start)
+
+def _watch(read: Callable[[], "Replay"], start: float) -> None:
+    agents = bench.agents()
+    from raingym.arcade import launch
+
+    launch.replay(agents, read, start).run()
 
 
 def _report(paths: list[Path], as_json: bool) -> None:

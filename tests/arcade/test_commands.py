@@ -1,5 +1,6 @@
 """`raingym play` and `raingym watch`, and recording."""
 
+import multiprocessing.connection
 import os
 import subprocess
 import sys
@@ -9,17 +10,10 @@ import pygame
 import pytest
 
 import raingym
-from arcade_driver import Driver, make_catcher, post
-from raingym.arcade import app, watch
+from arcade_driver import AGENTS, Driver, post
+from raingym.arcade import app
 from raingym.games.raindrop import look
-from raingym.render import window
 from raingym_cli import main
-
-
-@pytest.fixture(autouse=True)
-def unhurried(monkeypatch):
-    monkeypatch.setattr(window.Pane, "wait", lambda pane: None)
-    monkeypatch.setattr(watch, "END_FRAMES", 1)
 
 
 def test_play_runs_a_game_with_its_settings_until_the_window_closes(monkeypatch):
@@ -48,6 +42,14 @@ def test_play_runs_a_game_with_its_settings_until_the_window_closes(monkeypatch)
         (["play", "Flood-v0", "--set", "puddles=0"], "puddles must be"),
         (["play", "--set", "lives=3"], "give its id too"),
         (["play", "--seed", "-1"], "seed must be"),
+        (["play", "--versus", "expert"], "give its id too"),
+        (["play", "Flood-v0", "--versus", "expret"], "Did you mean 'expert'"),
+        (["play", "Flood-v0", "--versus", "runs/none"], "no model at"),
+        (["play", "--baseline", "lab"], "give its id too"),
+        (["play", "Flood-v0", "--baseline", "lab", "--seed", "0"], "takes no --seed"),
+        (["play", "Flood-v0", "--baseline", "lab", "--set", "puddles=3"], "takes no --set"),
+        (["play", "Flood-v0", "--baseline", "lab", "--episodes", "0"], "episodes must be"),
+        (["play", "Flood-v0", "--episodes", "3"], "goes with --baseline"),
         (["watch", "Flood-v0", "--agent", "expret"], "Did you mean 'expert'"),
         (["watch", "Raindrop-v0", "--episodes", "0"], "episodes must be"),
         (["watch", "Raindrop-v0", "--set", "render_mode=human"], "takes no render_mode"),
@@ -82,11 +84,11 @@ def test_a_recorded_game_verifies_and_at_the_defaults_matches_the_benchmark(env_
         driver.send(pygame.KEYDOWN, key=pygame.K_LEFT)
         driver.wait(9)
         assert driver.screen == "Play"
-        score = driver.arcade.match.core.batch.games["score"].item()
+        score = driver.match.core.standing(0).score
     (path,) = (tmp_path / "demos").iterdir()
     replay = raingym.Replay.load(path)
     replay.verify()
-    assert (replay.id, replay.score) == (env_id, score)
+    assert (replay.id, replay.score, replay.player) == (env_id, score, "person")
     standard = gymnasium.make(env_id).unwrapped.settings
     assert all(standard[name] == value for name, value in replay.settings.items()) == defaults
     assert not (defaults and replay.continuous)
@@ -112,46 +114,25 @@ def test_at_the_defaults_the_story_has_its_shop_inside_and_leaves_the_save_alone
         assert driver.scene.one(look.FIRST_UPGRADE + 1).vx == 1
         driver.key(pygame.K_RETURN)
         driver.play_on()
-        assert driver.arcade.save.story.games == 0
+        assert driver.save.story.games == 0
 
 
-def test_watch_shows_every_frame_of_the_episode_that_the_agent_would_play(monkeypatch, capsys):
-    settings = {"duration": 300}
-    env, agent = gymnasium.make("Raindrop-v0", **settings), make_catcher("Raindrop-v0")
-    (seen, info), ended = env.reset(seed=2), False
-    while not ended:
-        seen, _, ended, _, info = env.step(agent.predict(seen)[0])
-    flips = []
-    monkeypatch.setattr(pygame.display, "flip", lambda: flips.append(1))
+def test_watch_prints_the_score_that_the_agent_gets_alone_and_leaves_no_process(monkeypatch, capsys):
+    """The agent has a process of its own here, which learns of the variant from this one."""
+    raingym.register("Shower-v0", base="Raindrop-v0", duration=400, catcher_radius=100)
+    env, agent = gymnasium.make("Shower-v0"), AGENTS.make("greedy", "Raindrop-v0")
+    scores = []
+    for seed in (2, None):
+        (seen, info), ended = env.reset(seed=seed), False
+        while not ended:
+            seen, _, ended, _, info = env.step(agent.predict(seen)[0])
+        scores.append(info["score"])
+    advance, others = app.Arcade.advance, multiprocessing.active_children()
+    monkeypatch.setattr(app.Arcade, "advance", lambda arcade, seconds: advance(arcade, 0.5))
+    monkeypatch.setattr(app.Arcade, "draw", lambda arcade: None)
+    monkeypatch.setattr(app, "FRAME_RATE", 200)
     with pytest.raises(SystemExit, match="0"):
-        main(["watch", "Raindrop-v0", "--episodes", "1", "--seed", "2", "--set", "duration=300"])
-    assert capsys.readouterr().out == f"Episode 1: score {info['score']}\n"
-    assert len(flips) == 1 + 300 + watch.END_FRAMES
-
-
-def test_in_watch_the_person_plays_while_shift_is_held(monkeypatch):
-    actions, step = [], raingym.envs.env.Env.step
-    script = {
-        2: (pygame.KEYDOWN, pygame.K_LEFT),
-        4: (pygame.KEYDOWN, pygame.K_LSHIFT),
-        7: (pygame.KEYUP, pygame.K_LSHIFT),
-    }
-
-    def note_and_step(env, action):
-        actions.append(int(action))
-        if len(actions) in script:
-            post(script[len(actions)][0], key=script[len(actions)][1])
-        return step(env, action)
-
-    monkeypatch.setattr(raingym.envs.env.Env, "step", note_and_step)
-    (episode,) = watch.watch(lambda seen: 2, "Raindrop-v0", {"duration": 40}, episodes=1)
-    assert actions == [2] * 4 + [0] * 3 + [2] * 3
-    assert episode.helped
-
-
-def test_watch_stops_when_the_window_is_closed():
-    def close_the_window(seen):
-        post(pygame.QUIT)
-        return 1
-
-    assert list(watch.watch(close_the_window, "Raindrop-v0", {})) == []
+        main(["watch", "Shower-v0", "--agent", "greedy", "--episodes", "2", "--seed", "2"])
+    assert capsys.readouterr().out == "Episode 1: score {}\nEpisode 2: score {}\n".format(*scores)
+    for child in set(multiprocessing.active_children()) - set(others):
+        assert multiprocessing.connection.wait([child.sentinel], 30)

@@ -3,20 +3,24 @@
 import random
 
 import pygame
+import pytest
 
-from arcade_driver import Driver, post
-from raingym.arcade import menu, screens, story
+import raingym
+from arcade_driver import AGENTS, Driver, post
+from raingym.arcade import bench, launch, lists, loading, menu, playback, screens, story, versus, watch
 from raingym.arcade.modes import MODES
 
 EVENTS = 100_000
 SIZES = [(1, 1), (37, 200), (160, 160), (301, 160), (160, 999)]  # few, since each size draws its sprites anew
 OFTEN = [pygame.K_LEFT, pygame.K_RIGHT, pygame.K_UP, pygame.K_DOWN, pygame.K_SPACE, pygame.K_p, pygame.K_TAB]
-SELDOM = [pygame.K_RETURN, pygame.K_ESCAPE, *map(ord, "rmsnyt1234")]
+SELDOM = [pygame.K_RETURN, pygame.K_ESCAPE, pygame.K_LSHIFT, *map(ord, "rmsnyt1234")]
 ANY = [value for name, value in vars(pygame).items() if name.startswith("K_")]
 WINDOW_EVENTS = [pygame.WINDOWFOCUSLOST, pygame.WINDOWFOCUSGAINED, pygame.WINDOWLEAVE, pygame.WINDOWMINIMIZED]
+MATCH_SCREENS = {screens.Intro, screens.Ready, screens.Play, screens.Pause, screens.Result}
 SCREENS = {
-    *(menu.Menu, menu.QuitCard, menu.SettingsScreen, menu.Loading, story.Shop, story.NewStory),
-    *(screens.Intro, screens.Ready, screens.Play, screens.Pause, screens.Banner, screens.Result),
+    *(menu.Menu, menu.QuitCard, menu.VersusGrid, menu.WatchGrid, loading.Loading, story.Shop, story.NewStory),
+    *(lists.Listing, lists.AgentList, lists.ReplayList, lists.SettingsList),
+    *(*MATCH_SCREENS, screens.Banner, versus.VersusResult, watch.Watch, playback.Playback, playback.TakeOver),
 }
 
 
@@ -40,23 +44,46 @@ def post_something(chance, arcade):
         post(pygame.VIDEORESIZE, size=size, w=size[0], h=size[1])
 
 
-def test_a_hundred_thousand_random_events_through_every_screen(monkeypatch):
+@pytest.fixture(autouse=True)
+def quick_and_repeatable(monkeypatch):
     monkeypatch.setattr("os.fsync", lambda file: None)  # thousands of saves need not each wait for the disk
-    chance, drawn, played = random.Random(4), set(), set()
-    with Driver("Boomshine-v0", {"click_time": 5}) as driver:  # levels that end soon bring banners within reach
-        arcade = driver.arcade
-        for _ in range(EVENTS):
-            post_something(chance, arcade)
-            arcade.take_events()
-            arcade.is_running = True  # whoever quits comes straight back
-            if type(arcade.screen) not in drawn or chance.random() < 0.04:
-                arcade.draw()
-                drawn.add(type(arcade.screen))
-            if chance.random() < 0.1:
-                if isinstance(arcade.screen, menu.Loading):
-                    arcade.screen.work.result()  # so that the run does not depend on the other thread's speed
-                if isinstance(arcade.screen, screens.Play):
-                    played.add(arcade.match.mode.name)
-                driver.wait(chance.choice((1, 1, 1, 2, 25)))
+    monkeypatch.setattr("pygame.display.get_desktop_sizes", lambda: [(320, 200)])
+    monkeypatch.setattr(bench, "STINT", -1)
+
+
+def run_wild(driver, events):
+    """Return the screens that were drawn, and the modes that were played."""
+    arcade, chance, drawn, played = driver.arcade, random.Random(4), set(), set()
+    for _ in range(events):
+        post_something(chance, arcade)
+        arcade.take_events()
+        arcade.is_running = True  # whoever quits comes straight back
+        if isinstance(arcade.screen, loading.Loading):
+            arcade.screen.work.result()  # so that the run does not depend on the other thread's speed
+        if type(arcade.screen) not in drawn or chance.random() < 0.02:
+            arcade.draw()
+            drawn.add(type(arcade.screen))
+        if chance.random() < 0.1:
+            if isinstance(arcade.screen, screens.Play):
+                played.add(arcade.screen.series.mode.name)
+            driver.wait(chance.choice((1, 1, 1, 2, 25)))
+    return drawn, played
+
+
+def test_a_hundred_thousand_random_events_through_every_screen():
+    raingym.register("Easy-v0", base="Flood-v0", puddles=3)
+    agents = AGENTS._replace(offered=lambda env_id: ["greedy"] * 7)
+    with Driver("Boomshine-v0", {"click_time": 5}, agents=agents) as driver:  # short levels bring banners within reach
+        drawn, played = run_wild(driver, EVENTS)
     assert drawn == SCREENS
-    assert played == set(MODES)
+    assert played == {*MODES, "Easy-v0"}
+
+
+def test_random_events_record_a_baseline_in_order(tmp_path, monkeypatch):
+    with Driver("Flood-v0", tmp_path / "lab", 1000, command=launch.baseline) as driver:
+        monkeypatch.setattr(driver.arcade, "open_menu", lambda: None)  # it would end the sitting
+        drawn, _ = run_wild(driver, EVENTS // 20)
+    assert drawn == MATCH_SCREENS
+    seeds = [raingym.Replay.load(path).episode_seed for path in sorted((tmp_path / "lab").iterdir())]
+    assert len(seeds) > 5
+    assert seeds == list(raingym.TEST_SEEDS[: len(seeds)])

@@ -14,11 +14,13 @@ from raingym import FormatError
 from raingym.arcade import saves
 from raingym.arcade.saves import Save, SaveFile, Settings, Story
 
-SAMPLE = (Path(__file__).parents[1] / "samples" / "save-v1.json").read_text()
+SAMPLES = Path(__file__).parents[1] / "samples"
+SAMPLE = (SAMPLES / "save-v2.json").read_text()
 SAVED = Save(
     {"Raindrop-v0": 131, "Flood-v0 agent speed": 48},
     Story(1250, 7, {"size": 2, "thrust": 1, "rod": 0, "life": 4}),
     Settings(soft_flash=True),
+    {"Flood-v0": "greedy"},
 )
 AS_EDITORS_WRITE_IT = {
     "clean": SAMPLE.encode(),
@@ -39,13 +41,14 @@ BAD = {  # each with what its message must say
     "zeros": (bytes(300), "damaged"),
     "a list": (b"[1]", "must be a JSON object"),
     "no version": (b"{}", "version"),
-    "newer": (b'{"version": 2, "anything": []}', "newer raingym"),
+    "newer": (b'{"version": 3, "anything": []}', "newer raingym"),
     "negative": (SAMPLE.replace("1250", "-5").encode(), "money must be a whole number"),
     "quoted": (SAMPLE.replace("1250", '"1,250"').encode(), "money must be a whole number"),
     "nan": (SAMPLE.replace("131", "NaN").encode(), "Raindrop-v0"),
     "level": (SAMPLE.replace('"life": 4', '"life": 99').encode(), "life must be"),
     "misspelt": (SAMPLE.replace("money", "monye").encode(), "Did you mean 'money'"),
     "twice": (SAMPLE.replace("games", "money").encode(), "twice"),
+    "medal": (SAMPLE.replace('"greedy"', "3").encode(), "must be a name"),
     "deep": (b"[" * 100_000, "nested too deeply"),
     "huge": (SAMPLE.encode() + b" " * saves.MAX_BYTES, "limit is 1 MiB"),
 }
@@ -59,6 +62,12 @@ def path():
 
 def test_this_release_writes_the_sample():
     assert saves.encode(SAVED).decode() == SAMPLE
+
+
+def test_a_version_1_save_opens_whole_and_is_stored_whole(path):
+    path.write_bytes((SAMPLES / "save-v1.json").read_bytes())
+    SaveFile(path.parent, pytest.fail).store()
+    assert saves.decode(path.read_bytes()) == Save(SAVED.best, SAVED.story, SAVED.settings)
 
 
 @pytest.mark.parametrize("data", AS_EDITORS_WRITE_IT.values(), ids=list(AS_EDITORS_WRITE_IT))
@@ -89,18 +98,21 @@ def test_a_second_bad_save_does_not_replace_the_first(path):
 
 def test_a_newer_save_that_appears_during_play_is_not_overwritten(path):
     file = SaveFile(path.parent, print)
-    path.write_bytes(b'{"version": 2}')
+    path.write_bytes(b'{"version": 3}')
     file.store()
-    assert (path.parent / "save-newer-1.json").read_bytes() == b'{"version": 2}'
+    assert (path.parent / "save-newer-1.json").read_bytes() == b'{"version": 3}'
 
 
-def test_two_arcades_keep_each_others_best_scores(path):
+def test_two_arcades_keep_each_others_best_scores_and_medals(path):
     one, other = SaveFile(path.parent, pytest.fail), SaveFile(path.parent, pytest.fail)
     one.save.best.update(a=5, b=1)
     other.save.best.update(b=3)
+    one.save.beaten.update({"Flood-v0": "greedy", "Raindrop-v0": "expert"})
+    other.save.beaten.update({"Flood-v0": "expert", "Raindrop-v0": "random"})
     other.store()
     one.store()
     assert saves.decode(path.read_bytes()).best == {"a": 5, "b": 3}
+    assert saves.decode(path.read_bytes()).beaten == {"Flood-v0": "expert", "Raindrop-v0": "expert"}
 
 
 def test_a_write_that_fails_leaves_the_old_save_and_warns_once(path, monkeypatch):
@@ -169,7 +181,7 @@ PLACES = ["version", "best", "best/Raindrop-v0", "story", "story/money", "story/
 
 
 @settings(max_examples=300)
-@given(st.sampled_from([*PLACES, "settings", "settings/muted"]), VALUES)
+@given(st.sampled_from([*PLACES, "settings", "settings/muted", "beaten", "beaten/Flood-v0"]), VALUES)
 def test_fuzzed_values_are_read_or_refused_and_nothing_else(place, value):
     part = whole = json.loads(SAMPLE)
     *parents, key = place.split("/")

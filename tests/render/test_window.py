@@ -111,6 +111,33 @@ def test_arrow_keys_steer_raindrop_and_a_quick_tap_counts_once(make, continuous,
     assert [env.human_action(), env.human_action()] == [right, coast]
 
 
+@pytest.mark.parametrize("letters", ["wasd", "zqsd", "\u0446\u0444\u044b\u0432", ",aoe"])
+def test_the_keys_in_the_places_of_w_a_s_and_d_steer_in_any_layout(make, letters):
+    env, names = make("Flood-v0"), []
+    for letter, place in zip(letters, (pygame.KSCAN_W, pygame.KSCAN_A, pygame.KSCAN_S, pygame.KSCAN_D), strict=True):
+        post(pygame.KEYDOWN, key=ord(letter), scancode=place)
+        names.append(env.action_names[env.human_action()])
+        post(pygame.KEYUP, key=ord(letter), scancode=place)
+    assert names == ["up", "left", "down", "right"]
+
+
+def test_a_person_who_takes_over_is_not_sent_to_where_the_mouse_was_left(make):
+    env = make("Flood-v0")
+    post(pygame.MOUSEMOTION, pos=(600, 320))
+    env.step(0)
+    env.step(0)
+    assert env.action_names[env.human_action()] == "stay"
+    post(pygame.MOUSEMOTION, pos=(601, 320))
+    assert env.action_names[env.human_action()] == "right"
+
+
+def test_f11_fills_the_screen(make):
+    env = make("Raindrop-v0")
+    post(pygame.KEYDOWN, key=pygame.K_F11)
+    env.step(1)
+    assert shown().shape[1::-1] == pygame.display.get_desktop_sizes()[0]
+
+
 def test_the_shop_waits_for_a_choice_that_can_be_made(make, monkeypatch):
     env = make("RaindropStory-v0", {"in_shop": True, "money": 10}, price=10)
     post(pygame.MOUSEBUTTONDOWN, pos=shop_picture.CARDS[2].centre, button=1)

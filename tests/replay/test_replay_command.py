@@ -6,8 +6,8 @@ import gymnasium as gym
 import pytest
 
 import raingym
-from raingym.replay import player
 from raingym.replay.folder import Folder, peek
+from raingym_cli import replay_command
 from state_tools import future, run_command
 
 SOME_IDS = ("Flood-v0", "Raindrop-v0")
@@ -45,7 +45,7 @@ def test_export_and_watch(folder, monkeypatch):
     from PIL import Image
 
     path, watched = sorted(folder.iterdir())[1], []
-    monkeypatch.setattr(player, "watch", lambda replay, start: watched.append((replay.episode_seed, start)))
+    monkeypatch.setattr(replay_command, "_watch", lambda read, start: watched.append((read().episode_seed, start)))
     options = "--export clip.gif --start 1 --seconds 1 --speed 3 --size 100 --watch"
     assert run_command("replay", path, *options.split()) == 0
     with Image.open("clip.gif") as image:

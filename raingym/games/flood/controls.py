@@ -1,19 +1,16 @@
 """How a person plays Flood: the player makes for the mouse, or follows the arrow keys."""
 
-import itertools
 import math
 
 from raingym.engine.episode import FIELD
 from raingym.engine.scene import Scene
 from raingym.games.flood import look
-from raingym.render.hands import DOWN_KEYS, LEFT_KEYS, RIGHT_KEYS, UP_KEYS, Control, Hands
+from raingym.render.hands import Control, Hands
+from raingym.render.plain import ARROWS
 
 FASTEST_BY_KEY = 25  # px a frame; keys cannot steer a player that is faster than this,
 KEY_SPEED = 5  # so they move it at this speed instead
-
-_ACROSS = [(0, ()), *((-1, (key,)) for key in LEFT_KEYS), *((1, (key,)) for key in RIGHT_KEYS)]
-_DOWN = [(0, ()), *((-1, (key,)) for key in UP_KEYS), *((1, (key,)) for key in DOWN_KEYS)]
-KEYS = {one + other: Control(x, y) for (x, one), (y, other) in itertools.product(_ACROSS, _DOWN) if x or y}
+KEYS = ARROWS
 
 
 def steer(scene: Scene, hands: Hands, frameskip: int) -> Control:

@@ -29,11 +29,10 @@ def draw(canvas: Canvas, scene: Scene) -> None:
             canvas.sprite(PRIZE_ART[kind], x, y, size)
     puddles = scene.all(*look.PUDDLES)
     draw_puddles(canvas, puddles, land.water)
-    # Water covers the counters' plates. Their words float on it, but under any puddle that they could hide.
-    if any(each.size >= SMALL_RADIUS and each.y - each.size < hud.BOTTOM for each in puddles):
-        draw_counters(canvas, scene, backed=False)
-        small = [each for each in puddles if each.size < SMALL_RADIUS and each.y - each.size < hud.BOTTOM]
-        draw_puddles(canvas, small, land.water)
+    # The counters' words lie over all that covers their plates, but under any puddle that they could hide.
+    draw_counters(canvas, scene, backed=False)
+    small = [each for each in puddles if each.size < SMALL_RADIUS and each.y - each.size < hud.BOTTOM]
+    draw_puddles(canvas, small, land.water)
     if shelter := scene.value(look.SHELTER):
         canvas.disc(player.x, player.y, MARKER_RADIUS + 3 + shelter / 2, (*art.VIOLET, 130))
     if shelter or scene.value(look.UMBRELLA_HELD):

@@ -1,0 +1,150 @@
+"""The agents that people watch and play against. They think in another process, so none can stall the window."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gymnasium
+
+from raingym import games
+from raingym.benchmark.models import RUN_MODEL
+from raingym.benchmark.players import Pilot, env_keywords
+
+STINT = 0.05  # s that an agent plays before it reports, and so the longest that a new request waits for a quick one
+
+
+class Agents(NamedTuple):
+    """Where agents come from. Their package lies above this one, so the command hands these in."""
+
+    offered: Callable[[str], Sequence[str]]  # for an id, the names and paths that a menu offers
+    make: Callable[..., Any]  # from a name or path, an id and env keywords. It must pickle
+
+
+def short_name(agent: str) -> str:
+    """What to call an agent that may have been given as a path."""
+    path = Path(agent).absolute()
+    return (path.parent if path.name == RUN_MODEL else path).name.removesuffix(".zip")
+
+
+class Bench:
+    """One agent at a time, with a copy of the episode to itself. It sends back only its actions."""
+
+    def __init__(self, agents: Agents) -> None:
+        self.agents = agents
+        self._worker: Executor | None = None
+        self._lifeline: Any = None
+
+    def hire(self, agent: str, env_id: str, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """Wait until the agent is loaded and compiled. Return the keywords of an env that takes its actions."""
+        if self._worker is None or isinstance(self._ask(os.getpid).exception(), BrokenExecutor):
+            self._worker = self._start()
+        continuous, cautions = self._ask(_hire, self.agents.make, agent, games.portable(env_id), dict(chosen)).result()
+        for caution in cautions:
+            warnings.warn(caution, stacklevel=2)
+        return {**chosen, "continuous": continuous}
+
+    def begin(self, episode_seed: int) -> None:
+        self._ask(_tell, _Seat.begin, episode_seed)
+
+    def play_on(self) -> Future[list[Any]]:
+        """The agent's next few actions, as it plays alone. There are none once its episode has ended."""
+        return self._ask(_tell, _Seat.play_on)
+
+    def decide(self, taken: Sequence[Any]) -> Future[Any]:
+        """The agent's next action, after these that it has not yet been told of, whoever chose them."""
+        return self._ask(_tell, _Seat.decide, taken)
+
+    def close(self) -> None:
+        if self._lifeline is not None:
+            self._lifeline.close()
+        if self._worker is not None:
+            self._worker.shutdown(wait=False)
+
+    def _start(self) -> Executor:
+        context = multiprocessing.get_context("spawn")
+        far_end, self._lifeline = context.Pipe(duplex=False)
+        return ProcessPoolExecutor(1, context, _live_by, (far_end,))
+
+    def _ask(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        assert self._worker is not None
+        try:
+            return self._worker.submit(function, *arguments)
+        except BrokenExecutor as problem:  # the process has died, and that is told like any failure of an agent
+            failed: Future[Any] = Future()
+            failed.set_exception(problem)
+            return failed
+
+
+# The rest runs in the agent's process.
+
+
+class _Seat:
+    def __init__(self, agent: Any, env_id: str, chosen: Mapping[str, Any]) -> None:
+        self.env = gymnasium.make(env_id, disable_env_checker=True, **env_keywords(agent, env_id, chosen))
+        self._pilot, self._remembers = Pilot(agent, self.env), not getattr(agent, "stateless", False)
+        self.begin(0)
+        self._take(self._choose())  # so that whatever they need is compiled
+
+    def begin(self, episode_seed: int) -> None:
+        self._seen = self.env.reset(options={"episode_seed": episode_seed})[0]
+        self._choice, self._is_first, self._has_ended = None, True, False
+
+    def play_on(self) -> list[Any]:
+        actions, until = [], time.perf_counter() + STINT
+        while not self._has_ended:
+            actions.append(self._choose())
+            self._take(actions[-1])
+            if time.perf_counter() > until:
+                break
+        return actions
+
+    def decide(self, taken: Sequence[Any]) -> Any:
+        for action in taken:
+            if self._remembers:  # it must see every step, though a person chose the action
+                self._choose()
+            self._take(action)
+        return self._choose()
+
+    def _choose(self) -> Any:
+        if self._choice is None:
+            self._choice = self._pilot.act(self._seen, first=self._is_first)
+        return self._choice
+
+    def _take(self, action: Any) -> None:
+        self._seen, _, terminated, truncated, _ = self.env.step(action)
+        self._choice, self._is_first, self._has_ended = None, False, terminated or truncated
+
+
+_seat: _Seat
+
+
+def _hire(make: Callable[..., Any], agent: str, env_id: str, chosen: dict[str, Any]) -> tuple[bool, list[str]]:
+    """Return whether its actions are continuous, and any warnings, such as that it was trained at other settings."""
+    global _seat
+    with warnings.catch_warnings(record=True) as caught:
+        _seat = _Seat(make(agent, env_id, **chosen), env_id, chosen)
+    return isinstance(_seat.env.action_space, gymnasium.spaces.Box), [str(each.message) for each in caught]
+
+
+def _tell(method: Callable[..., Any], *arguments: Any) -> Any:
+    return method(_seat, *arguments)
+
+
+def _live_by(lifeline: Any) -> None:
+    """End this process, even in mid-thought, as soon as the arcade lets go of the pipe or dies."""
+
+    def hold_on() -> None:
+        try:
+            lifeline.recv()
+        finally:
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the arcade's to answer
+    threading.Thread(target=hold_on, daemon=True).start()

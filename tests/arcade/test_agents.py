@@ -1,0 +1,227 @@
+"""Playing against agents, and watching them."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pygame
+import pytest
+
+import raingym
+from arcade_driver import AGENTS, Driver, with_agent
+from authoring_tools import firefly
+from raingym.arcade import launch, saves
+from raingym.benchmark.protocol import ladder
+from raingym.games.boomshine import look as boomshine
+from raingym.games.raindrop import look as raindrop
+from raingym.replay import folder
+from raingym_cli import bench
+
+CLASSIC = "BoomshineClassic-v0"
+
+
+def recent():
+    return {replay.player: replay for replay in map(folder.load, folder.find([saves.home() / "recent"]))}
+
+
+def wait_for_verdict(driver):
+    driver.play_on()
+    driver.wait_for(lambda: driver.series.is_decided)
+    driver.wait()
+
+
+def click_a_bubble(driver):
+    driver.click(driver.scene.one(boomshine.BUBBLE)[1:3])
+
+
+def watching(env_id, settings, agent, told):
+    return Driver(env_id, "mine", settings, 1, 2, told.append, command=launch.watch, agents=with_agent(agent))
+
+
+def test_both_play_one_episode_at_the_benchmarks_settings_and_the_agent_scores_as_in_evaluation(env_id, tmp_path):
+    with Driver(env_id, versus="greedy", record=tmp_path / "mine") as driver:
+        rival = driver.series.rival.match
+        assert driver.scene.entities == rival.show.scene.entities
+        driver.start()
+        driver.wait(8)
+        assert driver.frame == 8 <= rival.core.standing(0).frames
+        driver.key(pygame.K_r)
+        wait_for_verdict(driver)
+        report = raingym.evaluate(AGENTS.make("greedy", env_id), env_id, seeds=[driver.match.episode_seed])
+        assert f"You scored {driver.match.score} to its {report.mean_return:,.0f}." in driver.text()
+    (mine,) = map(folder.load, folder.find([tmp_path / "mine"]))
+    assert (mine.player, mine.settings, mine.continuous) == ("person", report.settings, False)
+    assert recent()["greedy"].score == report.mean_return
+
+
+def test_from_the_menu_the_window_widens_and_both_scores_are_live_and_a_pause_stops_both():
+    with Driver() as driver:
+        driver.press("Versus", "Time Attack", "expert")
+        assert driver.pixels().shape[1] > 900
+        driver.start()
+        rival = driver.series.rival.match
+        driver.wait_for(lambda: rival.score == 3)
+        assert driver.text().startswith(f"You {driver.match.score}  expert 3")
+        driver.key(pygame.K_p)
+        still = driver.pixels()
+        driver.wait(30)
+        assert (driver.pixels() == still).all()
+        driver.key(pygame.K_ESCAPE)
+        assert driver.pixels().shape[1] == 640
+
+
+def test_the_result_has_the_ladder_and_the_seed_and_offers_it_again_and_the_next():
+    with Driver(CLASSIC, versus="greedy", seed=7) as driver:
+        driver.start()
+        first = driver.scene.entities
+        driver.click((320, 320))
+        wait_for_verdict(driver)
+        rungs = {**ladder(CLASSIC), "You": driver.match.score}
+        drawn = [text for text, _, size in driver.words() if text in rungs and size == 15]
+        assert drawn == sorted(rungs, key=lambda name: -rungs[name])
+        assert "Seed 7" in driver.text()
+        driver.press("Same seed")
+        assert driver.scene.entities == first
+        driver.key(pygame.K_r, pygame.K_n)
+        second = driver.scene.entities
+    with Driver(CLASSIC, versus="greedy", seed=8) as driver:
+        assert driver.scene.entities == second != first
+
+
+@pytest.mark.parametrize(
+    ("name", "chosen", "clicks", "headline", "kept"),
+    [
+        ("expert", {}, True, "You beat expert!", "expert"),
+        ("random", {}, True, "You beat random!", "greedy"),
+        ("expert", {}, False, "A draw", "greedy"),
+        ("expert", {"bubbles": 64}, True, "You beat expert!", "greedy"),
+        ("runs/mine/model.zip", {}, True, "You beat mine!", "greedy"),
+    ],
+)
+def test_the_strongest_agent_beaten_at_the_defaults_is_a_medal_in_the_menu(name, chosen, clicks, headline, kept):
+    file = saves.SaveFile(saves.home(), pytest.fail)
+    file.save.beaten[CLASSIC] = "greedy"
+    file.store()
+    with Driver(CLASSIC, chosen, versus=name, agents=with_agent(lambda seen: 0)) as driver:  # it never clicks
+        driver.start()
+        if clicks:
+            click_a_bubble(driver)
+        wait_for_verdict(driver)
+        assert driver.headline() == headline
+        assert ("A new medal" in driver.text()) == (kept == "expert")
+    with Driver() as driver:
+        assert driver.button("Boomshine Classic").note == f"Beat {kept}"
+        assert [button.label for button in driver.arcade.screen.buttons if button.metal] == ["Boomshine Classic"]
+
+
+def test_an_agent_that_is_stuck_in_thought_stalls_nothing_and_its_verdict_comes_later():
+    may_act = threading.Event()
+    may_act.set()
+    agents = with_agent(lambda seen: may_act.wait(30) and 1)
+    with Driver(
+        "Raindrop-v0", {"duration": 200}, versus="slow", agents=agents, worker=lambda: ThreadPoolExecutor(1)
+    ) as driver:
+        try:
+            driver.start()
+            driver.key(pygame.K_r)
+            wait_for_verdict(driver)
+            may_act.clear()
+            driver.press("Same seed")
+            driver.wait(100)
+            assert (driver.frame, driver.series.rival.match.actions) == (100, [])
+            assert "is thinking" in driver.text()
+            driver.play_on()
+            assert driver.headline() == "slow is still playing"
+        finally:
+            may_act.set()
+        wait_for_verdict(driver)
+        assert driver.headline() == "A draw"
+
+
+def test_an_agent_that_fails_does_not_end_the_persons_game_or_count_as_beaten():
+    answers = [0]
+    with Driver(CLASSIC, versus="expert", agents=with_agent(lambda seen: answers.pop())) as driver:
+        driver.start()
+        click_a_bubble(driver)
+        driver.play_on()
+        assert driver.match.score > 0
+        assert driver.headline() == "expert has failed"
+    assert not driver.save.beaten
+
+
+def test_an_agent_that_cannot_be_loaded_fails_the_command_but_only_warns_in_the_menu(tmp_path, monkeypatch):
+    run = tmp_path / "runs" / "Flood-v0-ppo-seed0"
+    run.mkdir(parents=True)
+    (run / "model.zip").write_bytes(b"cut short")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match="not a Stable-Baselines3 model"):
+        Driver("Flood-v0", versus=str(run))
+    assert bench.offered("Flood-v0")[-1].endswith(run.name)
+    with Driver() as driver:
+        driver.press("Watch", "Flood", run.name)
+        assert driver.screen == "Menu"
+        assert "Stable-Baselines3" in driver.text()
+
+
+def test_watch_from_the_menu_names_the_agent_shows_every_frame_and_has_sound_and_pause():
+    with Driver() as driver:
+        driver.press("Watch", "Time Attack", "expert")
+        clocks = []
+        while driver.match.score < 2:
+            driver.wait()
+            clocks.append(driver.scene.value(raindrop.CLOCK))
+        assert clocks == list(range(7200, int(clocks[-1]) - 1, -1))
+        assert driver.sounds.count("catch") == 2
+        assert driver.text().startswith("expert")
+        driver.key(pygame.K_SPACE)
+        driver.wait(30)
+        assert driver.scene.value(raindrop.CLOCK) == clocks[-1]
+        driver.key(pygame.K_ESCAPE)
+        assert driver.screen == "Menu"
+    assert list(recent()) == ["expert"]
+    assert not driver.save.best
+
+
+def test_in_watch_the_person_plays_while_shift_is_held_and_an_agent_with_a_memory_sees_those_steps_too():
+    class Counter:
+        def predict(self, observations, state=None, episode_start=None):
+            self.count = 1 if episode_start[0] else state + 1
+            return [2], self.count
+
+    agent, told = Counter(), []
+    with watching("Raindrop-v0", {"duration": 40}, agent, told) as driver:
+        driver.send(pygame.KEYDOWN, key=pygame.K_LEFT)
+        for steps, change in ((4, pygame.KEYDOWN), (7, pygame.KEYUP)):
+            driver.wait_for(lambda steps=steps: len(driver.match.actions) == steps)
+            driver.send(change, key=pygame.K_LSHIFT)
+        driver.wait_for(lambda: not driver.arcade.is_running)
+        assert driver.match.actions == [2] * 4 + [0] * 3 + [2] * 3
+    assert agent.count == 10
+    assert [episode.helped for episode in told] == [True]
+
+
+def test_taking_over_in_flood_leaves_the_marker_until_the_mouse_is_moved_on_purpose():
+    with watching("Flood-v0", {"puddles": 1}, lambda seen: 0, []) as driver:
+        driver.move((600, 320))
+        driver.send(pygame.KEYDOWN, key=pygame.K_LSHIFT)
+        for x, has_moved in ((600, False), (605, False), (550, True)):
+            driver.move((x, 320))
+            driver.wait(12)
+            assert (driver.show.marker[0] > 320) == has_moved
+
+
+def test_a_users_own_game_can_be_played_watched_played_against_and_replayed(tmp_path):
+    firefly(tmp_path)
+    with Driver("Firefly-v0", {"duration": 30}) as driver:
+        assert "Net the firefly" in driver.text()
+        driver.start()
+        driver.send(pygame.KEYDOWN, key=pygame.K_LEFT)
+        driver.play_on()
+        assert (driver.headline(), driver.scene.one(1).x) == ("Game over", 320 - 30 * 5)
+        driver.press("Menu", "Versus", "More games", "Firefly-v0", "random", "Start")
+        wait_for_verdict(driver)
+        driver.press("Menu", "Watch", "More games", "Firefly-v0", "random")
+        driver.wait(10)
+        driver.key(pygame.K_ESCAPE)
+        driver.press("Replays", "Firefly-v0, by random")
+        driver.wait(5)
+        assert driver.arcade.screen.frame == 5
