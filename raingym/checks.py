@@ -2,7 +2,9 @@
 
 import difflib
 import numbers
+import os
 import re
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -64,6 +66,13 @@ def brief(value: object) -> str:
         value = value.item()
     text = " ".join(repr(value).split())
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def quoted(word: object) -> str:
+    """A path or another argument as it should stand in a command that we suggest, for this system's shell."""
+    if os.name != "nt":
+        return shlex.quote(str(word))
+    return str(word) if re.fullmatch(r"[\w.:=/\\-]+", str(word)) else f'"{word}"'
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from raingym.engine.actions import controls_of
+from raingym.engine.scene import KIND, MAX_KIND, PADDING
 from raingym.envs.core import Core
 
 Memory = tuple[np.ndarray, ...]  # each with a row for each episode
@@ -57,14 +58,19 @@ class Agent:
     def _as_batch(self, observation: Any) -> tuple[np.ndarray, bool]:
         """The observations, and whether the caller gave a single one."""
         observations, shape = np.asarray(observation), self.observation_space.shape
-        if observations.shape == shape:
-            return observations[np.newaxis], True
-        if observations.shape[1:] != shape:
+        single = observations.shape == shape
+        if not single and observations.shape[1:] != shape:
             raise ValueError(
                 f"This agent needs {self.game.id} observations of obs_type={self.obs_type!r}, with shape {shape}, "
                 f"and got shape {observations.shape}"
             )
-        return observations, False
+        reads_entities = type(self).obs_type == "entities"  # the random agent is given them, but does not look
+        if reads_entities and not _has_true_kinds(observations[..., KIND]):
+            raise ValueError(
+                f"This agent reads the entity table as {self.game.id} gives it, and the kinds in this one have been "
+                "changed. Take off any wrapper that normalises or rescales observations"
+            )
+        return observations[np.newaxis] if single else observations, single
 
 
 class Recurrent(Agent):
@@ -96,6 +102,11 @@ class Recurrent(Agent):
     def act_and_remember(self, observations: np.ndarray, memory: Memory) -> np.ndarray:
         """One action for each observation in a batch. It brings the memory up to date, in place."""
         raise NotImplementedError
+
+
+def _has_true_kinds(kinds: np.ndarray) -> bool:
+    """Whether each table has a row, and every kind is a number that a kind can have."""
+    return bool((kinds != PADDING).any(axis=-1).all() and (kinds == kinds.round().clip(0, MAX_KIND)).all())
 
 
 def _carry_over(state: Any, memory: Memory, episode_start: Any) -> None:

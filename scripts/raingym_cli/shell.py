@@ -1,11 +1,8 @@
-"""What every command does about the shell that it runs in: paths, quotes, output and signals."""
+"""What every command does about the shell that it runs in: paths, output and signals."""
 
 import contextlib
 import functools
 import io
-import os
-import re
-import shlex
 import signal
 import sys
 import threading
@@ -16,13 +13,6 @@ from pathlib import Path
 from typing import Any
 
 ECHO_SECONDS = 1  # `timeout` and schedulers signal a process and then its group, which is one request
-
-
-def quoted(path: Path | str) -> str:
-    """A path as it should stand in a command that we suggest."""
-    if os.name != "nt":
-        return shlex.quote(str(path))
-    return str(path) if re.fullmatch(r"[\w.:/\\-]+", str(path)) else f'"{path}"'
 
 
 def with_home_expanded(command: Callable[..., None]) -> Callable[..., None]:

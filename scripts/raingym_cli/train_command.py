@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from raingym_cli.options import Assignments, parse_assignments
-from raingym_cli.shell import quoted
 from raingym_cli.train_options import Params, RecipeFile, Steps, recipe_values, warn
 
 INTERRUPTED = 130
@@ -75,6 +74,7 @@ def _train(folder: Path, plan: Any) -> None:
     from rich.progress import MofNCompleteColumn, Progress
 
     import raingym
+    from raingym.checks import quoted
     from raingym_agents.training import advice
 
     print(f"Training {plan.algo} on {plan.id}, seed {plan.seed}, in {folder}", flush=True)

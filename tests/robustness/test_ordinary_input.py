@@ -13,10 +13,11 @@ import platformdirs
 import pytest
 
 import raingym
+import raingym_agents
 from contract_tools import assert_same
-from raingym import games
+from raingym import checks, games
 from raingym.render.library import require_pygame
-from raingym_cli import list_command, main, shell
+from raingym_cli import list_command, main
 
 
 @pytest.fixture
@@ -82,6 +83,19 @@ def test_torchs_narrow_floats_are_actions_and_its_scalars_are_settings(continuou
             assert_same(envs.step(given), wanted)
 
 
+@pytest.mark.parametrize(
+    "wrap", [gym.wrappers.NormalizeObservation, lambda env: gym.wrappers.RescaleObservation(env, -1, 1)]
+)
+@pytest.mark.parametrize(
+    ("name", "env_id"), [("expert", "Flood-v0"), ("expert", "Boomshine-v0"), ("planner", "Raindrop-v0")]
+)
+def test_an_agent_that_reads_entities_says_when_a_wrapper_has_changed_them(name, env_id, wrap):
+    with pytest.raises(ValueError, match="Take off any wrapper"):
+        raingym.evaluate(raingym_agents.make(name, env_id), env_id, episodes=1, wrap=wrap)
+    blind = raingym_agents.make("random", env_id, obs_type="entities")
+    assert raingym.evaluate(blind, env_id, episodes=1, wrap=wrap, max_episode_steps=2).episodes == 1
+
+
 @pytest.mark.parametrize("remains", [None, ModuleSpec("pygame", None, is_package=True)])
 def test_a_pygame_that_is_gone_or_half_gone_gets_advice(remains, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: remains)
@@ -102,8 +116,8 @@ def test_a_name_outside_the_outputs_encoding_is_escaped(monkeypatch):
     [("nt", r"runs\a-0", r"runs\a-0"), ("nt", r"my runs\a&b", r'"my runs\a&b"'), ("posix", "my runs/a", "'my runs/a'")],
 )
 def test_a_suggested_path_is_quoted_for_the_systems_shell(system, path, typed, monkeypatch):
-    monkeypatch.setattr(shell, "os", types.SimpleNamespace(name=system))
-    assert shell.quoted(path) == typed
+    monkeypatch.setattr(checks, "os", types.SimpleNamespace(name=system))
+    assert checks.quoted(path) == typed
 
 
 def test_sigterm_lets_a_command_tidy_up_even_when_it_comes_twice(monkeypatch):
