@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from raingym.engine import kernels, loop
+from raingym.engine import kernels, loop, memory
 from raingym.engine.actions import controls_of
 from raingym.engine.draws import DRAW
 from raingym.engine.episode import OVER
@@ -36,6 +36,7 @@ class Batch:
         self.steps = np.full(size, loop.NEVER_RESET, np.int64)
         self.all_reset = False
         self._controls = controls_of(spec.actions)
+        self._lines = np.zeros(0, np.int64)
         self._step: Any = None
         self._step_arguments: tuple[Any, ...] = ()
         self.use_draws(np.zeros(0, DRAW))
@@ -69,7 +70,11 @@ class Batch:
         """Step every slot, or reset it if it had ended. Return how many have ended now."""
         if self._step is None:
             self.require_reset("step")
-            self._step_arguments = (self.games, self.slots, self._draws, self.steps, self.step_cap, self._controls)
+            self._lines = memory.lines_to_prefetch(self.games)
+            self._step_arguments = (
+                *(self.games, self.slots, self._draws, self.steps),
+                *(self.step_cap, self._lines, self._controls),
+            )
             self._step = self._kernel(kernels.step)
         return self.workers.run(self._step, self.size, self._step_arguments + actions + results)
 
@@ -89,7 +94,7 @@ class Batch:
         return vectors
 
     def tables(self, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """These slots' entity tables, in a new array or in `out`."""
+        """These slots' entity tables, in a new array or in `out`, which holds only zeros or earlier tables."""
         return self._describe(self.games, indices, out)
 
     def visible(self, games: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -114,9 +119,8 @@ class Batch:
     def _describe(self, games: np.ndarray, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         if out is None:
             out = np.zeros((len(indices), self.spec.rows, len(COLUMNS)), np.float32)
-        else:
-            out.fill(0)
-        self.workers.run(self._kernel(kernels.describe), len(indices), (*self.visible(games, indices), out))
+        arguments = (*self.visible(games, indices), self._lines, out)
+        self.workers.run(self._kernel(kernels.describe), len(indices), arguments)
         return out
 
     def _kernel(self, function: Any) -> Any:

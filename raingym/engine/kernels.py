@@ -6,11 +6,18 @@ from typing import Any
 import numpy as np
 
 from raingym.engine import hooks, memory, rng
-from raingym.engine.compiler import INDEX, array
+from raingym.engine.compiler import INDEX, array, rule
 from raingym.engine.draws import DRAW
 from raingym.engine.loop import begin_episode, control_of, play_one_frame, slot_dtype, step_slot
+from raingym.engine.scene import erase
 
 GROUP = 16  # slots played, then observed: two short loops run faster than one long one, while in the CPU's cache
+
+
+@rule
+def fetch_ahead(games: np.ndarray, slot: int, lines: np.ndarray) -> None:
+    for line in lines:
+        memory.prefetch(games, slot * games.itemsize + line)
 
 
 def step(
@@ -19,6 +26,7 @@ def step(
     draws: np.ndarray,
     steps: np.ndarray,
     step_cap: int,
+    lines: np.ndarray,
     controls: np.ndarray,
     choices: np.ndarray,
     axes: np.ndarray,
@@ -30,15 +38,15 @@ def step(
     stop: int,
 ) -> int:
     """Step the slots from `first` to `stop`. Return how many end now."""
-    ended = 0
-    for start in range(first, stop, GROUP):
-        group = range(np.uint64(start), np.uint64(min(start + GROUP, stop)))  # unsigned indices need no test of sign
+    ended, size = 0, 1 if len(lines) else GROUP  # large records go one by one, which spreads out their fetching
+    for start in range(first, stop, size):
+        group = range(np.uint64(start), np.uint64(min(start + size, stop)))  # unsigned indices need no test of sign
+        fetch_ahead(games, start, lines)
         for i in group:
             control = control_of(controls, choices, axes, i)
             ended += step_slot(games[i], slots[i], draws, control, step_cap, i, steps, rewards, flags, numbers)
-        for i in group:
-            memory.prefetch(games[min(i + np.uint64(GROUP), np.uint64(stop - 1))])
-            if len(vectors):
+        if len(vectors):
+            for i in group:
                 hooks.observe(games[i], vectors[i])
     return ended
 
@@ -69,8 +77,13 @@ def observe(games: np.ndarray, indices: np.ndarray, vectors: np.ndarray) -> None
         hooks.observe(games[indices[n]], vectors[n])
 
 
-def describe(games: np.ndarray, indices: np.ndarray, tables: np.ndarray, first: int, stop: int) -> int:
+def describe(
+    games: np.ndarray, indices: np.ndarray, lines: np.ndarray, tables: np.ndarray, first: int, stop: int
+) -> int:
+    """Each table must be all zeros, but for the rows that this wrote there before."""
     for n in range(first, stop):
+        fetch_ahead(games, indices[n], lines)
+        erase(tables[n])
         hooks.describe(games[indices[n]], tables[n])
     return 0
 
@@ -80,13 +93,13 @@ def arguments_of(function: Any, rules: hooks.Rules) -> tuple[Any, ...]:
     slots, ints, floats = array(slot_dtype(rules)), array(np.int64), array(np.float32, 2)
     results = (floats, array(np.float64), array(np.bool_, 2), array(np.int64, 2))
     return {
-        step: (slots, array(DRAW), ints, INDEX, floats, ints, floats, *results, INDEX, INDEX),
+        step: (slots, array(DRAW), ints, INDEX, ints, floats, ints, floats, *results, INDEX, INDEX),
         step_one_frame: (floats, ints, floats, INDEX),
         reset: (slots, array(DRAW), ints, ints),
         reseed: (ints, ints),
         refresh: (),
         observe: (ints, floats),
-        describe: (ints, array(np.float32, 3), INDEX, INDEX),
+        describe: (ints, ints, array(np.float32, 3), INDEX, INDEX),
     }[function]
 
 

@@ -1,27 +1,31 @@
 """What compiled code does to whole runs of bytes: wiping them, copying them and fetching them ahead of need."""
 
-from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from raingym.engine.records import CACHE_LINE
+from raingym.engine.records import CACHE_LINE, as_bytes
 
-SMALL_RECORD = 512  # bytes
-PIECE = 8 * CACHE_LINE  # about as many bytes as a CPU can be fetching at once without waiting
+SMALL_RECORD, SMALL_BATCH = 512, 2**19  # bytes
+AHEAD, SAMPLED = 3, 16  # records
 
 
 @intrinsic
-def wipe(typing_context: Any, game: Any) -> Any:
-    """Zero a record, so that nothing of one episode stays in the next."""
+def wipe(typing_context: Any, target: Any) -> Any:
+    """Zero a record, or a contiguous array."""
 
     def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-        cgutils.memset(builder, values[0], cgutils.intp_t(game.size), 0)
+        if isinstance(target, types.Record):
+            cgutils.memset(builder, values[0], cgutils.intp_t(target.size), 0)
+        else:
+            view = context.make_array(target)(context, builder, values[0])
+            cgutils.memset(builder, view.data, builder.mul(view.nitems, view.itemsize), 0)
         return context.get_dummy_value()
 
-    return types.none(game), emit
+    return (types.none(target), emit) if isinstance(target, types.Record) or target.layout == "C" else None
 
 
 @intrinsic
@@ -37,38 +41,28 @@ def copy(typing_context: Any, target: Any, source: Any) -> Any:
 
 
 @intrinsic
-def prefetch(typing_context: Any, game: Any) -> Any:
-    """Ask the CPU to fetch the start of each field. It foresees a batch of small records, but not of large ones."""
-    spans = [range(field.offset, field.offset + _bytes_in_use(field.type)) for field in game.fields.values()]
-    lines = sorted({byte // CACHE_LINE for span in spans for byte in span}) if game.size > SMALL_RECORD else []
+def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
+    """Ask the CPU to fetch the line `offset` bytes into an array. It is only a hint, so it may lie past the end."""
 
     def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-        _fetch(builder, builder.bitcast(values[0], cgutils.voidptr_t), lines)
-        return context.get_dummy_value()
-
-    return types.none(game), emit
-
-
-@intrinsic
-def prefetch_piece(typing_context: Any, array: Any, start: Any) -> Any:
-    """Ask the CPU to fetch `PIECE` bytes, from item `start` on. It is only a hint, so it may reach past the end."""
-
-    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-        first = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
-        _fetch(builder, builder.bitcast(first, cgutils.voidptr_t), range(PIECE // CACHE_LINE))
+        start = builder.bitcast(context.make_array(array)(context, builder, values[0]).data, cgutils.voidptr_t)
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, to_second_cache, as_data = int32(0), int32(2), int32(1)
+        builder.call(fetch, [builder.gep(start, [values[1]]), for_reading, to_second_cache, as_data])
         return context.get_dummy_value()
 
     return types.none(array, types.int64), emit
 
 
-def _fetch(builder: ir.IRBuilder, start: ir.Value, lines: Iterable[int]) -> None:
-    int32 = ir.IntType(32)
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
-    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for line in lines:  # for reading, into the second-level cache, as data
-        builder.call(fetch, [builder.gep(start, [int32(line * CACHE_LINE)]), int32(0), int32(2), int32(1)])
+def lines_to_prefetch(games: np.ndarray) -> np.ndarray:
+    """The offsets of the cache lines that a step is likely to use in each of these records, a few records ahead.
 
-
-def _bytes_in_use(field_type: Any) -> int:
-    """A guess: arrays have room for the worst settings, and the usual ones fill half of it."""
-    return field_type.nitems * field_type.size // 2 if isinstance(field_type, types.NestedArray) else 1
+    Arrays in a record have room for the most extreme settings, and what an episode does not use stays zero. There are
+    none for a batch that stays in the cache, or for records so small that the CPU fetches them ahead by itself.
+    """
+    if games.itemsize <= SMALL_RECORD or games.nbytes <= SMALL_BATCH:
+        return np.zeros(0, np.int64)
+    sample = as_bytes(games)[:: len(games) // SAMPLED or 1].reshape(-1, games.itemsize // CACHE_LINE, CACHE_LINE)
+    return np.flatnonzero(sample.any(axis=(0, 2))) * CACHE_LINE + AHEAD * games.itemsize

@@ -52,21 +52,19 @@ class Observer:
         if self.obs_type == "vector":
             return batch.vectors(indices)
         if self.obs_type == "entities":
+            if out is not None:
+                out.fill(0)  # the caller has had it, and may have written anywhere
             return batch.tables(indices, out)
         if out is None:
             out = np.empty((len(indices), *self.frame_space.shape), self.frame_space.dtype)
         if self._tables is None:
-            self._tables = np.empty((batch.size, batch.spec.rows, len(scene.COLUMNS)), np.float32)
-        tables = batch.tables(indices, self._tables[: len(indices)])
+            self._tables = np.zeros((1 + batch.size, batch.spec.rows, len(scene.COLUMNS)), np.float32)
+        tables = batch.tables(indices, self._tables[1 : 1 + len(indices)])  # the tokenizer needs one to spare
         if self.obs_type == "tokens":
-            self._tokenizer.fill(tables, batch.workers, out)
+            self._tokenizer.fill(self._tables, batch.workers, out)
             return out
         chosen = None if self.palette == "default" else palettes.choices(batch.games["episode_seed"][indices])
-        if self.channels_first and not self.grayscale:
-            out[...] = self._painter.paint(tables, batch.workers, chosen).transpose(0, 3, 1, 2)
-        else:
-            self._painter.paint(tables, batch.workers, chosen, out)
-        return out
+        return self._painter.paint(tables, batch.workers, chosen, out)
 
     def bytes_a_slot(self, game: Game) -> int:
         """Of one step's observation, of what it is made from, and of the stack that is kept."""
@@ -83,10 +81,9 @@ class Observer:
         if self.obs_type == "tokens":
             self._tokenizer = Tokenizer(game.look, game.rows, self.max_tokens)
             return spaces.Box(-1, 1, self._tokenizer.shape, np.float32), self._tokenizer.names
-        self._painter = pixels.Painter(game.look, self.pixel_size, self.grayscale, self.palette)
-        height, width, channels = self._painter.shape
-        shape = (channels, height, width) if self.channels_first else (height, width, channels)
-        return spaces.Box(0, 255, shape, np.uint8), ("gray",) if self.grayscale else ("red", "green", "blue")
+        self._painter = pixels.Painter(game.look, self.pixel_size, self.grayscale, self.palette, self.channels_first)
+        channels = ("gray",) if self.grayscale else ("red", "green", "blue")
+        return spaces.Box(0, 255, self._painter.shape, np.uint8), channels
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_tables": None}

@@ -9,30 +9,43 @@ from llvmlite import ir
 from raingym.engine import memory, simd
 from raingym.engine.compiler import INDEX, array, f32, kernel, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import LANES, Lanes, block_at, clip, greater, indices, length, where
+from raingym.engine.lanes import LANES, Lanes, block_at, clip, greater, indices, length, lesser, where
+from raingym.engine.records import CACHE_LINE
 from raingym.engine.scene import GAUGE_HEIGHT, KIND, MAX_KIND, PADDING, SIZE, X, Y
 from raingym.engine.workers import Workers
 from raingym.render import palettes
 from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, Look
 
 MIN_SIZE, MAX_SIZE = 16, 640  # pixels a side
-SHAPE, OPACITY, SMALLEST = range(3)  # the columns of a painter's styles
 OPAQUE = 256  # the weight of full cover; a power of two, so that blending divides by a shift
+STYLE = np.dtype([("shape", "i8"), ("strength", "f4"), ("smallest", "f4")])
+FETCHED = 8 * CACHE_LINE  # bytes of the next image, for each entity: about what a CPU can fetch without waiting
+
+# Shapes are painted in strips, as wide as fits one vector: eight pixels of one channel, or five of three. These are
+# the bytes of a row of each, in runs of eight. Five pixels have fifteen bytes, so their two runs share one.
+STRIP_BYTES = {1: [*range(8)], 3: [*range(8), *range(7, 15)]}
+GRAY_STRIP, RGB_STRIP = 8, 5  # pixels
 
 
 class Painter:
-    """Paints one game's tables at one size."""
+    """Paints one game's tables at one size. With `channels_first`, each channel is painted as a gray image would be."""
 
-    def __init__(self, look: Look, size: int, grayscale: bool, palette: str = "default") -> None:
+    def __init__(
+        self, look: Look, size: int, grayscale: bool, palette: str = "default", channels_first: bool = False
+    ) -> None:
         colours = palettes.colours(look, palette)
         if grayscale:
             colours = palettes.gray(colours)[..., np.newaxis]
-        self.shape = (size, size, colours.shape[-1])
-        self._inks = np.tile(colours, LANES)  # a block of pixels in each colour of each palette
-        self._backgrounds = np.tile(colours[:, palettes.BACKGROUND], size * (size if len(colours) == 1 else 1))
-        self._styles = np.zeros((MAX_KIND + 1, 3), np.float32)
+        self.shape = (colours.shape[-1], size, size) if channels_first else (size, size, colours.shape[-1])
+        colours = colours.transpose(0, 2, 1)[..., np.newaxis] if channels_first else colours[:, np.newaxis]
+        _, self._planes, _, channels = colours.shape  # each palette's colours for each plane of an image
+        self._side, strip = size, np.array(STRIP_BYTES[channels]) % channels
+        self._inks = np.ascontiguousarray(colours[..., strip], np.uint16)
+        # A whole plane is copied faster than its rows, but one for each of many palettes would not stay in the cache.
+        self._backgrounds = np.tile(colours[:, :, palettes.BACKGROUND], size * (size if len(colours) == 1 else 1))
+        self._styles = np.zeros(MAX_KIND + 1, STYLE)
         for number, kind in look.kinds.items():
-            self._styles[number] = kind.shape, kind.opacity, kind.smallest
+            self._styles[number] = kind.shape, kind.opacity * OPAQUE, kind.smallest
 
     def paint(
         self, tables: np.ndarray, workers: Workers, chosen: np.ndarray | None = None, out: np.ndarray | None = None
@@ -41,28 +54,32 @@ class Painter:
         count = len(tables)
         images = np.empty((count, *self.shape), np.uint8) if out is None else out
         colours = (self._inks, self._backgrounds, np.zeros(count, np.int64) if chosen is None else chosen)
-        arguments = (tables, self._styles, *colours, self.shape[0], images.reshape(count, math.prod(self.shape)))
-        workers.run(kernel(paint, *PAINT_ARGUMENTS), count, arguments)
+        planes = images.reshape(count, self._planes, math.prod(self.shape) // self._planes)
+        workers.run(kernel(paint, *PAINT_ARGUMENTS), count, (tables, self._styles, *colours, self._side, planes))
         return images
 
 
 def _blend(image_type: Any, at_type: Any, ink_type: Any, weights_type: Any) -> simd.Typed:
     def emit(out: simd.Emitter, image: Any, at: Any, ink: Any, weights: Any) -> Any:
-        build, zero = out.builder, ir.IntType(64)(0)
+        build, word = out.builder, ir.IntType(16)
+        run = ir.VectorType(ir.IntType(8), LANES)
         weights = build.fptosi(weights, ir.VectorType(ir.IntType(32), LANES))
-        weights = build.trunc(weights, ir.VectorType(ir.IntType(16), LANES))
+        weights = build.bitcast(weights, ir.VectorType(word, 2 * LANES))  # each is now the first of two words
         ink_size = out.context.make_array(ink_type)(out.context, build, ink).nitems
         with build.if_else(build.icmp_signed("==", ink_size, ink_size.type(LANES))) as branches:
-            for channels, branch in zip((1, 3), branches, strict=True):
-                count = LANES * channels
-                narrow, wide = ir.VectorType(ir.IntType(8), count), ir.VectorType(ir.IntType(16), count)
+            for (channels, offsets), branch in zip(STRIP_BYTES.items(), branches, strict=True):
+                count = len(offsets)
+                wide, order = ir.VectorType(word, count), ir.VectorType(ir.IntType(32), count)([*range(count)])
                 with branch:
-                    pixels = out.address(image, image_type, build.mul(at, at.type(channels)), narrow)
-                    old = build.zext(build.load(pixels, align=1), wide)
-                    new = build.zext(build.load(out.address(ink, ink_type, zero, narrow), align=1), wide)
-                    weight = out.shuffle(weights, [byte // channels for byte in range(count)])
+                    starts = (build.add(at, at.type(offset)) for offset in offsets[::LANES])
+                    runs = [out.address(image, image_type, start, run) for start in starts]
+                    old = build.shuffle_vector(build.load(runs[0], align=1), build.load(runs[-1], align=1), order)
+                    old, new = build.zext(old, wide), build.load(out.address(ink, ink_type, at.type(0), wide), align=2)
+                    weight = out.shuffle(weights, [2 * (offset // channels) for offset in offsets])
                     mixed = build.add(build.mul(old, wide([OPAQUE] * count)), build.mul(build.sub(new, old), weight))
-                    build.store(build.trunc(build.udiv(mixed, wide([OPAQUE] * count)), narrow), pixels, align=1)
+                    mixed = build.trunc(build.udiv(mixed, wide([OPAQUE] * count)), ir.VectorType(run.element, count))
+                    for n, address in enumerate(runs):
+                        build.store(out.shuffle(mixed, [*range(n * LANES, (n + 1) * LANES)]), address, align=1)
         return out.context.get_dummy_value()
 
     return simd.types.none, emit
@@ -70,10 +87,11 @@ def _blend(image_type: Any, at_type: Any, ink_type: Any, weights_type: Any) -> s
 
 @simd.compiled_as(_blend)
 def blend(image: np.ndarray, at: int, ink: np.ndarray, weights: Lanes) -> None:
-    """Move eight pixels, from pixel `at` on, towards the ink, each by its weight out of OPAQUE."""
-    channels = len(ink) // LANES
-    pixels, weight = image[at * channels : (at + LANES) * channels], np.repeat(weights.astype(int), channels)
-    pixels[:] = (pixels * (OPAQUE - weight) + ink * weight) // OPAQUE
+    """Move one row of a strip, from byte `at` on, towards the ink: each pixel by its weight out of OPAQUE."""
+    channels = 1 if len(ink) == LANES else 3
+    offsets = np.array(STRIP_BYTES[channels])
+    weight = weights.astype(int)[offsets // channels]
+    image[at + offsets] = (image[at + offsets] * (OPAQUE - weight) + ink * weight) // OPAQUE
 
 
 @rule
@@ -84,32 +102,61 @@ def cover(shape: int, dx: Lanes, dy: float, half_width: float, half_height: floa
         return clip(edge - length(dx, dy), 0, 1)
     if shape == DIAMOND:
         return clip(edge - abs(dx) - abs(dy), 0, 1)
-    return clip(edge - abs(dx), 0, min(half_width + half_width, f32(1))) * clip(half_height + f32(0.5) - abs(dy), 0, 1)
+    return clip(edge - abs(dx), 0, lesser(half_width + half_width, 1)) * clip(half_height + f32(0.5) - abs(dy), 0, 1)
 
 
 @rule
-def paint_entity(image: np.ndarray, side: int, entity: np.ndarray, style: np.ndarray, ink: np.ndarray) -> None:
-    scale, shape = f32(side) / f32(FIELD), int(style[SHAPE])
-    x, y = entity[X] * scale, entity[Y] * scale
-    half_width = half_height = greater(entity[SIZE] * scale, style[SMALLEST])
-    if shape == BAR:
-        half_width, half_height = entity[SIZE] * scale * f32(0.5), f32(GAUGE_HEIGHT / 2) * scale
-        x += half_width
-    strength = style[OPACITY] * f32(OPAQUE)
+def paint_shape(image: np.ndarray, side: int, shape: int, box: Any, strength: float, ink: np.ndarray) -> None:
+    """`box` is the shape's centre, half its width and half its height, in pixels."""
+    x, y, half_width, half_height = box
+    channels, width = (1, GRAY_STRIP) if len(ink) == LANES else (3, RGB_STRIP)
     top, bottom = max(int(y - half_height), 0), min(int(y + half_height) + 1, side)
-    for column in range(max(int(x - half_width), 0), min(int(x + half_width) + 1, side), LANES):
-        start = min(column, side - LANES)  # a block at the right edge slides back, and skips what is painted
+    column, right = max(int(x - half_width), 0), min(int(x + half_width) + 1, side)
+    while column < right:
+        start = min(column, side - width)  # a strip at the right edge slides back, and skips what is painted
         columns = indices(block_at(start))
         dx, weight = columns + (f32(0.5) - x), where(columns >= column, strength, 0)
         for row in range(top, bottom):
-            dy = f32(row) + (f32(0.5) - y)
-            blend(image, row * side + start, ink, cover(shape, dx, dy, half_width, half_height) * weight)
+            weights = cover(shape, dx, f32(row) + (f32(0.5) - y), half_width, half_height) * weight
+            blend(image, (row * side + start) * channels, ink, weights)
+        column += width
+
+
+@rule
+def paint_table(image: np.ndarray, side: int, table: np.ndarray, styles: np.ndarray, inks: np.ndarray) -> None:
+    scale, bars_end, fetched = f32(side) / f32(FIELD), 0, len(image)
+    for row in range(len(table)):
+        entity = table[row]
+        kind = int(entity[KIND]) & MAX_KIND
+        style = styles[kind]
+        if kind == PADDING:
+            break
+        if style.shape == BAR:
+            bars_end = row + 1
+        elif style.shape != HIDDEN:
+            radius = greater(entity[SIZE] * scale, style.smallest)
+            box = entity[X] * scale, entity[Y] * scale, radius, radius
+            if style.shape == DISC:  # most are, and this gives them loops of their own
+                paint_shape(image, side, DISC, box, style.strength, inks[kind])
+            else:
+                paint_shape(image, side, style.shape, box, style.strength, inks[kind])
+        if fetched < 2 * len(image):  # the next image, a piece at a time, so that memory works while the CPU paints
+            for line in range(0, FETCHED, CACHE_LINE):
+                memory.prefetch(image, fetched + line)
+            fetched += FETCHED
+    for row in range(bars_end):
+        entity = table[row]
+        kind = int(entity[KIND]) & MAX_KIND
+        if styles[kind].shape == BAR:
+            half_length = entity[SIZE] * scale * f32(0.5)
+            box = entity[X] * scale + half_length, entity[Y] * scale, half_length, f32(GAUGE_HEIGHT / 2) * scale
+            paint_shape(image, side, BAR, box, styles[kind].strength, inks[kind])
 
 
 def paint(
     tables: np.ndarray,
     styles: np.ndarray,
-    all_inks: np.ndarray,
+    inks: np.ndarray,
     backgrounds: np.ndarray,
     chosen: np.ndarray,
     side: int,
@@ -118,24 +165,15 @@ def paint(
     stop: int,
 ) -> int:
     for n in range(first, stop):
-        table, image, following, fetched = tables[n], images[n], images[min(n + 1, stop - 1)], 0
-        inks, background = all_inks[chosen[n]], backgrounds[chosen[n]]  # all of the image, or one row of it
-        for start in range(0, len(image), len(background)):
-            memory.copy(image[start : start + len(background)], background)
-        for bars in range(2):
-            for row in range(len(table)):
-                kind = int(table[row, KIND])
-                if kind == PADDING:
-                    break
-                if styles[kind, SHAPE] != HIDDEN and (styles[kind, SHAPE] == BAR) == bars:
-                    paint_entity(image, side, table[row], styles[kind], inks[kind])
-                    if fetched < len(following):  # a piece at a time, so that memory works while the CPU paints
-                        memory.prefetch_piece(following, fetched)
-                        fetched += memory.PIECE
+        for plane in range(images.shape[1]):
+            image, background = images[n, plane], backgrounds[chosen[n], plane]
+            for start in range(0, len(image), len(background)):
+                memory.copy(image[start : start + len(background)], background)
+            paint_table(image, side, tables[n], styles, inks[chosen[n], plane])
     return 0
 
 
 PAINT_ARGUMENTS = (
-    *(array(np.float32, 3), array(np.float32, 2), array(np.uint8, 3), array(np.uint8, 2), array(np.int64)),
-    *(INDEX, array(np.uint8, 2), INDEX, INDEX),
+    *(array(np.float32, 3), array(STYLE), array(np.uint16, 4), array(np.uint8, 3), array(np.int64)),
+    *(INDEX, array(np.uint8, 3), INDEX, INDEX),
 )

@@ -1,21 +1,39 @@
 """The token observation: entity tables made ready for a set or attention network, by compiled code."""
 
+from typing import Any
+
 import numpy as np
 
+from raingym.engine import memory
 from raingym.engine.compiler import INDEX, array, f32, kernel, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import LANES, block_at, blocks, clip, indices
-from raingym.engine.scene import COLUMNS, KIND, MAX_KIND, PADDING, SIZE, VALUE, VX, VY, X, Y
-from raingym.engine.sets import count_members, members
+from raingym.engine.lanes import (
+    LANES,
+    Lanes,
+    block_at,
+    blocks,
+    clip,
+    index_of_lowest,
+    indices,
+    lesser,
+    spread,
+    squared,
+    where,
+)
+from raingym.engine.scene import COLUMNS, KIND, MAX_KIND, PADDING, VALUE, X, Y
 from raingym.engine.workers import Workers
 from raingym.render.look import Look
 
 MAX_TOKENS = 4096
-SPEED_UNIT, SIZE_UNIT = f32(4), f32(32)  # these show as one half
+SPEED_UNIT, SIZE_UNIT = 4, 32  # these show as one half
 MIDDLE, FAR = f32(FIELD / 2), f32(1e30)
 
-ROLE, COLUMN, UNIT = range(3)  # the columns of a tokenizer's styles
 NUMBER, THING, PLAYER = range(1, 4)  # the roles; a kind that the look does not have is left out
+STYLE = np.dtype([("role", "u4"), ("column", "u4"), ("units", "f4", LANES)])
+
+# A thing is scaled as one block of the table, which ends with its row. The first two lanes hold nothing of use.
+WIDTH = len(COLUMNS)
+X_LANE, Y_LANE, VALUE_LANE = (column + LANES - WIDTH for column in (X, Y, VALUE))
 
 
 class Tokenizer:
@@ -30,88 +48,113 @@ class Tokenizer:
         every_row = max(table_rows - len(numbers) - has_player, 0) + 1
         self.shape = (max_tokens or every_row, len(self.names))
         self._nearest_first, self._first_place = self.shape[0] < every_row, 1 + len(marks)
-        self._styles = np.zeros((MAX_KIND + 1, 3), np.float32)
+        self._styles = np.zeros(MAX_KIND + 1, STYLE)
         for column, (number, kind) in enumerate(things.items(), 1):
-            self._styles[number] = PLAYER if number == look.player else THING, column, kind.unit
+            self._styles[number] = PLAYER if number == look.player else THING, column, _units(kind.unit)
         for column, (number, kind) in enumerate(numbers.items(), len(self.names) - len(numbers)):
-            self._styles[number] = NUMBER, column, kind.unit
-        self._first_mark = int(self._styles[look.player, COLUMN]) if has_player else len(marks)
+            self._styles[number] = NUMBER, column, _units(kind.unit)
+        self._first_mark = int(self._styles[look.player]["column"]) if has_player else len(marks)
 
     def fill(self, tables: np.ndarray, workers: Workers, tokens: np.ndarray) -> None:
-        tokens.fill(0)
-        distances = np.empty((len(tables), tables.shape[1] + LANES), np.float32)
+        """Write the tokens of `tables[1:]`. The first table is only there so that a block may begin before a row."""
+        distances = np.empty((len(tokens), tables.shape[1] + LANES), np.float32)
         layout = (self._styles, self._first_mark, self._first_place, int(self._nearest_first))
-        workers.run(kernel(tokenize, *TOKENIZE_ARGUMENTS), len(tables), (tables, *layout, distances, tokens))
+        arguments = (tables, tables.reshape(-1), *layout, np.empty(distances.shape, np.uint32), distances, tokens)
+        workers.run(kernel(tokenize, *TOKENIZE_ARGUMENTS), len(tokens), arguments)
+
+
+def _units(of_value: float) -> tuple[float, ...]:
+    return 1, 1, FIELD, FIELD, SPEED_UNIT, SPEED_UNIT, SIZE_UNIT, of_value
 
 
 @rule
-def squash(value: float, unit: float) -> float:
-    """Any number, in (-1, 1). It keeps their order, and is nearly a straight line for small ones."""
-    return value / (unit + abs(value))
+def seen_from(x: float, y: float) -> Lanes:
+    """What to take off a thing's block, for its place to count from (x, y)."""
+    lanes = indices(block_at(0))
+    return where(lanes < X_LANE, 0, where(lanes < Y_LANE, x, where(lanes <= Y_LANE, y, 0)))
 
 
 @rule
-def write_thing(token: np.ndarray, at: int, entity: np.ndarray, style: np.ndarray, x: float, y: float) -> None:
-    """A thing as seen from (x, y). Its place, velocity, size and value start at column `at`."""
-    token[0] = token[int(style[COLUMN])] = 1
-    token[at] = clip((entity[X] - x) / f32(FIELD), -1, 1)
-    token[at + 1] = clip((entity[Y] - y) / f32(FIELD), -1, 1)
-    token[at + 2], token[at + 3] = squash(entity[VX], SPEED_UNIT), squash(entity[VY], SPEED_UNIT)
-    token[at + 4], token[at + 5] = squash(entity[SIZE], SIZE_UNIT), squash(entity[VALUE], style[UNIT])
+def write_thing(token: np.ndarray, at: int, thing: Lanes, style: Any) -> None:
+    """Its place, velocity, size and value start at column `at`. All but the place are squashed into (-1, 1)."""
+    lanes = indices(block_at(0))
+    scaled = thing / (style.units[block_at(0)] + where(lanes > Y_LANE, abs(thing), 0))
+    token[block_at(at - X_LANE)] = where(lanes >= X_LANE, clip(scaled, -1, 1), 0)
+    token[0] = token[style.column] = 1
 
 
 @rule
-def rank(distances: np.ndarray, count: int, row: int) -> int:
-    """How many rows are nearer than this one. Of two that are as near, the earlier counts as nearer."""
-    nearer = 0
-    for rows in blocks(count):
-        others, own = distances[rows], distances[row]
-        nearer += count_members(members((others < own) | ((others <= own) & (indices(rows) < row)), block_at(0)))
-    return nearer
+def take_nearest(distances: np.ndarray, count: int) -> int:
+    """The nearest of `count` things that has not been taken. Of two that are as near, it is the earlier."""
+    least, found = spread(FAR), spread(0)
+    for things in blocks(count):
+        least, found = lesser(distances[things], least), where(distances[things] < least, indices(things), found)
+    thing = index_of_lowest(least, found)
+    distances[thing] = FAR
+    return thing
+
+
+@rule
+def style_of(styles: np.ndarray, table: np.ndarray, row: int) -> Any:
+    return styles[int(table[row, KIND]) & MAX_KIND]
+
+
+@rule
+def write_first_token(
+    token: np.ndarray, at: int, table: np.ndarray, blocks_of_rows: np.ndarray, styles: np.ndarray, rows: np.ndarray
+) -> tuple[int, float, float]:
+    """Write the player and the numbers, and list the `rows` of the other things. Return how many, and its x and y."""
+    things, has_player, x, y = 0, False, MIDDLE, MIDDLE
+    for row in range(len(table)):
+        style = style_of(styles, table, row)
+        if style.role == THING or (style.role == PLAYER and has_player):
+            rows[np.uint64(things)] = row
+            things += 1
+        elif style.role == NUMBER:
+            token[style.column] = table[row, VALUE] / (style.units[VALUE_LANE] + abs(table[row, VALUE]))
+        elif style.role == PLAYER:
+            has_player, x, y = True, table[row, X], table[row, Y]
+            write_thing(token, at, blocks_of_rows[block_at(row * WIDTH)] - seen_from(MIDDLE, MIDDLE), style)
+        elif table[row, KIND] == PADDING:
+            break
+    return things, x, y
 
 
 def tokenize(
     tables: np.ndarray,
+    cells: np.ndarray,
     styles: np.ndarray,
     first_mark: int,
     at: int,
     nearest_first: int,
+    all_rows: np.ndarray,
     all_distances: np.ndarray,
     all_tokens: np.ndarray,
     first: int,
     stop: int,
 ) -> int:
+    if first == stop:
+        return 0
+    rows, distances = all_rows[first], all_distances[first]  # no other thread has this slot's
     for n in range(first, stop):
-        table, distances, tokens = tables[n], all_distances[n], all_tokens[n]
+        table, tokens = tables[n + 1], all_tokens[n]
+        blocks_of_rows = cells[(n + 1) * table.size + WIDTH - LANES :]
+        memory.wipe(tokens)
+        things, x, y = write_first_token(tokens[0], at, table, blocks_of_rows, styles, rows)
         tokens[0, 0] = tokens[0, first_mark] = 1
-        count, things, player, x, y = 0, 0, -1, MIDDLE, MIDDLE
-        while count < len(table) and table[count, KIND] != PADDING:
-            style = styles[int(table[count, KIND]) & MAX_KIND]
-            distances[count] = FAR
-            if style[ROLE] == NUMBER:
-                tokens[0, int(style[COLUMN])] = squash(table[count, VALUE], style[UNIT])
-            elif style[ROLE] == PLAYER and player < 0:
-                player, x, y = count, table[count, X], table[count, Y]
-                write_thing(tokens[0], at, table[count], style, MIDDLE, MIDDLE)
-            elif style[ROLE]:
-                distances[count], things = 0, things + 1
-            count += 1
-        by_distance = nearest_first or things >= len(tokens)
+        by_distance, origin = nearest_first or things >= len(tokens), seen_from(x, y)
         if by_distance:
-            distances[block_at(count)] = FAR
-            for row in range(count):
-                dx, dy = table[row, X] - x, table[row, Y] - y
-                distances[row] += dx * dx + dy * dy
-        place = 0
-        for row in range(count):
-            if distances[row] < FAR:
-                place = 1 + (rank(distances, count, row) if by_distance else place)
-                if place < len(tokens):
-                    write_thing(tokens[place], at, table[row], styles[int(table[row, KIND]) & MAX_KIND], x, y)
+            distances[block_at(things)] = FAR
+            for place in range(things):
+                distances[place] = squared(table[rows[place], X] - x, table[rows[place], Y] - y)
+        for place in range(min(things, len(tokens) - 1)):
+            row = rows[take_nearest(distances, things) if by_distance else place]
+            thing = blocks_of_rows[block_at(row * WIDTH)]
+            write_thing(tokens[place + 1], at, thing - origin, style_of(styles, table, row))
     return 0
 
 
 TOKENIZE_ARGUMENTS = (
-    *(array(np.float32, 3), array(np.float32, 2), INDEX, INDEX, INDEX),
-    *(array(np.float32, 2), array(np.float32, 3), INDEX, INDEX),
+    *(array(np.float32, 3), array(np.float32), array(STYLE), INDEX, INDEX, INDEX),
+    *(array(np.uint32, 2), array(np.float32, 2), array(np.float32, 3), INDEX, INDEX),
 )

@@ -9,13 +9,14 @@ import typer
 
 from raingym_cli.options import Assignments, parse_assignments
 
-PARTS = ("targets", "peers", "footprint", "grid")
 HEADINGS = {
     "targets": "Targets. Y is Gymnasium's vector CartPole-v1 at 4,096 slots, timed in turn with each row.",
     "peers": "Peers. Their games differ from ours. Each of their steps is one frame.",
+    "options": "What keywords gain or cost, at one frame a step: the rate with each, over the rate of the alternative.",
     "footprint": "State for each slot, time to the first step, and growth of memory over a million steps.",
     "grid": "Every observation type and batch size. A step is `frameskip` frames, or in Boomshine up to a level.",
 }
+PARTS = tuple(HEADINGS)
 
 
 def command(
@@ -32,16 +33,17 @@ def command(
     from raingym.benchmark.speed import suite
     from raingym.benchmark.speed.timing import Clock
     from raingym.checks import real_number, unknown
+    from raingym.files import writable_folder
 
     for part in parts or ():
         if part not in PARTS:
             raise ValueError(unknown("part", part, PARTS))
-    chosen = [games.load(env_id).id for env_id in ids or games.IDS]
+    chosen = [games.load(env_id).id for env_id in ids or games.ids()]
     clock = Clock(rounds, real_number("seconds", seconds, 0, 60))
     bench = suite.Suite(chosen, clock, slots or suite.SLOTS, parse_assignments(assignments))
     bench.check()
     if out:
-        out.mkdir(parents=True, exist_ok=True)
+        writable_folder(out)
     results: dict[str, Any] = bench.header()
     for part in dict.fromkeys(parts or PARTS):
         print(HEADINGS[part], flush=True)
@@ -70,25 +72,33 @@ def _save(results: dict[str, Any], out: Path) -> None:
 def _target(row: dict[str, Any]) -> str:
     verdict = f"{'meets' if row['met'] else 'MISSES'} {row['target']:.3g}"
     return (
-        f"{row['work']:<52}{row['rate']:>12,.0f} {row['unit']}/s {row['ratio']:>8.3g} x {row['against']:<15}{verdict}"
+        f"{row['work']:<60}{row['rate']:>12,.0f} {row['unit']}/s {row['ratio']:>8.3g} x {row['against']:<15}{verdict}"
     )
 
 
 def _peer(row: dict[str, Any]) -> str:
     name = f"{row['package']} {row['game']}, {_slots(row)}"
     if "rate" not in row:
-        return f"{name:<52}{row.get('error', 'not installed')}"
-    return f"{name:<52}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y  threads: {row['threads']}"
+        return f"{name:<60}{row.get('error', 'not installed')}"
+    return f"{name:<60}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y  threads: {row['threads']}"
+
+
+def _option(row: dict[str, Any]) -> str:
+    name = f"{row['id']}, {row['work']}"
+    if "rate" not in row:
+        return f"{name:<60}needs Stable-Baselines3"
+    return f"{name:<60}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x {row['against']}"
 
 
 def _footprint(row: dict[str, Any]) -> str:
     times = f"{row['cold']:5.1f} s cold {row['warm']:5.2f} s warm"
-    return f"{row['id']:<22}{row['state_bytes']:>6,} bytes {times} {row['growth_bytes']:>10,} bytes of growth"
+    growth = "" if row["growth_bytes"] is None else f" {row['growth_bytes']:>10,} bytes of growth"
+    return f"{row['id']:<22}{row['state_bytes']:>6,} bytes {times}{growth}"
 
 
 def _cell(row: dict[str, Any]) -> str:
     name = f"{row['id']}, {row['obs_type']}, {_slots(row)}"
-    return f"{name:<52}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y"
+    return f"{name:<60}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y"
 
 
 def _slots(row: dict[str, Any]) -> str:
@@ -97,4 +107,4 @@ def _slots(row: dict[str, Any]) -> str:
     return counted(row["slots"], "slot")
 
 
-_LINES = {"targets": _target, "peers": _peer, "footprint": _footprint, "grid": _cell}
+_LINES = {"targets": _target, "peers": _peer, "options": _option, "footprint": _footprint, "grid": _cell}

@@ -102,9 +102,10 @@ def test_index_63_is_a_member_like_any_other():
 @pytest.mark.parametrize("channels", [1, 3])
 @given(data=st.data())
 def test_blending_pixels(channels, data):
-    wanted, ink = data.draw(arrays(np.uint8, 12 * channels)), data.draw(arrays(np.uint8, LANES * channels))
+    wanted, ink = data.draw(arrays(np.uint8, 20)), data.draw(arrays(np.uint8, channels))
+    ink = ink[np.array(pixels.STRIP_BYTES[channels]) % channels].astype(np.uint16)
     weights = data.draw(arrays(np.float32, LANES, elements=st.floats(0, pixels.OPAQUE, width=32)))
-    got, at = wanted.copy(), data.draw(st.integers(0, 12 - LANES))
+    got, at = wanted.copy(), data.draw(st.integers(0, 5))
     COMPILED[blend](got, at, ink, weights)
     blend(wanted, at, ink, weights)
     assert np.array_equal(got, wanted)

@@ -17,7 +17,7 @@ def test_the_grid_covers_each_observation_type_and_is_saved_and_drawn(tmp_path, 
         main(["speed", "Flood-v0", "--part", "grid", "--slots", "1", "--slots", "3", "--out", str(out), *QUICK])
     results = json.loads((out / "speed.json").read_text())
     cells = [(row["obs_type"], row["slots"]) for row in results["grid"]]
-    assert cells == [(obs_type, slots) for obs_type in ("vector", "entities", "pixels") for slots in (1, 3)]
+    assert cells == [(obs_type, slots) for obs_type in ("vector", "entities", "pixels", "tokens") for slots in (1, 3)]
     assert all(row["ratio"] == pytest.approx(row["rate"] / row["peer_rate"]) for row in results["grid"])
     assert (results["format"], results["version"]) == ("raingym-speed", 1)
     assert "Flood-v0, pixels, 3 slots" in capsys.readouterr().out
@@ -27,7 +27,10 @@ def test_the_grid_covers_each_observation_type_and_is_saved_and_drawn(tmp_path, 
 
 def test_targets_are_those_of_the_chosen_ids_and_are_judged_by_their_ratio():
     rows = list(suite.Suite(["Flood-v0"], timing.Clock(1, 0)).targets())
-    assert [(row["against"], row["target"]) for row in rows] == [("Y", 0.3), ("Y", 0.01), ("CartPole", 2)]
+    assert [(row["against"], row["target"]) for row in rows] == [
+        *(("Y", least) for least in (0.3, 0.01, 0.4, 0.025)),
+        ("CartPole", 2),
+    ]
     assert all(row["met"] == (row["ratio"] >= row["target"]) for row in rows)
 
 

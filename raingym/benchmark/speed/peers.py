@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from raingym.benchmark.speed.timing import Work, random_actions
+from raingym.benchmark.speed.timing import Work, random_actions, stepping
 
 SCAN_STEPS = 64  # in one compiled gymnax rollout
 
@@ -34,14 +34,7 @@ class Peer(NamedTuple):
 
 def _stepping(step: Callable[[np.ndarray], Any], choices: int, slots: int, dtype: Any = np.int32) -> Work:
     batches = itertools.islice(random_actions(gymnasium.spaces.Discrete(choices), slots), 64)
-    actions = itertools.cycle([batch.astype(dtype) for batch in batches])
-
-    def work(steps: int) -> int:
-        for action in itertools.islice(actions, steps):
-            step(action)
-        return steps * slots
-
-    return work
+    return stepping(step, itertools.cycle([batch.astype(dtype) for batch in batches]), slots)
 
 
 def _gymnax(game: str, slots: int) -> Work:
@@ -95,8 +88,8 @@ PEERS = (
     Peer("gymnax", "Catch-bsuite", 4096, "10 x 5 grid", "all", partial(_gymnax, "Catch-bsuite")),
     Peer("gymnax", "Breakout-MinAtar", 4096, "10 x 10 x 4 grid", "all", partial(_gymnax, "Breakout-MinAtar")),
     Peer("minatar", "breakout", 1, "10 x 10 x 4 grid", "1", partial(_minatar, "breakout")),
-    Peer("envpool", "CartPole-v1", 4096, "vector", "all", partial(_envpool, "CartPole-v1")),
+    Peer("envpool", "CartPole-v1", 4096, "4 floats", "all", partial(_envpool, "CartPole-v1")),
     Peer("envpool", "BigfishEasy-v0", 256, "64 x 64 RGB", "all", partial(_envpool, "BigfishEasy-v0")),
-    Peer("pufferlib", "Pong", 4096, "vector", "1", partial(_pufferlib, "Pong")),
-    Peer("pufferlib", "Breakout", 4096, "vector", "1", partial(_pufferlib, "Breakout")),
+    Peer("pufferlib", "Pong", 4096, "8 floats", "1", partial(_pufferlib, "Pong")),
+    Peer("pufferlib", "Breakout", 4096, "118 floats", "1", partial(_pufferlib, "Breakout")),
 )

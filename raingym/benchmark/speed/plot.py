@@ -5,7 +5,6 @@ from typing import Any
 
 from matplotlib.figure import Figure, SubFigure
 
-from raingym.envs.core import OBS_TYPES
 from raingym.files import publish
 
 OURS, THEIRS = "#2b6cb0", "#a0aec0"
@@ -23,15 +22,17 @@ def draw(results: dict[str, Any], path: Path) -> None:
 
 
 def _draw_bars(part: SubFigure, bars: list[Any]) -> None:
-    names, ratios, colours = zip(*sorted(bars, key=lambda bar: bar[1]), strict=True)
+    names, rates, colours = zip(*sorted(bars, key=lambda bar: bar[1]), strict=True)
     panel = part.subplots()
-    panel.bar_label(panel.barh(names, ratios, color=colours, log=True), fmt="%.3g Y", padding=3)
+    panel.bar_label(
+        panel.barh(names, rates, color=colours, log=True), fmt=lambda rate: f"{rate / 1e6:.3g} M", padding=3
+    )
     panel.margins(x=0.08)
-    panel.set(title="Different games, one frame a step", xlabel="Y: Gymnasium's vector CartPole-v1 at 4,096 slots")
+    panel.set(title="Different games, one frame a step", xlabel="frames a second")
 
 
 def _draw_grid(part: SubFigure, grid: list[Any]) -> None:
-    obs_types = [each for each in OBS_TYPES if any(row["obs_type"] == each for row in grid)]
+    obs_types = list(dict.fromkeys(row["obs_type"] for row in grid))
     panels = part.subplots(1, len(obs_types), sharey=True, squeeze=False)[0]
     for panel, obs_type in zip(panels, obs_types, strict=True):
         rows = [row for row in grid if row["obs_type"] == obs_type]
@@ -47,12 +48,12 @@ def _draw_grid(part: SubFigure, grid: list[Any]) -> None:
 
 def _bars(results: dict[str, Any]) -> list[tuple[str, float, str]]:
     ours = [
-        (row["work"].removesuffix(", frameskip=1"), row["ratio"], OURS)
+        (row["work"].removesuffix(", frameskip=1"), row["rate"], OURS)
         for row in results.get("targets", ())
         if row["work"].endswith("frameskip=1")
     ]
     return ours + [
-        (f"{row['package']} {row['game']}, {row['observation']}", row["ratio"], THEIRS)
+        (f"{row['package']} {row['game']}, {row['observation']}", row["rate"], THEIRS)
         for row in results.get("peers", ())
         if "ratio" in row
     ]

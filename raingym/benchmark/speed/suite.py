@@ -1,20 +1,40 @@
-"""The benchmark's four parts. Each yields rows of plain values, as soon as they are measured."""
+"""The benchmark's parts. Each yields rows of plain values, as soon as they are measured."""
 
+import importlib.util
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import gymnasium
+
+from raingym import games
 from raingym.benchmark.provenance import provenance
 from raingym.benchmark.speed import processes
 from raingym.benchmark.speed.peers import PEERS
-from raingym.benchmark.speed.timing import YARDSTICK, Clock, Work, batch, single, yardstick
-from raingym.envs.core import OBS_TYPES, Core
+from raingym.benchmark.speed.timing import (
+    YARDSTICK,
+    Clock,
+    Work,
+    batch,
+    bytes_a_slot,
+    single,
+    stacked_by_sb3,
+    unhurried,
+    yardstick,
+)
+from raingym.envs.observer import OBS_TYPES
 
 VERSION = 1  # of the results file
 SLOTS = (1, 16, 256, 4096, 65_536)
 LONG_RUN = 1_000_000  # steps
 RAIN, FLOOD, CLASSIC = "Raindrop-v0", "Flood-v0", "BoomshineClassic-v0"
+_IN_PLACE = (
+    (RAIN, "vector", 4096, 3),
+    (FLOOD, "vector", 4096, 0.4),
+    (FLOOD, "pixels", 256, 0.025),
+    (RAIN, "pixels", 4096, 0.04),
+)
 
 Row = dict[str, Any]
 
@@ -37,9 +57,13 @@ def _targets() -> Iterator[Target]:
     yield Target(f"{FLOOD}, 4,096 slots, frameskip=1", partial(batch, FLOOD, 4096, frameskip=1), 0.3)
     yield Target(f"{CLASSIC}, 4,096 slots", partial(batch, CLASSIC, 4096, True), 1 / 600, unit="games")
     for env_id in (RAIN, FLOOD, CLASSIC):
-        frames = {"frameskip": 1, **({"fast_forward": False} if env_id == CLASSIC else {})}
+        frames = {"frameskip": 1, **unhurried(env_id)}
         work = partial(batch, env_id, 256, False, obs_type="pixels", **frames)
         yield Target(f"{env_id}, pixels, 256 slots, frameskip=1", work, 1 / 100)
+    for env_id, obs_type, slots, least in _IN_PLACE:
+        work = partial(batch, env_id, slots, obs_type=obs_type, copy=False, frameskip=1)
+        seen = ", pixels" if obs_type == "pixels" else ""
+        yield Target(f"{env_id}{seen}, {slots:,} slots, copy=False, frameskip=1", work, least)
     yield Target(f"{RAIN}, 64 slots", partial(batch, RAIN, 64), 8, partial(batch, YARDSTICK, 64), "CartPole at 64")
     for env_id in (RAIN, FLOOD):
         yield Target(f"{env_id}, gym.make", partial(single, env_id), 2, partial(single, YARDSTICK), "CartPole")
@@ -47,6 +71,28 @@ def _targets() -> Iterator[Target]:
         alone = partial(batch, RAIN, slots)
         yield Target(f"{RAIN}, {slots:,} slots, 2 threads", partial(alone, num_threads=2), least, alone, "1 thread")
     yield Target(f"{RAIN}, 655,360 slots", partial(batch, RAIN, 655_360), 0.5, partial(batch, RAIN, 65_536), "65,536")
+
+
+def _comparisons(env_id: str) -> Iterator[tuple[str, str, Callable[[], Work], Callable[[], Work] | None]]:
+    """Work with a keyword, and what one would do without it: their names, and how to build each."""
+    one_frame = partial(batch, env_id, frameskip=1, **unhurried(env_id))
+    for obs_type, slots in (("vector", 4096), ("pixels", 256), ("pixels", 4096)):
+        new = partial(one_frame, slots, obs_type=obs_type)
+        yield f"copy=False, {obs_type}, {slots:,} slots", "copy=True", partial(new, copy=False), new
+    tokens, entities = (partial(one_frame, 4096, obs_type=obs_type) for obs_type in ("tokens", "entities"))
+    yield "tokens, 4,096 slots", "entities", tokens, entities
+    gray = {"obs_type": "pixels", "grayscale": True, "frame_stack": 4, "frameskip": 1, **unhurried(env_id)}
+    by_sb3 = partial(stacked_by_sb3, env_id, 256, **gray) if importlib.util.find_spec("stable_baselines3") else None
+    yield "frame_stack=4, gray, 256 slots", "VecFrameStack", partial(batch, env_id, 256, **gray), by_sb3
+    fixed = partial(one_frame, 4096)
+    yield "randomize, 4,096 slots", "fixed settings", partial(fixed, randomize=_slight_ranges(env_id)), fixed
+
+
+def _slight_ranges(env_id: str) -> dict[str, tuple[float, float]]:
+    """A range for each of a game's real settings, so narrow that the games themselves cost what they did."""
+    reals = {name: each for name, each in games.load(env_id).settings.items() if isinstance(each.default, float)}
+    nudged = {name: (each.default, min(each.default * 1.001, each.high)) for name, each in reals.items()}
+    return {name: (low, high) for name, (low, high) in nudged.items() if low < high and not reals[name].at_most}
 
 
 @dataclass(frozen=True)
@@ -61,7 +107,7 @@ class Suite:
         for env_id in self.ids:
             for obs_type in self._obs_types():
                 for slots in self.slots:
-                    Core(env_id, slots, **{**self.keywords, "obs_type": obs_type})
+                    gymnasium.make_vec(env_id, slots, **{**self.keywords, "obs_type": obs_type})
 
     def header(self) -> dict[str, Any]:
         method = {**self.clock._asdict(), "keywords": self.keywords}
@@ -73,6 +119,13 @@ class Suite:
                 rates = self.clock.compare(target.work(), target.peer())
                 described = {"work": target.name, "unit": target.unit, "against": target.against}
                 yield {**described, **rates._asdict(), "target": target.least, "met": rates.ratio >= target.least}
+
+    def options(self) -> Iterator[Row]:
+        """What each keyword that bears on speed gains or costs."""
+        for env_id in self.ids:
+            for name, against, work, peer in _comparisons(env_id):
+                rates = self.clock.compare(work(), peer())._asdict() if peer else {}
+                yield {"id": env_id, "work": name, "against": against, **rates}
 
     def grid(self) -> Iterator[Row]:
         """Every id, observation type and batch size, against Y."""
@@ -88,9 +141,7 @@ class Suite:
     def footprint(self) -> Iterator[Row]:
         for env_id in self.ids:
             cold, warm = processes.start_up(env_id)
-            slot = Core(env_id, 1).batch
-            state_bytes = sum(part.nbytes for part in (slot.games, slot.slots, slot.steps, slot.everyone))
-            row = {"id": env_id, "state_bytes": state_bytes, "cold": cold, "warm": warm}
+            row = {"id": env_id, "state_bytes": bytes_a_slot(env_id), "cold": cold, "warm": warm}
             yield {**row, "growth_bytes": processes.memory_growth(env_id, LONG_RUN)}
 
     def peers(self) -> Iterator[Row]:

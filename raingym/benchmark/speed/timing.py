@@ -1,17 +1,23 @@
 """Timing through the public API: random actions made beforehand, resets included, and runs interleaved with a peer."""
 
+import importlib
 import itertools
 import statistics
 import time
-from collections.abc import Callable
+import tracemalloc
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 
+from raingym import games
+from raingym.envs.make import make_sb3_env
+
 YARDSTICK, YARDSTICK_SLOTS = "CartPole-v1", 4096
 WARM_FRAMES, WARM_SECONDS = 256, 4  # enough play for a sky to fill with drops, unless that takes too long
 ACTION_POOL, ACTION_WINDOWS = 2**18, 512
+SLOTS_WEIGHED = 16_384
 
 Work = Callable[[int], int]  # takes so many steps, and returns how many units of work that was
 
@@ -62,32 +68,60 @@ def batch(env_id: str, slots: int, count_games: bool = False, **keywords: Any) -
     """Steps of `gym.make_vec`, in mid-play. The unit is one slot's step, or else a finished game."""
     envs: Any = gymnasium.make_vec(env_id, num_envs=slots, **keywords)
     envs.reset(seed=0)
-    actions = random_actions(envs.single_action_space, slots)
     if env_id != YARDSTICK:
-        _warm_up(envs, env_id, keywords, actions)
+        envs.set_state(_mid_play(env_id, slots, keywords))
+    return stepping(envs.step, random_actions(envs.single_action_space, slots), slots, count_games)
 
+
+def stacked_by_sb3(env_id: str, slots: int, frame_stack: int, **keywords: Any) -> Work:
+    """Steps of Stable-Baselines3's `VecFrameStack` around our env for it, in mid-play."""
+    envs = make_sb3_env(env_id, slots, seed=0, **keywords)
+    stacked = importlib.import_module("stable_baselines3.common.vec_env").VecFrameStack(envs, frame_stack)
+    stacked.reset()
+    envs.env_method("set_state", _mid_play(env_id, slots, keywords))
+    return stepping(stacked.step, random_actions(envs.action_space, slots), slots)
+
+
+def stepping(step: Callable[[Any], Any], actions: Iterator[Any], slots: int, count_games: bool = False) -> Work:
     def work(steps: int) -> int:
-        games = 0
+        finished = 0
         for action in itertools.islice(actions, steps):
-            results = envs.step(action)  # held until the next step returns, as a training loop would
+            results = step(action)  # held until the next step returns, as a training loop would
             if count_games:
-                games += int(np.count_nonzero(results[2]))
-        return games if count_games else steps * slots
+                finished += int(np.count_nonzero(results[2]))
+        return finished if count_games else steps * slots
 
     return work
 
 
-def _warm_up(envs: Any, env_id: str, keywords: dict[str, Any], actions: Any) -> None:
-    """Bring the games to mid-play, in a twin with the cheapest observations if these are costly."""
-    costly = keywords.get("obs_type", "vector") != "vector"
-    twin: Any = gymnasium.make_vec(env_id, envs.num_envs, **{**keywords, "obs_type": "vector"}) if costly else envs
-    twin.reset(seed=0)
-    deadline = time.perf_counter() + WARM_SECONDS
+def _mid_play(env_id: str, slots: int, keywords: dict[str, Any]) -> Any:
+    """The state of games that have been played for a while, with the cheapest observations."""
+    envs: Any = gymnasium.make_vec(env_id, slots, **{**keywords, "obs_type": "vector", "autoreset_mode": "SameStep"})
+    envs.reset(seed=0)
+    actions, deadline = random_actions(envs.single_action_space, slots), time.perf_counter() + WARM_SECONDS
     for _ in range(WARM_FRAMES // keywords.get("frameskip", 4)):
-        if twin.step(next(actions))[2].mean() > 0.5 or time.perf_counter() > deadline:
+        if envs.step(next(actions))[2].mean() > 0.5 or time.perf_counter() > deadline:
             break  # episodes this short have no mid-play to reach
-    if costly:
-        envs.set_state(twin.get_state())
+    return envs.get_state()
+
+
+def unhurried(env_id: str) -> dict[str, bool]:
+    """The keywords that keep a game's step to `frameskip` frames."""
+    return {"fast_forward": False} if "fast_forward" in games.load(env_id).settings else {}
+
+
+def bytes_a_slot(env_id: str) -> int:
+    """What one more slot adds to the memory that a vector env holds between steps."""
+    tracemalloc.start()
+    try:
+        held, kept = [], []
+        for slots in (1, SLOTS_WEIGHED, 2 * SLOTS_WEIGHED):  # the first pays for whatever is made only once
+            before = tracemalloc.get_traced_memory()[0]
+            kept.append(gymnasium.make_vec(env_id, slots))
+            held.append(tracemalloc.get_traced_memory()[0] - before)
+    finally:
+        tracemalloc.stop()
+    return round((held[2] - held[1]) / SLOTS_WEIGHED)
 
 
 def single(env_id: str, **keywords: Any) -> Work:

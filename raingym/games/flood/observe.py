@@ -11,10 +11,10 @@ from raingym.engine.lanes import (
     blocks,
     clip,
     greater,
+    index_of_lowest,
     indices,
     length,
     lesser,
-    lowest,
     spread,
     sqrt,
     squared,
@@ -203,4 +203,4 @@ def nearest_prize(game: Flood, candidates: int) -> int:
         squares = squared(game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y)
         squares = where(among(candidates, prizes), squares, FAR)
         least, found = lesser(squares, least), where(squares < least, indices(prizes), found)
-    return int(lowest(where(least <= lowest(least), found, FAR)))
+    return index_of_lowest(least, found)
