@@ -6,10 +6,13 @@ name, sealed with a checksum and renamed into place, and nothing is loaded from 
 """
 
 import contextlib
+import functools
 import getpass
 import hashlib
+import multiprocessing
 import os
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -28,6 +31,7 @@ def folder_for(name: str) -> Iterator[Path | None]:
     """The folder to compile the kernel `name` into, or load it from. None where nothing can be written."""
     root = _root()
     if root is None:
+        _announce()
         yield None
         return
     folder = root / name
@@ -36,6 +40,7 @@ def folder_for(name: str) -> Iterator[Path | None]:
             os.utime(folder)
         yield folder
         return
+    _announce()
     with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=root) as bin_:
         if not _is_intact(folder):  # still, since another process may just have published it
             folder.rename(Path(bin_, "damaged"))
@@ -51,6 +56,13 @@ def folder_for(name: str) -> Iterator[Path | None]:
         with contextlib.suppress(OSError), publishing.pop_all():  # another process got there first, or the disk is full
             (draft / SEAL).write_bytes(_checksum(draft))
             _prune(root)
+
+
+@functools.cache
+def _announce() -> None:
+    """Tell a person at a terminal why nothing happens for a while. It is said once, and not again by each worker."""
+    if sys.stderr and sys.stderr.isatty() and multiprocessing.parent_process() is None:
+        print("raingym: compiling the game for this machine, which takes a few seconds the first time", file=sys.stderr)
 
 
 def _root() -> Path | None:

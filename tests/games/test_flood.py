@@ -234,3 +234,15 @@ def test_the_core_agrees_with_a_plain_model(seed, steering, speed, puddles):
             return
         place, boxes = end, [box for box in boxes if box not in taken]
         assert (stage.game.x, stage.game.y) == pytest.approx(place, abs=0.02)
+
+
+@pytest.mark.parametrize("settings", [{}, {"box_size": 100, "growth": 0.5}, {"max_speed": 40, "puddles": 5}])
+def test_skipping_the_tests_in_open_ground_changes_nothing(settings):
+    calm = {"drifters": 0, "pulsers": 0, "sponges": 3, "sponge_share": 0.9, "frameskip": 1, **settings}
+    skipping, testing = (gym.make_vec("FloodStorm-v0", 64, **calm) for _ in range(2))
+    skipping.reset(seed=0), testing.reset(seed=0)
+    for actions in np.random.default_rng(0).integers(9, size=(100, 64)).repeat(6, axis=0):
+        testing.core.batch.games["open_gap"] = 0
+        skipping.step(actions), testing.step(actions)
+        assert skipping.get_state() == testing.get_state()
+    assert (skipping.core.batch.games["open_gap"] > 0).any()

@@ -188,3 +188,16 @@ def test_switching_the_compiler_off_is_explained(build, monkeypatch):
     monkeypatch.setattr(compiler.numba.config, "DISABLE_JIT", 1)
     with pytest.raises(ValueError, match="NUMBA_DISABLE_JIT"):
         build()
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_compiling_is_announced_once_and_on_a_terminal_only(build, is_terminal, monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    cache._announce.cache_clear()
+    for folder in ("first", "second"):
+        monkeypatch.setenv("RAINGYM_CACHE", str(tmp_path / folder))
+        assert build()[1] == "compiled"
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("compiling"), printed.err.count("\n")) == ("", is_terminal, is_terminal)
+    cache._announce.cache_clear()
+    assert (build()[1], capsys.readouterr().err) == ("loaded", "")

@@ -1,10 +1,13 @@
 """The benchmark's bookkeeping. Nothing here depends on how fast anything is."""
 
 import json
+import sys
 
 import pytest
 
-from raingym.benchmark.speed import suite, timing
+import raingym
+from contract_tools import ROOT
+from raingym.benchmark.speed import processes, suite, timing
 from raingym.benchmark.speed.peers import Peer
 from raingym_cli import main
 
@@ -32,6 +35,54 @@ def test_targets_are_those_of_the_chosen_ids_and_are_judged_by_their_ratio():
         ("CartPole", 2),
     ]
     assert all(row["met"] == (row["ratio"] >= row["target"]) for row in rows)
+
+
+def test_each_keyword_is_timed_beside_its_alternative_for_any_registered_id(monkeypatch, tmp_path, capsys):
+    built = []
+
+    def small(env_id, slots, **keywords):
+        built.append(keywords)
+        return timing.batch(env_id, 2, **keywords)
+
+    monkeypatch.setattr(suite, "batch", small)
+    monkeypatch.setitem(sys.modules, "stable_baselines3", None)
+    raingym.register("Drizzle-v0", base="Raindrop-v0", thrust=1)
+    with pytest.raises(SystemExit, match="0"):
+        main(["speed", "Drizzle-v0", "--part", "options", *QUICK])
+    lines = capsys.readouterr().out.splitlines()[1:]
+    alternatives = [*["x copy=True"] * 3, "x entities", "needs Stable-Baselines3", "x fixed settings"]
+    assert all(line.endswith(end) and "Drizzle-v0" in line for line, end in zip(lines, alternatives, strict=True))
+    assert [keywords.get("copy") for keywords in built[:6]] == [False, None] * 3
+    assert built[-2]["randomize"]["thrust"] == (1, 1.001)
+
+
+@pytest.mark.needs("train")
+def test_the_stack_to_compare_with_is_stable_baselines_own():
+    assert timing.stacked_by_sb3("Flood-v0", 3, 4, obs_type="pixels", grayscale=True)(2) == 6
+
+
+def test_a_slots_bytes_are_its_record_and_a_little_more():
+    record = raingym.games.load("Flood-v0").rules.dtype.itemsize
+    assert record < timing.bytes_a_slot("Flood-v0") < record + 256
+
+
+def test_a_new_process_is_told_of_a_registered_id():
+    raingym.register("Drizzle-v0", base="Raindrop-v0", thrust=1)
+    processes._python(processes._FIRST_STEP, "Drizzle-v0")
+
+
+def test_growth_is_left_out_where_the_system_cannot_tell(monkeypatch):
+    monkeypatch.setitem(sys.modules, "resource", None)
+    assert processes.memory_growth("Raindrop-v0", 1) is None
+
+
+@pytest.mark.needs("train")
+def test_results_of_version_1_can_still_be_drawn(tmp_path):
+    from raingym.benchmark.speed import plot
+
+    results = json.loads((ROOT / "tests" / "samples" / "speed-v1.json").read_bytes())
+    plot.draw({**results, "grid": results["grid"][:2]}, tmp_path / "speed.png")
+    assert (tmp_path / "speed.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_work_is_counted_in_slot_steps_or_in_finished_games():

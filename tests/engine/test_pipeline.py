@@ -1,0 +1,32 @@
+"""Rules that are only drafts still do all that Numba's own functions can."""
+
+import numpy as np
+import pytest
+
+from raingym.engine import compiler
+from raingym.engine.compiler import rare_rule, rule
+
+
+@rare_rule
+def shown(number):
+    print("it is", number)
+    return number
+
+
+@rule
+def checked(numbers):
+    if shown(numbers[0]) > 3:
+        raise IndexError("too large")
+    return numbers[0]
+
+
+def twice(numbers):
+    return checked(numbers) + shown(numbers[0])
+
+
+def test_a_rule_can_print_and_raise(capsys):
+    kernel = compiler.dispatcher(twice, (compiler.array(np.int64),), cached=False)
+    assert kernel(np.array([2], np.int64)) == 4
+    assert capsys.readouterr().out == "it is 2\n" * 2
+    with pytest.raises(IndexError, match="too large"):
+        kernel(np.array([4], np.int64))
