@@ -1,7 +1,8 @@
-"""`greedy`, `planner`, and the agents that remember. They are tried on a few seeds that the protocol does not use."""
+"""`greedy`, `planner`, and the agents that remember."""
 
 import contextlib
 import copy
+import json
 
 import gymnasium as gym
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 import raingym
 import raingym_agents
 from authoring_tools import firefly
-from contract_tools import play
+from contract_tools import ROOT, play
 from raingym.benchmark.protocol import ladder
 from raingym_cli import main
 from staging import Stage
@@ -71,6 +72,13 @@ def test_greedy_plays_the_same_with_continuous_actions(env_id):
 )
 def test_raindrops_planner_is_well_ahead_of_the_expert(env_id, keywords, lead):
     assert score("planner", env_id, 3, **keywords) >= lead * score("expert", env_id, 3, **keywords)
+
+
+def test_raindrops_planner_plays_the_published_episodes_as_published():
+    runs = json.loads((ROOT / "docs" / "results" / "results.json").read_text("utf-8"))["runs"]
+    (published,) = [run["report"] for run in runs if (run["id"], run["algo"]) == ("RaindropSurvival-v0", "planner")]
+    played = raingym.evaluate(raingym_agents.make("planner", published["id"]), published["id"], episodes=4)
+    assert played.returns == published["returns"][:4], "a changed planner needs its scores measured again"
 
 
 def catches(name, drops, strike_at=10_000):

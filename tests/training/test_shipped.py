@@ -11,6 +11,7 @@ import torch
 
 import raingym
 import raingym_agents
+from raingym.benchmark.protocol import ladder
 from raingym_agents import shipped
 from raingym_agents.network import Network
 from raingym_agents.sweeps import report
@@ -53,6 +54,13 @@ def test_each_policy_scores_as_its_published_run_did(env_id):
 def test_the_published_table_follows_from_the_raw_results_and_is_the_one_in_the_docs():
     table = report.table(report.grouped(report.read(PUBLISHED / "results.json")))
     assert table in (PUBLISHED.parent / "benchmarks.md").read_text("utf-8")
+
+
+def test_the_ladder_holds_the_published_scores():
+    groups = report.grouped(report.read(PUBLISHED / "results.json"))
+    for env_id in raingym.IDS:
+        scores = {"planner": ladder(env_id)["expert"], **ladder(env_id)}
+        assert scores == pytest.approx({name: groups[env_id, name][0]["report"]["mean_return"] for name in scores})
 
 
 def test_the_policies_fit_in_two_megabytes():
