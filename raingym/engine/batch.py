@@ -86,7 +86,7 @@ class Batch:
         while goes_on:
             goes_on = play(copy, self._controls, *own, frame)
             frame += 1
-            yield self._describe(copy, self.everyone[:1])[0]
+            yield self.describe(copy, self.everyone[:1], self.new_tables(1))[0]
 
     def vectors(self, indices: np.ndarray) -> np.ndarray:
         vectors = np.empty((len(indices), len(self.spec.features)), np.float32)
@@ -94,15 +94,26 @@ class Batch:
         return vectors
 
     def tables(self, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """These slots' entity tables, in a new array or in `out`, which holds only zeros or earlier tables."""
-        return self._describe(self.games, indices, out)
+        """These slots' entity tables, in a new array or in `out`."""
+        out = self.new_tables(len(indices)) if out is None else out
+        arguments = (*self.visible(self.games, indices), self._lines, out)
+        self.workers.run(self._kernel(kernels.describe), len(indices), arguments)
+        return out
+
+    def new_tables(self, count: int) -> np.ndarray:
+        return np.empty((count, self.spec.rows, len(COLUMNS)), _FLOAT32)
+
+    def describe(self, games: np.ndarray, indices: np.ndarray, tables: np.ndarray) -> np.ndarray:
+        """Write these games' entity tables at the start of `tables`, on the calling thread alone."""
+        self._kernel(kernels.describe)(*self.visible(games, indices), self._lines, tables, 0, len(indices))
+        return tables[: len(indices)]
 
     def visible(self, games: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Records and indices that hold all that a player may see of these games, and no more."""
         if self.spec.veil is None:
             return games, indices
         copies = take(games, indices)
-        self.spec.rules.kernel(self.spec.veil)(copies)
+        self._kernel(self.spec.veil)(copies)
         return copies, np.arange(len(copies))
 
     def restore(self, indices: np.ndarray, games: np.ndarray, words: np.ndarray | None) -> None:
@@ -115,13 +126,6 @@ class Batch:
     def require_reset(self, verb: str) -> None:
         if not self.all_reset:
             raise ResetNeeded(f"Call reset() before {verb}()")
-
-    def _describe(self, games: np.ndarray, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        if out is None:
-            out = np.zeros((len(indices), self.spec.rows, len(COLUMNS)), np.float32)
-        arguments = (*self.visible(games, indices), self._lines, out)
-        self.workers.run(self._kernel(kernels.describe), len(indices), arguments)
-        return out
 
     def _kernel(self, function: Any) -> Any:
         return kernels.compiled(function, self.spec.rules)

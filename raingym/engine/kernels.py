@@ -9,7 +9,6 @@ from raingym.engine import hooks, memory, rng
 from raingym.engine.compiler import INDEX, array, rule
 from raingym.engine.draws import DRAW
 from raingym.engine.loop import begin_episode, control_of, play_one_frame, slot_dtype, step_slot
-from raingym.engine.scene import erase
 
 GROUP = 16  # slots played, then observed: two short loops run faster than one long one, while in the CPU's cache
 
@@ -80,16 +79,15 @@ def observe(games: np.ndarray, indices: np.ndarray, vectors: np.ndarray) -> None
 def describe(
     games: np.ndarray, indices: np.ndarray, lines: np.ndarray, tables: np.ndarray, first: int, stop: int
 ) -> int:
-    """Each table must be all zeros, but for the rows that this wrote there before."""
     for n in range(first, stop):
         fetch_ahead(games, indices[n], lines)
-        erase(tables[n])
+        memory.wipe(tables[n])
         hooks.describe(games[indices[n]], tables[n])
     return 0
 
 
 def arguments_of(function: Any, rules: hooks.Rules) -> tuple[Any, ...]:
-    """The types that one of the kernels above takes, after the games."""
+    """The types that one of the kernels above takes, after the games. Any other takes no more."""
     slots, ints, floats = array(slot_dtype(rules)), array(np.int64), array(np.float32, 2)
     results = (floats, array(np.float64), array(np.bool_, 2), array(np.int64, 2))
     return {
@@ -97,13 +95,12 @@ def arguments_of(function: Any, rules: hooks.Rules) -> tuple[Any, ...]:
         step_one_frame: (floats, ints, floats, INDEX),
         reset: (slots, array(DRAW), ints, ints),
         reseed: (ints, ints),
-        refresh: (),
         observe: (ints, floats),
         describe: (ints, ints, array(np.float32, 3), INDEX, INDEX),
-    }[function]
+    }.get(function, ())
 
 
 @functools.cache
 def compiled(function: Any, rules: hooks.Rules) -> Any:
-    """One of the kernels above, for one game."""
+    """One of the kernels above, or a game's veil, for one game."""
     return rules.kernel(function, *arguments_of(function, rules))

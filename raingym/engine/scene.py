@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raingym.engine import memory
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD, MAX_SCORE
 from raingym.engine.lanes import lesser
@@ -48,15 +47,6 @@ def gauge(table: np.ndarray, row: int, kind: int, value: float, full: float, pla
     left, line, longest = place
     size = f32(longest) * lesser(f32(value) / f32(full), 1) if value > 0 else f32(0)
     return put(table, row, kind, f32(left), f32((line + 0.5) * GAUGE_HEIGHT), f32(0), f32(0), size, f32(value))
-
-
-@rule
-def erase(table: np.ndarray) -> None:
-    """Make a table all zeros again. Most of one is padding, which is left alone."""
-    used = 0
-    while used < len(table) and table[used, KIND] != PADDING:
-        used += 1
-    memory.wipe(table[:used])
 
 
 class Entity(NamedTuple):

@@ -15,6 +15,7 @@ from raingym.render.tokens import MAX_TOKENS, Tokenizer
 
 OBS_TYPES = ("vector", "entities", "pixels", "tokens")
 KEYWORDS = ("obs_type", "pixel_size", "grayscale", "channels_first", "palette", "max_tokens", "frame_stack")
+TABLE_ROWS_AT_ONCE = 8192
 
 
 class Observer:
@@ -45,31 +46,36 @@ class Observer:
             self.space = stacked_space(self.frame_space, self.frame_stack, self.named_axis)
             ages = [f"[-{age}]" if age else "" for age in reversed(range(self.frame_stack))]
             self.names = tuple(name + age for age in ages for name in self.names)
-        self._tables: np.ndarray | None = None
 
     def frames(self, batch: Batch, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """What these slots show now, with no stack. It may be written in `out`."""
         if self.obs_type == "vector":
             return batch.vectors(indices)
         if self.obs_type == "entities":
-            if out is not None:
-                out.fill(0)  # the caller has had it, and may have written anywhere
             return batch.tables(indices, out)
         if out is None:
             out = np.empty((len(indices), *self.frame_space.shape), self.frame_space.dtype)
-        if self._tables is None:
-            self._tables = np.zeros((1 + batch.size, batch.spec.rows, len(scene.COLUMNS)), np.float32)
-        tables = batch.tables(indices, self._tables[1 : 1 + len(indices)])  # the tokenizer needs one to spare
-        if self.obs_type == "tokens":
-            self._tokenizer.fill(self._tables, batch.workers, out)
-            return out
-        chosen = None if self.palette == "default" else palettes.choices(batch.games["episode_seed"][indices])
-        return self._painter.paint(tables, batch.workers, chosen, out)
+        batch.workers.run(self._convert, len(indices), (batch, indices, out))
+        return out
 
-    def bytes_a_slot(self, game: Game) -> int:
-        """Of one step's observation, of what it is made from, and of the stack that is kept."""
-        table = game.rows * scene.LOWS.nbytes if self.obs_type in ("pixels", "tokens") else 0
-        return table + self.space.low.nbytes * (1 if self.frame_stack == 1 else 2)
+    def _convert(self, batch: Batch, indices: np.ndarray, out: np.ndarray, first: int, stop: int) -> int:
+        """Make tokens or pixels from entity tables, so few at a time that the tables never leave the CPU's cache."""
+        size = max(TABLE_ROWS_AT_ONCE // batch.spec.rows, 1)
+        room = batch.new_tables(1 + min(size, stop - first))  # the tokenizer needs one to spare
+        for start in range(first, stop, size):
+            part = slice(start, min(start + size, stop))
+            tables = batch.describe(batch.games, indices[part], room[1:])
+            if self.obs_type == "tokens":
+                self._tokenizer.fill(room, out[part])
+            elif self.palette == "default":
+                self._painter.paint(tables, None, out[part])
+            else:
+                self._painter.paint(tables, palettes.choices(batch.games["episode_seed"][indices[part]]), out[part])
+        return 0
+
+    def bytes_a_slot(self) -> int:
+        """Of one step's observation, and of the stack that is kept."""
+        return self.space.low.nbytes * (1 if self.frame_stack == 1 else 2)
 
     def _describe(self, game: Game) -> tuple[spaces.Box, tuple[str, ...]]:
         if self.obs_type == "vector":
@@ -84,9 +90,6 @@ class Observer:
         self._painter = pixels.Painter(game.look, self.pixel_size, self.grayscale, self.palette, self.channels_first)
         channels = ("gray",) if self.grayscale else ("red", "green", "blue")
         return spaces.Box(0, 255, self._painter.shape, np.uint8), channels
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_tables": None}
 
 
 def _one_of(name: str, value: Any, known: tuple[str, ...]) -> str:

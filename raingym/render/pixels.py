@@ -1,5 +1,6 @@
 """The pixel observation: entity tables painted, with soft edges, by compiled code."""
 
+import functools
 import math
 from typing import Any
 
@@ -12,7 +13,6 @@ from raingym.engine.episode import FIELD
 from raingym.engine.lanes import LANES, Lanes, block_at, clip, greater, indices, length, lesser, where
 from raingym.engine.records import CACHE_LINE
 from raingym.engine.scene import GAUGE_HEIGHT, KIND, MAX_KIND, PADDING, SIZE, X, Y
-from raingym.engine.workers import Workers
 from raingym.render import palettes
 from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, Look
 
@@ -47,15 +47,13 @@ class Painter:
         for number, kind in look.kinds.items():
             self._styles[number] = kind.shape, kind.opacity * OPAQUE, kind.smallest
 
-    def paint(
-        self, tables: np.ndarray, workers: Workers, chosen: np.ndarray | None = None, out: np.ndarray | None = None
-    ) -> np.ndarray:
+    def paint(self, tables: np.ndarray, chosen: np.ndarray | None = None, out: np.ndarray | None = None) -> np.ndarray:
         """Each table in its `chosen` palette, or all in the first."""
         count = len(tables)
         images = np.empty((count, *self.shape), np.uint8) if out is None else out
         colours = (self._inks, self._backgrounds, np.zeros(count, np.int64) if chosen is None else chosen)
         planes = images.reshape(count, self._planes, math.prod(self.shape) // self._planes)
-        workers.run(kernel(paint, *PAINT_ARGUMENTS), count, (tables, self._styles, *colours, self._side, planes))
+        _compiled()(tables, self._styles, *colours, self._side, planes)
         return images
 
 
@@ -161,19 +159,16 @@ def paint(
     chosen: np.ndarray,
     side: int,
     images: np.ndarray,
-    first: int,
-    stop: int,
-) -> int:
-    for n in range(first, stop):
+) -> None:
+    for n in range(len(images)):
         for plane in range(images.shape[1]):
             image, background = images[n, plane], backgrounds[chosen[n], plane]
             for start in range(0, len(image), len(background)):
                 memory.copy(image[start : start + len(background)], background)
             paint_table(image, side, tables[n], styles, inks[chosen[n], plane])
-    return 0
 
 
-PAINT_ARGUMENTS = (
-    *(array(np.float32, 3), array(STYLE), array(np.uint16, 4), array(np.uint8, 3), array(np.int64)),
-    *(INDEX, array(np.uint8, 3), INDEX, INDEX),
-)
+@functools.cache
+def _compiled() -> Any:
+    colours = array(np.uint16, 4), array(np.uint8, 3), array(np.int64)
+    return kernel(paint, array(np.float32, 3), array(STYLE), *colours, INDEX, array(np.uint8, 3))

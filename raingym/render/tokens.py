@@ -1,5 +1,6 @@
 """The token observation: entity tables made ready for a set or attention network, by compiled code."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,6 @@ from raingym.engine.lanes import (
     where,
 )
 from raingym.engine.scene import COLUMNS, KIND, MAX_KIND, PADDING, VALUE, X, Y
-from raingym.engine.workers import Workers
 from raingym.render.look import Look
 
 MAX_TOKENS = 4096
@@ -55,12 +55,11 @@ class Tokenizer:
             self._styles[number] = NUMBER, column, _units(kind.unit)
         self._first_mark = int(self._styles[look.player]["column"]) if has_player else len(marks)
 
-    def fill(self, tables: np.ndarray, workers: Workers, tokens: np.ndarray) -> None:
+    def fill(self, tables: np.ndarray, tokens: np.ndarray) -> None:
         """Write the tokens of `tables[1:]`. The first table is only there so that a block may begin before a row."""
-        distances = np.empty((len(tokens), tables.shape[1] + LANES), np.float32)
+        rows, distances = np.empty(tables.shape[1], np.uint32), np.empty(tables.shape[1] + LANES, np.float32)
         layout = (self._styles, self._first_mark, self._first_place, int(self._nearest_first))
-        arguments = (tables, tables.reshape(-1), *layout, np.empty(distances.shape, np.uint32), distances, tokens)
-        workers.run(kernel(tokenize, *TOKENIZE_ARGUMENTS), len(tokens), arguments)
+        _compiled()(tables, tables.reshape(-1), *layout, rows, distances, tokens)
 
 
 def _units(of_value: float) -> tuple[float, ...]:
@@ -127,16 +126,11 @@ def tokenize(
     first_mark: int,
     at: int,
     nearest_first: int,
-    all_rows: np.ndarray,
-    all_distances: np.ndarray,
+    rows: np.ndarray,
+    distances: np.ndarray,
     all_tokens: np.ndarray,
-    first: int,
-    stop: int,
-) -> int:
-    if first == stop:
-        return 0
-    rows, distances = all_rows[first], all_distances[first]  # no other thread has this slot's
-    for n in range(first, stop):
+) -> None:
+    for n in range(len(all_tokens)):
         table, tokens = tables[n + 1], all_tokens[n]
         blocks_of_rows = cells[(n + 1) * table.size + WIDTH - LANES :]
         memory.wipe(tokens)
@@ -151,10 +145,9 @@ def tokenize(
             row = rows[take_nearest(distances, things) if by_distance else place]
             thing = blocks_of_rows[block_at(row * WIDTH)]
             write_thing(tokens[place + 1], at, thing - origin, style_of(styles, table, row))
-    return 0
 
 
-TOKENIZE_ARGUMENTS = (
-    *(array(np.float32, 3), array(np.float32), array(STYLE), INDEX, INDEX, INDEX),
-    *(array(np.uint32, 2), array(np.float32, 2), array(np.float32, 3), INDEX, INDEX),
-)
+@functools.cache
+def _compiled() -> Any:
+    tables, floats = array(np.float32, 3), array(np.float32)
+    return kernel(tokenize, tables, floats, array(STYLE), INDEX, INDEX, INDEX, array(np.uint32), floats, tables)

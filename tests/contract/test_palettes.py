@@ -8,7 +8,6 @@ import pytest
 
 from contract_tools import assert_same, play
 from raingym import games
-from raingym.engine.workers import Workers
 from raingym.render import palettes
 from raingym.render.look import BAR
 from raingym.render.pixels import Painter
@@ -36,7 +35,7 @@ def test_in_every_palette_the_kinds_differ_clearly_in_gray(env_id, name):
 
     def painted(number):
         tables = np.tile(np.float32([number, 320, 328, 0, 0, 100, 1]), (count, 1, 1))
-        return painter.paint(tables, Workers(1), np.arange(count))[:, 20, 21, 0].astype(int)
+        return painter.paint(tables, np.arange(count))[:, 20, 21, 0].astype(int)
 
     for in_group in (lambda kind: kind.is_thing, lambda kind: kind.shape == BAR):
         distinct = {(kind.colour, kind.opacity): number for number, kind in look.kinds.items() if in_group(kind)}

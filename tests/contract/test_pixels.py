@@ -7,7 +7,6 @@ import pytest
 from raingym import games
 from raingym.engine import scene
 from raingym.engine.episode import FIELD
-from raingym.engine.workers import Workers
 from raingym.games.raindrop import look
 from raingym.render.look import BAR, HIDDEN
 from raingym.render.pixels import Painter
@@ -16,7 +15,7 @@ PLAIN_TO_SEE = 60  # of 255, in some pixel
 
 
 def paint(game, tables, size=84, grayscale=False):
-    return Painter(game.look, size, grayscale).paint(np.ascontiguousarray(tables, np.float32), Workers(1)).astype(int)
+    return Painter(game.look, size, grayscale).paint(np.ascontiguousarray(tables, np.float32)).astype(int)
 
 
 def difference(images, others):

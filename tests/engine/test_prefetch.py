@@ -20,10 +20,10 @@ def test_only_the_lines_that_the_episodes_use_are_fetched():
     assert len(lines_of(16)) == 0
 
 
-@pytest.mark.parametrize("obs_type", ["vector", "entities"])
-def test_a_batch_that_fetches_ahead_plays_as_a_small_one_does(obs_type):
+@pytest.mark.parametrize("obs_type", ["vector", "entities", "tokens", "pixels"])
+def test_a_large_batch_which_fetches_ahead_and_paints_in_parts_plays_as_a_small_one_does(obs_type):
     large, small = (gym.make_vec("Flood-v0", slots, obs_type=obs_type, frameskip=40) for slots in (256, 16))
-    large.reset(seed=0), small.reset(seed=0)
-    for actions in np.random.default_rng(0).integers(9, size=(20, 256)):
-        for whole, part in zip(large.step(actions)[:4], small.step(actions[:16])[:4], strict=True):
-            assert np.array_equal(whole[:16], part)
+    large.reset(seed=0), small.reset(seed=240)
+    for actions in np.random.default_rng(0).integers(9, size=(10, 256)):
+        for whole, part in zip(large.step(actions)[:4], small.step(actions[-16:])[:4], strict=True):
+            assert np.array_equal(whole[-16:], part)

@@ -79,9 +79,15 @@ def _comparisons(env_id: str) -> Iterator[tuple[str, str, Callable[[], Work], Ca
     for obs_type, slots in (("vector", 4096), ("pixels", 256), ("pixels", 4096)):
         new = partial(one_frame, slots, obs_type=obs_type)
         yield f"copy=False, {obs_type}, {slots:,} slots", "copy=True", partial(new, copy=False), new
-    tokens, entities = (partial(one_frame, 4096, obs_type=obs_type) for obs_type in ("tokens", "entities"))
-    yield "tokens, 4,096 slots", "entities", tokens, entities
-    gray = {"obs_type": "pixels", "grayscale": True, "frame_stack": 4, "frameskip": 1, **unhurried(env_id)}
+    tokens, entities = (partial(one_frame, 4096, obs_type=obs_type, copy=False) for obs_type in ("tokens", "entities"))
+    yield "tokens, 4,096 slots, copy=False", "entities", tokens, entities
+    gray: dict[str, Any] = {
+        "obs_type": "pixels",
+        "grayscale": True,
+        "frame_stack": 4,
+        "frameskip": 1,
+        **unhurried(env_id),
+    }
     by_sb3 = partial(stacked_by_sb3, env_id, 256, **gray) if importlib.util.find_spec("stable_baselines3") else None
     yield "frame_stack=4, gray, 256 slots", "VecFrameStack", partial(batch, env_id, 256, **gray), by_sb3
     fixed = partial(one_frame, 4096)
