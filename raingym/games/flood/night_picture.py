@@ -11,7 +11,7 @@ from raingym.render import sprites
 from raingym.render.canvas import Canvas
 from raingym.render.sprites import mix
 
-DARK, LIGHTNING, FLAME = (34, 42, 84), (226, 236, 255), (255, 238, 196)  # the colours of the light
+DARK, LIGHTNING, FLAME = (34, 42, 84), (250, 250, 255), (255, 238, 196)  # the colours of the light
 LEAST_FLASH = 0.4  # of the way from dark to lightning: enough to see by
 FRINGE = 1.45  # the glow dies away by this many times the lantern's reach, so that what it only touches shows too
 

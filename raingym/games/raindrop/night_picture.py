@@ -45,6 +45,6 @@ def _moonlit_sky(canvas: Canvas) -> None:
         )
     for ring in range(16):
         canvas.disc(*MOON, 28 + ring**2 / 4, (*MOONLIGHT, 8 - ring // 2))
-    canvas.disc(*MOON, 26, (*mix(MOONLIGHT, SKY, 0.25), 255))
+    canvas.disc(*MOON, 26, (*mix(MOONLIGHT, SKY, 0.45), 255))  # dimmer than a drop, which may cross it
     for dx, dy, size in ((-8, -7, 6), (9, 4, 5), (-3, 12, 3.5)):
-        canvas.disc(MOON[0] + dx, MOON[1] + dy, size, (*mix(MOONLIGHT, SKY, 0.38), 255))
+        canvas.disc(MOON[0] + dx, MOON[1] + dy, size, (*mix(MOONLIGHT, SKY, 0.55), 255))
