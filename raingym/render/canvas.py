@@ -77,7 +77,9 @@ class Canvas:
 
     def panel(self, box: Box, paint: Paint, corner: float = 0, edge: float = 0) -> None:
         """A rectangle with round corners, or with an `edge` only its outline."""
-        left, top, width, height = (round(length * self.scale) for length in box)
+        edges = (box.left, box.top, box.left + box.width, box.top + box.height)
+        left, top, right, bottom = (round(place * self.scale) for place in edges)  # so that neighbours meet exactly
+        width, height = right - left, bottom - top
         if width > 0 and height > 0:
             self._blend(sprites.panel(width, height, corner * self.scale, paint, edge * self.scale), left, top)
 
