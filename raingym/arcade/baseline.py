@@ -30,7 +30,7 @@ def open_baseline(host: Host, mode: Mode, seeds: Sequence[int], episodes: int) -
 class Baseline(Series):
     """It saves no best score and shows no agent's, since the participant is seldom the owner of the save."""
 
-    way_out = "Quit"
+    is_timed, way_out = True, "Quit"
 
     def __init__(self, host: Host, mode: Mode, seeds: Sequence[int], episodes: int) -> None:
         """`seeds` are those that are left of the first `episodes`."""
@@ -46,7 +46,7 @@ class Baseline(Series):
         lines, stop = [*self.outcome_lines(), Line()], Button("Quit", self.host.quit, note="Esc")
         self.sound_outcome()
         if not self.is_test:
-            lines += paragraph("Each test episode is played once. Whenever it is paused, the field is hidden.")
+            lines += paragraph("Each test episode is played once, so begin when you are ready.")
             again = Button("Practise again", self._practise, (pygame.K_SPACE,), "Space")
             return Result(self, lines, [again, Button("Begin the test", self._test, ENTER, "Enter"), stop])
         if not self._seeds:

@@ -2,12 +2,15 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
+import sys
 import threading
 import time
+import types
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,48 +41,59 @@ class Bench:
 
     def __init__(self, agents: Agents) -> None:
         self.agents = agents
-        self._worker: Executor | None = None
+        self._process: Executor | None = None
+        self._thread = ThreadPoolExecutor(1, "raingym-agent")
+        self._worker: Executor = self._thread  # whichever of the two has the agent
         self._lifeline: Any = None
 
     def hire(self, agent: str, env_id: str, chosen: Mapping[str, Any]) -> dict[str, Any]:
         """Wait until the agent is loaded and compiled. Return the keywords of an env that takes its actions."""
-        if self._worker is None or isinstance(self._ask(os.getpid).exception(), BrokenExecutor):
-            self._worker = self._start()
-        continuous, cautions = self._ask(_hire, self.agents.make, agent, games.portable(env_id), dict(chosen)).result()
+        if self._process is None or _submit(self._process, os.getpid).exception():
+            self._process = self._start()
+        # A game that the running script has registered as an object exists in no other process.
+        is_unknown = _submit(self._process, pickle.loads, pickle.dumps(games.portable(env_id))).exception()
+        self._worker = self._thread if isinstance(is_unknown, ValueError) else self._process
+        continuous, cautions = _submit(self._worker, _hire, self.agents.make, agent, env_id, dict(chosen)).result()
         for caution in cautions:
             warnings.warn(caution, stacklevel=2)
         return {**chosen, "continuous": continuous}
 
     def begin(self, episode_seed: int) -> None:
-        self._ask(_tell, _Seat.begin, episode_seed)
+        _submit(self._worker, _tell, _Seat.begin, episode_seed)
 
     def play_on(self) -> Future[list[Any]]:
         """The agent's next few actions, as it plays alone. There are none once its episode has ended."""
-        return self._ask(_tell, _Seat.play_on)
+        return _submit(self._worker, _tell, _Seat.play_on)
 
     def decide(self, taken: Sequence[Any]) -> Future[Any]:
         """The agent's next action, after these that it has not yet been told of, whoever chose them."""
-        return self._ask(_tell, _Seat.decide, taken)
+        return _submit(self._worker, _tell, _Seat.decide, taken)
 
     def close(self) -> None:
         if self._lifeline is not None:
             self._lifeline.close()
-        if self._worker is not None:
-            self._worker.shutdown(wait=False)
+        for worker in filter(None, (self._process, self._thread)):
+            worker.shutdown(wait=False)
 
     def _start(self) -> Executor:
         context = multiprocessing.get_context("spawn")
         far_end, self._lifeline = context.Pipe(duplex=False)
-        return ProcessPoolExecutor(1, context, _live_by, (far_end,))
-
-    def _ask(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        assert self._worker is not None
+        process, script = ProcessPoolExecutor(1, context, _live_by, (far_end,)), sys.modules["__main__"]
+        sys.modules["__main__"] = types.ModuleType("__main__")  # or the new process would run the script again
         try:
-            return self._worker.submit(function, *arguments)
-        except BrokenExecutor as problem:  # the process has died, and that is told like any failure of an agent
-            failed: Future[Any] = Future()
-            failed.set_exception(problem)
-            return failed
+            process.submit(os.getpid)
+        finally:
+            sys.modules["__main__"] = script
+        return process
+
+
+def _submit(worker: Executor, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    try:
+        return worker.submit(function, *arguments)
+    except BrokenExecutor as problem:  # the process has died, and that is told like any failure of an agent
+        failed: Future[Any] = Future()
+        failed.set_exception(problem)
+        return failed
 
 
 # The rest runs in the agent's process.

@@ -21,6 +21,7 @@ def best_name(mode: Mode, chosen: Mapping[str, Any], defaults: bool) -> str:
 class Series:
     """The screens of a match are the same in every series. This is what they ask of it."""
 
+    is_timed = False  # a pause must give no time to think
     is_test = False  # no single key ends the game
     way_out = "Menu"
     match: Match
@@ -33,8 +34,8 @@ class Series:
 
     @property
     def hides_field(self) -> bool:
-        """While time stands still. In a test it would be time to think, and at night a flash could be made to last."""
-        return self.is_test or (self._is_open and self.match.show.is_night)
+        """Whether a game under way is hidden while time stands still. At night a flash could be made to last."""
+        return self._is_open and (self.is_timed or self.match.show.is_night)
 
     def deal(self, keep: Callable[[Replay], None], seed: int | None, options: dict[str, Any] | None = None) -> None:
         """Begin a new match, whose replay goes to `keep`."""

@@ -100,7 +100,8 @@ class Versus(Series):
         """To leave ends the person's game, and a win still counts if the agent has played its own to the end."""
         super().close()
         self._has_played = True
-        self.rival.finish_if_known()
+        if self.match.actions:
+            self.rival.finish_if_known()
         self._settle()
         while self._its_replays:
             self.host.visit.shelf.keep(self._its_replays.pop(), self.name)

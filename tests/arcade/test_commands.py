@@ -4,6 +4,7 @@ import multiprocessing.connection
 import os
 import subprocess
 import sys
+import types
 
 import gymnasium
 import pygame
@@ -117,8 +118,8 @@ def test_at_the_defaults_the_story_has_its_shop_inside_and_leaves_the_save_alone
         assert driver.save.story.games == 0
 
 
-def test_watch_prints_the_score_that_the_agent_gets_alone_and_leaves_no_process(monkeypatch, capsys):
-    """The agent has a process of its own here, which learns of the variant from this one."""
+def test_watch_prints_the_score_that_the_agent_gets_alone_and_leaves_no_process(monkeypatch, capsys, tmp_path):
+    """The agent has a process of its own here, which learns of the variant and does not run the calling script."""
     raingym.register("Shower-v0", base="Raindrop-v0", duration=400, catcher_radius=100)
     env, agent = gymnasium.make("Shower-v0"), AGENTS.make("greedy", "Raindrop-v0")
     scores = []
@@ -127,6 +128,9 @@ def test_watch_prints_the_score_that_the_agent_gets_alone_and_leaves_no_process(
         while not ended:
             seen, _, ended, _, info = env.step(agent.predict(seen)[0])
         scores.append(info["score"])
+    (tmp_path / "script.py").write_text("raise SystemExit", encoding="utf-8")
+    monkeypatch.setitem(sys.modules, "__main__", script := types.ModuleType("__main__"))
+    script.__file__ = str(tmp_path / "script.py")
     advance, others = app.Arcade.advance, multiprocessing.active_children()
     monkeypatch.setattr(app.Arcade, "advance", lambda arcade, seconds: advance(arcade, 0.5))
     monkeypatch.setattr(app.Arcade, "draw", lambda arcade: None)

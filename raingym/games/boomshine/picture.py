@@ -23,14 +23,14 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     for kind, x, y, _, _, radius, _ in scene.all(look.BURST, look.CLICK):
         paint = _colour(x + y) if is_campaign and kind == look.BURST else WHITE
         canvas.disc(x, y, radius, (*paint, BURST_ALPHA) if is_campaign else art.CLASSIC_BUBBLE)
-    draw_counters(canvas, scene, is_campaign)  # under the pieces, so that they hide no mine
-    for kind, x, y, vx, vy, radius, _ in scene.all(look.BUBBLE, look.GOLD, look.MINE):
-        if kind != look.BUBBLE:
-            canvas.sprite(art.gold if kind == look.GOLD else art.mine, x, y, radius)
-        elif is_campaign:
+    for _, x, y, vx, vy, radius, _ in scene.all(look.BUBBLE):
+        if is_campaign:
             canvas.sprite(art.bubble, x, y, radius, _colour(abs(vx) + abs(vy)))  # a bounce leaves this unchanged
         else:
             canvas.disc(x, y, radius, art.CLASSIC_BUBBLE)
+    draw_counters(canvas, scene, is_campaign)
+    for kind, x, y, _, _, radius, _ in scene.all(look.GOLD, look.MINE):  # last, so that nothing hides one
+        canvas.sprite(art.gold if kind == look.GOLD else art.mine, x, y, radius)
 
 
 def draw_counters(canvas: Canvas, scene: Scene, is_campaign: bool) -> None:
