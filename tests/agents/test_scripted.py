@@ -82,7 +82,7 @@ def test_agents_act_within_the_action_space_singly_and_in_batches(env_id, name, 
     observations, _ = envs.reset(seed=0)
     for _ in range(12):
         actions, state = agent.predict(observations)
-        assert (actions in envs.action_space, state) == (True, None)
+        assert (actions in envs.action_space, state is None) == (True, agent.stateless)
         assert agent.predict(observations[0])[0] in envs.single_action_space
         observations = envs.step(actions)[0]
 
