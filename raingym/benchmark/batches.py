@@ -103,11 +103,12 @@ def _core_of(env: Any, env_id: str) -> Core:
 
 
 def _standing(env: Any, first_core: Core, slot: int) -> Standing:
-    """A wrapper can also rewind a game by putting a copy of its env in its place."""
     core = _core_of(env, first_core.game.id)
     standing = core.standing(slot)
-    replaced = () if core is first_core else ("the env was replaced",)
-    return standing._replace(interventions=standing.interventions + replaced)
+    more = [] if core is first_core else ["the env was replaced"]  # a wrapper can rewind a game by swapping in a copy
+    if ranges := core.settings(slot).get("randomize"):
+        more.append(f"randomize draws {', '.join(ranges)}")
+    return standing._replace(interventions=(*standing.interventions, *more))
 
 
 def _batched(observations: list[Any]) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from raingym.benchmark.protocol import EPISODES, reference_scores
+from raingym.benchmark.protocol import EPISODES, anchors
 from raingym.replay import dataset
 from raingym.replay.replay import Replay
 
@@ -21,9 +21,9 @@ def make_dataset(
     """
 
     def metadata(first: Replay) -> dict[str, Any]:
-        anchors = reference_scores().get(first.id)
-        scale = {"ref_min_score": anchors["random"], "ref_max_score": anchors["expert"]} if anchors else {}
-        scale |= {"num_episodes_average_score": EPISODES} if anchors else {}
+        ends = anchors(first.id, dataset.env_keywords(first).get("split"))
+        scale = {"ref_min_score": ends["random"], "ref_max_score": ends["expert"]} if ends else {}
+        scale |= {"num_episodes_average_score": EPISODES} if ends else {}
         return {"algorithm_name": algorithm, **({"description": description} if description else {}), **scale}
 
     return dataset.write(name, replays, view, metadata)

@@ -53,7 +53,7 @@ def evaluate(
             if not played:
                 caution_wrappers(entrant, batch.env, *batch.spaces)
             played += _play(Player(fitted, batch.masks), batch, some)
-    return summarize(game, played, batch.core.obs_type, batch.core.continuous)
+    return summarize(game, played, batch.core.obs_type, batch.core.palette, batch.core.continuous)
 
 
 def _seeds(episodes: Any, seeds: Any) -> list[int]:

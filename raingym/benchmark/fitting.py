@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -10,11 +9,13 @@ import numpy as np
 from gymnasium import spaces
 
 from raingym.benchmark.entrant import Entrant, tell
-from raingym.benchmark.protocol import default_settings
+from raingym.checks import quoted
 from raingym.engine.scene import COLUMNS
 from raingym.games.game import Game
+from raingym.render.tokens import Tokenizer
 
 RGB = 3
+DRAWING = ("randomize", "split")
 BRIGHT = 64  # more than the soft edge of a shape can differ between a picture's channels
 # Wrappers that are reproduced here, or that change neither observations nor actions. So do those named for rewards.
 ACCOUNTED_FOR = {
@@ -33,9 +34,15 @@ def suited_keywords(entrant: Entrant, game: Game, given: Mapping[str, Any]) -> d
     if isinstance(seen, spaces.Box):
         if len(seen.shape) == RGB and (seen.dtype == np.uint8 or entrant.normalizers):
             keywords |= _pixel_keywords(entrant, game, seen.shape)
+        elif len(seen.shape) == 2 and _are_tokens(seen, game):
+            keywords |= {"obs_type": "tokens", "max_tokens": seen.shape[0]}
         elif len(seen.shape) == 2 and seen.shape[0] % game.rows == 0 == seen.shape[1] % len(COLUMNS):
             keywords["obs_type"] = "entities"
     return {**keywords, **entrant.asks_for, **given}
+
+
+def _are_tokens(seen: spaces.Box, game: Game) -> bool:
+    return _bounds(seen) == ([-1], [1]) and seen.shape[1] % len(Tokenizer(game.look, game.rows, None).names) == 0
 
 
 def _pixel_keywords(entrant: Entrant, game: Game, shape: tuple[int, ...]) -> dict[str, Any]:
@@ -64,20 +71,33 @@ def _are_gray(images: np.ndarray, game: Game) -> bool:
 
 def caution_settings(entrant: Entrant, game: Game, keywords: Mapping[str, Any]) -> None:
     """Warn if the agent was trained at other settings, unless the caller has chosen those settings."""
-    defaults = default_settings(game)
-    trained = {name: value for name, value in entrant.trained_with.items() if name in defaults and name not in keywords}
-    own = {name: value for name, value in trained.items() if value not in (defaults[name], game.settings[name].default)}
+    trained, chosen = entrant.trained_with, {*keywords, *_drawn(game, keywords)}
+    own = {
+        name: trained[name]
+        for name, setting in game.settings.items()
+        if name in trained.keys() - chosen
+        and trained[name] not in (setting.default, setting.plain(name, setting.default))
+    }
+    if not chosen & {*DRAWING, *_drawn(game, trained)}:
+        own |= {name: trained[name] for name in DRAWING if trained.get(name)}
     if own:
         in_python = ", ".join(f"{name}={value!r}" for name, value in own.items())
-        in_shell = " ".join(f"--set {shlex.quote(f'{name}={_as_typed(value)}')}" for name, value in own.items())
+        in_shell = " ".join(f"--set {quoted(f'{name}={as_typed(value)}')}" for name, value in own.items())
         tell(
             f"This agent was trained with {in_python}, and plays here at the defaults of {game.id}. "
             f"To score it at its own settings, pass {in_python} ({in_shell})"
         )
 
 
-def _as_typed(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", "="))
+def _drawn(game: Game, keywords: Mapping[str, Any]) -> list[str]:
+    """The settings that these keywords leave to each episode's seed. Bad ones are for the env to refuse."""
+    ranges = keywords.get("randomize")
+    return [*(ranges if isinstance(ranges, Mapping) else ()), *(game.splits if keywords.get("split") else ())]
+
+
+def as_typed(value: Any) -> str:
+    """A value as `--set` reads it."""
+    return json.dumps(value, separators=(",", "=")).replace('"', "")
 
 
 def caution_wrappers(entrant: Entrant, env: Any, seen: spaces.Space, acts: spaces.Space) -> None:
@@ -100,8 +120,10 @@ def caution_wrappers(entrant: Entrant, env: Any, seen: spaces.Space, acts: space
 
 
 def _bounds(space: spaces.Space) -> Any:
-    """The distinct bounds, which stacking and transposing leave as they are."""
-    return (np.unique(space.low).tolist(), np.unique(space.high).tolist()) if isinstance(space, spaces.Box) else None
+    """The distinct bounds, widened to take in 0. Stacking and transposing leave those as they are."""
+    if not isinstance(space, spaces.Box):
+        return None
+    return np.unique(np.minimum(space.low, 0)).tolist(), np.unique(np.maximum(space.high, 0)).tolist()
 
 
 class Reshape(NamedTuple):

@@ -2,21 +2,17 @@
 
 import functools
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from raingym.engine.seeds import TRAINING_SEEDS
-from raingym.games.game import Game
 
 TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
 EPISODES = 100  # the protocol plays this many of them, from the first
 REFERENCE_FILE = Path(__file__).with_name("reference.json")  # written by `python -m raingym_agents.reference`
 LADDER_FILE = REFERENCE_FILE.with_name("ladder.json")  # likewise
-
-
-def default_settings(game: Game) -> dict[str, Any]:
-    """An id's settings as an episode reports them, which is after rounding to float32."""
-    return {name: each.decode(each.dtype.type(each.encode(name, each.default))) for name, each in game.settings.items()}
+SPLITS_FILE = REFERENCE_FILE.with_name("reference_splits.json")  # likewise
 
 
 @functools.cache
@@ -31,9 +27,29 @@ def ladder(env_id: str) -> dict[str, float]:
     return {**reference_scores().get(env_id, {}), **others}
 
 
-def normalize(env_id: str, score: Any) -> Any:
+@functools.cache
+def split_returns() -> dict[str, dict[str, dict[str, list[int]]]]:
+    """For each id and split, the score of `random` and of `expert` in each of the protocol's episodes."""
+    return json.loads(SPLITS_FILE.read_text("utf-8"))["scores"]
+
+
+def anchors(
+    env_id: str, split: str | None = None, episodes: Sequence[int] = range(EPISODES)
+) -> dict[str, float] | None:
+    """The mean scores of `random` and `expert`, or None if they have not been measured.
+
+    A split also has them for any part of the protocol's `episodes`.
+    """
+    if split is None:
+        return reference_scores().get(env_id)
+    returns = split_returns().get(env_id, {}).get(split)
+    return returns and {agent: sum(scores[n] for n in episodes) / len(episodes) for agent, scores in returns.items()}
+
+
+def normalize(env_id: str, score: Any, split: str | None = None) -> Any:
     """A score, or an array of them, on the scale where random is 0 and the expert is 1. None for an unmeasured id."""
-    reference = reference_scores().get(env_id)
-    if reference is None:
-        return None
-    return (score - reference["random"]) / (reference["expert"] - reference["random"])
+    return rescale(score, anchors(env_id, split))
+
+
+def rescale(score: Any, ends: dict[str, float] | None) -> Any:
+    return ends and (score - ends["random"]) / (ends["expert"] - ends["random"])

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raingym.benchmark.protocol import EPISODES, TEST_SEEDS, default_settings, normalize
+from raingym.benchmark.protocol import EPISODES, TEST_SEEDS, anchors, rescale
 from raingym.benchmark.statistics import Interval, mean_interval
 from raingym.checks import counted
+from raingym.envs import splits
 from raingym.games.game import Game
 from raingym.version import __version__
 
 UNFINISHED, REPEATED, OFF_PROTOCOL = "unfinished", "repeated", "off protocol"
+SIDES = ("below", "above")  # of a setting's training range
 
 
 class Episode(NamedTuple):
@@ -51,41 +53,48 @@ class Report:
     lengths: list[int] = field(repr=False)
     seeds: list[int] = field(repr=False)
     marks: list[list[str]] = field(repr=False, default_factory=list)  # each episode's: unfinished, repeated and so on
+    split: str | None = None  # "train" or "held_out", whose own anchors `normalized` then uses
+    by_setting: dict[str, dict[str, Any]] = field(repr=False, default_factory=dict)  # held-out scores, by what moved
+    palette: str | None = "default"  # like `obs_type`, it is unknown for a replay
 
     def to_dict(self) -> dict[str, Any]:
         """Every attribute, as plain values that JSON can hold."""
         return dataclasses.asdict(self)
 
     def __str__(self) -> str:
+        study = f", split {self.split}" * bool(self.split)
+        study += f", palette {self.palette}" * (self.palette not in ("default", None))
         lines = [
-            f"{self.id}: {counted(self.episodes, 'episode')}",
+            f"{self.id}{study}: {counted(self.episodes, 'episode')}",
             f"  mean return  {_with_interval(self.mean_return, self.return_interval)}",
             f"  normalized   {_with_interval(self.normalized, self.normalized_interval)}",
             f"  wins         {self.success_rate:.0%}",
             f"  mean length  {self.mean_length:,.1f} steps",
         ]
+        if self.by_setting:
+            lines.append(f"  {'setting that moved':22}{'episodes':>9}{'mean return':>13}{'normalized':>12}")
+        for name, whole in self.by_setting.items():
+            sides = {side: whole[side] for side in SIDES if whole[side]}
+            if len(sides) > 1:
+                lines.append(_row(name, whole))
+            lines += [_row(f"  {side}" if len(sides) > 1 else f"{name} {side}", part) for side, part in sides.items()]
         return "\n".join(lines + [f"  off-protocol: {reason}" for reason in self.off_protocol])
 
 
-def summarize(game: Game, played: Sequence[Episode], obs_type: str | None, continuous: bool) -> Report:
+def summarize(
+    game: Game, played: Sequence[Episode], obs_type: str | None, palette: str | None, continuous: bool
+) -> Report:
     """The report of these episodes. It goes by what was played, so a wrapper's doings show too."""
-    returns, lengths = [float(episode.score) for episode in played], [episode.length for episode in played]
-    mean, interval = float(np.mean(returns)), mean_interval(returns)
-    defaults = default_settings(game)
-    departures = [_departures(episode, defaults) for episode in played]
+    returns, seeds = [float(episode.score) for episode in played], [episode.seed for episode in played]
+    lengths, split = [episode.length for episode in played], splits.split_of(game, seeds, [e.settings for e in played])
+    expected = splits.settings_under(game, split, seeds)
+    departures = [_departures(*pair) for pair in zip(played, expected, strict=True)]
     marks = _marks(played, departures)
     reasons = _reasons(played, departures, marks)
-    normalized = normalize(game.id, mean)
     return Report(
         id=game.id,
-        episodes=len(played),
-        mean_return=mean,
-        return_interval=interval,
+        **_scores(returns, anchors(game.id, split)),
         std_return=float(np.std(returns, ddof=len(returns) > 1)),
-        normalized=normalized,
-        normalized_interval=None
-        if interval is None or normalized is None
-        else (normalize(game.id, interval[0]), normalize(game.id, interval[1])),
         success_rate=float(np.mean([episode.won for episode in played])),
         mean_length=float(np.mean(lengths)),
         on_protocol=not reasons,
@@ -96,9 +105,46 @@ def summarize(game: Game, played: Sequence[Episode], obs_type: str | None, conti
         settings=played[0].settings,
         returns=returns,
         lengths=lengths,
-        seeds=[episode.seed for episode in played],
+        seeds=seeds,
         marks=marks,
+        split=split,
+        by_setting=_by_setting(game, returns, expected) if split == "held_out" else {},
+        palette=palette,
     )
+
+
+def _scores(returns: list[float], ends: dict[str, float] | None) -> dict[str, Any]:
+    mean, interval = float(np.mean(returns)), mean_interval(returns)
+    return {
+        "episodes": len(returns),
+        "mean_return": mean,
+        "return_interval": interval,
+        "normalized": rescale(mean, ends),
+        "normalized_interval": ends and interval and (rescale(interval[0], ends), rescale(interval[1], ends)),
+    }
+
+
+def _by_setting(game: Game, returns: list[float], settings: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Settings change what there is to score, so each part is normalised by the anchors of that part."""
+    moves = [splits.moved(game, each) for each in settings]
+    test_moves = [splits.moved(game, each) for each in splits.settings_under(game, "held_out", TEST_SEEDS[:EPISODES])]
+
+    def part(name: str, sides: Sequence[str]) -> dict[str, Any] | None:
+        wanted = {(name, side) for side in sides}
+        own = [score for score, move in zip(returns, moves, strict=True) if move in wanted]
+        measured = [number for number, move in enumerate(test_moves) if move in wanted]
+        return _scores(own, anchors(game.id, "held_out", measured)) if own else None
+
+    return {
+        name: whole | {side: part(name, [side]) for side in SIDES}
+        for name in game.splits
+        if (whole := part(name, SIDES))
+    }
+
+
+def _row(label: str, part: dict[str, Any]) -> str:
+    normalized = "unknown" if part["normalized"] is None else f"{part['normalized']:.2f}"
+    return f"    {label:20}{part['episodes']:9,}{part['mean_return']:13.2f}{normalized:>12}"
 
 
 def _departures(episode: Episode, expected: dict[str, Any]) -> dict[str, str]:

@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+import gymnasium
 import numpy as np
 
+from raingym import games
 from raingym.checks import brief, unknown
+from raingym.envs import observer, splits
 from raingym.envs.env import Env
 from raingym.files import publish
 from raingym.replay import extras
@@ -19,7 +22,7 @@ from raingym.version import __version__
 if TYPE_CHECKING:
     from minari import MinariDataset
 
-VIEW_KEYWORDS = ("obs_type", "pixel_size", "grayscale")
+VIEW_KEYWORDS = observer.KEYWORDS
 CHUNK_BYTES = 2**20  # observations are compressed, and held in memory, about this much at a time
 
 
@@ -36,7 +39,9 @@ def write(
     first = next(episodes, None)
     if first is None:
         raise ValueError("A dataset needs at least one replay")
-    with first.resume(**view)[0] as env:
+    first.verify()
+    keywords = env_keywords(first)
+    with gymnasium.make(first.id, continuous=first.continuous, **keywords, **view) as env:
         pass
     facts = {
         "description": f"Episodes of {first.id}, from raingym {__version__}.",
@@ -50,8 +55,8 @@ def write(
         for number, replay in enumerate(itertools.chain([first], episodes)):
             if _kind(replay) != _kind(first):
                 raise ValueError(f"One dataset cannot hold both {_kind(first)} and {_kind(replay)}")
-            mixed = mixed or replay.settings != first.settings
             _add(stored, number, replay, view)
+            mixed = mixed or env_keywords(replay) != keywords
     if mixed:
         warnings.warn(
             "These replays differ in their settings. recover_environment() gives those of the first, and each "
@@ -77,6 +82,15 @@ def check(name: str, view: Iterable[str]) -> Path:
     if home.exists():
         raise FileExistsError(f"The dataset {name} exists, in {home}. Choose another name or version")
     return home
+
+
+def env_keywords(replay: Replay) -> dict[str, Any]:
+    """The settings that give this episode from its seed, with `split` in place of any that a split has drawn."""
+    game = games.load(replay.id)
+    split = splits.split_of(game, [replay.episode_seed], [replay.settings])
+    if split is None:
+        return replay.settings
+    return {name: value for name, value in replay.settings.items() if name not in game.splits} | {"split": split}
 
 
 def _checked(replay: Any) -> Replay:

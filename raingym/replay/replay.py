@@ -12,6 +12,7 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, counted, unknown, whole_number
 from raingym.container import FormatError
+from raingym.envs import observer
 from raingym.envs.core import Core
 from raingym.envs.env import Env
 from raingym.envs.snapshot import State
@@ -19,7 +20,7 @@ from raingym.files import write_atomically
 from raingym.replay import file, video
 from raingym.replay.checksum import Checksum
 
-VIEW_KEYWORDS = ("obs_type", "pixel_size", "grayscale", "render_mode")  # those that cannot change how a game goes
+VIEW_KEYWORDS = (*observer.KEYWORDS, "render_mode")  # those that cannot change how a game goes
 
 
 class Outcome(NamedTuple):
@@ -100,12 +101,16 @@ class Replay:
                 raise TypeError(unknown("keyword for viewing a replay", name, VIEW_KEYWORDS))
         step = whole_number("step", step, 0, len(self))
         self.verify()
-        unseen = self._begin()
-        for action in self.actions[:step]:
-            unseen.step(action)
         env = gymnasium.make(self.id, continuous=self.continuous, **self.settings, **keywords)
+        game, unseen = cast(Env, env.unwrapped), self._begin()
+        first_seen = max(step + 1 - game.core.frame_stack, 0)  # the steps after it fill the stack
+        for action in self.actions[:first_seen]:
+            unseen.step(action)
         self._reset(env)
-        return env, cast(Env, env.unwrapped).set_state(unseen.get_state())
+        observation = game.set_state(unseen.get_state())
+        for action in self.actions[first_seen:step]:
+            observation = game.step(action)[0]
+        return env, observation
 
     def observations(self, **keywords: Any) -> Iterator[np.ndarray]:
         """The first observation and the one after each step, of the type that `keywords` choose."""

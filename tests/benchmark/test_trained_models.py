@@ -1,6 +1,7 @@
 """A model scores in `evaluate` what it scores in the `VecEnv` that it was trained in, or the user is told why not."""
 
 import json
+import re
 import sys
 import warnings
 
@@ -18,6 +19,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecTra
 import raingym
 import raingym_agents
 from raingym.benchmark.players import Pilot, env_keywords
+from raingym_cli.options import parse_assignments
 from state_tools import run_command
 
 pytestmark = [pytest.mark.needs("train", "sb3_contrib"), pytest.mark.filterwarnings("error:.*(agent|model|trained)")]
@@ -141,6 +143,11 @@ MATRIX = [
     ("ppo", "transpose stack", COLOUR),
     ("dqn", "stack transpose", GRAY),
     ("ppo", "normalize stack", GRAY),
+    ("ppo", "normalize", {"frame_stack": 2}),
+    ("ppo", "stack", {"obs_type": "tokens"}),
+    ("lstm", "", {"obs_type": "tokens", "max_tokens": 3, "frame_stack": 2}),
+    ("ppo", "", {**GRAY, "channels_first": True, "frame_stack": 3}),
+    ("dqn", "stack", {**COLOUR, "channels_first": True}),
 ]
 
 
@@ -276,6 +283,30 @@ def test_other_training_settings_are_told_of_unless_the_caller_chose(tmp_path, c
         warnings.simplefilter("default")
         assert run_command("eval", RAINDROP, "--agent", tmp_path, "--episodes=1", "--set=max_episode_steps=1") == 0
     assert capsys.readouterr().err.startswith("raingym: This agent was trained with thrust=0.3")
+
+
+@pytest.mark.parametrize(
+    ("trained_with", "hint", "chosen"),
+    [
+        ({"split": "train"}, "split=train", [{"split": "held_out"}, {"split": None}, {"thrust": 2}]),
+        ({"randomize": {"thrust": (0.25, 1)}}, "randomize={thrust=[0.25,1.0]}", [{"split": "train"}]),
+    ],
+    ids=["split", "randomize"],
+)
+def test_drawn_training_settings_are_told_of_too(trained_with, hint, chosen):
+    model = trained("ppo", **trained_with)
+    with pytest.warns(UserWarning, match=f"--set .?{re.escape(hint)}"):
+        actions_of(model)
+    for keywords in (parse_assignments([hint]), *chosen):
+        actions_of(model, **keywords)
+
+
+def test_a_model_plays_in_the_palette_that_it_was_trained_in_unless_told_otherwise():
+    model, brief = trained("ppo", palette="train", **COLOUR), {"episodes": 1, "max_episode_steps": 1, **BRISK}
+    assert raingym.evaluate(model, RAINDROP, **brief).palette == "train"
+    assert str(raingym.evaluate(model, RAINDROP, palette="held_out", **brief)).startswith(
+        f"{RAINDROP}, palette held_out"
+    )
 
 
 def test_a_missing_wrapper_is_told_of(tmp_path):

@@ -57,7 +57,15 @@ def test_a_dataset_is_true_to_its_env(env_id, continuous):
 
 
 @pytest.mark.parametrize(
-    "view", [{"obs_type": "entities"}, {"obs_type": "pixels"}, {"obs_type": "pixels", "grayscale": True}], ids=str
+    "view",
+    [
+        {"obs_type": "entities"},
+        {"obs_type": "pixels"},
+        {"obs_type": "pixels", "grayscale": True},
+        {"obs_type": "pixels", "palette": "held_out", "channels_first": True, "frame_stack": 2},
+        {"obs_type": "tokens", "max_tokens": 4},
+    ],
+    ids=str,
 )
 def test_observations_are_lossless_across_chunks(view, monkeypatch):
     monkeypatch.setattr(dataset, "CHUNK_BYTES", 50_000)

@@ -74,7 +74,7 @@ def test_the_report_of_recorded_episodes_is_that_of_eval(tmp_path, capsys):
     expected = json.loads(capsys.readouterr().out)
     assert run_command("replay", tmp_path, "--report", "--json") == 0
     paths = [str(path) for path in sorted(tmp_path.glob("*.replay"))]
-    assert json.loads(capsys.readouterr().out) == {**expected, "obs_type": None, "paths": paths}
+    assert json.loads(capsys.readouterr().out) == {**expected, "obs_type": None, "palette": None, "paths": paths}
     assert expected["on_protocol"]
     assert expected["marks"] == [[]] * 100
 

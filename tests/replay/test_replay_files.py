@@ -157,3 +157,9 @@ def test_resume_gives_an_env_that_plays_on_from_any_step(replay):
         replay.resume(len(replay) + 1)
     with pytest.raises(TypeError, match="gravity"):
         replay.resume(gravity=0.5)
+
+
+@pytest.mark.parametrize("step", [0, 1, 7])
+def test_resume_fills_a_frame_stack_as_play_did(replay, step):
+    played = list(replay.observations(obs_type="entities", frame_stack=3))
+    assert np.array_equal(replay.resume(step, obs_type="entities", frame_stack=3)[1], played[step])

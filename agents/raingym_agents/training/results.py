@@ -60,7 +60,7 @@ def _check_report(plan: Plan, report: dict[str, Any]) -> None:
     real_number("success_rate", report["success_rate"], 0, 1)
     _number("mean_length", report["mean_length"])
     if report["normalized"] is not None:
-        stored, due = _number("normalized", report["normalized"]), normalize(plan.id, mean)
+        stored, due = _number("normalized", report["normalized"]), normalize(plan.id, mean, report.get("split"))
         if due is not None and not math.isclose(stored, due, abs_tol=1e-6):
             raise ValueError(f"normalized is {stored}, and a mean return of {mean:g} gives {due:g}")
     _check_interval("normalized_interval", report["normalized_interval"])

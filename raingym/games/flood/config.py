@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
-from raingym.engine.settings import offer
+from raingym.engine.settings import Varied, offer
 from raingym.games.flood import describe, look, night, observe, prizes, rules, sanity
 from raingym.games.flood.state import Flood, Settings
 from raingym.games.game import Game
@@ -32,6 +32,13 @@ FLOOD = Game(
     controls="raingym.games.flood.controls",
     sanity=sanity.flood,
     info=("level",),
+    splits={
+        "max_speed": Varied(train=(4, 6), above=(9, 14)),
+        "box_size": Varied(train=(20, 28), below=(4, 8)),
+        "puddles": Varied(train=(40, 60), above=(100, 128)),
+        "level_frames": Varied(train=(240, 360), above=(600, 900)),
+        "growth": Varied(train=(0.03, 0.07), above=(0.2, 0.3)),
+    },
 )
 
 STORM = replace(
@@ -46,6 +53,12 @@ STORM = replace(
     features=observe.STORM_FEATURES,
     rows=describe.STORM_ROWS,
     look=look.STORM_LOOK,
+    splits={
+        "max_speed": Varied(train=(4, 6), above=(11, 16)),
+        "box_size": Varied(train=(20, 28), below=(4, 6)),
+        "puddles": Varied(train=(40, 60), above=(112, 128)),
+        "level_frames": Varied(train=(240, 360), above=(800, 1200)),
+    },
 )
 
 NIGHT = replace(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
-from raingym.engine.settings import offer
+from raingym.engine.settings import Varied, offer
 from raingym.engine.spec import Option
 from raingym.games.game import Game
 from raingym.games.raindrop import look, night, observe, rules, sanity, story
@@ -29,6 +29,12 @@ TIME_ATTACK = Game(
     picture="raingym.games.raindrop.picture",
     controls="raingym.games.raindrop.controls",
     sanity=sanity.without_shop,
+    splits={
+        "thrust": Varied(train=(0.4, 0.65), below=(0.1, 0.25), above=(2, 4)),
+        "catcher_radius": Varied(train=(25, 35), below=(4, 12)),
+        "gravity": Varied(train=(0.03, 0.05), above=(0.4, 0.8)),
+        "max_gap": Varied(train=(45, 65), below=(25, 32), above=(100, 200)),
+    },
 )
 
 SURVIVAL = replace(
@@ -39,6 +45,7 @@ SURVIVAL = replace(
     ending="The last life is lost. There is no win.",
     settings=offer(Settings, without=_CLOCK, lives={"default": 10, "none_means": None}),
     info=("lives",),
+    splits={},
 )
 
 STORY = replace(
