@@ -48,3 +48,13 @@ def own_registry():
     for env_id in set(games.ids()) - set(known):
         for table in (games._entries, games._loaded, gymnasium.registry):
             table.pop(env_id, None)
+
+
+@pytest.fixture
+def zoo_train(monkeypatch):
+    """rl-zoo3's `train`. Importing it replaces Gymnasium's TimeLimit, which is put back after the test."""
+    for module in (gymnasium.wrappers, gymnasium.wrappers.common, gymnasium.envs.registration):
+        monkeypatch.setattr(module, "TimeLimit", gymnasium.wrappers.TimeLimit, raising=False)
+    from rl_zoo3.train import train
+
+    return train

@@ -21,7 +21,7 @@ BRIGHT = 64  # more than the soft edge of a shape can differ between a picture's
 ACCOUNTED_FOR = {
     *("VecNormalize", "VecFrameStack", "VecTransposeImage", "VecMonitor", "VecCheckNan", "VecVideoRecorder"),
     *("Monitor", "TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"),
-    *("RecordReplay", "_Tap", "Env"),
+    *("RecordReplay", "PatchedTimeLimit", "_Tap", "Env"),
 }
 
 

@@ -43,7 +43,9 @@ def anchors(
     if split is None:
         return reference_scores().get(env_id)
     returns = split_returns().get(env_id, {}).get(split)
-    return returns and {agent: sum(scores[n] for n in episodes) / len(episodes) for agent, scores in returns.items()}
+    if returns is None:
+        return None
+    return {agent: sum(scores[n] for n in episodes) / len(episodes) for agent, scores in returns.items()}
 
 
 def normalize(env_id: str, score: Any, split: str | None = None) -> Any:

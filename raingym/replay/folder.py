@@ -40,7 +40,7 @@ def find(paths: Iterable[AnyPath]) -> list[Path]:
     found = []
     for given in map(as_path, paths):
         matches = [] if os.path.lexists(given) else sorted(glob.glob(str(given)))  # Windows's shells leave `*` to us
-        for path in map(Path, matches or [given]):
+        for path in [Path(match) for match in matches] or [given]:
             found += _replays_in(path) if path.is_dir() else [path]
     return found
 

@@ -249,15 +249,13 @@ def test_each_checkpoint_plays_with_its_own_statistics(tmp_path):
 
 
 @pytest.mark.needs("rl_zoo3")
-def test_a_run_of_rl_zoo3_is_read_whole(tmp_path, monkeypatch):
-    from rl_zoo3.train import train
-
+def test_a_run_of_rl_zoo3_is_read_whole(tmp_path, monkeypatch, zoo_train):
     recipe = {"policy": "MlpPolicy", "n_timesteps": 16, "n_envs": 2, **ON_POLICY, "normalize": True, "frame_stack": 2}
     (tmp_path / "zoo.yml").write_text(json.dumps({RAINDROP: recipe}), encoding="utf-8")
     line = f"train --algo ppo --env {RAINDROP} --eval-freq -1 --verbose 0 --conf-file zoo.yml --env-kwargs frameskip:12"
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", line.split())
-    train()
+    zoo_train()
     run = tmp_path / "logs" / "ppo" / f"{RAINDROP}_1"
     venv = raingym.make_sb3_env(RAINDROP, len(SEEDS), max_episode_steps=STEPS, **BRISK)
     model = PPO.load(

@@ -48,14 +48,12 @@ def test_the_single_file_ppo_learns_through_truncations():
 
 
 @pytest.mark.needs("rl_zoo3")
-def test_rl_zoo3_trains_every_id_from_our_file(env_id, tmp_path, monkeypatch):
-    from rl_zoo3.train import train
-
+def test_rl_zoo3_trains_every_id_from_our_file(env_id, tmp_path, monkeypatch, zoo_train):
     line = f"train --algo ppo --gym-packages raingym --env {env_id} -n 16 --seed 0 --eval-freq -1 --verbose 0"
     smaller = ["--hyperparams", "n_envs:2", "n_steps:8", "batch_size:16"]
     paths = ["--conf-file", str(EXAMPLES / "zoo_ppo.yml"), "--log-folder", str(tmp_path)]
     monkeypatch.setattr(sys, "argv", line.split() + smaller + paths)
-    train()
+    zoo_train()
     report = raingym.evaluate(
         tmp_path / "ppo" / f"{env_id}_1" / f"{env_id}.zip", env_id, max_episode_steps=3, episodes=2
     )

@@ -224,12 +224,12 @@ def test_a_dataset_has_the_metadata_and_namespaces_that_minari_would_give_it():
     assert ours.keys() == theirs.keys()
 
 
-def test_empty_files_in_a_folder_are_left_out_and_patterns_are_expanded(tmp_path):
+def test_empty_files_in_a_folder_are_left_out_and_patterns_are_expanded(tmp_path, capsys):
     for replay, name in zip(random_play(seeds=(1, 2)), ("a[1].replay", "b.replay"), strict=True):
         replay.save(tmp_path / name)
     assert run_command("dataset", "pattern-v0", tmp_path / "*.replay", tmp_path / "a[1].replay") == 0
     assert [episode.infos["episode_seed"][0] for episode in minari.load_dataset("pattern-v0")] == [1, 2, 1]
     (tmp_path / "c.replay").touch()
-    with pytest.warns(UserWarning, match=r"c\.replay is empty, and is left out"):
-        assert run_command("dataset", "folder-v0", tmp_path) == 0
+    assert run_command("dataset", "folder-v0", tmp_path) == 0
+    assert "c.replay is empty, and is left out" in capsys.readouterr().err
     assert minari.load_dataset("folder-v0").total_episodes == 2
