@@ -1,5 +1,6 @@
 """What the contract, robustness and release tests share: ways to play any id, and to compare what comes back."""
 
+import json
 import os
 import subprocess
 import sys
@@ -59,6 +60,12 @@ def assert_same(got, wanted, where="result"):
         assert np.array_equal(got, wanted), where
     else:
         assert got == wanted, where
+
+
+def published_report(env_id, agent):
+    """A scripted agent's report, from the raw results in the docs."""
+    runs = json.loads((ROOT / "docs" / "results" / "results.json").read_text("utf-8"))["runs"]
+    return next(run["report"] for run in runs if (run["id"], run["algo"]) == (env_id, agent))
 
 
 def run_python(code, *arguments, cwd=None, **variables):

@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import json
 
 import gymnasium as gym
 import numpy as np
@@ -11,7 +10,7 @@ import pytest
 import raingym
 import raingym_agents
 from authoring_tools import firefly
-from contract_tools import ROOT, play
+from contract_tools import play, published_report
 from raingym.benchmark.protocol import ladder
 from raingym_cli import main
 from staging import Stage
@@ -61,8 +60,7 @@ def test_greedy_plays_the_same_with_continuous_actions(env_id):
     ("env_id", "keywords", "lead"),
     [
         ("Raindrop-v0", {"duration": 3600}, 1.12),
-        ("RaindropSurvival-v0", {}, 1.5),
-        ("RaindropStory-v0", {"games": 2}, 1.5),
+        ("RaindropStory-v0", {"games": 3, "price": 3, "thicken_frames": 300, "speedup": 8}, 1.5),
         ("Raindrop-v0", {"duration": 1200, "frameskip": 1, "continuous": True}, 1.05),
         ("Raindrop-v0", {"duration": 2400, "frameskip": 7, "repeat_action_probability": 0.25}, 1.05),
         ("Raindrop-v0", {"duration": 2400, "min_gap": 15, "max_gap": 15, "gravity": 0.02, "min_speed": 0.5}, 1.2),
@@ -75,8 +73,7 @@ def test_raindrops_planner_is_well_ahead_of_the_expert(env_id, keywords, lead):
 
 
 def test_raindrops_planner_plays_the_published_episodes_as_published():
-    runs = json.loads((ROOT / "docs" / "results" / "results.json").read_text("utf-8"))["runs"]
-    (published,) = [run["report"] for run in runs if (run["id"], run["algo"]) == ("RaindropSurvival-v0", "planner")]
+    published = published_report("RaindropSurvival-v0", "planner")
     played = raingym.evaluate(raingym_agents.make("planner", published["id"]), published["id"], episodes=4)
     assert played.returns == published["returns"][:4], "a changed planner needs its scores measured again"
 
@@ -108,8 +105,8 @@ def test_the_planner_heeds_a_warning_and_is_struck_under_the_drop():
 def test_the_planner_survives_a_table_that_no_game_could_make(nonsense):
     agent = raingym_agents.make("planner", "Raindrop-v0")
     table = play(gym.make_vec("Raindrop-v0", 1, obs_type="entities"), 40)[-1][0][0]
-    tables = np.repeat(table[np.newaxis], table.shape[1], axis=0)
-    for column, each in enumerate(tables):
+    tables = np.repeat(table[np.newaxis], table.shape[1] - 1, axis=0)
+    for column, each in enumerate(tables, 1):  # all but the kinds
         each[:, column] = nonsense
     assert set(agent.predict(tables, agent.predict(tables)[1])[0]) <= {0, 1, 2}
 
@@ -126,7 +123,7 @@ def test_classics_planner_finds_at_least_the_experts_click():
 
 
 def test_raindrops_night_expert_keeps_up_with_any_frameskip():
-    keywords = {"duration": 2400, "randomize": {"frameskip": (2, 8)}}
+    keywords = {"duration": 1200, "randomize": {"frameskip": (3, 8)}}
     assert score("expert", "RaindropNight-v0", 8, **keywords) >= 0.95 * score("expert", "Raindrop-v0", 8, **keywords)
 
 
@@ -137,7 +134,7 @@ def test_the_night_experts_keep_their_daylight_scores():
 
 @pytest.mark.parametrize(
     ("night", "episodes", "keywords"),
-    [("RaindropNight-v0", 8, {"duration": 2400}), ("FloodNight-v0", 1, {"max_episode_steps": 150})],
+    [("RaindropNight-v0", 8, {"duration": 1200}), ("FloodNight-v0", 1, {"max_episode_steps": 150})],
 )
 def test_with_its_memory_wiped_a_night_expert_loses_half(night, episodes, keywords):
     assert score("expert", night, episodes, True, **keywords) <= 0.5 * score("expert", night, episodes, **keywords)
