@@ -46,7 +46,10 @@ def open_window(title: str, size: tuple[int, int] = (FIELD, FIELD)) -> pygame.Su
     """Open the window, or resize it."""
     start_display()
     pygame.display.set_caption(title)
-    return _set_mode(size, pygame.RESIZABLE)
+    try:
+        return _set_mode(size, pygame.RESIZABLE)
+    except pygame.error as problem:  # Windows finds out only now that there is no desktop
+        raise OSError(f"{NO_DISPLAY} (SDL says: {problem}).") from None
 
 
 def is_full_screen() -> bool:

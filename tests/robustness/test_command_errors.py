@@ -2,6 +2,7 @@
 
 import shlex
 
+import pygame
 import pytest
 
 import raingym
@@ -58,6 +59,7 @@ def test_a_mistake_is_one_line(run, line, status, words):
     assert_one_line(run(line), status, words)
 
 
+@pytest.mark.needs("linux")  # elsewhere, no variable takes the display away
 @pytest.mark.parametrize("line", ["play", "watch Raindrop-v0"])
 def test_having_no_display_is_one_line(run, line, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_VIDEODRIVER"):
@@ -87,3 +89,11 @@ def test_values_are_read_as_people_type_them():
     typed = [" a = 1_000 ", "b=1e3", "c=.5", "d=TRUE", "e=None", "f=(0, 10)", "g=0,10", "h=pixels", "i=007", "j={[]}"]
     values = [1000, 1000.0, 0.5, True, None, (0, 10), (0, 10), "pixels", 7, "{[]}"]
     assert parse_assignments(typed) == dict(zip("abcdefghij", values, strict=True))
+
+
+def test_a_window_that_cannot_be_made_is_explained(run, monkeypatch):
+    def refuse(*_):
+        raise pygame.error("Couldn't create window")
+
+    monkeypatch.setattr(pygame.display, "set_mode", refuse)
+    assert_one_line(run("play"), 1, "no display")
