@@ -16,7 +16,7 @@ def lines_of(slots, **settings):
 
 def test_only_the_lines_that_the_episodes_use_are_fetched():
     more_puddles = len(lines_of(256, puddles=128)) - len(lines_of(256, puddles=64))
-    assert more_puddles == pytest.approx(3 * 64 * 4 / CACHE_LINE, abs=2)  # x, y and radius, which share their end lines
+    assert more_puddles == pytest.approx(2 * 64 * 4 / CACHE_LINE, abs=2)  # x and y, which share their end lines
     assert len(lines_of(16)) == 0
 
 

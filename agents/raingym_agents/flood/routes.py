@@ -42,6 +42,7 @@ def forecast(game: Flood, widest: Flood, frames: int) -> None:
         spread_water(game)
         for puddles in blocks(game.settings.puddles):
             widest.puddle_radius[puddles] = greater(widest.puddle_radius[puddles], game.puddle_radius[puddles] + MARGIN)
+    widest.water = game.water + MARGIN
     for drifter in range(drifter_count(game)):
         widest.puddle_x[drifter], widest.puddle_y[drifter] = game.puddle_x[drifter], game.puddle_y[drifter]
         widest.puddle_radius[drifter] += f32(frames - 1) * length(game.drift_x[drifter], game.drift_y[drifter])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
 from raingym.engine.settings import Varied, offer
-from raingym.games.flood import describe, look, night, observe, prizes, rules, sanity
+from raingym.games.flood import describe, look, night, observe, rules, sanity
 from raingym.games.flood.state import Flood, Settings
 from raingym.games.game import Game
 
@@ -18,7 +18,7 @@ FLOOD = Game(
     summary="Collect treasure, and keep out of the growing puddles.",
     reward="1 for each box.",
     ending="The player touches a puddle. There is no win.",
-    rules=Rules(Flood, rules.reset, rules.tick, observe.observe, describe.describe, refresh=prizes.survey_all),
+    rules=Rules(Flood, rules.reset, rules.tick, observe.observe, describe.describe, refresh=rules.refresh),
     settings=offer(Settings, without=_HAZARDS + _REWARDS),
     actions=(Action("stay"), *(Action(name, x, y) for name, (x, y) in observe.DIRECTIONS.items())),
     axes=(

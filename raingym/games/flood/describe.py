@@ -7,7 +7,7 @@ from raingym.engine.episode import FIELD
 from raingym.engine.scene import VX, gauge, put, status
 from raingym.games.flood import look
 from raingym.games.flood.geometry import HALF, is_sunk
-from raingym.games.flood.puddles import drifter_count, pulser_count
+from raingym.games.flood.puddles import drifter_count, pulser_count, radius_of
 from raingym.games.flood.rules import points_for
 from raingym.games.flood.state import MAX_BOXES, MAX_PRIZES, MAX_PUDDLES, Flood
 
@@ -60,5 +60,5 @@ def describe_field(game: Flood, table: np.ndarray, row: int) -> None:
         elif puddle < drifters + pulsers:
             kind, value = look.PULSER, game.pulse_phase[puddle - drifters]
         x, y = game.puddle_x[puddle], game.puddle_y[puddle]
-        row = put(table, row, kind, x, y, vx, vy, game.puddle_radius[puddle], value)
+        row = put(table, row, kind, x, y, vx, vy, radius_of(game, puddle), value)
     put(table, row, look.PLAYER, game.x, game.y, game.vx, game.vy, zero, settings.max_speed)

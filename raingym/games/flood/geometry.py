@@ -16,7 +16,7 @@ from raingym.engine.lanes import (
     where,
 )
 from raingym.engine.sets import EMPTY, SET_SIZE, indices_below, members, without
-from raingym.games.flood.puddles import hazard_count
+from raingym.games.flood.puddles import hazard_count, radii
 from raingym.games.flood.state import Flood
 
 HALF = f32(0.5)
@@ -34,7 +34,7 @@ def clearance(game: Flood, x: float, y: float) -> float:
     nearest = spread(FAR)
     for puddles in blocks(game.settings.puddles):
         distance = length(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y)
-        nearest = lesser(nearest, distance - game.puddle_radius[puddles])
+        nearest = lesser(nearest, distance - radii(game, puddles))
     return lowest(nearest)
 
 
@@ -73,7 +73,7 @@ def first_touch(game: Flood, x: float, y: float, dx: float, dy: float) -> float:
     """The share of the move by (dx, dy) at which a point first touches a puddle. Above 1 if it never does."""
     span, first = length(dx, dy), NO_TOUCH
     for puddles in blocks(game.settings.puddles):
-        ox, oy, radius = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y, game.puddle_radius[puddles]
+        ox, oy, radius = game.puddle_x[puddles] - x, game.puddle_y[puddles] - y, radii(game, puddles)
         limit = radius + (span + HALF)
         if any(squared(ox, oy) <= limit * limit):
             first = lesser(first, lowest(entry(ox, oy, radius, dx, dy)))

@@ -1,7 +1,7 @@
 """The list of a level's puddles: the drifters, then the pulsers, then the rest."""
 
 from raingym.engine.compiler import rule
-from raingym.engine.lanes import block_at, blocks
+from raingym.engine.lanes import Lanes, block_at, blocks, spread
 from raingym.games.flood.state import NOWHERE, Flood
 
 
@@ -25,6 +25,16 @@ def pulser_count(game: Flood) -> int:
 def hazard_count(game: Flood) -> int:
     """How many puddles drift or pulse. The others are steady: they lie still, and their radius is `game.water`."""
     return min(game.settings.drifters + game.settings.pulsers, game.settings.puddles)
+
+
+@rule
+def radii(game: Flood, puddles: slice) -> Lanes:
+    return game.puddle_radius[puddles] if hazard_count(game) else spread(game.water)
+
+
+@rule
+def radius_of(game: Flood, puddle: int) -> float:
+    return game.puddle_radius[puddle] if hazard_count(game) else game.water
 
 
 @rule

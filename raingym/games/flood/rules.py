@@ -7,8 +7,8 @@ from raingym.engine.rng import random, uniform
 from raingym.engine.sets import EMPTY, each_member, only
 from raingym.games.flood.geometry import HALF, first_touch, is_sunk, prizes_on
 from raingym.games.flood.open_ground import forget_open_ground, measure_open_ground, stays_in_the_open
-from raingym.games.flood.prizes import add_prize, remove_prizes
-from raingym.games.flood.puddles import clear_puddles, drifter_count, puddles_of, pulser_count
+from raingym.games.flood.prizes import add_prize, remove_prizes, survey_all
+from raingym.games.flood.puddles import clear_puddles, drifter_count, hazard_count, puddles_of, pulser_count
 from raingym.games.flood.state import BOX, GEM, MAX_WATER, SPONGE, UMBRELLA, Flood
 
 
@@ -35,9 +35,10 @@ def spread_water(game: Flood) -> None:
     """One frame of all that happens whatever the player does."""
     game.level_frame += 1
     game.water = lesser(game.water + game.growth, MAX_WATER)
-    drift(game)
-    pulse(game)
-    size_puddles(game)
+    if hazard_count(game):
+        drift(game)
+        pulse(game)
+        size_puddles(game)
 
 
 @rule
@@ -61,6 +62,8 @@ def pulse(game: Flood) -> None:
 @rule
 def size_puddles(game: Flood) -> None:
     """All puddles have one radius, around which the pulsers swell and shrink."""
+    if not hazard_count(game):
+        return
     for puddles in blocks(game.settings.puddles):
         game.puddle_radius[puddles] = game.water
     for pulsers in blocks(pulser_count(game)):
@@ -198,3 +201,10 @@ def scatter(game: Flood, sort: int, count: int) -> None:
     half = HALF * game.settings.box_size
     for _ in range(count):
         add_prize(game, sort, uniform(game, half, f32(FIELD) - half), uniform(game, half, f32(FIELD) - half))
+
+
+@rule
+def refresh(game: Flood) -> None:
+    """Work out again what a snapshot does not hold."""
+    size_puddles(game)
+    survey_all(game)

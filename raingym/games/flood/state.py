@@ -60,7 +60,7 @@ class Flood(Episode):
     prize_afloat: Array = cache(real(0, 2 * FIELD, MAX_PRIZES))
     puddle_x: Array = real(NOWHERE, FIELD + 8, MAX_PUDDLES)  # drifters first, then pulsers, then the rest
     puddle_y: Array = real(NOWHERE, FIELD + 8, MAX_PUDDLES)
-    puddle_radius: Array = real(0, 1.5 * MAX_WATER, MAX_PUDDLES)
+    puddle_radius: Array = cache(real(0, 1.5 * MAX_WATER, MAX_PUDDLES))  # unused while all are steady
     drift_x: Array = real(-4.5, 4.5, MAX_HAZARDS)  # each drifter's velocity
     drift_y: Array = real(-4.5, 4.5, MAX_HAZARDS)
     pulse_phase: Array = real(0, 1, MAX_HAZARDS)  # each pulser is largest at 0, and smallest at one half
