@@ -10,13 +10,19 @@ from raingym.engine.compiler import INDEX, array, rule
 from raingym.engine.draws import DRAW
 from raingym.engine.loop import begin_episode, control_of, play_one_frame, slot_dtype, step_slot
 
-GROUP = 16  # slots played, then observed: two short loops run faster than one long one, while in the CPU's cache
+GROUP = 16  # slots: two short loops run faster than one long one, while their records stay in the CPU's cache
 
 
 @rule
 def fetch_ahead(games: np.ndarray, slot: int, lines: np.ndarray) -> None:
-    for line in lines:
-        memory.prefetch(games, slot * games.itemsize + line)
+    if memory.are_large(games):
+        for n in range(len(lines)):
+            memory.prefetch(games, slot * games.itemsize + lines[n])
+
+
+@rule
+def slots_from(start: int, stop: int) -> range:
+    return range(np.uint64(start), np.uint64(stop))  # unsigned indices need no test of sign
 
 
 def step(
@@ -36,16 +42,19 @@ def step(
     first: int,
     stop: int,
 ) -> int:
-    """Step the slots from `first` to `stop`. Return how many end now."""
-    ended, size = 0, 1 if len(lines) else GROUP  # large records go one by one, which spreads out their fetching
-    for start in range(first, stop, size):
-        group = range(np.uint64(start), np.uint64(min(start + size, stop)))  # unsigned indices need no test of sign
+    """Step the slots from `first` to `stop`. Return how many end now.
+
+    A group is observed only after the next has been played, so the CPU need not wait for the one to begin the other.
+    Large records go one by one, which spreads out their fetching.
+    """
+    ended, size = 0, 1 if memory.are_large(games) else GROUP
+    for start in range(first, stop + size, size):
         fetch_ahead(games, start, lines)
-        for i in group:
+        for i in slots_from(start, min(start + size, stop)):
             control = control_of(controls, choices, axes, i)
             ended += step_slot(games[i], slots[i], draws, control, step_cap, i, steps, rewards, flags, numbers)
-        if len(vectors):
-            for i in group:
+        if len(vectors) and start > first:
+            for i in slots_from(start - size, min(start, stop)):
                 hooks.observe(games[i], vectors[i])
     return ended
 

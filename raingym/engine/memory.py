@@ -56,13 +56,19 @@ def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
     return types.none(array, types.int64), emit
 
 
+@intrinsic
+def are_large(typing_context: Any, games: Any) -> Any:
+    """Whether these records are too large for the CPU to fetch ahead by itself. It is settled when compiling."""
+    return types.boolean(games), lambda *_: cgutils.bool_t(games.dtype.size > SMALL_RECORD)
+
+
 def lines_to_prefetch(games: np.ndarray) -> np.ndarray:
     """The offsets of the cache lines that a step is likely to use in each of these records, a few records ahead.
 
-    Arrays in a record have room for the most extreme settings, and what an episode does not use stays zero. There are
-    none for a batch that stays in the cache, or for records so small that the CPU fetches them ahead by itself.
+    Arrays in a record have room for the most extreme settings, and what an episode does not use stays zero. A batch
+    that stays in the cache needs none.
     """
-    if games.itemsize <= SMALL_RECORD or games.nbytes <= SMALL_BATCH:
+    if games.nbytes <= SMALL_BATCH:
         return np.zeros(0, np.int64)
     sample = as_bytes(games)[:: len(games) // SAMPLED or 1].reshape(-1, games.itemsize // CACHE_LINE, CACHE_LINE)
     return np.flatnonzero(sample.any(axis=(0, 2))) * CACHE_LINE + AHEAD * games.itemsize

@@ -92,30 +92,21 @@ NO_PRIZE = -1
 
 @rule
 def observe(game: Flood, out: np.ndarray) -> None:
-    show_prizes(game, out)
     show_water(game, out)
+    show_prizes(game, out)
 
 
 @rule
 def observe_storm(game: Flood, out: np.ndarray) -> None:
+    show_water(game, out)
     gems = EMPTY
     for prize in range(game.prize_count):
         gems |= only(prize) if game.prize_sort[prize] == GEM else EMPTY
     for n, prize in enumerate(show_prizes(game, out)):
         out[AT.prize0_is_gem + n] = prize != NO_PRIZE and game.prize_sort[prize] == GEM
     show_nearest(game, out, AT.gem_x, gems)
-    show_water(game, out)
     out[AT.umbrella] = game.has_umbrella
     out[AT.shelter] = f32(game.shelter_left) / f32(SHELTER_UNIT)
-
-
-@rule
-def show_prizes(game: Flood, out: np.ndarray) -> tuple[int, int, int]:
-    """Write the three nearest prizes that are not sunk, and return them."""
-    first, others = show_nearest(game, out, AT.prize0_x, indices_below(game.prize_count))
-    second, others = show_nearest(game, out, AT.prize1_x, others)
-    third, _ = show_nearest(game, out, AT.prize2_x, others)
-    return first, second, third
 
 
 @rule
@@ -176,6 +167,15 @@ def ring_squares(game: Flood, ring: int, x: float, y: float) -> Lanes:
     ring_x = clip(game.x + ring * UNIT_X[block_at(0)], 0, FIELD)
     ring_y = clip(game.y + ring * UNIT_Y[block_at(0)], 0, FIELD)
     return squared(ring_x - x, ring_y - y)
+
+
+@rule
+def show_prizes(game: Flood, out: np.ndarray) -> tuple[int, int, int]:
+    """Write the three nearest prizes that are not sunk, and return them."""
+    first, others = show_nearest(game, out, AT.prize0_x, indices_below(game.prize_count))
+    second, others = show_nearest(game, out, AT.prize1_x, others)
+    third, _ = show_nearest(game, out, AT.prize2_x, others)
+    return first, second, third
 
 
 @rule
