@@ -1,6 +1,7 @@
 """Datasets, read back by Minari."""
 
 import json
+import shutil
 import signal
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 
 import raingym
 import raingym_agents
-from contract_tools import LONG_STEPS, variants
+from contract_tools import LONG_STEPS, ROOT, variants
 from raingym.replay import dataset
 from raingym.replay.recorder import Recorder
 from state_tools import future, run_command, under_way
@@ -233,3 +234,8 @@ def test_empty_files_in_a_folder_are_left_out_and_patterns_are_expanded(tmp_path
     assert run_command("dataset", "folder-v0", tmp_path) == 0
     assert "c.replay is empty, and is left out" in capsys.readouterr().err
     assert minari.load_dataset("folder-v0").total_episodes == 2
+
+
+def test_a_dataset_of_the_first_release_opens_and_is_true_to_its_env(home):
+    shutil.copytree(ROOT / "tests" / "samples" / "dataset-v1", home / "dataset-v1")
+    assert assert_true_to_its_env("dataset-v1").total_steps == 40
