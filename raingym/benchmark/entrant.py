@@ -76,7 +76,7 @@ def _live(model: Any, vecnormalize: Any) -> Entrant:
         entrant.normalizers = _named(vecnormalize)
     elif own := [layer for layer in layers if isinstance(layer, VecNormalize)]:
         entrant.normalizers = [layer for layer in own if layer.norm_obs]
-    else:  # it may have been loaded without them
+    elif venv is None or model._last_obs is None:  # it has not learnt in this env, and may have come without them
         entrant.normalizers = _found(vars(model), None)
     return entrant
 
@@ -89,7 +89,9 @@ def _innermost(venv: Any) -> tuple[dict[str, Any], list[str]]:
         wrappers = re.findall(r"<(\w+)(?=<)", venv.env_method("__str__", indices=0)[0])  # "<Monitor<Env<ID>>>"
     if core is None:
         return {}, []
-    return {name: getattr(core, name) for name in SPACE_KEYWORDS} | core.settings(0), wrappers
+    defaults = {name: each.plain(name, each.default) for name, each in core.game.settings.items()}
+    chosen = {name: value for name, value in core.settings(0).items() if value != defaults.get(name)}
+    return {name: getattr(core, name) for name in SPACE_KEYWORDS} | chosen, wrappers
 
 
 def _model(agent: Any, attributes: dict[str, Any], keywords: dict[str, Any], wrappers: list[str]) -> Entrant:
@@ -129,10 +131,10 @@ def _found(attributes: dict[str, Any], model: Path | None) -> list[Any]:
             f"file that VecNormalize.save wrote, with {HOW_TO_NAME}. "
             f"If only rewards were normalised, pass {HOW_TO_DECLINE}"
         )
-    if needed is None and attributes.get("_last_original_obs") is not None and not _is_off_policy(attributes):
+    if needed is None and attributes.get("_last_obs") is not None:
         tell(
-            "This model was trained under VecNormalize, and plays here without statistics. If observations were "
-            f"normalised, pass {HOW_TO_NAME}. If only rewards were, {HOW_TO_DECLINE} silences this"
+            "This model may have been trained under VecNormalize, and plays here without statistics. "
+            f"If it was, pass {HOW_TO_NAME}. If not, {HOW_TO_DECLINE} silences this"
         )
     return []
 
@@ -152,9 +154,7 @@ def _saw_normalized(attributes: dict[str, Any]) -> bool | None:
     parts = [part for part in parts if not _looks_raw(*part[:2])]
     if not parts:
         return False
-    if models.is_ars(attributes) or any(_is_out_of_place(*part) for part in parts):
-        return True  # both of ARS's observations are from the first reset, so they would be equal
-    return None
+    return not _is_off_policy(attributes) or any(_is_out_of_place(*part) for part in parts) or None
 
 
 def _looks_raw(seen: np.ndarray, raw: np.ndarray) -> bool:

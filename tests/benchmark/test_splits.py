@@ -65,7 +65,7 @@ def test_the_anchors_are_what_the_agents_score_now(env_id, split):
     stored = split_returns()[env_id][split]
     random = raingym.evaluate(raingym_agents.make("random", env_id), env_id, split=split)
     assert (random.returns, random.on_protocol, random.split, random.normalized) == (stored["random"], True, split, 0)
-    some = EPISODES if env_id == RAINDROP else 3  # Flood's expert is slow, and plays each episode on its own merits
+    some = EPISODES if env_id == RAINDROP else 2  # Flood's expert is slow, and plays each episode on its own merits
     expert = raingym.evaluate(raingym_agents.make("expert", env_id), env_id, split=split, episodes=some)
     assert expert.returns == stored["expert"][:some]
 

@@ -223,11 +223,6 @@ def test_a_model_that_needs_no_statistics_plays_without(tmp_path):
     expected = in_its_own_env(model)[1]
     model.save(tmp_path / "rewards")
     np.testing.assert_array_equal(actions_of(tmp_path / "rewards"), expected)
-    unclear = PPO.load(tmp_path / "rewards")
-    unclear._last_obs = unclear._last_obs.clip(0) + 0.01
-    with pytest.warns(UserWarning, match="plays here without statistics"):
-        np.testing.assert_array_equal(actions_of(unclear), expected)
-    actions_of(unclear, vecnormalize=False)
 
     save(trained("ppo", "normalize"), tmp_path)
     for algo in ("ppo", "dqn"):
@@ -235,6 +230,15 @@ def test_a_model_that_needs_no_statistics_plays_without(tmp_path):
         model.save(tmp_path / "plain")
         with pytest.warns(UserWarning, match=r"vec_normalize\.pkl is not used"):
             np.testing.assert_array_equal(actions_of(tmp_path / "plain"), in_its_own_env(model)[1])
+
+
+def test_where_it_does_not_show_whether_statistics_are_needed_the_user_is_told(tmp_path):
+    trained("dqn", "normalize").save(tmp_path / "model")
+    unclear = DQN.load(tmp_path / "model")
+    unclear._last_obs = unclear._last_obs.clip(0)  # as in a game whose features may all be negative
+    with pytest.warns(UserWarning, match="may have been trained under VecNormalize"):
+        actions_of(unclear)
+    actions_of(unclear, vecnormalize=False)
 
 
 def test_each_checkpoint_plays_with_its_own_statistics(tmp_path):
@@ -277,6 +281,7 @@ def test_other_training_settings_are_told_of_unless_the_caller_chose(tmp_path, c
         with pytest.warns(UserWarning, match=r"trained with thrust=0.3, and plays .* \(--set thrust=0.3\)$"):
             actions_of(agent)
         actions_of(agent, thrust=0.5)
+    actions_of(model, "RaindropSurvival-v0", thrust=0.3)  # that its lives differ is no choice of the user's
     with warnings.catch_warnings():
         warnings.simplefilter("default")
         assert run_command("eval", RAINDROP, "--agent", tmp_path, "--episodes=1", "--set=max_episode_steps=1") == 0
