@@ -23,7 +23,7 @@ from raingym.arcade.visit import Visit
 from raingym.engine.episode import FRAME_RATE
 from raingym.games.raindrop.art import catcher
 from raingym.render import sprites, window
-from raingym.render.hands import Hands, shortcut_of
+from raingym.render.hands import CONFIRM_KEYS, Hands, shortcut_of
 from raingym.render.sprites import Point
 
 SOFT_FLASH = 0.12  # of a full one
@@ -131,6 +131,7 @@ class Arcade:
     def go_to(self, screen: Screen) -> None:
         self.screen = screen
         self.hands.forget()  # the key or click that opened a screen is not also a move in it
+        self.hands.held.difference_update(CONFIRM_KEYS)
         self.speaker.play_tune(screen.tune)
         if not isinstance(screen, Loading):
             self._has_opened = True

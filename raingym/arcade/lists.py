@@ -84,7 +84,9 @@ class Listing(InRain):
 
 
 class AgentList(Listing):
-    def __init__(self, parent: InRain, mode: Mode, hint: str, choose: Callable[[Host, Mode, str], None]) -> None:
+    def __init__(
+        self, parent: InRain, mode: Mode, hint: str, choose: Callable[[Host, Mode, str], None], agents: Sequence[str]
+    ) -> None:
         host, scores = parent.host, ladder(mode.env_id)
         beaten = scores.get(host.file.save.beaten.get(mode.env_id, ""), -math.inf)
 
@@ -94,7 +96,7 @@ class AgentList(Listing):
             metal = metal_of(mode.env_id, agent) if scores.get(agent) == beaten else None
             return Button(name, functools.partial(choose, host, mode, agent), note=note, metal=metal)
 
-        super().__init__(parent, mode.label, hint, host.visit.bench.agents.offered(mode.env_id), button_for)
+        super().__init__(parent, mode.label, hint, agents, button_for)
 
 
 class ReplayList(Listing):

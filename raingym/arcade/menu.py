@@ -109,7 +109,9 @@ class AgentsGrid(Grid):
         self.lay_out(lambda mode: not mode.twist, [Button("Back", self.back)])
 
     def choose(self, mode: Mode) -> None:
-        self.host.go_to(AgentList(self, mode, self.question, self.begin))
+        """Finding the agents loads the game, and a user's may be slow to load, or broken."""
+        find = functools.partial(self.host.visit.bench.agents.offered, mode.env_id)
+        self.host.load(mode.label, find, functools.partial(AgentList, self, mode, self.question, self.begin))
 
     def draw(self, canvas: Canvas) -> None:
         super().draw(canvas)

@@ -74,7 +74,7 @@ class Button(NamedTuple):
         if self.note:
             canvas.text(self.note, x, y + 12, fitting(canvas, self.note, 12, room), WHITE if lit else FAINT)
         if self.metal:
-            canvas.sprite(medal, self.box.left + self.box.width - 15, y + 16, 9, self.metal)
+            canvas.sprite(medal, self.box.left + self.box.width - 7, y + 15, 9, self.metal)
 
 
 class Screen:

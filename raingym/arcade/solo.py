@@ -43,7 +43,10 @@ class Solo(Series):
     def best_name_for(host: Host, mode: Mode) -> str:
         visit = host.visit
         is_slow = host.file.save.settings.flood_agent_speed and not visit.defaults
-        is_slow = is_slow and show_of(games.load(mode.env_id)) is FloodShow
+        try:
+            is_slow = is_slow and show_of(games.load(mode.env_id)) is FloodShow
+        except Exception:  # the menu asks this of a user's broken game too, which says so when it is opened
+            is_slow = False
         return best_name(mode, visit.chosen.get(mode.name, {}), visit.defaults) + " agent speed" * is_slow
 
     def next_match(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import pygame
 
 from raingym.arcade.bench import short_name
-from raingym.arcade.lines import MIDDLE, Line, Row, title
+from raingym.arcade.lines import MIDDLE, Line, Row, paragraph, title
 from raingym.arcade.match import make_env, warm_up
 from raingym.arcade.medals import ladder_lines, metal_of
 from raingym.arcade.modes import Mode
@@ -16,12 +16,14 @@ from raingym.arcade.rival import Rival
 from raingym.arcade.screen import ENTER, Bar, Button, Host, Screen
 from raingym.arcade.screens import VEIL, Intro, Result, resume
 from raingym.arcade.series import Series, best_name
+from raingym.arcade.show import LOST, WON
 from raingym.benchmark.protocol import ladder
 from raingym.render.canvas import WHITE, Canvas
 from raingym.render.hud import GOLD, GREEN, PALE, RED
 from raingym.replay.replay import Replay
 
 SEEDS = 100_000  # an unchosen seed is below this, so that it is easy to pass on
+CAUSES = {WON: "You reached the goal", LOST: "You missed the goal"}  # here, to win is to outscore the agent
 EXPERTS_OTHER_NAMES = ("planner", "kinematic")  # where the ladder has no rung of that name
 
 
@@ -76,6 +78,7 @@ class Versus(Series):
     def result_lines(self) -> list[Row]:
         """There are as many before the agent has finished as after, so that no button moves."""
         yours, its = self.match.score, self.rival.match.score
+        (cause, detail), so_far = self.match.outcome(), " so far" * (not self.is_decided)
         if not self.is_decided:
             verdict = title(f"{self.name} has failed" if self._has_failed else f"{self.name} is still playing")
         elif self.is_won:
@@ -85,7 +88,8 @@ class Versus(Series):
         medal = Line(f"A new medal: {self._rung} is the strongest that you have beaten.", paint=GOLD)
         return [
             verdict,
-            Line(f"{self.match.outcome().headline.rstrip('!')}. You scored {yours:,} to its {its:,}.", 19, WHITE),
+            Line(f"{CAUSES.get(cause, cause)}. You scored {yours:,} to its {its:,}{so_far}.", 19, WHITE),
+            *paragraph(detail, PALE),
             Line(f"Seed {self.seed}"),
             medal if self._has_new_medal else self.best_line()._replace(size=medal.size),
             *([] if self.keywords else ladder_lines(self.mode.env_id, yours)),
@@ -129,9 +133,12 @@ class Versus(Series):
             canvas.fill(VEIL)
             canvas.text("Its game would show you what the night hides.", MIDDLE, MIDDLE - 14, 18, PALE)
             canvas.text("You will see it once you have finished.", MIDDLE, MIDDLE + 14, 18, PALE)
-        elif self.rival.match.is_over:
+        elif self.rival.match.is_over or self._has_failed:
             show.draw(canvas)
             canvas.fill((*VEIL, 110))
+        elif self._has_played:  # at that speed, its lightning and its levels' colours would strobe
+            canvas.fill(VEIL)
+            canvas.text("It is finishing its game.", MIDDLE, MIDDLE, 18, PALE)
         else:
             show.draw_in_play(canvas)
 

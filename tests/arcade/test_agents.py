@@ -79,6 +79,8 @@ def test_the_result_has_the_ladder_and_the_seed_and_offers_it_again_and_the_next
         drawn = [text for text, _, size in driver.words() if text in rungs and size == 15]
         assert drawn == sorted(rungs, key=lambda name: -rungs[name])
         assert "Seed 7" in driver.text()
+        assert "You won" not in driver.text()
+        assert "You lost" not in driver.text()  # beside the verdict, those would be about the game's own goal
         driver.press("Same seed")
         assert driver.scene.entities == first
         driver.key(pygame.K_r, pygame.K_n)
@@ -225,3 +227,22 @@ def test_a_users_own_game_can_be_played_watched_played_against_and_replayed(tmp_
         driver.press("Replays", "Firefly-v0, by random")
         driver.wait(5)
         assert driver.arcade.screen.frame == 5
+
+
+def test_a_users_game_that_cannot_be_loaded_costs_a_message_and_not_the_arcade():
+    raingym.register("Lost-v0", "no_such_module:GAME")
+    with Driver() as driver:
+        driver.save.settings.flood_agent_speed = True
+        for way in ([], ["Versus"]):
+            driver.press(*way, "More games", "Lost-v0")
+            assert driver.screen == "Menu"
+            assert "no_such_module" in driver.text()
+
+
+def test_the_space_that_starts_a_users_game_is_not_also_its_button(tmp_path):
+    firefly(tmp_path, ("in MOVES.items()]", 'in MOVES.items()] + [rg.Action("swing", button=1)]'))
+    with Driver("Firefly-v0") as driver:
+        for _ in range(2):
+            driver.send(pygame.KEYDOWN, key=pygame.K_SPACE)
+            driver.wait()
+        assert driver.match.actions == [0, 5]

@@ -39,4 +39,5 @@ def test_neither_a_pause_nor_the_opponents_field_shows_the_episode_until_the_per
         driver.key(pygame.K_p)
         assert is_hidden() == [True, True]
         driver.key(pygame.K_r)
+        driver.wait_for(lambda: driver.series.is_decided)
         assert is_hidden() == [False, False]

@@ -8,6 +8,7 @@ import pygame
 import pytest
 
 from arcade_driver import AGENTS, Driver, post
+from raingym import games
 from raingym.arcade import saves, solo
 from raingym.arcade.modes import MODES
 from raingym.arcade.rain import Rain
@@ -21,7 +22,10 @@ def test_the_menu_offers_every_id(env_id):
 
 
 @pytest.mark.parametrize("mode", MODES.values(), ids=list(MODES))
-def test_from_the_menu_through_a_whole_game_to_its_result_and_back(mode):
+def test_from_the_menu_through_a_whole_game_to_its_result_and_back(mode, monkeypatch):
+    offered, keywords_for = games.load(mode.env_id).settings, solo.Solo.keywords_for.__func__
+    sooner = {name: frames for name, frames in {"duration": 600, "click_time": 60}.items() if name in offered}
+    monkeypatch.setattr(solo.Solo, "keywords_for", classmethod(lambda *given: keywords_for(*given) | sooner))
     with Driver() as driver:
         driver.press(mode.label)
         assert driver.screen == "Intro"
