@@ -91,7 +91,7 @@ def train(env_id: str, steps: int, slots: int = 256, seed: int = 0, **settings: 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train PPO on a raingym id, and score it on the test seeds.")
-    parser.add_argument("--env", default="Raindrop-v0", choices=raingym.IDS)
+    parser.add_argument("--env", default="Raindrop-v0")
     parser.add_argument("--steps", type=int, default=2_000_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

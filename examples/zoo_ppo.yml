@@ -20,6 +20,8 @@ RaindropSurvival-v0: *raindrop
 
 RaindropStory-v0: *raindrop
 
+RaindropNight-v0: *raindrop
+
 Flood-v0: &flood
   <<: *raindrop
   n_timesteps: !!float 5e6
@@ -27,6 +29,10 @@ Flood-v0: &flood
 
 FloodStorm-v0: *flood
 
+FloodNight-v0: *flood
+
+# Warning: a dense network is slow to learn where to click, and may stay at random's level.
+# `raingym train Boomshine-v0` has a policy that suits the game.
 Boomshine-v0: &boomshine
   <<: *raindrop
   n_steps: 64

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from raingym.benchmark.models import RUN_MODEL, load_policy
-from raingym.files import write_atomically
+from raingym.files import as_path, write_atomically
 from raingym_agents.base import Agent
 from raingym_agents.network import FORMAT, Network
 from raingym_agents.training import records
@@ -50,4 +50,4 @@ def export(run: Path, folder: Path = POLICIES) -> Path:
 
 if __name__ == "__main__":
     for argument in sys.argv[1:]:
-        print(export(Path(argument)))
+        print(export(as_path(argument)))

@@ -74,6 +74,7 @@ def _train(folder: Path, plan: Any) -> None:
     from rich.progress import MofNCompleteColumn, Progress
 
     import raingym
+    from raingym.benchmark.fitting import as_typed
     from raingym.checks import quoted
     from raingym_agents.training import advice
 
@@ -99,8 +100,8 @@ def _train(folder: Path, plan: Any) -> None:
         raise typer.Exit(INTERRUPTED) from None
     print(f"{result['steps']:,} steps in {result['wall_seconds']:.0f} s ({result['cpu_seconds']:.0f} s of CPU)")
     print(raingym.Report(**result["report"]))
-    if scoring := advice.on_scoring(plan):
-        print(f"Note: {scoring}.")
+    for note in advice.on_scoring(plan):
+        print(f"Note: {note}.")
     warn(advice.after_training(result))
-    own = "".join(f" --set {quoted(f'{key}={value}')}" for key, value in plan.game_keywords.items())
+    own = "".join(f" --set {quoted(f'{key}={as_typed(value)}')}" for key, value in plan.game_keywords.items())
     print(f"To see it play: raingym watch {plan.id} --agent {quoted(folder)}{own}")

@@ -1,6 +1,7 @@
 """Our own parts of a policy."""
 
 import gymnasium as gym
+import numpy as np
 import pytest
 import torch
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
@@ -36,7 +37,15 @@ def test_the_chance_of_a_purchase_does_not_fall_as_the_moves_grow_surer():
     with torch.no_grad():
         policy.action_net.scores.bias[:3] = torch.tensor([20.0, 5, 0])
         chances = policy.get_distribution(shop, action_masks=torch.ones(1, 7, dtype=bool)).distribution.probs[0]
-    assert chances.tolist() == pytest.approx([3 / 7, 0, 0, *[1 / 7] * 4], abs=0.01)
+    assert chances.tolist() == pytest.approx([1 / 5, 0, 0, *[1 / 5] * 4], abs=0.01)
+
+
+def test_a_purchase_earns_the_learner_a_bonus_that_is_no_part_of_the_score():
+    env = build.make_env(recipes.plan("RaindropStory-v0", "ppo-masked", params={"n_envs": 2, "rare_action_bonus": 3}))
+    env.set_options({"money": 10, "in_shop": True})
+    env.reset()
+    assert env.step(np.array([3, 1]))[1].tolist() == [3, 0]
+    assert env.unwrapped.core.standing(0).score == 0
 
 
 def test_masked_ppo_has_the_grid_policy_on_boomshine():

@@ -83,11 +83,12 @@ def test_the_command_leaves_a_model_logs_and_a_record():
     ("assignment", "recorded"),
     [
         ("randomize={thrust=[0.25,1]}", {"randomize": {"thrust": [0.25, 1]}}),
+        ("split=train", {"split": "train"}),
         ("palette=held_out", {"palette": "held_out"}),
     ],
 )
 def test_a_run_stores_resumes_and_is_scored_with_what_varies_between_episodes(assignment, recorded):
-    assert command("train", RAINDROP, "--out", "run", "--set", assignment, *flags())[0] == 0
+    assert "trained and scored with" in command("train", RAINDROP, "--out", "run", "--set", assignment, *flags())[1]
     assert "only --steps may change" in command("train", "--resume", "run", "--set", "randomize={thrust=[0.5,1]}")[1]
     assert command("train", "--resume", "run", "--set", assignment, "--steps", 576)[0] == 0
     result = records.read_result(Path("run"))

@@ -62,6 +62,7 @@ RESULT_FAULTS = [
     ("report.return_interval", [1], "two numbers"),
     ("report.off_protocol", ["a\n| b |"], "lines of text"),
     ("report.id", "Flood-v0", "The report is of 'Flood-v0'"),
+    ("report.split", "$x$", "Unknown split"),
     ("report.seeds", GONE, "has no 'seeds'"),
 ]
 
@@ -93,9 +94,11 @@ def test_results_without_runs_are_refused(runs, message):
     assert message in command("benchmark", "--from", "results.json", "--out", "out")[1]
 
 
-def test_a_run_cannot_claim_a_recipe_that_its_model_or_result_did_not_have():
-    plan = records.read_plan(Path("run"))
-    checkpoints.save(Path("run/model.zip"), build.make_model(plan), plan, checkpoints.Progress(), with_buffer=False)
+@pytest.mark.parametrize("saved_anew", [False, True])
+def test_a_run_cannot_claim_a_recipe_that_its_model_or_result_did_not_have(saved_anew):
+    if saved_anew:
+        plan = records.read_plan(Path("run"))
+        checkpoints.save(Path("run/model.zip"), build.make_model(plan), plan, checkpoints.Progress(), with_buffer=False)
     edit("run/run.json", "recipe.gamma", 0.5)
     assert "result.json is not of the run in its run.json: it has gamma=0.96" in command("train", "--resume", "run")[1]
     Path("run/result.json").unlink()

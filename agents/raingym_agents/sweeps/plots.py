@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from raingym.benchmark.protocol import reference_scores
+from raingym.benchmark.protocol import anchors
 from raingym.benchmark.statistics import mean_interval, performance_profile
 from raingym.checks import counted
 from raingym.files import publish
@@ -60,23 +60,35 @@ def mean_curve(runs: list[dict[str, Any]], axis: str) -> np.ndarray:
 
 def _curves(groups: Groups, styles: Styles, axis: str, label: str) -> Figure:
     ids = list(dict.fromkeys(env_id for env_id, _ in groups))
-    columns = min(len(ids), COLUMNS)
-    rows = math.ceil(len(ids) / columns)
+    rows = math.ceil(len(ids) / COLUMNS)
+    columns = math.ceil(len(ids) / rows)
     figure = Figure(figsize=(max(columns, 2) * PANEL[0], rows * PANEL[1] + 0.7), layout="constrained")
     panels = {env_id: figure.add_subplot(rows, columns, 1 + index) for index, env_id in enumerate(ids)}
     for (env_id, algo), runs in groups.items():
         _band(panels[env_id], *mean_curve(runs, axis), **styles[algo])
+    drawn: set[str] = set()
     for env_id, panel in panels.items():
-        for name, level in reference_scores().get(env_id, {}).items():
+        title, levels = _conditions(
+            env_id, [run for (each, _), runs in groups.items() if each == env_id for run in runs]
+        )
+        for name, level in levels.items():
             panel.axhline(level, color="gray", linestyle=LEVELS[name], linewidth=1)
-        panel.set(title=env_id, xlabel=label, xlim=(0, None))
+        drawn |= levels.keys()
+        panel.set(title=title, xlabel=label, xlim=(0, None))
         panel.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(5))
     keys = [Line2D([], [], label=algo, **style) for algo, style in styles.items() if any(algo == a for _, a in groups)]
-    if reference_scores().keys() & ids:
-        keys += [Line2D([], [], color="gray", linestyle=style, label=name) for name, style in LEVELS.items()]
+    keys += [Line2D([], [], color="gray", linestyle=LEVELS[name], label=name) for name in LEVELS if name in drawn]
     figure.legend(handles=keys, loc="outside upper center", ncols=min(len(keys), 2 * max(columns, 2)), frameon=False)
     figure.supylabel("validation score (mean, 95% interval)", fontsize="medium")
     return figure
+
+
+def _conditions(env_id: str, runs: list[dict[str, Any]]) -> tuple[str, dict[str, float]]:
+    """A panel's title, and the scores of random and the expert if they were measured as these runs were."""
+    split, *others = {run["report"].get("split") for run in runs}
+    if others or not all(run["report"]["on_protocol"] for run in runs):
+        return f"{env_id}, other settings", {}
+    return f"{env_id}, split {split}" if split else env_id, anchors(env_id, split) or {}
 
 
 def _profile(scores: dict[str, list[np.ndarray]], styles: Styles) -> Figure:

@@ -13,6 +13,7 @@ import numpy as np
 
 from raingym import games
 from raingym.benchmark.statistics import Interval, interquartile_mean, mean_interval
+from raingym.checks import counted
 from raingym.files import writable_folder, write_atomically
 from raingym_agents.training import advice, algos, records, results
 from raingym_agents.training.results import Result, plan_of
@@ -115,10 +116,9 @@ def _notes(groups: Groups, env_id: str, agent: str) -> list[str]:
     if agent != plan.algo:
         first = dataclasses.replace(plan_of(groups[env_id, plan.algo][0]), seed=plan.seed)
         notes.append(f"its recipe has {'; '.join(plan.differences(first))}")
-    if scoring := advice.on_scoring(plan):
-        notes.append(scoring)
+    notes += advice.on_scoring(plan)
     if stuck := sum(map(advice.stayed_random, runs)):
-        notes.append(f"{stuck} of {len(runs)} runs stayed at or near random's level. {advice.better_way(plan)}")
+        notes.append(f"{counted(stuck, 'run')} stayed at or near random's level. {advice.better_way(plan)}")
     return [f"{agent} on {env_id}: {note}" for note in notes]
 
 

@@ -1,5 +1,7 @@
 """What a user should be told about a run: that it is unlikely to learn, that it did not, or how it was scored."""
 
+from typing import Any
+
 from raingym_agents.training import algos, recipes, results
 from raingym_agents.training.recipes import TRAINING_ONLY, Plan
 from raingym_agents.training.results import Result
@@ -9,11 +11,11 @@ _NO_BEARING = ("env", "vec_env", "evaluations", "evaluation_episodes", "checkpoi
 
 
 def before_training(plan: Plan) -> str | None:
-    """A warning, if this way to train is known to end near random's level."""
+    """A warning, if this way to train is likely to end near random's level."""
     if plan.algo in algos.SCRIPTED:
         return None
     if _has_grid(plan) and plan.recipe["policy"] != "grid":
-        return f"Only the grid policy learns where to click in a short run of Boomshine. {better_way(plan)}"
+        return f"Without the grid policy, a short run of Boomshine often ends near random's level. {better_way(plan)}"
     if plan.recipe["env"].get("obs_type") == "entities":
         return f"A dense network learns next to nothing from the raw entity table. {better_way(plan)}"
     return None
@@ -38,26 +40,33 @@ def after_training(result: Result) -> str | None:
 
 
 def better_way(plan: Plan) -> str:
-    """What to try in place of a plan that does not learn: first our recipe for its algo, then the surest algo."""
+    """What to try in place of a plan that does not learn: our recipe for its algo, and the surest algo."""
     obs_type, continuous = plan.recipe["env"].get("obs_type", "vector"), plan.recipe["env"].get("continuous")
     if obs_type == "entities" and not _has_grid(plan):
         return f"Use --algo {plan.parts.learner}-tokens, which reads the same table scaled, through a set network"
     spaces = {"obs_type": obs_type, "continuous": bool(continuous)}
     ours = recipes.plan(plan.id, plan.algo, settings=spaces).recipe
     changed = [f"{key}={value}" for key, value in ours.items() if key not in _NO_BEARING and plan.recipe[key] != value]
+    ways = []
     if changed and (ours["policy"] == "grid" or not _has_grid(plan)):
-        return f"Our recipe for {plan.algo} has {', '.join(changed)}"
+        ways.append(f"Our recipe for {plan.algo} has {', '.join(changed)}")
     if plan.algo != "ppo" or obs_type != "vector" or continuous:
-        return "Use --algo ppo, with the vector observation and discrete actions"
-    return "Try more --steps, or tune a recipe for this game and these settings"
+        ways.append("The surest way is --algo ppo, with the vector observation and discrete actions")
+    return ". ".join(ways) or "Try more --steps, or tune a recipe for this game and these settings"
 
 
-def on_scoring(plan: Plan) -> str | None:
-    """How the episodes that score a run differ from those that trained it."""
-    own = [f"{key}={value}" for key, value in plan.recipe["env"].items() if key in TRAINING_ONLY and value is not None]
-    if own and plan.algo not in algos.SCRIPTED:
-        return f"{' and '.join(own)} applied only to training. The score is of whole episodes, on the test seeds"
-    return None
+def on_scoring(plan: Plan) -> list[str]:
+    """What a report's own reasons do not tell of the episodes that trained a run, and those that score it."""
+
+    def listed(keywords: dict[str, Any], *names: str) -> str:
+        return " and ".join(f"{key}={value}" for key, value in keywords.items() if key in names and value)
+
+    notes, trained = [], plan.algo not in algos.SCRIPTED
+    if varied := listed(plan.test_keywords if trained else plan.game_keywords, "randomize", "split", "palette"):
+        notes.append(f"it was {'trained and ' * trained}scored with {varied}")
+    if trained and (dropped := listed(plan.recipe["env"], *TRAINING_ONLY)):
+        notes.append(f"{dropped} applied only to training. The score is of whole episodes, on the test seeds")
+    return notes
 
 
 def _has_grid(plan: Plan) -> bool:

@@ -51,6 +51,25 @@ class ScaledRewards(VecEnvWrapper):
         return observations, rewards * self._scale, dones, infos
 
 
+class BonusRewards(VecEnvWrapper):
+    """Adds a bonus to the reward for each action that is not among the `usual` ones. Logged returns do not have it."""
+
+    def __init__(self, venv: VecEnv, usual: list[bool], bonus: float) -> None:
+        super().__init__(venv)
+        self._bonuses = np.where(usual, 0, bonus).astype(np.float32)
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._earned = self._bonuses[actions]
+        self.venv.step_async(actions)
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, rewards + self._earned, dones, infos
+
+
 def make_env(plan: Plan) -> VecEnv:
     recipe, keywords = plan.recipe, {**plan.recipe["env"], "frame_stack": plan.recipe["frame_stack"]}
     env: VecEnv
@@ -59,6 +78,8 @@ def make_env(plan: Plan) -> VecEnv:
     else:
         single = {key: value for key, value in keywords.items() if key != "num_threads"}
         env = DummyVecEnv([lambda: Monitor(gymnasium.make(plan.id, **single))] * recipe["n_envs"])
+    if recipe.get("rare_action_bonus"):
+        env = BonusRewards(env, _open_at_first(plan), recipe["rare_action_bonus"])
     if recipe["reward_scale"] != 1:
         env = ScaledRewards(env, recipe["reward_scale"])
     return env

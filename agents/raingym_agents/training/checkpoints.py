@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -53,12 +53,20 @@ def read_progress(path: Path, plan: Plan | None = None) -> Progress:
                 raise ValueError(f"{damaged} fails its checksum")
             stored = json.loads(archive.read(PROGRESS))
             progress = Progress(**results.checked_progress(stored), rows=[*map(_checked_row, stored["rows"])])
-            own = records.plan_of(json.loads(archive.read(PLAN))) if PLAN in archive.namelist() else None
+            own = plan and _trained_with(archive, plan)
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError) as problem:
         raise FormatError(f"{path} is damaged ({problem}). Move it away to start this run again") from None
     if plan and own and (changed := own.with_steps(plan.recipe["steps"]).differences(plan)):
         raise FormatError(f"{path} is not of the run in its {records.RUN}: it was trained with {'; '.join(changed)}")
     return progress
+
+
+def _trained_with(archive: zipfile.ZipFile, plan: Plan) -> Plan:
+    if PLAN in archive.namelist():
+        return records.plan_of(json.loads(archive.read(PLAN)))
+    attributes = dict(json.loads(archive.read("data")))  # an older checkpoint has only the model's own numbers to go by
+    told = {key: attributes[key] for key in plan.recipe if isinstance(attributes.get(key), int | float)}
+    return replace(plan, recipe={**plan.recipe, **told})
 
 
 def _checked_row(row: Any) -> dict[str, float]:

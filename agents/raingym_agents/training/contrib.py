@@ -1,6 +1,5 @@
 """Our policies for sb3-contrib's algorithms. Saved models name this module and its classes, so neither may move."""
 
-import math
 from typing import Any
 
 import torch
@@ -12,7 +11,7 @@ from raingym_agents.training.networks import GridActor
 
 
 class RelativeScores(nn.Module):
-    """Action scores in which those of the rarely open actions are relative to those of the `usual` ones.
+    """Action scores in which the `usual` actions together count as one, beside each action that is only rarely open.
 
     A masked action gets no gradient. With a plain layer the usual actions' scores grow as play improves, until the rare
     ones are never tried again: Story's policy stops buying before it has learned what a purchase is worth.
@@ -27,12 +26,11 @@ class RelativeScores(nn.Module):
 
     def forward(self, latent: torch.Tensor) -> torch.Tensor:
         scores = self.scores(latent)
-        usual = scores[:, self.usual]
-        return scores - self.usual * (usual.logsumexp(dim=1, keepdim=True) - math.log(usual.shape[1]))
+        return scores - self.usual * scores[:, self.usual].logsumexp(dim=1, keepdim=True)
 
 
 class RareActionsPolicy(MaskableActorCriticPolicy):
-    """MaskablePPO's policy with `RelativeScores`. Untrained, it picks every open action with equal chance."""
+    """MaskablePPO's policy with `RelativeScores`. Untrained, it leaves a shop as often as it buys any one thing."""
 
     def __init__(self, *arguments: Any, usual: list[bool], **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)

@@ -108,7 +108,8 @@ OWN: dict[str, dict[str, Check]] = {
     },
     "sac": {**_OFF_POLICY, "ent_coef": _entropy_weight},
 }
-_OF_NETWORK: dict[str, dict[str, Check]] = {  # by the part of an algo's name that brings the network
+_OF_PART: dict[str, dict[str, Check]] = {  # by the part of an algo's name that brings them
+    "masked": {"rare_action_bonus": _real(0, 1e6)},
     "lstm": {"lstm_size": _whole(1, MAX_WIDTH)},
     "tokens": {"token_layers": partial(_widths, least=1)},
 }
@@ -117,7 +118,7 @@ _OF_NETWORK: dict[str, dict[str, Check]] = {  # by the part of an algo's name th
 def of(algo: Algo | None) -> dict[str, Check]:
     """The keys of an algo's recipe; for None, those that every recipe has."""
     parts = algo.name.split("-") if algo else []
-    return _COMMON | {key: check for part in parts for key, check in (OWN | _OF_NETWORK).get(part, {}).items()}
+    return _COMMON | {key: check for part in parts for key, check in (OWN | _OF_PART).get(part, {}).items()}
 
 
 def checked(algo: Algo | None, values: dict[str, Any]) -> dict[str, Any]:

@@ -133,6 +133,7 @@ def stored(env_id: Any, algo: Any, seed: Any, recipe: Any) -> Plan:
         raise ValueError(f"The recipe has no {missing[0]!r}")
     if not parts:
         return scripted(env_id, algo, recipe["env"])
+    recipe = _merged(recipe)
     if (policy := _fitted(env_id, parts, recipe)["policy"]) != recipe["policy"]:
         raise ValueError(f"policy must be {policy!r} for these spaces, not {recipe['policy']!r}")
     return Plan(env_id, algo, seed, recipe)

@@ -54,7 +54,7 @@ def checking(source: Path | str) -> Iterator[None]:
         yield
     except KeyError as problem:
         raise FormatError(f"{source} is damaged: it has no {problem}") from None
-    except (ValueError, TypeError) as problem:
+    except (ValueError, TypeError, AttributeError, IndexError) as problem:
         raise FormatError(f"{source} cannot be used: {problem}") from None
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from raingym import Report
 from raingym.benchmark.protocol import normalize
-from raingym.checks import brief, real_number, true_or_false, whole_number
+from raingym.checks import brief, real_number, true_or_false, unknown, whole_number
+from raingym.envs.configuration import SPLITS
 from raingym_agents.training import recipes
 from raingym_agents.training.keys import MAX_STEPS
 from raingym_agents.training.recipes import Plan
@@ -51,6 +52,8 @@ def _check_report(plan: Plan, report: dict[str, Any]) -> None:
         raise KeyError(missing[0])
     if report["id"] != plan.id:
         raise ValueError(f"The report is of {brief(report['id'])}, and the run of {plan.id}")
+    if report.get("split") not in (None, *SPLITS):
+        raise ValueError(unknown("split", report["split"], SPLITS))
     _check_score(report)
     returns = [_number("Each of returns", each) for each in _list("returns", report["returns"])]
     if len(returns) != whole_number("episodes", report["episodes"], 1):
@@ -68,6 +71,7 @@ def _check_report(plan: Plan, report: dict[str, Any]) -> None:
         raise ValueError(f"off_protocol must hold lines of text, not {brief(report['off_protocol'])}")
     if true_or_false("on_protocol", report["on_protocol"]) == bool(report["off_protocol"]):
         raise ValueError(f"on_protocol is {report['on_protocol']}, and off_protocol is {brief(report['off_protocol'])}")
+    str(Report(**report))  # which fails unless the rest has the form that `train` prints
 
 
 def _is_required(field: dataclasses.Field) -> bool:
