@@ -1,14 +1,18 @@
-"""Numba's compiler, arranged so that each kernel goes through LLVM once. That halves the time to compile a game.
+"""Numba's compiler, arranged so that each kernel goes through LLVM once. That halves the time that compiling takes.
 
 Left alone, Numba optimises each rule and makes machine code of it, and then does both again in every caller on the way
 up to the kernel. Here a rule stops at a draft of unoptimised instructions, and a kernel gathers the drafts it calls.
 """
 
+import functools
+import gc
+from types import CodeType, SimpleNamespace
 from typing import Any
 
 from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, DefaultPassBuilder, Flags
+from numba.core.targetconfig import ConfigStack
 
 
 class _Library(JITCodeLibrary):
@@ -66,20 +70,42 @@ class _Kernel(_Library):
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
         tuning.loop_vectorization = tuning.loop_interleaving = tuning.slp_vectorization = False  # `lanes` does that
         passes = llvm.create_pass_builder(self._codegen._tm, tuning)
-        passes.getModulePassManager().run(self.gather(self._final_module), passes)
+        module, tidying = self.gather(self._final_module), llvm.create_new_module_pass_manager()
+        tidying.add_sroa_pass()  # before each rule is copied into its callers, so that it is done once
+        tidying.add_simplify_cfg_pass()
+        tidying.run(module, passes)
+        passes.getModulePassManager().run(module, passes)
         self._finalize_final_module()
         for library in self.callees():
             if isinstance(library, _Draft):
                 self._codegen.set_env(*library.environment)  # which `print` needs, in a rule that is being debugged
 
 
+# Numba compiles a callee again for each caller whose options differ, so all of ours show it the same ones.
+_CALLERS_FLAGS = Flags()
+_CALLERS_FLAGS.nrt, _CALLERS_FLAGS.error_model, _CALLERS_FLAGS.forceinline = False, "numpy", True
+_FOR_INNER_FUNCTIONS = ("InlineClosureLikes", "MakeFunctionToJitFunction", "NopythonRewrites")
+
+
+@functools.cache
+def _passes(has_inner_functions: bool) -> Any:
+    """Numba's usual passes, set up only once, less the slow ones that most rules give nothing to do."""
+    passes = DefaultPassBuilder.define_nopython_pipeline(SimpleNamespace(func_ir=None, flags=_CALLERS_FLAGS))
+    if not has_inner_functions:
+        passes.passes = [each for each in passes.passes if each[0].__name__ not in _FOR_INNER_FUNCTIONS]
+    return passes
+
+
 class _Pipeline(Compiler):
     library: type[_Library]
 
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+    def _compile_core(self) -> Any:
+        state, function = self.state, self.state.func_id.func
+        state.library = self.library(state.targetctx.codegen(), function.__qualname__)
+        state.library.enable_object_caching()
+        with ConfigStack().enter(_CALLERS_FLAGS):
+            _passes(any(isinstance(each, CodeType) for each in function.__code__.co_consts)).run(state)
+        return state.cr
 
 
 class RulePipeline(_Pipeline):
@@ -88,3 +114,13 @@ class RulePipeline(_Pipeline):
 
 class KernelPipeline(_Pipeline):
     library = _Kernel
+
+    def _compile_core(self) -> Any:
+        """Compiling makes millions of objects, and searching them for garbage as it goes would add a twentieth."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super()._compile_core()
+        finally:
+            if was_collecting:
+                gc.enable()

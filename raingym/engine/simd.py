@@ -91,11 +91,13 @@ class Emitter:
 
     def address(self, array: Any, kind: Any, start: Any, vector: ir.VectorType) -> Any:
         """A pointer to `vector.count` items of a one-dimensional array."""
-        view = self.context.make_array(kind)(self.context, self.builder, array)
+        model = self.context.data_model_manager[kind]
         if self.context.enable_boundscheck:
             for index in (start, self.builder.add(start, _I64(vector.count - 1))):
-                cgutils.do_boundscheck(self.context, self.builder, index, view.nitems)
-        return self.builder.bitcast(self.builder.gep(view.data, [start]), vector.as_pointer())
+                cgutils.do_boundscheck(self.context, self.builder, index, model.get(self.builder, array, "nitems"))
+        return self.builder.bitcast(
+            self.builder.gep(model.get(self.builder, array, "data"), [start]), vector.as_pointer()
+        )
 
 
 def compiled_as(operation: Operation, *patterns: tuple[Any, ...]) -> Callable[[Function], Function]:

@@ -1,5 +1,7 @@
 """Rules that are only drafts still do all that Numba's own functions can."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -30,3 +32,19 @@ def test_a_rule_can_print_and_raise(capsys):
     assert capsys.readouterr().out == "it is 2\n" * 2
     with pytest.raises(IndexError, match="too large"):
         kernel(np.array([4], np.int64))
+
+
+@rule
+def with_inner_function(numbers):
+    def doubled(index):
+        return 2 * numbers[index]
+
+    return doubled(0) + doubled(1)
+
+
+def test_a_rule_can_have_an_inner_function_and_the_collector_is_left_on():
+    kernel = compiler.dispatcher(
+        lambda numbers: with_inner_function(numbers), (compiler.array(np.int64),), cached=False
+    )
+    assert kernel(np.array([2, 3], np.int64)) == 10
+    assert gc.isenabled()
