@@ -76,6 +76,8 @@ class Batch:
                 *(self.step_cap, self._lines, self._controls),
             )
             self._step = self._kernel(kernels.step)
+        if self.workers.threads == 1:  # in a small batch, every call that Python need not make counts
+            return self._step(*self._step_arguments, *actions, *results, 0, self.size)
         return self.workers.run(self._step, self.size, self._step_arguments + actions + results)
 
     def frames(self, slot: int, actions: Actions) -> Iterator[np.ndarray]:

@@ -80,7 +80,8 @@ class Core:
         view = {name: values.pop(name) for name in observer.KEYWORDS if name in values}
         self._check_names(values, FIXED_KEYWORDS)
         self._observer = seen = observer.Observer(self.game, **view)
-        vars(self).update({name: getattr(seen, name) for name in observer.KEYWORDS})
+        for name in observer.KEYWORDS:
+            setattr(self, name, getattr(seen, name))
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise ValueError(unknown("render_mode", render_mode, RENDER_MODES))
         self.render_mode, self.continuous = render_mode, true_or_false("continuous", continuous)
@@ -134,10 +135,8 @@ class Core:
         if self.closed:
             self.require_open("step")
         batch = self.batch
-        checked, results = (
-            self.actions(actions, (batch.size,)),
-            self._results or batch.results(self.obs_type == "vector"),
-        )
+        checked = self.actions(actions, (batch.size,))
+        results = self._results or batch.results(self.obs_type == "vector")
         if self._reuses:
             self._results = results
         if self.render_mode == "human":

@@ -25,9 +25,9 @@ def _draw_bars(part: SubFigure, bars: list[Any]) -> None:
     names, rates, colours = zip(*sorted(bars, key=lambda bar: bar[1]), strict=True)
     panel = part.subplots()
     panel.bar_label(
-        panel.barh(names, rates, color=colours, log=True), fmt=lambda rate: f"{rate / 1e6:.3g} M", padding=3
+        panel.barh(names, rates, color=colours, log=True), fmt=lambda rate: f"{float(f'{rate:.3g}'):,.0f}", padding=3
     )
-    panel.margins(x=0.08)
+    panel.margins(x=0.12)
     panel.set(title="Different games, one frame a step", xlabel="frames a second")
 
 
@@ -43,7 +43,7 @@ def _draw_grid(part: SubFigure, grid: list[Any]) -> None:
         panel.margins(x=0.08)
         panel.grid(alpha=0.3)
     panels[0].set_ylabel("steps a second")
-    panels[-1].legend(fontsize=8, loc="upper right")
+    panels[-1].legend(fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def _bars(results: dict[str, Any]) -> list[tuple[str, float, str]]:
