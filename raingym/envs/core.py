@@ -329,7 +329,7 @@ class Core:
 
     def _checked_size(self, size: int) -> int:
         size = whole_number("num_envs", size, 1, MAX_SLOTS)
-        each = self.game.rules.dtype.itemsize + self._observer.bytes_a_slot()
+        each = self.game.rules.dtype.itemsize + self._observer.bytes_a_slot(self.game)
         if size * each > MAX_BATCH_BYTES:
             raise ValueError(
                 f"num_envs={size:,} would need {size * each / 2**30:,.1f} GiB for its games and their observations, "

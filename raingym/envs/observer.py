@@ -73,9 +73,10 @@ class Observer:
                 self._painter.paint(tables, palettes.choices(batch.games["episode_seed"][indices[part]]), out[part])
         return 0
 
-    def bytes_a_slot(self) -> int:
-        """Of one step's observation, and of the stack that is kept."""
-        return self.space.low.nbytes * (1 if self.frame_stack == 1 else 2)
+    def bytes_a_slot(self, game: Game) -> int:
+        """Of one step's observation, of the table that it is made from, and of the stack that is kept."""
+        table = game.rows * scene.LOWS.nbytes if self.obs_type in ("pixels", "tokens") else 0
+        return table + self.space.low.nbytes * (1 if self.frame_stack == 1 else 2)
 
     def _describe(self, game: Game) -> tuple[spaces.Box, tuple[str, ...]]:
         if self.obs_type == "vector":
