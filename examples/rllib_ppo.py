@@ -1,4 +1,4 @@
-"""RLlib's PPO on the native batch. RLlib pins gymnasium 1.2.2, so it needs an environment of its own:
+"""RLlib's PPO on the vector env. RLlib pins gymnasium 1.2.2, so it needs an environment of its own:
 
 python -m venv .venv-rllib && .venv-rllib/bin/pip install . "ray[rllib]" torch
 RAY_USAGE_STATS_ENABLED=0 .venv-rllib/bin/python examples/rllib_ppo.py

@@ -1,4 +1,4 @@
-"""Tianshou's PPO on the native batch.
+"""Tianshou's PPO on the vector env.
 
     pip install tianshou
     python examples/tianshou_ppo.py --steps 200000
@@ -26,7 +26,7 @@ SLOTS, HORIZON = 256, 32
 
 
 class TianshouBatch:
-    """The native batch as Tianshou's `Collector` wants it, for `collect(n_step=...)`."""
+    """The vector env as Tianshou's `Collector` wants it, for `collect(n_step=...)`."""
 
     is_async = False
 

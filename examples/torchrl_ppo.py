@@ -1,4 +1,4 @@
-"""TorchRL's PPO on the native batch.
+"""TorchRL's PPO on the vector env.
 
     pip install torchrl
     python examples/torchrl_ppo.py --steps 200000
