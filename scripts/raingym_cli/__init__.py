@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. A failure is one line and a non-zero status; RAINGYM_DEBUG=1 shows the traceback."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    shell.prepare_output()
+    shell.escape_what_cannot_be_printed()
     try:
         with shell.sigterm_as_ctrl_c(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"raingym: {message}", file=sys.stderr)

@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -32,9 +31,8 @@ def with_home_expanded(command: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-def prepare_output() -> None:
-    """A warning is one line. A name outside the output's encoding, as in a pipe on Windows, is escaped."""
-    warnings.formatwarning = lambda message, *_, **__: f"raingym: {message}\n"
+def escape_what_cannot_be_printed() -> None:
+    """A name outside the output's encoding, which for a pipe on Windows is narrow, must not end the command."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
