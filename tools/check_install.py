@@ -17,14 +17,25 @@ ROOT = Path(__file__).resolve().parent.parent
 USE_THE_LIBRARY = """
 import importlib.resources, importlib.util, sys, gymnasium as gym, raingym, raingym_agents
 
+KEYWORDS = (
+    {"obs_type": "tokens", "max_tokens": 8, "frame_stack": 2, "randomize": {"frameskip": (2, 6)}},
+    {"obs_type": "pixels", "palette": "held_out", "channels_first": True, "frame_stack": 4, "copy": False},
+)
+
 assert raingym.__file__.startswith(sys.prefix) and importlib.util.find_spec("torch") is None
 assert importlib.resources.files("raingym").joinpath("py.typed").is_file()
 for env_id in raingym.IDS:
-    for name in ("expert", "ppo"):
+    for name in raingym_agents.names(env_id):
         agent = raingym_agents.make(name, env_id)
         env = gym.make(env_id, obs_type=agent.obs_type, continuous=agent.continuous, render_mode="rgb_array")
         env.step(agent.predict(env.reset(seed=0)[0])[0])
         assert env.render().any()
+    for keywords in KEYWORDS:
+        envs = gym.make_vec(env_id, 2, **keywords)
+        envs.reset(seed=0)
+        assert envs.step(envs.action_space.sample())[0] in envs.observation_space
+for env_id in ("Raindrop-v0", "Flood-v0"):  # each split has reference scores of its own, in a file
+    assert raingym.evaluate(raingym_agents.make("greedy", env_id), env_id, split="held_out").normalized is not None
 """
 
 # Opens the arcade, presses Enter to start a game, and closes the window once it has drawn enough frames.
@@ -68,7 +79,7 @@ def check(requirement: object, folder: Path) -> None:
         print(f"{folder.name}: {agent} scores {json.loads(run(*command, cwd=folder, **variables))['mean_return']}")
     if "drawn" not in run(programs / "python", "-c", PLAY_THE_ARCADE, cwd=folder, **variables):
         sys.exit("The arcade closed by itself")
-    print(f"{folder.name}: every id, both agents and the arcade work", flush=True)
+    print(f"{folder.name}: every id, agent and kind of observation, and the arcade, work", flush=True)
 
 
 if __name__ == "__main__":

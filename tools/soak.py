@@ -2,9 +2,11 @@
 
     python tools/soak.py [MILLIONS_OF_FRAMES]
 
-Each slot draws its settings from the ends of their ranges. An index out of bounds, or an object with no room in its
-state or in the entity table, raises IndexError in compiled code. After every step, observations must lie in their
-space, which rules out NaN. Every few steps, each field of every state must lie in its declared range.
+Each slot takes its settings from the ends of their ranges, and some draw them anew for each episode, with `randomize`
+or `split`. Each round has its own kind of observation, palette, frame stack and so on. An index out of bounds, or an
+object with no room in its state or in the entity table, raises IndexError in compiled code. After every step,
+observations must lie in their space, which rules out NaN. Every few steps, each field of every state, the drawn
+settings included, must lie in its declared range.
 """
 
 import os
@@ -15,6 +17,7 @@ import collections
 import itertools
 import sys
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -23,12 +26,30 @@ import numpy as np
 import raingym
 import raingym_agents
 from raingym import games
+from raingym.envs.observer import OBS_TYPES
 
 SLOTS = 64
 STEPS_A_ROUND = 400
 STEPS_A_STATE_CHECK = 4
 STYLES = ("random", "constant", "wall-hugging", "expert")  # the expert gets as far as the late levels
-OBS_TYPES = ("vector", "entities", "pixels")
+VIEWS = {  # each round takes one value of each
+    "pixel_size": (16, 37, 84),
+    "grayscale": (False, True),
+    "channels_first": (False, True),
+    "palette": ("default", "train", "held_out"),
+    "max_tokens": (None, 1, 5, 200),
+    "frame_stack": (1, 1, 3),
+    "copy": (True, False),
+    "autoreset_mode": ("NextStep", "SameStep"),
+}
+
+
+def pick(options: Sequence[Any], rng: np.random.Generator) -> Any:
+    return options[rng.integers(len(options))]
+
+
+def ends_of(setting: Any) -> list[Any]:
+    return [setting.decode(setting.dtype.type(end)) for end in (setting.low, setting.high)]
 
 
 def extreme_settings(env_id: str, rng: np.random.Generator) -> dict[str, Any]:
@@ -36,13 +57,25 @@ def extreme_settings(env_id: str, rng: np.random.Generator) -> dict[str, Any]:
     offered, share = games.load(env_id).settings, rng.choice([0.2, 0.6, 1])
     chosen = {}
     for name, setting in offered.items():
-        ends = [setting.decode(setting.dtype.type(end)) for end in (setting.low, setting.high)]
-        ends += [None] * bool(setting.none_means)
-        chosen[name] = ends[rng.integers(len(ends))] if rng.random() < share else setting.default
+        ends = ends_of(setting) + [None] * bool(setting.none_means)
+        chosen[name] = pick(ends, rng) if rng.random() < share else setting.default
     for name, setting in offered.items():
         if setting.at_most:
             chosen[name] = min(chosen[name], chosen[setting.at_most])
     return chosen
+
+
+def with_draws(env_id: str, chosen: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+    """The same settings, but perhaps with a split, and with some of them drawn from their whole range."""
+    game, share = games.load(env_id), rng.choice([0, 0.3, 1])
+    split = pick([None, None, "train", "held_out"], rng) if game.splits else None
+    ordered = {each for name, setting in game.settings.items() if setting.at_most for each in (name, setting.at_most)}
+    if split:  # of two settings that must stay in order, a split may draw one and count on the other's default
+        chosen = {name: value for name, value in chosen.items() if name not in {*game.splits, *ordered}}
+    numbers = [name for name in chosen if name not in ordered and game.settings[name].dtype.kind != "b"]
+    randomize = {name: ends_of(game.settings[name]) for name in numbers if rng.random() < share}
+    fixed = {name: value for name, value in chosen.items() if name not in randomize}
+    return {**fixed, "randomize": randomize, "split": split}
 
 
 def player(style: str, env_id: str, envs: Any, rng: np.random.Generator) -> Any:
@@ -76,11 +109,10 @@ def player(style: str, env_id: str, envs: Any, rng: np.random.Generator) -> Any:
 def play_round(env_id: str, style: str, obs_type: str, continuous: bool, rng: np.random.Generator) -> tuple[int, int]:
     """Return the frames played and the episodes ended."""
     slots = SLOTS // 8 if style == "expert" else SLOTS
-    size = int(rng.choice([16, 37, 84]))
-    keywords = {"obs_type": obs_type, "continuous": continuous, "pixel_size": size, "grayscale": size == 37}
-    envs: Any = gym.make_vec(env_id, slots, **keywords)
+    view = {} if style == "expert" else {name: pick(options, rng) for name, options in VIEWS.items()}
+    envs: Any = gym.make_vec(env_id, slots, obs_type=obs_type, continuous=continuous, **view)
     for slot in range(slots):
-        envs.configure(slot, **extreme_settings(env_id, rng))
+        envs.configure(slot, **with_draws(env_id, extreme_settings(env_id, rng), rng))
     act, clocks = player(style, env_id, envs, rng), envs.core.batch.games["frame"]
     observations = envs.reset(seed=int(rng.integers(2**32)))[0]
     frames = episodes = 0
@@ -92,8 +124,8 @@ def play_round(env_id: str, style: str, obs_type: str, continuous: bool, rng: np
         space = envs.single_observation_space
         if not (inside := (observations >= space.low) & (observations <= space.high)).all():
             slot, *place = np.argwhere(~inside)[0]
-            name, value = envs.observation_names[place[-1]], observations[(slot, *place)]
-            raise SystemExit(f"{env_id}: {name} is {value}, with {envs.core.settings(slot)}")
+            name, value = envs.observation_names[place[envs.core.observer.named_axis]], observations[(slot, *place)]
+            raise SystemExit(f"{env_id}: {name} is {value}, with {view} and {envs.episode_settings([slot])}")
         if not np.isfinite(rewards).all():
             raise SystemExit(f"{env_id}: a reward is not finite")
         if step % STEPS_A_STATE_CHECK == 0:
