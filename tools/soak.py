@@ -89,7 +89,7 @@ def player(style: str, env_id: str, envs: Any, rng: np.random.Generator) -> Any:
 
         def play(observations: np.ndarray) -> np.ndarray:
             nonlocal state
-            actions, state = agent.predict(observations, state)
+            actions, state = agent.predict(observations, state, episode_start=envs.core.batch.games["frame"] == 0)
             return actions
 
         return play
