@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from raingym.benchmark.models import RUN_MODEL, load_policy
+from raingym.envs.core import Core
 from raingym.files import as_path, write_atomically
 from raingym_agents.base import Agent
 from raingym_agents.network import FORMAT, Network
@@ -39,13 +40,24 @@ def export(run: Path, folder: Path = POLICIES) -> Path:
     from raingym_agents.training.export import network_of
 
     result = records.read_result(run)
-    if result is None or result["algo"] != "ppo" or result["recipe"]["env"] or result["recipe"]["frame_stack"] > 1:
-        raise ValueError(f"{run} is not a finished ppo run at the default settings")
+    if result is None or result["algo"] not in ("ppo", "ppo-masked"):
+        raise ValueError(f"{run} is not a finished run of ppo or ppo-masked")
+    if result["recipe"]["env"] or result["recipe"]["frame_stack"] > 1:
+        raise ValueError(f"{run} is not a run at the default settings")
     about = {key: result[key] for key in ("id", "algo", "seed", "steps", "recipe", "versions")}
     about["mean_return"] = result["report"]["mean_return"]
     path = folder / f"{result['id']}.policy"
-    write_atomically(path, network_of(load_policy(run / RUN_MODEL)).to_bytes(about))
+    gates = _gates(result["id"]) if result["algo"] == "ppo-masked" else ()
+    write_atomically(path, network_of(load_policy(run / RUN_MODEL), gates).to_bytes(about))
     return path
+
+
+def _gates(env_id: str) -> tuple[int | None, ...]:
+    """An agent sees no masks, but the vector observation has `can_buy_size` for `buy_size`, and so on."""
+    core = Core(env_id, 1)
+    columns = {name: column for column, name in enumerate(core.observation_names)}
+    gates = tuple(columns.get(f"can_{action}") for action in core.action_names)
+    return gates if set(gates) != {None} else ()
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from raingym_cli.options import Assignments, parse_assignments
-from raingym_cli.train_options import Params, RecipeFile, Steps, recipe_values, warn
+from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_values, warn
 
 INTERRUPTED = 130
 
@@ -23,6 +23,7 @@ def command(
     ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Training runs for each id and algorithm.")] = 5,
     first_seed: Annotated[int, typer.Option(metavar="SEED", help="The runs' seeds count up from this.")] = 0,
+    budget: Budget = None,
     steps: Steps = None,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="A rerun skips its finished runs.")] = Path("sweeps/main"),
     workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. By default, one a core.")] = None,
@@ -30,6 +31,12 @@ def command(
     recipe: RecipeFile = None,
     params: Params = None,
     assignments: Assignments = None,
+    others: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--also", metavar="KEY=VALUE", help="Score each run with this too, such as split=held_out. May be repeated."
+        ),
+    ] = None,
     source: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="Run nothing: redraw the report of a results.json.")
     ] = None,
@@ -39,7 +46,7 @@ def command(
     from raingym.benchmark.models import require_training
     from raingym.checks import whole_number
     from raingym.files import writable_folder
-    from raingym_agents.sweeps import cluster, local, report, sweep
+    from raingym_agents.sweeps import cluster, local, report, sweep, transfer
     from raingym_agents.training import advice, algos, records
 
     require_training("raingym benchmark", (*records.NEEDED, "matplotlib"))
@@ -54,22 +61,28 @@ def command(
     workers = whole_number("--workers", cores if workers is None else workers, 1, 1024)
     wanted, left_out = sweep.plans(
         _names(ids) or IDS,
-        _names(names) or (*algos.SCRIPTED, "ppo"),
+        _names(names),
         range(first_seed, first_seed + whole_number("--seeds", seeds, 1, sweep.MAX_RUNS)),
         recipe,
         recipe_values(steps, params),
         parse_assignments(assignments),
+        algos.QUICK if budget is None else budget,
     )
+    changes = [parse_assignments([each]) for each in others or ()]
+    transfer.check(wanted, changes)
     for reason in left_out:
         print(f"Left out: {reason}")
     for warning in dict.fromkeys(map(advice.before_training, wanted)):
         warn(warning)
     records.require_libraries(wanted)
-    todo = sweep.unfinished(wanted, out)
+    jobs = sweep.jobs(wanted, out)
+    todo = [job for job in jobs if records.read_result(job.folder) is None]
     writable_folder(out)
     print(f"Runs in {out}: {len(wanted) - len(todo)} finished, {len(todo)} to do", flush=True)
     try:
         failed = _follow(cluster.run(todo, ray) if ray else local.run(todo, workers), len(todo)) if todo else 0
+        for job in jobs:
+            transfer.score(job, changes)
     except KeyboardInterrupt:
         print("Stopped. The same command carries on.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None

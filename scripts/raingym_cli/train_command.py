@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from raingym_cli.options import Assignments, parse_assignments
-from raingym_cli.train_options import Params, RecipeFile, Steps, recipe_values, warn
+from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_values, warn
 
 INTERRUPTED = 130
 
@@ -21,6 +21,7 @@ def command(
             help="ppo (the default), dqn, sac, ppo-masked or ppo-lstm. Add -tokens or -pixels to learn from those."
         ),
     ] = None,
+    budget: Budget = None,
     steps: Steps = None,
     seed: Annotated[int | None, typer.Option(help="Of the network and the episodes. 0 by default.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="By default, a new one under runs/.")] = None,
@@ -36,10 +37,11 @@ def command(
 
     from raingym.benchmark.models import require_training
     from raingym.files import as_path
-    from raingym_agents.training import advice, recipes, records
+    from raingym_agents.training import advice, algos, recipes, records
 
+    chosen = algos.QUICK if budget is None else algos.budget_named(budget)
     if show_recipes:
-        print(recipes.SHIPPED.read_text("utf-8"), end="")
+        print(recipes.SHIPPED[chosen].read_text("utf-8"), end="")
         return
     if run and not resume:
         raise ValueError(f"Unexpected argument {str(run)!r}. To choose the run's folder, use --out")
@@ -49,12 +51,13 @@ def command(
     if resume and env_id and not folder and not _is_id(env_id):
         folder, env_id = as_path(env_id), None
     if resume:
-        folder = folder or records.latest_run(env_id, algo, seed)
-        plan = recipes.resumed(records.read_plan(folder), env_id, algo, seed, recipe, values, settings)
+        folder = folder or records.latest_run(env_id, algo, seed, budget)
+        plan = recipes.resumed(records.read_plan(folder), env_id, algo, seed, recipe, values, settings, budget)
     elif env_id is None:
         raise ValueError("Give an id to train on, such as: raingym train Raindrop-v0")
     else:
-        plan = recipes.plan(env_id, algo or "ppo", seed or 0, recipe, values, settings)
+        algo = algo or recipes.usual_algo(env_id, chosen)
+        plan = recipes.plan(env_id, algo, seed or 0, recipe, values, settings, chosen)
     warn(advice.before_training(plan))
     if dry_run:
         print(json.dumps(plan.recipe, indent=2, sort_keys=True))
@@ -78,7 +81,7 @@ def _train(folder: Path, plan: Any) -> None:
     from raingym.checks import quoted
     from raingym_agents.training import advice
 
-    print(f"Training {plan.algo} on {plan.id}, seed {plan.seed}, in {folder}", flush=True)
+    print(f"Training {plan.agent} on {plan.id}, seed {plan.seed}, in {folder}", flush=True)
     console, steps = Console(stderr=True), plan.recipe["steps"]
     shown: list[Any] = []
     try:

@@ -11,6 +11,9 @@ from raingym_cli.options import parse_assignments
 
 Steps = Annotated[str | None, typer.Option(metavar="N", help="Env steps to train for, such as 2e6 or 500k.")]
 RecipeFile = Annotated[Path | None, typer.Option("--recipe", metavar="FILE", help="A TOML file over our recipes.")]
+Budget = Annotated[
+    str | None, typer.Option(metavar="quick|long", help="Our recipes for seconds (the default), or those for minutes.")
+]
 Params = Annotated[
     list[str] | None,
     typer.Option("--param", metavar="KEY=VALUE", help="A recipe key, such as gamma=0.99. May be repeated."),

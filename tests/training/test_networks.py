@@ -53,10 +53,11 @@ def test_masked_ppo_has_the_grid_policy_on_boomshine():
     torch.testing.assert_close(masked.action_net.state_dict(), plain.action_net.state_dict())
 
 
-def test_the_quick_lstm_gives_what_sb3_contribs_gives():
+def test_the_quick_lstm_gives_what_sb3_contribs_gives_with_the_observation_beside_it():
     torch.manual_seed(0)
     lstm, features, states = torch.nn.LSTM(3, 4), torch.randn(15, 3), tuple(torch.randn(2, 1, 3, 4))
     for starts in ([0, 10], [5, 7], []):  # in three sequences of five
         arguments = features, states, torch.isin(torch.arange(15), torch.tensor(starts)).float(), lstm
-        outputs = (policy._process_sequence(*arguments) for policy in (QuickLstmPolicy, RecurrentActorCriticPolicy))
-        torch.testing.assert_close(*outputs)
+        recalled, following = RecurrentActorCriticPolicy._process_sequence(*arguments)
+        due = torch.cat([recalled, features], dim=1), following
+        torch.testing.assert_close(QuickLstmPolicy._process_sequence(*arguments), due)

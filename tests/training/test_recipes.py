@@ -39,7 +39,7 @@ def test_a_file_overrides_only_what_it_names_and_the_command_line_overrides_that
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "ppo-pixels"])
 def test_an_unchanged_copy_of_our_file_changes_nothing(env_id, algo):
-    assert recipes.plan(env_id, algo, file=recipes.SHIPPED) == recipes.plan(env_id, algo)
+    assert recipes.plan(env_id, algo, file=recipes.SHIPPED["quick"]) == recipes.plan(env_id, algo)
 
 
 @pytest.mark.parametrize("view", algos.VIEWS)

@@ -1,5 +1,6 @@
 """The shipped policies. models/ID.pth is each one's source: `unzip -p RUN/model.zip policy.pth`."""
 
+import dataclasses
 import subprocess
 import sys
 from pathlib import Path
@@ -88,3 +89,12 @@ def test_a_policy_file_of_format_version_1_still_opens():
     assert network(np.array([[1.0, 0.25], [1.0, 0.75], [0.0, 1.0]])).tolist() == [0, 1, 1]
     with pytest.raises(raingym.FormatError, match="cut short"):
         Network.from_bytes(data[:-40])
+
+
+def test_a_policy_file_of_format_version_2_opens_with_its_gates():
+    network, about = Network.from_bytes((SAMPLES / "policy-v2.policy").read_bytes())
+    assert about == {"note": "action 2 scores x0, and is open while x1 is 1"}
+    assert network(np.array([[0.0, 1], [0, 0], [-1, 1]])).tolist() == [2, 1, 1]
+    for gates in ((None, 1), (None, None, 2), (0, 0, 1), (None, None, "1"), (None, None, 1.0), (None, None, [1])):
+        with pytest.raises(raingym.FormatError, match="do not fit its header"):
+            Network.from_bytes(dataclasses.replace(network, gates=gates).to_bytes({}))

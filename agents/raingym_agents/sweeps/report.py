@@ -6,6 +6,7 @@ import html
 import io
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ RUN_COLUMNS = ("id", "algo", "seed", "steps", "cpu_seconds", "wall_seconds")
 REPORT_COLUMNS = ("mean_return", "normalized", "success_rate", "on_protocol")
 OFF_PROTOCOL = " \\*"
 
-Groups = dict[tuple[str, str], list[Result]]  # the table's rows, by id and agent: "ppo", or "ppo (2)"
+Groups = dict[tuple[str, str], list[Result]]  # the table's rows, by id and agent: "ppo", "ppo-long" or "ppo (2)"
 
 
 def write(runs: list[Result], out: Path) -> str:
@@ -55,16 +56,20 @@ def grouped(runs: list[Result]) -> Groups:
     """Only runs with one recipe share a row. Any other recipe for that id and algorithm has a numbered row."""
     rows: dict[tuple[str, str], dict[str, list[Result]]] = {}
     for run in sorted(_distinct(runs), key=_place_in_table):
-        rows.setdefault((run["id"], run["algo"]), {}).setdefault(_recipe(run), []).append(run)
+        rows.setdefault((run["id"], plan_of(run).agent), {}).setdefault(_recipe(run), []).append(run)
     return {
-        (env_id, algo + f" ({number})" * (number > 1)): alike
-        for (env_id, algo), by_recipe in rows.items()
+        (env_id, agent + f" ({number})" * (number > 1)): alike
+        for (env_id, agent), by_recipe in rows.items()
         for number, alike in enumerate(by_recipe.values(), 1)
     }
 
 
-def _place_in_table(run: Result) -> tuple[int, int, int]:
-    return games.ids().index(run["id"]), algos.ALL.index(run["algo"]), run["seed"]
+def _place_in_table(run: Result) -> tuple[int, ...]:
+    return games.ids().index(run["id"]), *_place_of_agent(run), run["seed"]
+
+
+def _place_of_agent(run: Result) -> tuple[int, int]:
+    return algos.ALL.index(run["algo"]), algos.BUDGETS.index(plan_of(run).budget)
 
 
 def _distinct(runs: list[Result]) -> list[Result]:
@@ -80,8 +85,8 @@ def _recipe(run: Result) -> str:
 
 
 def learners(groups: Groups) -> list[str]:
-    order = {agent: algos.ALL.index(runs[0]["algo"]) for (_, agent), runs in groups.items()}
-    return sorted((agent for agent in order if order[agent] >= len(algos.SCRIPTED)), key=order.__getitem__)
+    firsts = {agent: runs[0] for (_, agent), runs in groups.items() if runs[0]["algo"] not in algos.SCRIPTED}
+    return sorted(firsts, key=lambda agent: _place_of_agent(firsts[agent]))
 
 
 def normalized_scores(groups: Groups, agent: str) -> list[np.ndarray]:
@@ -93,17 +98,20 @@ def normalized_scores(groups: Groups, agent: str) -> list[np.ndarray]:
 def table(groups: Groups) -> str:
     """Markdown: a row for each id and agent, then one for each learner across its ids, then what to beware of."""
     header = ("id", "agent", "runs", "score", "normalised", "steps", "CPU s", "wall s")
-    text = _markdown(header, [_row(env_id, agent, runs) for (env_id, agent), runs in groups.items()])
+    text = markdown(header, [_row(env_id, agent, runs) for (env_id, agent), runs in groups.items()])
     overall = []
     for agent in learners(groups):
-        if scores := normalized_scores(groups, agent):
+        if by_id := normalized_scores(groups, agent):
             runs = [run for (_, each), row in groups.items() if each == agent for run in row]
             mark = _mark([run for run in runs if run["report"]["normalized"] is not None])
-            overall.append((agent + mark, len(scores), sum(map(len, scores)), _cell(*interquartile_mean(scores), 2)))
+            overall.append((agent + mark, len(by_id), sum(map(len, by_id)), _cell(*interquartile_mean(by_id), 2)))
     if overall:
-        text += "\n" + _markdown(("agent", "ids", "runs", "normalised interquartile mean"), overall)
+        text += "\n" + markdown(("agent", "ids", "runs", "normalised interquartile mean"), overall)
+    if others := [each for (env_id, agent), runs in groups.items() for each in _other_rows(env_id, agent, runs)]:
+        text += "\n" + markdown(("id", "agent", "also scored with", *header[2:5]), others)
     text += "\nBrackets hold 95% intervals: over training runs, or over episodes where there is one run.\n"
-    if reasons := {reason for runs in groups.values() for run in runs for reason in run["report"]["off_protocol"]}:
+    reports = (each for runs in groups.values() for run in runs for each in (run["report"], *_others(run).values()))
+    if reasons := {reason for each in reports for reason in each["off_protocol"]}:
         text += f"\n\\* Off-protocol: {_as_text('; '.join(sorted(reasons)))}.\n"
     if notes := [note for row in groups for note in _notes(groups, *row)]:
         text += "\n" + "".join(f"- {_as_text(note)}.\n" for note in notes)
@@ -113,8 +121,8 @@ def table(groups: Groups) -> str:
 def _notes(groups: Groups, env_id: str, agent: str) -> list[str]:
     runs, notes = groups[env_id, agent], []
     plan = plan_of(runs[0])
-    if agent != plan.algo:
-        first = dataclasses.replace(plan_of(groups[env_id, plan.algo][0]), seed=plan.seed)
+    if agent != plan.agent:
+        first = dataclasses.replace(plan_of(groups[env_id, plan.agent][0]), seed=plan.seed)
         notes.append(f"its recipe has {'; '.join(plan.differences(first))}")
     notes += advice.on_scoring(plan)
     if stuck := sum(map(advice.stayed_random, runs)):
@@ -123,10 +131,24 @@ def _notes(groups: Groups, env_id: str, agent: str) -> list[str]:
 
 
 def _row(env_id: str, agent: str, runs: list[Result]) -> tuple[Any, ...]:
-    scores = _mean(runs, "mean_return", "return_interval", 1), _mean(runs, "normalized", "normalized_interval", 2)
     trained = runs[0]["algo"] not in algos.SCRIPTED
     costs = (f"{np.mean([run[key] for run in runs]):,.0f}" * trained for key in RUN_COLUMNS[3:])
-    return _as_text(env_id), agent + _mark(runs), len(runs), *scores, *costs
+    return _as_text(env_id), agent + _mark(runs), len(runs), *scores(runs), *costs
+
+
+def _other_rows(env_id: str, agent: str, runs: list[Result]) -> Iterator[tuple[Any, ...]]:
+    for name in dict.fromkeys(name for run in runs for name in _others(run)):
+        scored = [{"report": _others(run)[name]} for run in runs if name in _others(run)]
+        yield _as_text(env_id), agent + _mark(scored), _as_text(name), len(scored), *scores(scored)
+
+
+def _others(run: Result) -> dict[str, Any]:
+    return run.get("also", {})
+
+
+def scores(runs: list[Result]) -> tuple[str, str]:
+    """The runs' mean score and their mean normalised score, each with its interval."""
+    return _mean(runs, "mean_return", "return_interval", 1), _mean(runs, "normalized", "normalized_interval", 2)
 
 
 def _mean(runs: list[Result], key: str, own_interval: str, digits: int) -> str:
@@ -152,7 +174,7 @@ def _cell(value: float, interval: Interval | None, digits: int) -> str:
     return f"{value:z.{digits}f}" + (f" [{interval[0]:z.{digits}f}, {interval[1]:z.{digits}f}]" if interval else "")
 
 
-def _markdown(header: tuple[str, ...], rows: list[tuple[Any, ...]]) -> str:
+def markdown(header: tuple[str, ...], rows: list[tuple[Any, ...]]) -> str:
     cells = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])

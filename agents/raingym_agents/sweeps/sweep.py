@@ -1,7 +1,6 @@
 """A sweep: which runs it holds, which of them are left to do, and the doing of one."""
 
 import dataclasses
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,19 +34,28 @@ def plans(
     file: Path | None = None,
     params: dict[str, Any] | None = None,
     settings: dict[str, Any] | None = None,
+    budget: str = algos.QUICK,
 ) -> tuple[list[Plan], list[str]]:
-    """Every run, first seeds first so that a sweep cut short covers all ids; and why any pair was left out."""
-    names = [name.lower() for name in names]
+    """Every run, first seeds first so that a sweep cut short covers all ids; and why any pair was left out.
+
+    With no `names`, it has the scripted agents and each id's usual learner.
+    """
+    names, budget = [name.lower() for name in names], algos.budget_named(budget)
     if strange := [name for name in names if name not in algos.ALL]:
         raise ValueError(unknown("algorithm", strange[0], algos.ALL))
-    if (count := len(ids) * sum(1 if name in algos.SCRIPTED else len(seeds) for name in names)) > MAX_RUNS:
+    pairs = [
+        (games.load(each).id, algo)
+        for each in ids
+        for algo in names or (*algos.SCRIPTED, recipes.usual_algo(each, budget))
+    ]
+    if (count := sum(1 if algo in algos.SCRIPTED else len(seeds) for _, algo in pairs)) > MAX_RUNS:
         raise ValueError(f"A sweep holds at most {MAX_RUNS:,} runs, and this has {count:,}")
     found: dict[str, Plan] = {}
     left_out = []
-    for env_id, algo in itertools.product([games.load(each).id for each in ids], names):
+    for env_id, algo in pairs:
         try:
             if algo not in algos.SCRIPTED:
-                runs = [recipes.plan(env_id, algo, seed, file, params, settings) for seed in seeds]
+                runs = [recipes.plan(env_id, algo, seed, file, params, settings, budget) for seed in seeds]
             elif algo in raingym_agents.names(env_id):
                 runs = [recipes.scripted(env_id, algo, settings or {})]
             else:
@@ -61,14 +69,13 @@ def plans(
     return sorted(found.values(), key=lambda plan: plan.seed), left_out
 
 
-def unfinished(wanted: Sequence[Plan], out: Path) -> list[Job]:
-    """The runs still to do. A run is known by its plan, whatever its folder is called."""
+def jobs(wanted: Sequence[Plan], out: Path) -> list[Job]:
+    """Each run with its folder. A run is known by its plan, whatever its folder is called."""
     begun: dict[tuple[str, str], list[Job]] = {}
     for folder in _folders(out, records.RUN):
         plan = records.read_plan(folder)
-        begun.setdefault((plan.id, plan.algo), []).append(Job(plan, folder))
-    jobs = [_job(plan, begun.get((plan.id, plan.algo), []), out) for plan in wanted]
-    return [job for job in jobs if records.read_result(job.folder) is None]
+        begun.setdefault((plan.id, plan.agent), []).append(Job(plan, folder))
+    return [_job(plan, begun.get((plan.id, plan.agent), []), out) for plan in wanted]
 
 
 def _job(plan: Plan, row: list[Job], out: Path) -> Job:

@@ -14,7 +14,7 @@ def before_training(plan: Plan) -> str | None:
     """A warning, if this way to train is likely to end near random's level."""
     if plan.algo in algos.SCRIPTED:
         return None
-    if _has_grid(plan) and plan.recipe["policy"] != "grid":
+    if _has_grid(plan) and plan.recipe["policy"] not in recipes.GRID_POLICIES:
         return f"Without the grid policy, a short run of Boomshine often ends near random's level. {better_way(plan)}"
     if plan.recipe["env"].get("obs_type") == "entities":
         return f"A dense network learns next to nothing from the raw entity table. {better_way(plan)}"
@@ -45,10 +45,11 @@ def better_way(plan: Plan) -> str:
     if obs_type == "entities" and not _has_grid(plan):
         return f"Use --algo {plan.parts.learner}-tokens, which reads the same table scaled, through a set network"
     spaces = {"obs_type": obs_type, "continuous": bool(continuous)}
-    ours = recipes.plan(plan.id, plan.algo, settings=spaces).recipe
-    changed = [f"{key}={value}" for key, value in ours.items() if key not in _NO_BEARING and plan.recipe[key] != value]
+    ours = recipes.plan(plan.id, plan.algo, settings=spaces, budget=plan.budget).recipe
+    bearing = {key: value for key, value in ours.items() if key not in _NO_BEARING}
+    changed = [f"{key}={value}" for key, value in bearing.items() if plan.recipe.get(key) != value]
     ways = []
-    if changed and (ours["policy"] == "grid" or not _has_grid(plan)):
+    if changed and (ours["policy"] in recipes.GRID_POLICIES or not _has_grid(plan)):
         ways.append(f"Our recipe for {plan.algo} has {', '.join(changed)}")
     if plan.algo != "ppo" or obs_type != "vector" or continuous:
         ways.append("The surest way is --algo ppo, with the vector observation and discrete actions")
@@ -66,6 +67,8 @@ def on_scoring(plan: Plan) -> list[str]:
         notes.append(f"it was {'trained and ' * trained}scored with {varied}")
     if trained and (dropped := listed(plan.recipe["env"], *TRAINING_ONLY)):
         notes.append(f"{dropped} applied only to training. The score is of whole episodes, on the test seeds")
+    if frames := plan.recipe.get("training_frameskip"):
+        notes.append(f"frameskip={frames} applied only to training")
     return notes
 
 

@@ -11,6 +11,7 @@ VIEWS = (PIXELS, TOKENS)  # the observation types that need a network of their o
 NAMES = (*LEARNERS, *(f"{learner}-{view}" for view in VIEWS for learner in LEARNERS))
 SCRIPTED = ("random", "greedy", "expert", "planner")  # they learn nothing, so in a sweep each has one run
 ALL = (*SCRIPTED, *NAMES)
+QUICK, LONG = BUDGETS = ("quick", "long")
 
 
 class Algo(NamedTuple):
@@ -38,6 +39,12 @@ def named(name: str) -> Algo:
         raise ValueError(unknown("algorithm", name, NAMES))
     learner, _, view = name.rpartition("-")
     return Algo(learner, view) if view in VIEWS else Algo(name, None)
+
+
+def budget_named(name: str) -> str:
+    if str(name).lower() not in BUDGETS:
+        raise ValueError(unknown("budget", name, BUDGETS))
+    return name.lower()
 
 
 def needs_contrib(name: str) -> bool:

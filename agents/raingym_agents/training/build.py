@@ -13,12 +13,15 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
 from torch import nn
 
 import raingym
+from raingym import games
 from raingym.envs.core import SPACE_KEYWORDS
 from raingym.envs.vector import VectorEnv
 from raingym_agents.training import keys
 from raingym_agents.training.algos import PIXELS, TOKENS
+from raingym_agents.training.muon import MuonAndAdam
 from raingym_agents.training.networks import SetNetwork, SmallCnn
 from raingym_agents.training.recipes import Plan
+from raingym_agents.training.threshold import ThresholdPolicy
 
 CLASSES = {  # by name, so that only those who use sb3-contrib load it
     "ppo": "stable_baselines3:PPO",
@@ -71,7 +74,7 @@ class BonusRewards(VecEnvWrapper):
 
 
 def make_env(plan: Plan) -> VecEnv:
-    recipe, keywords = plan.recipe, {**plan.recipe["env"], "frame_stack": plan.recipe["frame_stack"]}
+    recipe, keywords = plan.recipe, plan.training_keywords
     env: VecEnv
     if recipe["vec_env"] == "native":
         env = raingym.make_sb3_env(plan.id, recipe["n_envs"], **keywords)
@@ -99,6 +102,8 @@ def make_model(plan: Plan, checkpoint: Path | None = None) -> Any:
     if plan.parts.view == PIXELS:
         model.env_keywords.setdefault("grayscale", False)
     model.env_settings = plan.recipe["env"]
+    if plan.recipe.get("training_frameskip"):  # or `evaluate` would advise scoring it with that of its env
+        model.env_settings = {"frameskip": games.load(plan.id).settings["frameskip"].default, **model.env_settings}
     learner_seed, env_seed = _seeds(plan, model.num_timesteps)
     model.set_random_seed(learner_seed)
     env.seed(env_seed)
@@ -114,13 +119,15 @@ def _seeds(plan: Plan, steps_done: int) -> tuple[int, int]:
 def _arguments(plan: Plan, env: VecEnv) -> dict[str, Any]:
     recipe, rate = plan.recipe, plan.recipe["learning_rate"]
     policy, own = _policy(plan)
-    keywords = {
+    keywords: dict[str, Any] = {
         "net_arch": recipe["net_arch"],
         "activation_fn": ACTIVATIONS[recipe["activation"]],
         "optimizer_kwargs": {"fused": True, "eps": 1e-5},  # one call for all tensors: small ones cost mostly overhead
     }
+    if recipe.get("muon"):
+        keywords["optimizer_class"], keywords["optimizer_kwargs"]["muon"] = MuonAndAdam, recipe["muon"]
     if plan.parts.view == PIXELS:
-        sizes = {"layers": recipe["cnn"], "features": recipe["cnn_features"]}
+        sizes = {"layers": recipe["cnn"], "features": recipe["cnn_features"], "contrast": recipe.get("cnn_contrast", 0)}
         keywords.update(features_extractor_class=SmallCnn, features_extractor_kwargs=sizes)
     elif plan.parts.view == TOKENS:
         columns = env.get_attr("observation_names", 0)[0]
@@ -140,6 +147,8 @@ def _policy(plan: Plan) -> tuple[Any, dict[str, Any]]:
     learner = plan.parts.learner
     if plan.recipe["policy"] == "grid":
         return pkgutil.resolve_name(GRID_POLICIES[learner]), {}
+    if plan.recipe["policy"] == "threshold":
+        return ThresholdPolicy, {}
     if learner == "ppo-lstm":
         return pkgutil.resolve_name(f"{CONTRIB}:QuickLstmPolicy"), {"lstm_hidden_size": plan.recipe["lstm_size"]}
     if learner == "ppo-masked" and not all(usual := _open_at_first(plan)):

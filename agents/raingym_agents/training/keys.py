@@ -65,7 +65,7 @@ _COMMON: dict[str, Check] = {
     "vec_env": _one_of("native", "dummy"),
     "frame_stack": _whole(1, MAX_FRAMES),
     "reward_scale": _real(1e-6, 1e6),
-    "policy": _one_of("mlp", "grid", "cnn", "set"),
+    "policy": _one_of("mlp", "grid", "threshold", "cnn", "set"),
     "net_arch": _widths,
     "activation": _one_of("relu", "tanh"),
     "cnn": _convolutions,
@@ -79,6 +79,13 @@ _COMMON: dict[str, Check] = {
     "evaluation_episodes": _whole(1, 1000),
     "checkpoint_seconds": _real(0, 86_400),
     "threads": _whole(1, 256),
+}
+# A recipe may lack these, as those of earlier releases do.
+OPTIONAL: dict[str, Check] = {
+    "matmul_precision": _one_of("highest", "medium"),
+    "muon": _real(0, 100),
+    "cnn_contrast": _real(0, 1000),
+    "training_frameskip": _whole(0, 10**6),
 }
 _OFF_POLICY: dict[str, Check] = {
     "buffer_size": _whole(1, 10**9),
@@ -116,14 +123,14 @@ _OF_PART: dict[str, dict[str, Check]] = {  # by the part of an algo's name that 
 
 
 def of(algo: Algo | None) -> dict[str, Check]:
-    """The keys of an algo's recipe; for None, those that every recipe has."""
+    """The keys that an algo's recipe must have; for None, those that every recipe has."""
     parts = algo.name.split("-") if algo else []
     return _COMMON | {key: check for part in parts for key, check in (OWN | _OF_PART).get(part, {}).items()}
 
 
 def checked(algo: Algo | None, values: dict[str, Any]) -> dict[str, Any]:
     """`values`, if each is allowed for the algo; for None, if it is allowed for all of them."""
-    checks = of(algo)
+    checks = of(algo) | OPTIONAL
     for key in values:
         if key not in checks:
             raise ValueError(unknown(f"{algo.name if algo else 'shared'} recipe key", key, checks))

@@ -20,10 +20,17 @@ ZOOM = 10  # a token's place is a share of the field, and what matters most is w
 
 
 class SmallCnn(BaseFeaturesExtractor):
-    """A few convolutions and one dense layer. The Atari network is far more than these plain pictures need."""
+    """A few convolutions and one dense layer. The Atari network is far more than these plain pictures need.
 
-    def __init__(self, observation_space: spaces.Box, layers: list[list[int]], features: int) -> None:
+    With a `contrast`, it sees each channel's difference from its mean, times that. A faint drop then stands out from
+    any background.
+    """
+
+    def __init__(
+        self, observation_space: spaces.Box, layers: list[list[int]], features: int, contrast: float = 0
+    ) -> None:
         super().__init__(observation_space, features)
+        self.contrast = contrast
         self.layers, channels = nn.Sequential(), observation_space.shape[0]
         for width, kernel, stride in layers:
             self.layers.extend([nn.Conv2d(channels, width, kernel, stride), nn.ReLU()])
@@ -32,6 +39,8 @@ class SmallCnn(BaseFeaturesExtractor):
         self.layers.extend([nn.Flatten(), nn.Linear(flat, features), nn.ReLU()])
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        if self.contrast:
+            observations = (observations - observations.mean(dim=(2, 3), keepdim=True)).mul_(self.contrast)
         return self.layers(observations)
 
 

@@ -12,13 +12,15 @@ from raingym.checks import brief, unknown, whole_number
 from raingym.envs.core import SPACE_KEYWORDS, Core
 from raingym.envs.vector import VectorEnv
 from raingym_agents.training import algos, keys, recipe_files
-from raingym_agents.training.algos import PIXELS, TOKENS, Algo
+from raingym_agents.training.algos import LONG, PIXELS, QUICK, TOKENS, Algo
 
-SHIPPED = Path(__file__).with_name("recipes.toml")
+SHIPPED = {QUICK: Path(__file__).with_name("recipes.toml"), LONG: Path(__file__).with_name("long_recipes.toml")}
+LONGER = 4  # times the quick recipe's steps, where a long recipe has none of its own
 MAX_BUFFER_BYTES = 2**33
 MAX_SEED = 2**32 - 1
 BY_DAY = {"RaindropNight-v0": "Raindrop-v0", "FloodNight-v0": "Flood-v0"}  # whose recipes the night ids build on
 GRID_IDS = ("Boomshine-v0", "BoomshineClassic-v0")
+GRID_POLICIES = ("grid", "threshold")
 TRAINING_ONLY = ("max_episode_steps", "seed_range")  # a run is scored on whole episodes that it has never met
 _NOT_FOR_TRAINING = {
     "num_envs": "Use --param n_envs=N",
@@ -36,7 +38,7 @@ class UnsuitedError(ValueError):
 
 @dataclass(frozen=True)
 class Plan:
-    """All that decides a run. `recipe["env"]` holds the env's keywords."""
+    """All that decides a run. `recipe["env"]` holds the env's keywords, and a long recipe has a `budget`."""
 
     id: str
     algo: str  # one of algos.ALL
@@ -48,8 +50,23 @@ class Plan:
         return algos.named(self.algo)
 
     @property
+    def budget(self) -> str:
+        return self.recipe.get("budget", QUICK)
+
+    @property
+    def agent(self) -> str:
+        """What a table calls it."""
+        return self.algo + f"-{self.budget}" * (self.budget != QUICK)
+
+    @property
     def name(self) -> str:
-        return f"{self.id}-{self.algo}-seed{self.seed}"
+        return f"{self.id}-{self.agent}-seed{self.seed}"
+
+    @property
+    def training_keywords(self) -> dict[str, Any]:
+        """The env keywords that the run learns with."""
+        skipping = {"frameskip": frames} if (frames := self.recipe.get("training_frameskip")) else {}
+        return {**self.recipe["env"], "frame_stack": self.recipe["frame_stack"], **skipping}
 
     @property
     def test_keywords(self) -> dict[str, Any]:
@@ -75,7 +92,7 @@ class Plan:
 
     def differences(self, other: "Plan") -> list[str]:
         """Each value that `other` changes, in words."""
-        mine, theirs = ({**dataclasses.asdict(plan), "recipe": None, **plan.recipe} for plan in (self, other))
+        mine, theirs = ({**vars(plan), "recipe": None, "budget": plan.budget, **plan.recipe} for plan in (self, other))
         changed = (key for key in {**mine, **theirs} if mine.get(key) != theirs.get(key))
         return [f"{key}={mine.get(key)}, not {theirs.get(key)}" for key in changed]
 
@@ -87,15 +104,15 @@ def plan(
     file: Path | None = None,
     params: dict[str, Any] | None = None,
     settings: dict[str, Any] | None = None,
+    budget: str = QUICK,
 ) -> Plan:
     """The shipped recipe, under a user's `file`, under `params` and the env's `settings`. All of it is checked."""
     env_id, parts, params = games.load(env_id).id, algos.named(algo.lower()), params or {}
-    files, ids = [recipe_files.read(path) for path in (SHIPPED, file) if path], lineage(env_id)
+    budget, theirs = algos.budget_named(budget), recipe_files.read(file) if file else {}
 
     def layered(parts: Algo, params: dict[str, Any]) -> dict[str, Any]:
-        places = [(), *(place for name in parts.lineage for place in [(name,), *((name, each) for each in ids)])]
-        in_files = (sections.get(place, {}) for sections in files for place in places)
-        return _merged(*in_files, keys.checked(parts, params), {"env": settings or {}})
+        in_file = _layers(theirs, parts.lineage, env_id)
+        return _merged(_shipped(env_id, parts, budget), *in_file, keys.checked(parts, params), {"env": settings or {}})
 
     obs_type = layered(parts, {"env": params.get("env", {})})["env"].get("obs_type")
     if not parts.view and obs_type in algos.VIEWS:
@@ -104,6 +121,25 @@ def plan(
     if parts.view:
         recipe["env"].setdefault("obs_type", parts.view)
     return Plan(env_id, parts.name, whole_number("seed", seed, 0, MAX_SEED), _fitted(env_id, parts, recipe))
+
+
+def usual_algo(env_id: str, budget: str) -> str:
+    """The learner when none is named. A long run of Story needs the masks, to learn to shop."""
+    return "ppo-masked" if algos.budget_named(budget) == LONG and lineage(env_id)[0] == "RaindropStory-v0" else "ppo"
+
+
+def _shipped(env_id: str, algo: Algo, budget: str) -> dict[str, Any]:
+    quick = _merged(*_layers(recipe_files.read(SHIPPED[QUICK]), algo.lineage, env_id))
+    if budget == QUICK:
+        return quick
+    own = _layers(recipe_files.read(SHIPPED[budget]), [algo.name], env_id)  # ppo's steps would take an LSTM an hour
+    return _merged(quick, {"budget": budget, "steps": LONGER * quick["steps"]}, *own)
+
+
+def _layers(sections: recipe_files.Sections, names: list[str], env_id: str) -> list[dict[str, Any]]:
+    """The sections of a file that apply to these algos on an id, from the most general."""
+    places = [(), *(place for name in names for place in [(name,), *((name, each) for each in lineage(env_id))])]
+    return [sections.get(place, {}) for place in places]
 
 
 def lineage(env_id: str) -> list[str]:
@@ -128,7 +164,8 @@ def stored(env_id: Any, algo: Any, seed: Any, recipe: Any) -> Plan:
     if not isinstance(recipe, dict):
         raise ValueError(f"recipe must be a table of keys, not {brief(recipe)}")
     parts = None if algo in algos.SCRIPTED else algos.named(algo)
-    recipe = keys.checked(parts, recipe)
+    budget = {"budget": algos.budget_named(recipe["budget"])} if "budget" in recipe else {}
+    recipe = keys.checked(parts, {key: value for key, value in recipe.items() if key not in budget}) | budget
     if missing := [key for key in (keys.of(parts) if parts else ["env"]) if key not in recipe]:
         raise ValueError(f"The recipe has no {missing[0]!r}")
     if not parts:
@@ -147,6 +184,7 @@ def resumed(
     file: Path | None,
     params: dict[str, Any],
     settings: dict[str, Any],
+    budget: str | None = None,
 ) -> Plan:
     """A run's own plan. What the caller gives again must agree with it, but for `steps`, which may move its end."""
     if recorded.algo in algos.SCRIPTED:
@@ -157,7 +195,9 @@ def resumed(
         algo = recorded.algo
     recipe = _merged(recorded.recipe, params, {"env": settings})
     if file:
-        recipe = plan(recorded.id, recorded.algo, 0, file, params, recipe["env"]).recipe
+        recipe = plan(recorded.id, recorded.algo, 0, file, params, recipe["env"], recorded.budget).recipe
+    if budget is not None:
+        recipe["budget"] = algos.budget_named(budget)
     env_id, seed = games.load(env_id or recorded.id).id, recorded.seed if seed is None else seed
     asked = Plan(env_id, algo.lower(), seed, _as_recorded(recipe)).with_steps(recorded.recipe["steps"])
     if changed := recorded.differences(asked):
@@ -194,6 +234,8 @@ def _fitted(env_id: str, algo: Algo, recipe: dict[str, Any]) -> dict[str, Any]:
     if algo.algorithm == "sac" and not games.load(env_id).axes:
         raise UnsuitedError(f"sac needs continuous actions, and {env_id} has discrete ones only. Use ppo or dqn")
     core = _core(env_id, recipe["env"])
+    if recipe.get("training_frameskip"):
+        _core(env_id, Plan(env_id, algo.name, 0, recipe).training_keywords)
     if core.obs_type != algo.view and (algo.view or core.obs_type in algos.VIEWS):
         raise ValueError(f"{algo.name} learns from {algo.view or 'vectors'}, so obs_type cannot be {core.obs_type!r}")
     if algo.learner not in ("ppo", "ppo-lstm") and core.continuous != (algo.algorithm == "sac"):
@@ -218,8 +260,10 @@ def _policy(algo: Algo, recipe: dict[str, Any], core: Core) -> str:
         raise ValueError(f'policy="{recipe["policy"]}" needs obs_type={view}')
     if core.continuous or core.obs_type != "vector" or recipe["frame_stack"] > 1 or algo.learner == "ppo-lstm":
         return "mlp"
-    if recipe["policy"] == "grid" and lineage(core.game.id)[0] not in GRID_IDS:
-        raise ValueError(f'policy="grid" is for Boomshine, not for {core.game.id}')
+    if recipe["policy"] in GRID_POLICIES and lineage(core.game.id)[0] not in GRID_IDS:
+        raise ValueError(f'policy="{recipe["policy"]}" is for Boomshine, not for {core.game.id}')
+    if recipe["policy"] == "threshold" and algo.learner != "ppo":
+        raise ValueError(f'policy="threshold" is for ppo, not for {algo.learner}')
     return recipe["policy"]
 
 

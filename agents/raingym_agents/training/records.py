@@ -111,17 +111,21 @@ def start_run(plan: Plan, folder: Path | None = None) -> Path:
     raise FileExistsError(f"{folder} is not empty, and a run never overwrites anything. {hint} another --out")
 
 
-def latest_run(env_id: str | None, algo: str | None, seed: int | None) -> Path:
+def latest_run(env_id: str | None, algo: str | None, seed: int | None, budget: str | None = None) -> Path:
     """The newest run under runs/ that matches whatever is given. An unfinished one comes first."""
     env_id, learner = env_id and games.load(env_id).id, algo and algo.lower()
+    budget = None if budget is None else algos.budget_named(budget)
     names = [name for name in algos.NAMES if learner in (None, name, algos.named(name).learner)]
 
     def matches(folder: Path) -> bool:
         try:
             run = read(folder / RUN, "run")
+            with checking(folder / RUN):
+                its_budget = run["recipe"].get("budget", algos.QUICK)
         except FormatError:  # only its name can tell now, and resuming it will say what is wrong
             return folder.name.startswith(env_id or "")
-        return env_id in (None, run.get("id")) and seed in (None, run.get("seed")) and run.get("algo") in names
+        pairs = (env_id, run.get("id")), (seed, run.get("seed")), (budget, its_budget)
+        return run.get("algo") in names and all(asked in (None, its) for asked, its in pairs)
 
     found = [path.parent for path in RUNS.glob(f"*/{RUN}") if matches(path.parent)]
     if not found:

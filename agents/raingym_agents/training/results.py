@@ -15,7 +15,7 @@ from raingym_agents.training.recipes import Plan
 
 MAX_NUMBER = 1e15  # far beyond any score or clock, and small enough to add up
 
-Result = dict[str, Any]  # a plan's fields, the versions, the costs, `curve` and `report`
+Result = dict[str, Any]  # a plan's fields, the versions, the costs, `curve`, `report`, and perhaps `also`
 
 
 def plan_of(result: Result) -> Plan:
@@ -27,6 +27,10 @@ def checked(result: Any) -> Result:
     """A result from a file, if training could have written it. Otherwise ValueError, TypeError or KeyError."""
     plan = recipes.stored(*(_table("A run", result)[field.name] for field in dataclasses.fields(Plan)))
     _check_report(plan, _table("report", result["report"]))
+    for name, report in _table("also", result.get("also", {})).items():
+        if not name.isprintable():
+            raise ValueError(f"Each key of also must be a line of text, not {brief(name)}")
+        _check_report(plan, _table("Each report in also", report))
     if "random" in result:
         _check_score(_table("random", result["random"]))
     return {**result, **dataclasses.asdict(plan), **checked_progress(result)}

@@ -57,7 +57,9 @@ def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None
                 (folder / records.RESULT).replace(folder / f"result-{result['steps']}.json")
             records.write_plan(folder, plan)
         with _lean_torch(plan.recipe["threads"]):
-            report = _evaluate(_learn(folder, plan, progress, watcher), plan, exactly=True)
+            with _matmul_precision(plan.recipe.get("matmul_precision", "highest")):
+                model = _learn(folder, plan, progress, watcher)
+            report = _evaluate(model, plan, exactly=True)
         done = {key: value for key, value in dataclasses.asdict(progress).items() if key != "rows"}
         return records.write_result(folder, plan, {**done, "report": report.to_dict(), "random": _random_score(plan)})
 
@@ -198,6 +200,16 @@ def _lean_torch(threads: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextlib.contextmanager
+def _matmul_precision(precision: str) -> Iterator[None]:
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision(precision)
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
 
 
 def _keep_freed_memory() -> None:

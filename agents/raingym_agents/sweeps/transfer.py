@@ -1,0 +1,45 @@
+"""Scores of a finished run under other conditions than its own, such as a held-out split or palette."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import raingym
+import raingym_agents
+from raingym.benchmark.fitting import as_typed
+from raingym.envs.core import FIXED_KEYWORDS
+from raingym.envs.vector import VectorEnv
+from raingym_agents.sweeps.sweep import Job
+from raingym_agents.training import algos, records
+from raingym_agents.training.recipes import TRAINING_ONLY, Plan
+
+Change = dict[str, Any]  # an env keyword and its value
+
+
+def check(plans: Sequence[Plan], changes: Sequence[Change]) -> None:
+    """Refuse, before any training, a change that some run could not be scored with."""
+    for change in changes:
+        if fixed := [key for key in change if key in (*FIXED_KEYWORDS, *TRAINING_ONLY) and key != "palette"]:
+            raise ValueError(f"--also cannot change {fixed[0]}. It takes the game's settings, split and palette")
+        for plan in {(plan.id, plan.algo): plan for plan in plans}.values():
+            VectorEnv(plan.id, 1, **_keywords(plan, change)).close()
+
+
+def score(job: Job, changes: Sequence[Change]) -> None:
+    """Add the reports that a run's result lacks, under its key `also`."""
+    for change in changes:
+        name = ", ".join(f"{key}={as_typed(value)}" for key, value in change.items())
+        if (result := records.read_result(job.folder)) and name not in (also := result.get("also", {})):
+            also[name] = _report(job, _keywords(job.plan, change)).to_dict()
+            records.write(job.folder / records.RESULT, "result", {**result, "also": also})
+
+
+def _keywords(plan: Plan, change: Change) -> dict[str, Any]:
+    if plan.algo in algos.SCRIPTED:  # it sees no colours
+        return plan.scripted_keywords | {key: value for key, value in change.items() if key != "palette"}
+    return {**plan.test_keywords, "frame_stack": plan.recipe["frame_stack"], **change}
+
+
+def _report(job: Job, keywords: dict[str, Any]) -> raingym.Report:
+    plan = job.plan
+    agent = raingym_agents.make(plan.algo, plan.id, **keywords) if plan.algo in algos.SCRIPTED else job.folder
+    return raingym.evaluate(agent, plan.id, **keywords)
