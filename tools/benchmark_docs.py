@@ -1,0 +1,150 @@
+"""Write the tables of docs/benchmarks.md and the README, and draw the ladder, from the raw results in docs/results.
+
+A page marks a table with `<!-- table: NAME -->` on the line above it.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import raingym
+from raingym_agents.sweeps import report
+from raingym_agents.training import algos, recipes
+from raingym_agents.training.results import Result
+
+ROOT = Path(__file__).resolve().parent.parent
+RESULTS = ROOT / "docs" / "results"
+PAGES = (ROOT / "docs" / "benchmarks.md", ROOT / "README.md")
+MARKED = re.compile(r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*")
+QUICK, LONG = "results.json", "long/results.json"
+RUNGS = {
+    "random": "#C8C8C8",
+    "greedy": "#999999",
+    "quick PPO": "#56B4E9",
+    "long PPO": "#0072B2",
+    "expert": "#E69F00",
+    "planner": "#D55E00",
+}
+IDS = sorted(raingym.IDS, key=lambda env_id: "RFB".index(env_id[0]))  # each game's ids together
+COSTS = ("steps", "CPU s")
+
+Table = Iterator[tuple[Any, ...]]  # the header, then the rows
+
+
+@functools.cache
+def groups(file: str) -> report.Groups:
+    return report.grouped(report.read(RESULTS / file))
+
+
+def rung(env_id: str, name: str) -> list[Result]:
+    if name == "long PPO":
+        return groups(LONG)[env_id, f"{recipes.usual_algo(env_id, algos.LONG)}-long"]
+    return groups(QUICK)[env_id, "ppo" if name == "quick PPO" else name]
+
+
+def mean(runs: list[Result]) -> float:
+    return float(np.mean([run["report"]["mean_return"] for run in runs]))
+
+
+def costs(runs: list[Result]) -> list[str]:
+    return [f"{np.mean([run[key] for run in runs]):,.0f}" for key in ("steps", "cpu_seconds")]
+
+
+def scored(runs: list[Result], condition: str) -> list[Result]:
+    """The runs, with their reports under a condition: one that `--also` added, or else the one that they trained in."""
+    key, value = condition.split("=")
+    reports = [run["report"] if run["report"][key] == value else run["also"][condition] for run in runs]
+    return [{"report": each} for each in reports]
+
+
+def headline() -> Table:
+    yield "Id", *(name[0].upper() + name[1:] for name in RUNGS)
+    for env_id in IDS:
+        yield f"`{env_id}`", *(f"{mean(rung(env_id, name)):.1f}" for name in RUNGS)
+
+
+def ladder() -> Table:
+    yield "id", *RUNGS
+    for env_id in IDS:
+        yield env_id, *(report.scores(rung(env_id, name))[0] for name in RUNGS)
+
+
+def budgets() -> Table:
+    yield "id", "quick, normalised", *COSTS, "long, normalised", *COSTS
+    for env_id in IDS:
+        pair = rung(env_id, "quick PPO"), rung(env_id, "long PPO")
+        yield env_id, *(cell for runs in pair for cell in (report.scores(runs)[1], *costs(runs)))
+
+
+def learners(*rows: tuple[str, str, list[Result]]) -> Table:
+    yield "id", "agent", "score", "normalised", *COSTS
+    for env_id, agent, runs in rows:
+        yield env_id, agent, *report.scores(runs), *costs(runs)
+
+
+def others() -> Table:
+    return learners(*((*key, runs) for key, runs in groups(QUICK).items() if key[1] not in (*algos.SCRIPTED, "ppo")))
+
+
+def tokens() -> Table:
+    return learners(*((env_id, "ppo-tokens", runs) for (env_id, _), runs in groups("tokens.json").items()))
+
+
+def memory() -> Table:
+    rows = []
+    for (env_id, _), runs in groups("memory.json").items():
+        stack = runs[0]["recipe"]["frame_stack"]
+        name = runs[0]["algo"] + f", frame_stack={stack}" * (stack > 1)
+        rows += [(env_id, "ppo", rung(env_id, "long PPO")), (env_id, name, runs)]
+    return learners(*rows)
+
+
+def settings() -> Table:
+    yield "id", "trained at", "on `train`", "on `held_out`"
+    for (env_id, _), runs in groups("settings.json").items():
+        for name, each in (("the defaults", rung(env_id, "long PPO")), ("`train`", runs)):
+            yield env_id, name, *(report.scores(scored(each, f"split={split}"))[1] for split in ("train", "held_out"))
+
+
+def colours() -> Table:
+    yield "trained in", "in that palette", "in `held_out`", *COSTS
+    for palette in ("default", "train"):
+        (runs,) = groups(f"colours-{palette}.json").values()
+        yield f"`{palette}`", report.scores(runs)[0], report.scores(scored(runs, "palette=held_out"))[0], *costs(runs)
+
+
+TABLES: dict[str, Callable[[], Table]] = {
+    table.__name__: table for table in (headline, ladder, budgets, others, tokens, memory, settings, colours)
+}
+
+
+def rewritten(page: Path) -> str:
+    def table(mark: re.Match[str]) -> str:
+        header, *rows = TABLES[mark[2]]()
+        return mark[1] + report.markdown(header, rows)
+
+    return MARKED.sub(table, page.read_text("utf-8"))
+
+
+def picture() -> Figure:
+    figure = Figure(figsize=(10, 6.2), layout="constrained")
+    for panel, env_id in zip(figure.subplots(3, 3, sharey=True).flat, IDS, strict=True):
+        means = [mean(rung(env_id, name)) for name in RUNGS]
+        panel.bar_label(panel.barh(list(RUNGS), means, color=list(RUNGS.values())), fmt="%.1f", padding=3, fontsize=9)
+        panel.set(xlim=(0, 1.22 * max(means)), xticks=[])
+        panel.set_title(env_id, loc="left", fontsize=11, fontweight="bold")
+        panel.tick_params(left=False)
+        panel.spines[["top", "right", "bottom"]].set_visible(False)
+    figure.suptitle("Mean score over the 100 test episodes")
+    return figure
+
+
+if __name__ == "__main__":
+    for each in PAGES:
+        each.write_text(rewritten(each), "utf-8")
+    picture().savefig(RESULTS / "ladder.png", dpi=100)
