@@ -105,10 +105,12 @@ def memory() -> Table:
 
 
 def settings() -> Table:
-    yield "id", "trained at", "on `train`", "on `held_out`"
-    for (env_id, _), runs in groups("settings.json").items():
-        for name, each in (("the defaults", rung(env_id, "long PPO")), ("`train`", runs)):
-            yield env_id, name, *(report.scores(scored(each, f"split={split}"))[1] for split in ("train", "held_out"))
+    yield "id", "trained at", "on `train`", "on `held_out`", *COSTS
+    for env_id, agent in groups("settings-train.json"):
+        for name, file in (("the defaults", "settings-default.json"), ("`train`", "settings-train.json")):
+            runs = groups(file)[env_id, agent]
+            normalised = (report.scores(scored(runs, f"split={split}"))[1] for split in ("train", "held_out"))
+            yield env_id, name, *normalised, *costs(runs)
 
 
 def colours() -> Table:

@@ -201,4 +201,4 @@ def test_the_list_names_each_ids_agents_and_gives_their_scores(capsys, monkeypat
     printed = capsys.readouterr().out
     assert printed.count("random, greedy, expert, planner") == len(raingym.IDS) + 1
     assert printed.count("Mean scores") == 1
-    assert "random 0.5, greedy 43.6, ppo 45.0, expert 91.3" in printed
+    assert "random 0.5, greedy 43.6, ppo 60.5, expert 91.3" in printed

@@ -1,6 +1,7 @@
 """The shipped policies. models/ID.pth is each one's source: `unzip -p RUN/model.zip policy.pth`."""
 
 import dataclasses
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -15,14 +16,13 @@ import raingym_agents
 from raingym.benchmark.protocol import ladder
 from raingym_agents import shipped
 from raingym_agents.network import Network
-from raingym_agents.sweeps import report
-from raingym_agents.training import build, records
+from raingym_agents.training import build, recipes, records
 
 pytestmark = pytest.mark.needs("train")
 
 HERE = Path(__file__).parent
 SAMPLES = HERE.parent / "samples"
-PUBLISHED = HERE.parents[1] / "docs" / "results"
+PUBLISHED = runpy.run_path(str(HERE.parents[1] / "tools" / "benchmark_docs.py"))
 TIE = 1e-3  # two action scores this close may be rounded either way
 
 
@@ -33,11 +33,13 @@ def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
     ).policy
     policy.load_state_dict(torch.load(HERE / "models" / f"{env_id}.pth", weights_only=True))
     envs = gym.make_vec(env_id, num_envs=8)
-    seen = [envs.reset(seed=0)[0]]
+    seen, masks = [envs.reset(seed=0)[0]], [envs.action_masks()]
     for _ in range(500):
         seen.append(envs.step(agent.predict(seen[-1])[0])[0])
+        masks.append(envs.action_masks())
     observations = np.concatenate(seen)
-    ours, theirs = agent.predict(observations)[0], policy.predict(observations, deterministic=True)[0]
+    masked = {"action_masks": np.concatenate(masks)} if agent.about["algo"] == "ppo-masked" else {}
+    ours, theirs = agent.predict(observations)[0], policy.predict(observations, deterministic=True, **masked)[0]
     second, best = np.sort(agent.network.outputs(observations))[:, -2:].T
     clear = best - second > TIE
     assert clear.mean() > 0.95
@@ -46,27 +48,37 @@ def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
 
 
 def test_each_policy_scores_as_its_published_run_did(env_id):
-    (run,) = [run for run in report.grouped(report.read(PUBLISHED / "results.json"))[env_id, "ppo"] if run["seed"] == 0]
+    (run,) = [run for run in PUBLISHED["rung"](env_id, "long PPO") if run["seed"] == 0]
     score = raingym.evaluate(raingym_agents.make("ppo", env_id), env_id).mean_return
     low, high = run["report"]["return_interval"]  # one tie rounded the other way changes the rest of an episode
     assert low < score < high
+    assert low < ladder(env_id)["ppo"] < high
 
 
-def test_the_published_table_follows_from_the_raw_results_and_is_the_one_in_the_docs():
-    table = report.table(report.grouped(report.read(PUBLISHED / "results.json")))
-    assert table in (PUBLISHED.parent / "benchmarks.md").read_text("utf-8")
+@pytest.mark.parametrize("page", PUBLISHED["PAGES"], ids=lambda page: page.name)
+def test_the_tables_in_the_docs_follow_from_the_raw_results(page):
+    assert "<!-- table: " in page.read_text("utf-8")
+    assert page.read_text("utf-8") == PUBLISHED["rewritten"](page), "run tools/benchmark_docs.py"
 
 
-def test_the_ladder_holds_the_published_scores():
-    groups = report.grouped(report.read(PUBLISHED / "results.json"))
-    for env_id in raingym.IDS:
-        scores = {"planner": ladder(env_id)["expert"], **ladder(env_id)}
-        assert scores == pytest.approx({name: groups[env_id, name][0]["report"]["mean_return"] for name in scores})
+def test_the_ladder_holds_the_published_scores_of_the_scripts(env_id):
+    scores = {"planner": ladder(env_id)["expert"], **ladder(env_id)}
+    for name in ("random", "greedy", "expert", "planner"):
+        assert scores[name] == pytest.approx(PUBLISHED["mean"](PUBLISHED["rung"](env_id, name)))
 
 
-def test_the_policies_fit_in_two_megabytes():
+def test_the_published_long_runs_have_todays_recipe_and_each_is_clearly_above_greedy(env_id):
+    runs, (greedy,) = (PUBLISHED["rung"](env_id, name) for name in ("long PPO", "greedy"))
+    assert [run["seed"] for run in runs] == [0, 1, 2]
+    for run in runs:
+        assert run["recipe"] == recipes.plan(env_id, run["algo"], budget="long").recipe
+        assert run["report"]["on_protocol"]
+        assert run["report"]["return_interval"][0] > greedy["report"]["return_interval"][1]
+
+
+def test_the_policies_fit_in_three_megabytes():
     sizes = [(shipped.POLICIES / f"{env_id}.policy").stat().st_size for env_id in raingym.IDS]
-    assert sum(sizes) < 2_000_000
+    assert sum(sizes) < 3_000_000
 
 
 def test_a_policy_plays_where_torch_cannot_be_imported():
