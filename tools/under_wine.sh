@@ -23,6 +23,7 @@ if [[ ! -e $home/python/python.exe ]]; then
     rm -rf "$home/python/lib" # laid out for Linux, and Wine would take it for Lib
 fi
 if ! cmp --silent "$root/pyproject.toml" "$home/installed.toml"; then
+    wine winecfg -v win10 # Wine 8 says that it is Windows 7, and Python's process pools then wait for ever
     python -m ensurepip
     # A newer Typer brings pydantic-core, which Wine cannot load.
     python -m pip install --no-compile --editable "$(windows "$root")[train,data]" torch==2.13.0 typer==0.20.0 \
