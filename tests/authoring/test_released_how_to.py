@@ -20,8 +20,9 @@ def test_it_keeps_the_contract_with_its_own_picture_and_controls(monkeypatch, tm
     (replay,) = raingym.record(np.sign, "Firefly-v0", seeds=[0], continuous=True)
     assert replay.score > 20
     env, _ = raingym.Replay.from_bytes(replay.to_bytes()).resume(9, render_mode="human")
-    assert env.unwrapped.human_action().tolist() == [0, 0]
-    assert len(env.unwrapped.get_keys_to_action()) == 5
+    with env:
+        assert env.unwrapped.human_action().tolist() == [0, 0]
+        assert len(env.unwrapped.get_keys_to_action()) == 5
     env = gym.make("Firefly-v0", render_mode="rgb_array")
     env.reset(seed=0)
     assert env.render()[2, 300].tolist() == pytest.approx([10, 14, 30]), "its own picture has no bar for the clock"

@@ -40,6 +40,7 @@ def test_its_datasets_have_no_reference_scores():
 def test_its_replays_do_not_open_where_it_is_not_registered(monkeypatch):
     data = raingym.record(lambda _: 137, MINE, seeds=[0])[0].to_bytes()
     assert raingym.Replay.from_bytes(data).id == MINE
-    monkeypatch.delitem(games._entries, MINE)
-    with pytest.raises(raingym.FormatError, match=f"'{MINE}', an id that is not registered"):
-        raingym.Replay.from_bytes(data)
+    with monkeypatch.context() as patch:  # put back in time for `own_registry` to forget it
+        patch.delitem(games._entries, MINE)
+        with pytest.raises(raingym.FormatError, match=f"'{MINE}', an id that is not registered"):
+            raingym.Replay.from_bytes(data)
