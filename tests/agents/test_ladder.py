@@ -163,6 +163,15 @@ def test_all_memory_is_in_the_state_and_episode_start_wipes_just_its_rows(name, 
     assert mattered
 
 
+def test_floods_night_expert_drops_its_map_at_a_reset_that_it_was_not_told_of():
+    agent, state = raingym_agents.make("expert", "FloodNight-v0"), None
+    env = gym.make("FloodNight-v0", obs_type="entities")
+    for seed in range(4):
+        observation, _ = env.reset(seed=seed)
+        state = agent.predict(observation, state)[1]
+        np.testing.assert_array_equal(state[0], agent.predict(observation)[1][0])
+
+
 @pytest.mark.parametrize(("name", "env_id"), REMEMBERING)
 def test_a_state_or_starts_for_another_batch_are_refused(name, env_id):
     agent = raingym_agents.make(name, env_id)

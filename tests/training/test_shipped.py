@@ -28,9 +28,8 @@ TIE = 1e-3  # two action scores this close may be rounded either way
 
 def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
     agent = raingym_agents.make("ppo", env_id)
-    policy = build.make_model(
-        records.plan_of({**agent.about, "recipe": {**agent.about["recipe"], "n_envs": 64}})
-    ).policy
+    recipe = {**agent.about["recipe"], "n_envs": 64, "batch_size": 64}
+    policy = build.make_model(records.plan_of({**agent.about, "recipe": recipe})).policy
     policy.load_state_dict(torch.load(HERE / "models" / f"{env_id}.pth", weights_only=True))
     envs = gym.make_vec(env_id, num_envs=8)
     seen, masks = [envs.reset(seed=0)[0]], [envs.action_masks()]

@@ -30,8 +30,9 @@ class NightPlanner(Recurrent, Planner):
 
 def _add_to_maps(maps: np.ndarray, tables: np.ndarray) -> np.ndarray:
     """Make each map its table, followed by what it held that is now in the dark. Say which tables had news."""
+    is_repeat = ((tables == maps).all(axis=2) | (tables[:, :, KIND] == PADDING)).all(axis=1)
     is_new_level = _value(tables, look.LEVEL) != _value(maps, look.LEVEL)
-    is_new_level |= _value(tables, look.CLOCK) > _value(maps, look.CLOCK)
+    is_new_level |= (_value(tables, look.CLOCK) >= _value(maps, look.CLOCK)) & ~is_repeat
     maps[is_new_level] = PADDING
     known, lit = (each[:, : (each[:, :, KIND] != PADDING).sum(axis=1).max()] for each in (maps, tables))
     same = _are_things(known)[:, :, np.newaxis] & _are_things(lit)[:, np.newaxis]
