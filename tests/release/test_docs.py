@@ -15,6 +15,13 @@ from raingym import games
 from raingym_cli import application
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+EXTRAS = {  # those that a page's Python needs
+    "ecosystem.md": ("train",),
+    "environments.md": ("train",),
+    "how-to.md": ("train", "data"),
+    "replays.md": ("data",),
+    "studies.md": ("train",),
+}
 FENCE = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^(?:\$ )?(?:\w+=\S+ )*(?:(?:\.venv/bin/)?raingym|python3? start\.py(?! test)) (.*)", re.M)
 LINK = re.compile(r"\]\((?!\w+:|#)([^)#\s]+)")
@@ -35,12 +42,15 @@ def commands(page):
                 yield words
 
 
-def each_page(has_any):
-    pages = [page for page in PAGES if has_any(page)]
-    return pytest.mark.parametrize("page", pages, ids=[page.relative_to(ROOT).as_posix() for page in pages])
+def each_page(has_any, needs=lambda page: ()):
+    cases = [
+        pytest.param(page, id=page.relative_to(ROOT).as_posix(), marks=pytest.mark.needs(*needs(page)))
+        for page in filter(has_any, PAGES)
+    ]
+    return pytest.mark.parametrize("page", cases)
 
 
-@each_page(lambda page: blocks(page, "python"))
+@each_page(lambda page: blocks(page, "python"), lambda page: EXTRAS.get(page.name, ()))
 def test_python_blocks_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))

@@ -9,6 +9,8 @@ import raingym
 from raingym_cli import COMMANDS, list_command, main
 from raingym_cli.options import parse_assignments
 
+TRAINERS, TRAINING = ("train", "benchmark"), pytest.mark.needs("train")
+
 
 @pytest.fixture
 def run(capfd, tmp_path, monkeypatch):
@@ -52,7 +54,11 @@ def test_each_command_has_help_and_refuses_an_unknown_flag(run, name):
         ("watch Flood-v0 --agent exprt", 1, "Did you mean 'expert'?"),
         ("replay 'no such.replay'", 1, "no such.replay: No such file"),
         ("dataset name-v0 flod-v0", 1, "Did you mean 'Flood-v0'?"),
-        *((f"{name} flod-v0", 1, "Did you mean 'Flood-v0'?") for name in COMMANDS if name not in ("replay", "dataset")),
+        *(
+            pytest.param(f"{name} flod-v0", 1, "Did you mean 'Flood-v0'?", marks=TRAINING if name in TRAINERS else ())
+            for name in COMMANDS
+            if name not in ("replay", "dataset")
+        ),
     ],
 )
 def test_a_mistake_is_one_line(run, line, status, words):
