@@ -10,7 +10,7 @@ from raingym.engine.compiler import INDEX, array, rule
 from raingym.engine.draws import DRAW
 from raingym.engine.loop import begin_episode, control_of, play_one_frame, slot_dtype, step_slot
 
-GROUP = 16  # slots: two short loops run faster than one long one, while their records stay in the CPU's cache
+GROUP = 32  # slots: two short loops run faster than one long one, while their records stay in the CPU's cache
 
 
 @rule
@@ -44,17 +44,18 @@ def step(
 ) -> int:
     """Step the slots from `first` to `stop`. Return how many end now.
 
-    A group is observed only after the next has been played, so the CPU need not wait for the one to begin the other.
-    Large records go one by one, which spreads out their fetching.
+    Small records are played in groups, and each group is then observed. Large ones go one by one, which spreads out
+    their fetching, and each is observed after the next has been played, so that the CPU need not wait for it.
     """
-    ended, size = 0, 1 if memory.are_large(games) else GROUP
-    for start in range(first, stop + size, size):
+    size, lag = (1, 1) if memory.are_large(games) else (GROUP, 0)
+    ended = 0
+    for start in range(first, stop + lag, size):
         fetch_ahead(games, start, lines)
         for i in slots_from(start, min(start + size, stop)):
             control = control_of(controls, choices, axes, i)
             ended += step_slot(games[i], slots[i], draws, control, step_cap, i, steps, rewards, flags, numbers)
-        if len(vectors) and start > first:
-            for i in slots_from(start - size, min(start, stop)):
+        if len(vectors) and start - lag >= first:
+            for i in slots_from(start - lag, min(start - lag + size, stop)):
                 hooks.observe(games[i], vectors[i])
     return ended
 

@@ -67,7 +67,7 @@ def move_catcher(game: Raindrop, push: float) -> None:
     x = game.catcher_x + (speed + HALF * acceleration)  # exact for a steady acceleration
     left, right = game.catcher_radius, f32(FIELD) - game.catcher_radius
     game.catcher_x = clip(x, left, right)
-    game.catcher_speed = speed + acceleration if game.catcher_x == x else f32(0)
+    game.catcher_speed = speed + acceleration if (x >= left) & (x <= right) else f32(0)
 
 
 # Drops fall, and are caught or missed.
