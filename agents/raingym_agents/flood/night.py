@@ -30,9 +30,10 @@ class NightPlanner(Recurrent, Planner):
 
 def _add_to_maps(maps: np.ndarray, tables: np.ndarray) -> np.ndarray:
     """Make each map its table, followed by what it held that is now in the dark. Say which tables had news."""
-    is_repeat = ((tables == maps).all(axis=2) | (tables[:, :, KIND] == PADDING)).all(axis=1)
     is_new_level = _value(tables, look.LEVEL) != _value(maps, look.LEVEL)
-    is_new_level |= (_value(tables, look.CLOCK) >= _value(maps, look.CLOCK)) & ~is_repeat
+    for row in np.flatnonzero(_value(tables, look.CLOCK) >= _value(maps, look.CLOCK)):
+        shown = tables[row, :, KIND] != PADDING  # with no time gone by, only the same sight is the same level
+        is_new_level[row] |= (tables[row, shown] != maps[row, shown]).any()
     maps[is_new_level] = PADDING
     known, lit = (each[:, : (each[:, :, KIND] != PADDING).sum(axis=1).max()] for each in (maps, tables))
     same = _are_things(known)[:, :, np.newaxis] & _are_things(lit)[:, np.newaxis]
