@@ -12,15 +12,15 @@ from raingym.games import IDS, register
 from raingym.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from raingym.benchmark.datasets import make_dataset
-    from raingym.benchmark.evaluation import evaluate
-    from raingym.benchmark.protocol import TEST_SEEDS
-    from raingym.benchmark.recording import record, show
-    from raingym.benchmark.report import Report
-    from raingym.container import FormatError
     from raingym.contract import ContractError, check_game
     from raingym.envs.make import make_sb3_env
     from raingym.envs.snapshot import State
+    from raingym.evaluation.datasets import make_dataset
+    from raingym.evaluation.protocol import TEST_SEEDS
+    from raingym.evaluation.recording import record, show
+    from raingym.evaluation.report import Report
+    from raingym.evaluation.scoring import evaluate
+    from raingym.file_format import FormatError
     from raingym.replay.recorder import RecordReplay
     from raingym.replay.replay import Replay
 
@@ -43,19 +43,19 @@ __all__ = [
 ]
 
 _HOMES = {
-    "TEST_SEEDS": "raingym.benchmark.protocol",
+    "TEST_SEEDS": "raingym.evaluation.protocol",
     "ContractError": "raingym.contract",
-    "FormatError": "raingym.container",
-    "Report": "raingym.benchmark.report",
+    "FormatError": "raingym.file_format",
+    "Report": "raingym.evaluation.report",
     "State": "raingym.envs.snapshot",
     "check_game": "raingym.contract",
-    "evaluate": "raingym.benchmark.evaluation",
+    "evaluate": "raingym.evaluation.scoring",
     "make_sb3_env": "raingym.envs.make",
     "Replay": "raingym.replay.replay",
     "RecordReplay": "raingym.replay.recorder",
-    "make_dataset": "raingym.benchmark.datasets",
-    "record": "raingym.benchmark.recording",
-    "show": "raingym.benchmark.recording",
+    "make_dataset": "raingym.evaluation.datasets",
+    "record": "raingym.evaluation.recording",
+    "show": "raingym.evaluation.recording",
 }
 
 

@@ -10,18 +10,17 @@ from typing import TYPE_CHECKING, Any
 from raingym.engine.actions import Action, Axis
 from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.episode import DECIDING, FIELD, FRAME_RATE, OVER, PLAYING, Episode
-from raingym.engine.features import feature_indices
 from raingym.engine.hooks import Rules
+from raingym.engine.jit.errors import RuleError
 from raingym.engine.lanes import clip, greater, length, lesser, sqrt
-from raingym.engine.mistakes import RuleError
 from raingym.engine.records import Array, cache, flag, real, whole
 from raingym.engine.rng import integer, random, uniform
 from raingym.engine.scene import Entity, Scene, gauge, put, status
 from raingym.engine.settings import EngineSettings, Varied, offer, setting, switch
-from raingym.engine.spec import Feature, Option
+from raingym.engine.spec import Feature, Option, feature_indices
 from raingym.games.game import Game
-from raingym.render.library import load_with_pygame
 from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, SQUARE, Kind, Look
+from raingym.render.pygame_loader import load_with_pygame
 
 if TYPE_CHECKING:
     from raingym.render.canvas import Canvas as Canvas

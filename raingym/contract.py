@@ -13,8 +13,8 @@ from gymnasium.utils.env_checker import check_env
 from raingym import games
 from raingym.engine import kernels, scene, settings
 from raingym.engine.episode import FRAME_RATE, OVER
-from raingym.engine.mistakes import RuleError
-from raingym.envs import stored
+from raingym.engine.jit.errors import RuleError
+from raingym.envs import snapshot_layout
 from raingym.envs.core import OBS_TYPES, Core
 from raingym.envs.vector import VectorEnv
 from raingym.games.game import Game
@@ -99,7 +99,7 @@ def _naming_the_settings(core: Core, each_slot: list[dict[str, Any]]) -> Iterato
 
 def _check_slots(core: Core, slots: np.ndarray) -> None:
     game, batch = core.game, core.batch
-    stored.check(game, batch.games[slots])
+    snapshot_layout.check(game, batch.games[slots])
     _check_vectors(game, *batch.visible(batch.games, slots))
     tables = batch.tables(slots)
     kinds = tables[:, :, scene.KIND]

@@ -9,8 +9,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import gymnasium
 from hypothesis import settings
 
-import needs
 import raingym
+from helpers import needs
 from raingym import games
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -18,7 +18,7 @@ settings.load_profile("quick")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "needs(*names): skip the test where one of these is missing; see tests/needs.py")
+    config.addinivalue_line("markers", "needs(*names): skip the test where one of these is missing; see needs.py")
 
 
 def pytest_pycollect_makemodule(module_path, parent):

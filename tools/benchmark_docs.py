@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 
 import raingym
 from raingym_agents.sweeps import report
-from raingym_agents.training import algos, recipes
-from raingym_agents.training.results import Result
+from raingym_agents.training.recipes import algos, planning
+from raingym_agents.training.runs.results import Result
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "docs" / "results"
@@ -43,7 +43,7 @@ def groups(file: str) -> report.Groups:
 
 def rung(env_id: str, name: str) -> list[Result]:
     if name == "long PPO":
-        return groups(LONG)[env_id, f"{recipes.usual_algo(env_id, algos.LONG)}-long"]
+        return groups(LONG)[env_id, f"{planning.usual_algo(env_id, algos.LONG)}-long"]
     return groups(QUICK)[env_id, "ppo" if name == "quick PPO" else name]
 
 

@@ -18,9 +18,9 @@ from raingym.arcade.app import Arcade
 from raingym.arcade.loading import Loading
 from raingym.arcade.modes import MODES
 from raingym.arcade.solo import Solo
-from raingym.benchmark.players import Pilot
 from raingym.engine.scene import Scene
-from raingym_cli import bench
+from raingym.evaluation.players import Pilot
+from raingym_cli import arcade_agents
 
 FRAMES = 2000  # of each game, from its end, where it is busiest
 BUDGET = 8  # ms
@@ -64,7 +64,7 @@ def finish_loading(arcade: Arcade) -> None:
 
 
 def open_menu() -> Arcade:
-    arcade = launch.play(bench.agents(), seed=0)
+    arcade = launch.play(arcade_agents.agents(), seed=0)
     finish_loading(arcade)
     return arcade
 

@@ -13,8 +13,8 @@ from typing import Any
 import raingym
 import raingym_agents
 from raingym import games
-from raingym.benchmark.protocol import LADDER_FILE, REFERENCE_FILE, SPLITS_FILE
 from raingym.envs.configuration import SPLITS
+from raingym.evaluation.protocol import LADDER_FILE, REFERENCE_FILE, SPLITS_FILE
 from raingym.files import write_atomically
 
 ANCHORS = ("random", "expert")

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from raingym.benchmark.models import RUN_MODEL, load_policy
 from raingym.envs.core import Core
+from raingym.evaluation.models import RUN_MODEL, load_policy
 from raingym.files import as_path, write_atomically
 from raingym_agents.base import Agent
-from raingym_agents.network import FORMAT, Network
-from raingym_agents.training import records
+from raingym_agents.numpy_policy import FORMAT, Network
+from raingym_agents.training.runs import run_files
 
 POLICIES = Path(__file__).with_name("policies")
 
@@ -39,7 +39,7 @@ class Shipped(Agent):
 def export(run: Path, folder: Path = POLICIES) -> Path:
     from raingym_agents.training.export import network_of
 
-    result = records.read_result(run)
+    result = run_files.read_result(run)
     if result is None or result["algo"] not in ("ppo", "ppo-masked"):
         raise ValueError(f"{run} is not a finished run of ppo or ppo-masked")
     if result["recipe"]["env"] or result["recipe"]["frame_stack"] > 1:

@@ -12,8 +12,8 @@ from raingym.arcade.screen import ENTER, Bar, Button, Host, Screen
 from raingym.arcade.screens import Intro, Result, resume
 from raingym.arcade.series import Series
 from raingym.arcade.shelf import replays_in
-from raingym.benchmark.protocol import TEST_SEEDS
 from raingym.checks import counted
+from raingym.evaluation.protocol import TEST_SEEDS
 from raingym.replay import folder
 
 

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 import gymnasium
 
 from raingym import games
-from raingym.benchmark.models import RUN_MODEL
-from raingym.benchmark.players import Pilot, env_keywords
+from raingym.evaluation.models import RUN_MODEL
+from raingym.evaluation.players import Pilot, env_keywords
 
 STINT = 0.05  # s that an agent plays before it reports, and so the longest that a new request waits for a quick one
 

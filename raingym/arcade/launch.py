@@ -14,8 +14,8 @@ from raingym.arcade.playback import open_replay
 from raingym.arcade.story import open_alone
 from raingym.arcade.versus import open_versus
 from raingym.arcade.watch import Watched, open_watch
-from raingym.benchmark.protocol import TEST_SEEDS
 from raingym.checks import counted, whole_number
+from raingym.evaluation.protocol import TEST_SEEDS
 from raingym.replay.replay import Replay
 
 

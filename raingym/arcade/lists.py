@@ -14,9 +14,9 @@ from raingym.arcade.modes import MODES, Mode
 from raingym.arcade.playback import open_replay
 from raingym.arcade.rain import Rain
 from raingym.arcade.screen import Button, Host, Screen
-from raingym.benchmark.protocol import ladder
 from raingym.checks import counted
-from raingym.container import FormatError
+from raingym.evaluation.protocol import ladder
+from raingym.file_format import FormatError
 from raingym.render.canvas import Box, Canvas
 from raingym.render.hud import GOLD, PALE
 from raingym.replay import folder

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from raingym.arcade.lines import Line, Row
-from raingym.benchmark.protocol import ladder
+from raingym.evaluation.protocol import ladder
 from raingym.render.canvas import BLACK, LEFT, RIGHT, WHITE, Box, Canvas
 from raingym.render.hud import GREEN, PALE
 from raingym.render.sprites import Paint, Pen, mix, star

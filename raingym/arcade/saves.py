@@ -11,10 +11,10 @@ from typing import Any
 
 import platformdirs
 
-from raingym.benchmark.protocol import ladder
 from raingym.checks import brief, true_or_false, unknown, whole_number
-from raingym.container import FormatError
 from raingym.engine.episode import MAX_SCORE
+from raingym.evaluation.protocol import ladder
+from raingym.file_format import FormatError
 from raingym.files import as_path, writable_folder, write_atomically
 from raingym.games.raindrop.state import TOP_LEVEL, UPGRADES
 from raingym.games.raindrop.story import MAX_START_MONEY

@@ -17,7 +17,7 @@ from raingym.arcade.screen import ENTER, Bar, Button, Host, Screen
 from raingym.arcade.screens import VEIL, Intro, Result, resume
 from raingym.arcade.series import Series, best_name
 from raingym.arcade.show import LOST, WON
-from raingym.benchmark.protocol import ladder
+from raingym.evaluation.protocol import ladder
 from raingym.render.canvas import WHITE, Canvas
 from raingym.render.hud import GOLD, GREEN, PALE, RED
 from raingym.replay.replay import Replay

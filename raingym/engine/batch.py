@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from raingym.engine import kernels, loop, memory
+from raingym.engine import kernels, loop
 from raingym.engine.actions import controls_of
 from raingym.engine.draws import DRAW
 from raingym.engine.episode import OVER
+from raingym.engine.jit import memory
 from raingym.engine.records import allocate, as_bytes, take
 from raingym.engine.scene import COLUMNS
 from raingym.engine.seeds import FROM_STREAM
 from raingym.engine.spec import Edit, Spec
-from raingym.engine.workers import Workers
+from raingym.engine.threads import Threads
 
 MAX_SLOTS = 2**20
 MAX_THREADS = 256
@@ -29,7 +30,7 @@ Results = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # vectors, rewa
 class Batch:
     def __init__(self, spec: Spec, size: int, step_cap: int = NO_STEP_CAP, threads: int = 1) -> None:
         self.spec, self.size, self.step_cap = spec, size, step_cap
-        self.workers = Workers(threads)
+        self.threads = Threads(threads)
         self.everyone = np.arange(size)
         self.slots = allocate(loop.slot_dtype(spec.rules), size)
         self.games = allocate(spec.rules.dtype, size)
@@ -76,9 +77,9 @@ class Batch:
                 *(self.step_cap, self._lines, self._controls),
             )
             self._step = self._kernel(kernels.step)
-        if self.workers.threads == 1:  # in a small batch, every call that Python need not make counts
+        if self.threads.count == 1:  # in a small batch, every call that Python need not make counts
             return self._step(*self._step_arguments, *actions, *results, 0, self.size)
-        return self.workers.run(self._step, self.size, self._step_arguments + actions + results)
+        return self.threads.run(self._step, self.size, self._step_arguments + actions + results)
 
     def frames(self, slot: int, actions: Actions) -> Iterator[np.ndarray]:
         """The entity table after each frame that this slot's next step would play. The game itself is not changed."""
@@ -99,7 +100,7 @@ class Batch:
         """These slots' entity tables, in a new array or in `out`."""
         out = self.new_tables(len(indices)) if out is None else out
         arguments = (*self.visible(self.games, indices), self._lines, out)
-        self.workers.run(self._kernel(kernels.describe), len(indices), arguments)
+        self.threads.run(self._kernel(kernels.describe), len(indices), arguments)
         return out
 
     def new_tables(self, count: int) -> np.ndarray:

@@ -5,13 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 
 from raingym.engine import rng
 from raingym.engine.compiler import rule
 from raingym.engine.episode import Episode
+from raingym.engine.jit import memory
 
 # One setting's range, and where the settings record keeps it. Its `name` is a hash, which picks its random number.
 DRAW = np.dtype([("low", "f8"), ("high", "f8"), ("name", "i8"), ("offset", "i8"), ("width", "i8"), ("is_real", "i8")])
@@ -41,17 +39,4 @@ def draw_settings(game: Episode, draws: Any, first: int, first_choice: int, stop
             stored = np.int64(np.float32(value).view(np.int32))
         else:
             stored = np.int64(draw.low) + bits % (np.int64(draw.high - draw.low) + 1)
-        _overwrite(game.settings, draw.offset, stored, draw.width)
-
-
-@intrinsic
-def _overwrite(typing_context: Any, record: Any, offset: Any, word: Any, width: Any) -> Any:
-    """Put the lowest `width` bytes of a word into a record, `offset` bytes in."""
-
-    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-        target = builder.gep(builder.bitcast(values[0], cgutils.voidptr_t), [values[1]])
-        source = builder.bitcast(cgutils.alloca_once_value(builder, values[2]), cgutils.voidptr_t)
-        cgutils.raw_memcpy(builder, target, source, values[3], 1)
-        return context.get_dummy_value()
-
-    return types.none(record, types.int64, types.int64, types.int64), emit
+        memory.overwrite(game.settings, draw.offset, stored, draw.width)

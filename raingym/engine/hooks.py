@@ -9,15 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
-from numba.core import types
-from numba.core.datamodel.models import RecordModel
-from numba.extending import overload, register_model
 
-from raingym.engine.compiler import RULE_OPTIONS, array, kernel
-from raingym.engine.fingerprint import fingerprint
-from raingym.engine.mistakes import check_signature
+from raingym.engine.jit import game_type
+from raingym.engine.jit.build import array, kernel
+from raingym.engine.jit.errors import check_signature
 from raingym.engine.records import dtype_of
 
 
@@ -81,44 +77,11 @@ class Rules:
         return kernel(function, games_type(self), *arguments, uses=vars(self).values())
 
 
-class _GameRecord(types.Record):
-    """A record type that names its rules, in the symbols of compiled code too."""
-
-    def __init__(self, plain: Any, rules_name: str) -> None:
-        self.rules_name = rules_name
-        fields: Any = [(name, {"type": each.type, "offset": each.offset}) for name, each in plain.fields.items()]
-        super().__init__(fields, plain.size, plain.aligned)
-        self.name = f"{rules_name}{plain.name}"
-
-    def __repr__(self) -> str:
-        return self.name
-
-    @property
-    def key(self) -> str:
-        return self.name
-
-    @property
-    def mangling_args(self) -> tuple[str, tuple[()]]:
-        return self.rules_name, ()
-
-
-register_model(_GameRecord)(RecordModel)
-_rules_by_name: dict[str, Rules] = {}
-
-
 @functools.cache
 def games_type(rules: Rules) -> Any:
     """The Numba type of an array of this game's records."""
-    name = f"Rules_{fingerprint(rules.dtype, *vars(rules).values())}"
-    _rules_by_name[name] = rules
-    return array(_GameRecord(numba.from_dtype(rules.dtype), name))
-
-
-def _resolve_by_game(hook: Callable[..., None]) -> None:
-    @overload(hook, jit_options=RULE_OPTIONS, strict=False)
-    def resolve(game: _GameRecord, *arguments: Any) -> Callable[..., None]:
-        return getattr(_rules_by_name[game.rules_name], hook.__name__)
+    return array(game_type.record_type(rules.dtype, vars(rules)))
 
 
 for _hook in HOOKS:
-    _resolve_by_game(_hook)
+    game_type.resolve_by_game(_hook)

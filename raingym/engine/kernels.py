@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine import hooks, memory, rng
-from raingym.engine.compiler import INDEX, array, rule
+from raingym.engine import hooks, rng
+from raingym.engine.compiler import rule
 from raingym.engine.draws import DRAW
+from raingym.engine.jit import memory
+from raingym.engine.jit.build import INDEX, array
 from raingym.engine.loop import begin_episode, control_of, play_one_frame, slot_dtype, step_slot
 
 GROUP = 32  # slots: two short loops run faster than one long one, while their records stay in the CPU's cache

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine import simd
 from raingym.engine.compiler import rule
-from raingym.engine.simd import LANES
+from raingym.engine.jit import simd
+from raingym.engine.jit.simd import LANES
 
 Lanes = Any  # eight float32 values, or eight truth values
 

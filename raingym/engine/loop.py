@@ -4,10 +4,11 @@ import functools
 
 import numpy as np
 
-from raingym.engine import hooks, memory, rng
+from raingym.engine import hooks, rng
 from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.draws import draw_settings
 from raingym.engine.episode import DECIDING, OVER, PLAYING, Episode
+from raingym.engine.jit import memory
 from raingym.engine.records import dtype_of, fields_of, word
 from raingym.engine.seeds import FROM_STREAM
 from raingym.engine.settings import EngineSettings

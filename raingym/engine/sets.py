@@ -10,8 +10,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from raingym.engine import simd
 from raingym.engine.compiler import rule
+from raingym.engine.jit import simd
 from raingym.engine.lanes import Lanes
 
 SET_SIZE = 64

@@ -1,5 +1,6 @@
 """All that the engine needs to know about one id."""
 
+from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
@@ -18,6 +19,12 @@ class Feature(NamedTuple):
     low: float
     high: float
     doc: str = ""
+
+
+def feature_indices(features: Sequence[Feature]) -> Any:
+    """Each feature's index, as an attribute that rules can read: `AT = feature_indices(FEATURES)`, then `out[AT.x]`."""
+    names = [feature.name for feature in features]
+    return namedtuple("FeatureIndices", names)(*range(len(names)))
 
 
 class Option(NamedTuple):

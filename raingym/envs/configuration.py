@@ -13,7 +13,7 @@ from raingym.engine.batch import Batch
 from raingym.engine.records import as_bytes, take
 from raingym.engine.seeds import TRAINING_SEEDS
 from raingym.engine.settings import Range
-from raingym.envs import seeds
+from raingym.envs import seed_arguments
 
 SPLITS = ("train", "held_out")
 KEYWORDS = ("seed_range", "randomize", "split")  # that `configure` takes, besides the game's settings
@@ -43,7 +43,7 @@ class Configuration:
 
         for name in values:
             if name == "seed_range":
-                slots["seed_start"], slots["seed_stop"] = np.reshape(parsed(name, seeds.seed_range), (-1, 2)).T
+                slots["seed_start"], slots["seed_stop"] = np.reshape(parsed(name, seed_arguments.seed_range), (-1, 2)).T
             elif name == "randomize":
                 randomize[:] = parsed(name, self._parse_randomize)
             elif name == "split":
@@ -85,7 +85,8 @@ class Configuration:
             if name in (*offered, *KEYWORDS, *self._fixed):
                 raise ValueError(f"randomize cannot vary {name}. It can vary: {', '.join(numbers)}")
             raise ValueError(unknown(f"{self._batch.spec.id} setting in randomize", name, numbers))
-        if not seeds.is_sequence(ends) or isinstance(ends, range) or len(ends) != 2 or any(e is None for e in ends):
+        is_pair = seed_arguments.is_sequence(ends) and not isinstance(ends, range) and len(ends) == 2
+        if not is_pair or any(end is None for end in ends):
             raise ValueError(f"In randomize, {name} must be two numbers, (low, high), not {brief(ends)}")
         low, high = (offered[name].plain(f"Each end of the range of {name}", end) for end in ends)
         if low > high:
@@ -136,9 +137,9 @@ def _parse_each(name: str, given: Any, parse: Callable[[Any], Any], count: int) 
     """One value for all the slots, or one for each."""
     if hasattr(given, "tolist") and np.ndim(given) and not isinstance(given, np.ndarray):  # a tensor
         given = given.tolist()
-    is_one = not seeds.is_sequence(given)
+    is_one = not seed_arguments.is_sequence(given)
     if name == "seed_range" and not is_one:  # itself a pair
-        is_one = isinstance(given, range) or not any(each is None or seeds.is_sequence(each) for each in given)
+        is_one = isinstance(given, range) or not any(each is None or seed_arguments.is_sequence(each) for each in given)
     if is_one:
         return [parse(given)]
     if len(given) != count:

@@ -16,11 +16,11 @@ from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.loop import ENDED, EPISODE_SEED, IS_SUCCESS, SCORE
 from raingym.engine.records import take
 from raingym.engine.spec import Edit
-from raingym.envs import configuration, observer, seeds
+from raingym.envs import configuration, observer, seed_arguments
 from raingym.envs.actions import NO_AXES, NO_CHOICES, as_axes, as_choices
+from raingym.envs.frame_stack import Stack
 from raingym.envs.observer import OBS_TYPES as OBS_TYPES
 from raingym.envs.snapshot import State, records_of
-from raingym.envs.stack import Stack
 from raingym.envs.viewer import Viewer
 
 RENDER_MODES = ("human", "rgb_array")
@@ -174,16 +174,16 @@ class Core:
 
     def seed(self, seed: int) -> None:
         """Reseed every slot's stream of episode seeds."""
-        self.batch.seed(self.batch.everyone, seeds.words(seed, self.batch.size))
+        self.batch.seed(self.batch.everyone, seed_arguments.words(seed, self.batch.size))
 
     def reset(self, indices: np.ndarray, seed: Any, options: Mapping[str, Any] | None) -> None:
         """Begin episodes in these slots. `seed` and the option `episode_seed` count over the whole batch."""
         self.require_open("reset")
         batch, edits = self.batch, self.parse_options(options)
         given = options.get("episode_seed") if options else None
-        episode_seeds = None if given is None else seeds.episode_seeds(given, batch.size)[indices]
+        episode_seeds = None if given is None else seed_arguments.episode_seeds(given, batch.size)[indices]
         if seed is not None:
-            batch.seed(*seeds.for_slots(seed, indices, batch.size))
+            batch.seed(*seed_arguments.for_slots(seed, indices, batch.size))
         played = indices[batch.games["frame"][indices] > 0]
         batch.reset(indices, episode_seeds, edits)
         self._restart_stack(indices)
@@ -282,7 +282,7 @@ class Core:
             raise ValueError(
                 "This state's episode has ended, and an env that resets in the same step takes only running ones"
             )
-        self.batch.restore(slots, records, None if seed is None else seeds.words(seed, len(slots)))
+        self.batch.restore(slots, records, None if seed is None else seed_arguments.words(seed, len(slots)))
         self._restart_stack(slots)
         self._note("a state was restored", slots)
         self.show()
@@ -312,7 +312,7 @@ class Core:
     def close(self) -> None:
         self.closed = True
         self.viewer.close()
-        self.batch.workers.close()
+        self.batch.threads.close()
 
     def _note(self, intervention: str, slots: np.ndarray) -> None:
         if intervention not in self._interventions:

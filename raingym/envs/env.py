@@ -11,7 +11,7 @@ from raingym.engine.batch import Actions
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, NEVER_RESET, SCORE
 from raingym.envs.actions import NO_AXES
 from raingym.envs.core import Core, metadata
-from raingym.envs.seeding import Seeded
+from raingym.envs.np_random import Seeded
 from raingym.envs.snapshot import State
 
 

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from raingym.checks import true_or_false, unknown, whole_number
 from raingym.engine import scene
 from raingym.engine.batch import Batch
-from raingym.envs.stack import MAX_FRAMES, stacked_space
+from raingym.envs.frame_stack import MAX_FRAMES, stacked_space
 from raingym.games.game import Game
 from raingym.render import palettes, pixels
 from raingym.render.tokens import MAX_TOKENS, Tokenizer
@@ -55,7 +55,7 @@ class Observer:
             return batch.tables(indices, out)
         if out is None:
             out = np.empty((len(indices), *self.frame_space.shape), self.frame_space.dtype)
-        batch.workers.run(self._convert, len(indices), (batch, indices, out))
+        batch.threads.run(self._convert, len(indices), (batch, indices, out))
         return out
 
     def _convert(self, batch: Batch, indices: np.ndarray, out: np.ndarray, first: int, stop: int) -> int:

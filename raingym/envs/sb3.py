@@ -12,9 +12,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from raingym.checks import whole_number
 from raingym.engine.loop import TERMINATED, TRUNCATED
-from raingym.envs import seeds
+from raingym.envs import seed_arguments
 from raingym.envs.core import Core
-from raingym.envs.slots import METHODS, Slots
+from raingym.envs.slot_calls import METHODS, Slots
 
 
 class SB3VecEnv(VecEnv):
@@ -100,7 +100,7 @@ class SB3VecEnv(VecEnv):
             raise ValueError(f"options must be one dict or a list of {self.num_envs}, not of {len(self._options)}")
         for options in filter(None, self._options):
             self.core.parse_options(options)
-            seeds.episode_seeds(options.get("episode_seed"), 1)
+            seed_arguments.episode_seeds(options.get("episode_seed"), 1)
 
     def _begin(self, slots: np.ndarray) -> None:
         """Start the books on episodes that have just been reset."""

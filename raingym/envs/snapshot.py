@@ -10,9 +10,9 @@ import numpy as np
 
 from raingym import games
 from raingym.checks import brief, counted
-from raingym.container import Format
 from raingym.engine.records import as_bytes, columns, take
-from raingym.envs import stored
+from raingym.envs import snapshot_layout
+from raingym.file_format import Format
 from raingym.files import write_atomically
 from raingym.games.game import Game
 
@@ -49,7 +49,7 @@ class State:
     def to_bytes(self) -> bytes:
         """The contents of a snapshot file."""
         records = records_of(self, self._game)
-        header = {"id": self.id, "count": len(records), "fields": stored.layout(records)}
+        header = {"id": self.id, "count": len(records), "fields": snapshot_layout.layout(records)}
         return FORMAT.pack(header, b"".join(values.tobytes() for _, values in columns(records)))
 
     @classmethod
@@ -60,7 +60,8 @@ class State:
             raise FORMAT.error(f"is of {games.unregistered(header.get('id'))}")
         game = games.load(header["id"])
         with _refusing():
-            return cls(game, stored.records_from(game, stored.split(header.get("fields"), header.get("count"), body)))
+            fields = snapshot_layout.split(header.get("fields"), header.get("count"), body)
+            return cls(game, snapshot_layout.records_from(game, fields))
 
     def __len__(self) -> int:
         return len(self._data) // self._game.rules.dtype.itemsize
@@ -87,7 +88,7 @@ class State:
 
     def _without_caches(self) -> bytes:
         records = np.frombuffer(bytearray(self._data), self._game.rules.dtype)
-        for name in stored.caches(self._game):
+        for name in snapshot_layout.caches(self._game):
             records[name] = 0
         return as_bytes(records).tobytes()
 
@@ -110,14 +111,14 @@ def _unpickle(game: Game, dtype: np.dtype, data: bytes) -> State:
     if dtype == game.rules.dtype:
         return State(game, records)
     with _refusing():
-        return State(game, stored.records_from(game, dict(columns(records))))
+        return State(game, snapshot_layout.records_from(game, dict(columns(records))))
 
 
 @contextlib.contextmanager
 def _refusing() -> Iterator[None]:
     try:
         yield
-    except stored.UnknownFieldError as problem:
+    except snapshot_layout.UnknownFieldError as problem:
         raise FORMAT.error(f"has {problem}. It may be from a newer release of its game") from None
     except ValueError as problem:
         raise FORMAT.error(f"is damaged: {problem}") from None

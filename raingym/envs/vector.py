@@ -14,8 +14,8 @@ from gymnasium.vector.utils import batch_space
 from raingym.checks import brief, true_or_false, unknown
 from raingym.engine.loop import ENDED, TERMINATED, TRUNCATED
 from raingym.envs.core import Core
-from raingym.envs.seeding import UNKNOWN, Seeded
-from raingym.envs.slots import METHODS, Slots
+from raingym.envs.np_random import UNKNOWN, Seeded
+from raingym.envs.slot_calls import METHODS, Slots
 from raingym.envs.snapshot import State
 
 LARGE_BOX = 2**17  # numbers in a batch of observations

@@ -7,7 +7,7 @@ import numpy as np
 
 from raingym.engine.scene import Scene
 from raingym.games.game import Game
-from raingym.render.library import load_with_pygame
+from raingym.render.pygame_loader import load_with_pygame
 
 if TYPE_CHECKING:
     from raingym.render.window import Pane

@@ -12,10 +12,10 @@ from raingym.engine.episode import Episode
 from raingym.engine.records import fields_of
 from raingym.engine.scene import MAX_KIND
 from raingym.engine.spec import Spec
-from raingym.render.library import load_with_pygame
 from raingym.render.look import Look
+from raingym.render.pygame_loader import load_with_pygame
 
-_PLAIN = "raingym.render.plain"
+_PLAIN = "raingym.render.default_picture"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

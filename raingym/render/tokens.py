@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine import memory
-from raingym.engine.compiler import INDEX, array, f32, kernel, rule
+from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
+from raingym.engine.jit import memory
+from raingym.engine.jit.build import INDEX, array, kernel
 from raingym.engine.lanes import (
     LANES,
     Lanes,

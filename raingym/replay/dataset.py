@@ -15,7 +15,7 @@ from raingym.checks import brief, unknown
 from raingym.envs import observer, splits
 from raingym.envs.env import Env
 from raingym.files import publish
-from raingym.replay import extras
+from raingym.replay import optional_imports
 from raingym.replay.replay import Replay
 from raingym.version import __version__
 
@@ -33,7 +33,7 @@ def write(
     home = check(name, view)
     import minari
 
-    from raingym.replay import storage
+    from raingym.replay import minari_storage
 
     episodes = (_checked(each) for each in replays)
     first = next(episodes, None)
@@ -48,10 +48,10 @@ def write(
         "requirements": [f"raingym>={__version__}"],
         **metadata(first),
     }
-    storage.make_namespaces(name, home)
+    minari_storage.make_namespaces(name, home)
     mixed = False
     with publish(home, replace=False) as draft:
-        stored = storage.create(draft, name, env, facts)
+        stored = minari_storage.create(draft, name, env, facts)
         for number, replay in enumerate(itertools.chain([first], episodes)):
             if _kind(replay) != _kind(first):
                 raise ValueError(f"One dataset cannot hold both {_kind(first)} and {_kind(replay)}")
@@ -68,7 +68,7 @@ def write(
 
 def check(name: str, view: Iterable[str]) -> Path:
     """Refuse what can be refused before any episode is played. Return the folder that the dataset would have."""
-    extras.require("A dataset", "minari", "h5py", "PIL")
+    optional_imports.require("A dataset", "minari", "h5py", "PIL")
     from minari.dataset.minari_dataset import DATASET_ID_RE
     from minari.storage import get_dataset_path
 
@@ -111,7 +111,7 @@ def _add(stored: Any, number: int, replay: Replay, view: dict[str, Any]) -> None
     import h5py
     from minari.data_collector import EpisodeBuffer
 
-    from raingym.replay.storage import guarded
+    from raingym.replay.minari_storage import guarded
 
     env, observation = replay.resume(**view)
     infos = {name: [values[0]] for name, values in cast(Env, env.unwrapped).core.info(slice(None)).items()}

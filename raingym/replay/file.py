@@ -7,8 +7,8 @@ import numpy as np
 
 from raingym import games
 from raingym.checks import brief
-from raingym.container import Format
 from raingym.envs.snapshot import State
+from raingym.file_format import Format
 
 SUFFIX = ".replay"
 MAX_STEPS = 2**20  # nearly five hours at one frame a step

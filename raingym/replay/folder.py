@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from raingym.container import FormatError
+from raingym.file_format import FormatError
 from raingym.files import AnyPath, as_path, writable_folder, write_atomically
 from raingym.replay.file import FORMAT, SUFFIX, unpack
 from raingym.replay.replay import Replay

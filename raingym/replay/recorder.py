@@ -13,9 +13,9 @@ from raingym import interrupts
 from raingym.checks import brief
 from raingym.envs.env import Env
 from raingym.replay import file
+from raingym.replay.episode_buffer import EpisodeBuffer
 from raingym.replay.folder import Folder
 from raingym.replay.replay import Replay
-from raingym.replay.take import Take
 
 Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
 
@@ -65,7 +65,7 @@ class _Tap(gymnasium.Wrapper):
     def __init__(self, env: Env, keep: Callable[[Replay], None]) -> None:
         super().__init__(env)
         self._keep = keep
-        self._take: Take | None = None
+        self._buffer: EpisodeBuffer | None = None
 
     @property
     def spec(self) -> EnvSpec | None:  # type: ignore[override]
@@ -74,19 +74,19 @@ class _Tap(gymnasium.Wrapper):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self.finish()
         result = self.env.reset(seed=seed, options=options)
-        self._take = Take(self.env, options or {})
+        self._buffer = EpisodeBuffer(self.env, options or {})
         return result
 
     def step(self, action: Any) -> Step:
-        if self._take is not None and (self._take.broken or len(self._take) == file.MAX_STEPS):
+        if self._buffer is not None and (self._buffer.broken or len(self._buffer) == file.MAX_STEPS):
             self.finish()
-        if self._take is None:
+        if self._buffer is None:
             try:
-                self._take = Take(self.env, None)
+                self._buffer = EpisodeBuffer(self.env, None)
             except ResetNeeded:
                 raise ResetNeeded("Call reset() before step()") from None
         result = self.env.step(action)
-        self._take.add(action, result[1], result[2])
+        self._buffer.add(action, result[1], result[2])
         if result[2]:
             self.finish()
         return result
@@ -99,11 +99,11 @@ class _Tap(gymnasium.Wrapper):
 
     def finish(self) -> None:
         """Hand over what there is. If that fails it is kept, and the next `reset` or `close` tries again."""
-        if self._take is not None and len(self._take):
+        if self._buffer is not None and len(self._buffer):
             with interrupts.held():  # or a replay that has been written could be written again
-                self._keep(self._take.replay())
-                self._take = None
-        self._take = None
+                self._keep(self._buffer.replay())
+                self._buffer = None
+        self._buffer = None
 
 
 def _game_of(env: Any) -> Env:

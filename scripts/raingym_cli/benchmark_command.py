@@ -43,15 +43,16 @@ def command(
 ) -> None:
     """Train and score ids x algorithms x seeds, then write a table and plots."""
     from raingym import IDS
-    from raingym.benchmark.models import require_training
     from raingym.checks import whole_number
+    from raingym.evaluation.models import require_training
     from raingym.files import writable_folder
     from raingym_agents.sweeps import cluster, local, report, sweep, transfer
-    from raingym_agents.training import advice, algos, records
+    from raingym_agents.training.recipes import algos
+    from raingym_agents.training.runs import advice, run_files
 
-    require_training("raingym benchmark", (*records.NEEDED, "matplotlib"))
+    require_training("raingym benchmark", (*run_files.NEEDED, "matplotlib"))
     if source:
-        if (out / records.RUNS).exists():
+        if (out / run_files.RUNS).exists():
             raise ValueError(f"{out} holds a sweep of its own, whose report this would replace. Choose another --out")
         print(report.write(report.read(source), out))
         return
@@ -74,9 +75,9 @@ def command(
         print(f"Left out: {reason}")
     for warning in dict.fromkeys(map(advice.before_training, wanted)):
         warn(warning)
-    records.require_libraries(wanted)
+    run_files.require_libraries(wanted)
     jobs = sweep.jobs(wanted, out)
-    todo = [job for job in jobs if records.read_result(job.folder) is None]
+    todo = [job for job in jobs if run_files.read_result(job.folder) is None]
     writable_folder(out)
     print(f"Runs in {out}: {len(wanted) - len(todo)} finished, {len(todo)} to do", flush=True)
     try:
@@ -98,12 +99,12 @@ def _names(given: list[str] | None) -> list[str]:
 
 def _follow(outcomes: Any, total: int) -> int:
     """Print each run as it ends, and return how many failed."""
-    from raingym_agents.training import records
+    from raingym_agents.training.runs import run_files
 
     failed = 0
     with contextlib.closing(outcomes):
         for count, (job, failure) in enumerate(outcomes, 1):
-            result = None if failure else records.read_result(job.folder)
+            result = None if failure else run_files.read_result(job.folder)
             failed += result is None
             outcome = f"{result['report']['mean_return']:.1f}" if result else f"FAILED: {failure}"
             print(f"[{count}/{total}] {job.plan.name}: {outcome}", flush=True)

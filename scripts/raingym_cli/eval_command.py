@@ -26,7 +26,7 @@ def command(
     if record is None:
         report = raingym.evaluate(player, env_id, episodes=episodes, **settings)
     else:
-        from raingym.benchmark.recording import evaluate_and_record
+        from raingym.evaluation.recording import evaluate_and_record
         from raingym.replay.folder import Folder
 
         folder = Folder(record)

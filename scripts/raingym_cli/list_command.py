@@ -12,7 +12,7 @@ def command(env_id: Annotated[str | None, typer.Argument(metavar="[ID]", show_de
 
     import raingym_agents
     from raingym import games
-    from raingym.benchmark.protocol import ladder
+    from raingym.evaluation.protocol import ladder
 
     if env_id is None:
         table = Table(Column("id", no_wrap=True), "game", "agents", box=None)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from raingym_cli import bench
+from raingym_cli import arcade_agents
 from raingym_cli.options import Assignments, Statistics, parse_assignments
 
 
@@ -34,9 +34,9 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """Play the games yourself, alone or against an agent."""
-    agents = bench.agents(env_id, versus, vecnormalize)
+    agents = arcade_agents.agents(env_id, versus, vecnormalize)
     from raingym.arcade import launch
-    from raingym.benchmark.protocol import EPISODES
+    from raingym.evaluation.protocol import EPISODES
 
     if vecnormalize is not None and versus is None:
         raise ValueError("--vecnormalize goes with --versus")

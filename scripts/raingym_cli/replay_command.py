@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from raingym_cli import bench
+from raingym_cli import arcade_agents
 
 if TYPE_CHECKING:
     from raingym import Replay
@@ -83,14 +83,14 @@ def command(
 
 
 def _watch(read: Callable[[], "Replay"], start: float) -> None:
-    agents = bench.agents()
+    agents = arcade_agents.agents()
     from raingym.arcade import launch
 
     launch.replay(agents, read, start).run()
 
 
 def _report(paths: list[Path], as_json: bool) -> None:
-    from raingym.benchmark.recording import report_of
+    from raingym.evaluation.recording import report_of
 
     by_id: dict[str, dict[Path, Replay]] = {}
     paths = list(dict.fromkeys(paths))  # a file that is named twice was still played once

@@ -30,10 +30,10 @@ def command(
 ) -> None:
     """Measure steps a second, beside CartPole and any other suites that are installed. --set applies to the grid."""
     from raingym import games
-    from raingym.benchmark.speed import suite
-    from raingym.benchmark.speed.timing import Clock
     from raingym.checks import real_number, unknown
     from raingym.files import writable_folder
+    from raingym_cli.speed import suite
+    from raingym_cli.speed.timing import Clock
 
     for part in parts or ():
         if part not in PARTS:
@@ -63,7 +63,7 @@ def _save(results: dict[str, Any], out: Path) -> None:
     if importlib.util.find_spec("matplotlib") is None:
         print('The plot needs Matplotlib. In the raingym folder, run: pip install ".[train]"')
         return
-    from raingym.benchmark.speed import plot
+    from raingym_cli.speed import plot
 
     plot.draw(results, out / "speed.png")
     print(f"Wrote {out / 'speed.png'}")

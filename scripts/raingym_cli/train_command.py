@@ -35,35 +35,36 @@ def command(
     """Train an agent with Stable-Baselines3, and score it."""
     import json
 
-    from raingym.benchmark.models import require_training
+    from raingym.evaluation.models import require_training
     from raingym.files import as_path
-    from raingym_agents.training import advice, algos, recipes, records
+    from raingym_agents.training.recipes import algos, planning
+    from raingym_agents.training.runs import advice, run_files
 
     chosen = algos.QUICK if budget is None else algos.budget_named(budget)
     if show_recipes:
-        print(recipes.SHIPPED[chosen].read_text("utf-8"), end="")
+        print(planning.SHIPPED[chosen].read_text("utf-8"), end="")
         return
     if run and not resume:
         raise ValueError(f"Unexpected argument {str(run)!r}. To choose the run's folder, use --out")
     if not dry_run:
-        require_training("raingym train", records.NEEDED)
+        require_training("raingym train", run_files.NEEDED)
     values, settings, folder = recipe_values(steps, params), parse_assignments(assignments), run or out
     if resume and env_id and not folder and not _is_id(env_id):
         folder, env_id = as_path(env_id), None
     if resume:
-        folder = folder or records.latest_run(env_id, algo, seed, budget)
-        plan = recipes.resumed(records.read_plan(folder), env_id, algo, seed, recipe, values, settings, budget)
+        folder = folder or run_files.latest_run(env_id, algo, seed, budget)
+        plan = planning.resumed(run_files.read_plan(folder), env_id, algo, seed, recipe, values, settings, budget)
     elif env_id is None:
         raise ValueError("Give an id to train on, such as: raingym train Raindrop-v0")
     else:
-        algo = algo or recipes.usual_algo(env_id, chosen)
-        plan = recipes.plan(env_id, algo, seed or 0, recipe, values, settings, chosen)
+        algo = algo or planning.usual_algo(env_id, chosen)
+        plan = planning.plan(env_id, algo, seed or 0, recipe, values, settings, chosen)
     warn(advice.before_training(plan))
     if dry_run:
         print(json.dumps(plan.recipe, indent=2, sort_keys=True))
     else:
-        records.require_libraries([plan])
-        _train(folder if resume and folder else records.start_run(plan, folder), plan)
+        run_files.require_libraries([plan])
+        _train(folder if resume and folder else run_files.start_run(plan, folder), plan)
 
 
 def _is_id(text: str) -> bool:
@@ -77,15 +78,15 @@ def _train(folder: Path, plan: Any) -> None:
     from rich.progress import MofNCompleteColumn, Progress
 
     import raingym
-    from raingym.benchmark.fitting import as_typed
     from raingym.checks import quoted
-    from raingym_agents.training import advice
+    from raingym.evaluation.preprocessing import as_typed
+    from raingym_agents.training.runs import advice
 
     print(f"Training {plan.agent} on {plan.id}, seed {plan.seed}, in {folder}", flush=True)
     console, steps = Console(stderr=True), plan.recipe["steps"]
     shown: list[Any] = []
     try:
-        from raingym_agents.training import trainer
+        from raingym_agents.training.runs import trainer
 
         with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console) as bar:
             task = bar.add_task("", total=steps)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from raingym_cli import bench
+from raingym_cli import arcade_agents
 from raingym_cli.options import AgentName, Assignments, EnvId, Statistics, parse_assignments
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """Watch an agent play. Hold Shift to take over."""
-    agents = bench.agents(env_id, agent, vecnormalize)
+    agents = arcade_agents.agents(env_id, agent, vecnormalize)
     from raingym.arcade import launch
 
     launch.watch(agents, env_id, agent, parse_assignments(assignments), episodes, seed, _print).run()

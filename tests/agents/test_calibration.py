@@ -8,7 +8,7 @@ import numpy as np
 
 import raingym
 from raingym import games
-from raingym.benchmark.protocol import reference_scores
+from raingym.evaluation.protocol import reference_scores
 
 EPISODES = 100
 

@@ -9,11 +9,11 @@ import pytest
 
 import raingym
 import raingym_agents
-from authoring_tools import firefly
-from contract_tools import play, published_report
-from raingym.benchmark.protocol import ladder
+from helpers.envs import play, published_report
+from helpers.firefly import firefly
+from helpers.staging import Stage
+from raingym.evaluation.protocol import ladder
 from raingym_cli import main
-from staging import Stage
 
 COAST = 1
 REMEMBERING = [("planner", "RaindropNight-v0"), ("expert", "RaindropNight-v0"), ("expert", "FloodNight-v0")]

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import raingym
 import raingym_agents
+from helpers.staging import Stage
 from raingym import games
 from raingym.games.flood import look as flood
 from raingym_agents.raindrop.expert import Kinematic, Shopper
-from staging import Stage
 
 
 def score(agent, env_id, episodes=100, **keywords):

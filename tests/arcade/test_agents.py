@@ -7,14 +7,14 @@ import pygame
 import pytest
 
 import raingym
-from arcade_driver import AGENTS, Driver, with_agent
-from authoring_tools import firefly
+from helpers.arcade_driver import AGENTS, Driver, with_agent
+from helpers.firefly import firefly
 from raingym.arcade import launch, saves
-from raingym.benchmark.protocol import ladder
+from raingym.evaluation.protocol import ladder
 from raingym.games.boomshine import look as boomshine
 from raingym.games.raindrop import look as raindrop
 from raingym.replay import folder
-from raingym_cli import bench
+from raingym_cli import arcade_agents
 
 CLASSIC = "BoomshineClassic-v0"
 
@@ -157,7 +157,7 @@ def test_an_agent_that_cannot_be_loaded_fails_the_command_but_only_warns_in_the_
     monkeypatch.chdir(tmp_path)
     with pytest.raises(ValueError, match="not a Stable-Baselines3 model"):
         Driver("Flood-v0", versus=str(run))
-    assert bench.offered("Flood-v0")[-1].endswith(run.name)
+    assert arcade_agents.offered("Flood-v0")[-1].endswith(run.name)
     with Driver() as driver:
         driver.press("Watch", "Flood", run.name)
         assert driver.screen == "Menu"

@@ -5,9 +5,9 @@ import pygame
 import pytest
 
 import raingym
-from arcade_driver import Driver
+from helpers.arcade_driver import Driver
 from raingym.arcade import launch
-from raingym.benchmark.recording import report_of
+from raingym.evaluation.recording import report_of
 from raingym.replay import folder
 
 CLASSIC = "BoomshineClassic-v0"

@@ -11,7 +11,7 @@ import pygame
 import pytest
 
 import raingym
-from arcade_driver import AGENTS, Driver, post
+from helpers.arcade_driver import AGENTS, Driver, post
 from raingym.arcade import app
 from raingym.games.raindrop import look
 from raingym_cli import main

@@ -6,7 +6,7 @@ import pygame
 import pytest
 
 import raingym
-from arcade_driver import Driver
+from helpers.arcade_driver import Driver
 from raingym.arcade import saves
 from raingym.arcade.story import SavedStory
 from raingym.games.boomshine import look as boomshine

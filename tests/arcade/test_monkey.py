@@ -6,7 +6,7 @@ import pygame
 import pytest
 
 import raingym
-from arcade_driver import AGENTS, Driver, post
+from helpers.arcade_driver import AGENTS, Driver, post
 from raingym.arcade import bench, launch, lists, loading, menu, playback, screens, story, versus, watch
 from raingym.arcade.modes import MODES
 

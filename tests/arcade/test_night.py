@@ -4,7 +4,7 @@ import numpy as np
 import pygame
 import pytest
 
-from arcade_driver import Driver
+from helpers.arcade_driver import Driver
 
 NIGHTS = ["RaindropNight-v0", "FloodNight-v0"]
 

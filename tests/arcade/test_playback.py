@@ -7,7 +7,7 @@ import pygame
 import pytest
 
 import raingym
-from arcade_driver import AGENTS, Driver
+from helpers.arcade_driver import AGENTS, Driver
 from raingym.arcade import launch, saves, shelf
 from raingym.engine.scene import Scene
 

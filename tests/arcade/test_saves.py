@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arcade_driver import Driver
+from helpers.arcade_driver import Driver
 from raingym import FormatError
 from raingym.arcade import saves
 from raingym.arcade.saves import Save, SaveFile, Settings, Story

@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 import pytest
 
-from arcade_driver import AGENTS, Driver, post
+from helpers.arcade_driver import AGENTS, Driver, post
 from raingym import games
 from raingym.arcade import saves, solo
 from raingym.arcade.modes import MODES

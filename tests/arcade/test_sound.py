@@ -2,7 +2,7 @@ import numpy as np
 import pygame
 import pytest
 
-from arcade_driver import Driver
+from helpers.arcade_driver import Driver
 from raingym.arcade import synth
 
 

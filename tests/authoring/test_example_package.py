@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from authoring_tools import EXAMPLE
-from contract_tools import run_python
+from helpers.envs import run_python
+from helpers.firefly import EXAMPLE
 
 pytestmark = pytest.mark.needs("hatchling", "train", "data")
 

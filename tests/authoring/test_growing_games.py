@@ -6,12 +6,12 @@ import gymnasium as gym
 import pytest
 
 import raingym
-from authoring_tools import firefly
-from contract_tools import assert_same
+from helpers.envs import assert_same
+from helpers.firefly import firefly
+from helpers.states import future, under_way
 from raingym.engine.records import columns
 from raingym.envs.snapshot import FORMAT
-from raingym.envs.stored import layout
-from state_tools import future, under_way
+from raingym.envs.snapshot_layout import layout
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
 

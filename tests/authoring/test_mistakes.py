@@ -4,7 +4,7 @@ import gymnasium as gym
 import pytest
 
 import raingym
-from authoring_tools import SOURCE, firefly
+from helpers.firefly import SOURCE, firefly
 from raingym.authoring import RuleError
 
 PLACE = "game.fly_x, game.fly_y = rg.uniform(game, 0, FIELD), rg.uniform(game, 0, FIELD)"  # in a helper of `reset`

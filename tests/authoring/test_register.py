@@ -9,8 +9,8 @@ import pytest
 
 import raingym
 import raingym_agents
-from authoring_tools import firefly
-from contract_tools import assert_same, play, run_python
+from helpers.envs import assert_same, play, run_python
+from helpers.firefly import firefly
 from raingym import authoring, games
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import raingym
-from contract_tools import ROOT
+from helpers.envs import ROOT
 from raingym import games
 
 

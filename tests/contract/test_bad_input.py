@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ClosedEnvironmentError, ResetNeeded
 
-from contract_tools import LONG_STEPS, assert_same, variants
+from helpers.envs import LONG_STEPS, assert_same, variants
 from raingym import games
 
 

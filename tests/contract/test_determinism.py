@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import raingym
-from contract_tools import OBS_TYPES, assert_same, play, random_actions, variants
-from raingym.engine import workers
+from helpers.envs import OBS_TYPES, assert_same, play, random_actions, variants
+from raingym.engine import threads
 
 SETTINGS = {"frameskip": 20, "repeat_action_probability": 0.25}
 
@@ -54,11 +54,11 @@ def test_rendering_does_not_matter(env_id, render_mode):
 
 @pytest.mark.parametrize("obs_type", OBS_TYPES)
 def test_the_number_of_threads_does_not_matter(env_id, obs_type, monkeypatch):
-    monkeypatch.setattr(workers, "WORTH_A_THREAD", 1e-12)  # share out even this little work
+    monkeypatch.setattr(threads, "WORTH_A_THREAD", 1e-12)  # share out even this little work
     keywords = {"obs_type": obs_type, "max_episode_steps": 5, **SETTINGS}
     threaded = gym.make_vec(env_id, 17, num_threads=3, **keywords)
     assert_same(play(threaded, 12), play(gym.make_vec(env_id, 17, **keywords), 12))
-    assert threaded.core.batch.workers._pool is not None
+    assert threaded.core.batch.threads._pool is not None
     threaded.close()
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import raingym
 import raingym_agents
-from contract_tools import idle_action, random_actions
+from helpers.envs import idle_action, random_actions
 from raingym import games
 from raingym.engine.episode import FRAME_RATE
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import raingym
-from contract_tools import MODES, OBS_TYPES, assert_same, play, random_actions
+from helpers.envs import MODES, OBS_TYPES, assert_same, play, random_actions
 
 VIEWS = [
     *({"obs_type": obs_type, "pixel_size": 20} for obs_type in OBS_TYPES),

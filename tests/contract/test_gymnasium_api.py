@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from contract_tools import LONG_STEPS, MODES, OBS_TYPES, assert_same, random_actions, variants
+from helpers.envs import LONG_STEPS, MODES, OBS_TYPES, assert_same, random_actions, variants
 from raingym import games
 
 

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from contract_tools import assert_same, play
+from helpers.envs import assert_same, play
 from raingym import games
 from raingym.render import palettes
 from raingym.render.look import BAR

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import raingym
-from contract_tools import LONG_STEPS, MODES, assert_same, play
+from helpers.envs import LONG_STEPS, MODES, assert_same, play
+from helpers.states import future, under_way
+from helpers.trajectories import widest_ranges
 from raingym import games
 from raingym.authoring import Varied
-from state_tools import future, under_way
-from trajectories import widest_ranges
 
 RANGES = {"thrust": (0.25, 1.0), "stun_frames": (10, 13), "duration": (100, 70_000), "warning_frames": (7, 7)}
 

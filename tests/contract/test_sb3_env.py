@@ -12,7 +12,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import raingym
-from contract_tools import LONG_STEPS, OBS_TYPES, assert_same, random_actions, variants
+from helpers.envs import LONG_STEPS, OBS_TYPES, assert_same, random_actions, variants
 
 pytestmark = pytest.mark.needs("train")
 

@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from contract_tools import play
+from helpers.envs import play
 from raingym import games
 from raingym.engine.scene import Scene
 

@@ -6,7 +6,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 
-from contract_tools import LONG_STEPS, MODES, OBS_TYPES, assert_same, random_actions, variants
+from helpers.envs import LONG_STEPS, MODES, OBS_TYPES, assert_same, random_actions, variants
 
 SLOTS = 3
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import raingym
-from contract_tools import ROOT
+from helpers.envs import ROOT
 
 EXAMPLES = ROOT / "examples"
 

@@ -6,8 +6,8 @@ import pytest
 from gymnasium import wrappers
 from gymnasium.wrappers import vector
 
-from contract_tools import assert_same, play, random_actions
-from state_tools import future, under_way
+from helpers.envs import assert_same, play, random_actions
+from helpers.states import future, under_way
 
 SHORT = {"duration": 200, "min_gap": 15, "max_gap": 15, "gravity": 0.5, "catcher_radius": 100}  # 50 steps, with catches
 PIXELS = {"obs_type": "pixels", "pixel_size": 32}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import raingym
-from contract_tools import ROOT
+from helpers.envs import ROOT
 
 RAINDROP = "Raindrop-v0"
 SHORT = {"duration": 8, "goal": 1}  # two steps

@@ -9,7 +9,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecNormalize, VecVideoRecorder
 
 import raingym
-from contract_tools import assert_same, random_actions
+from helpers.envs import assert_same, random_actions
 
 pytestmark = pytest.mark.needs("train")
 

@@ -5,8 +5,8 @@ import gc
 import numpy as np
 import pytest
 
-from raingym.engine import compiler
 from raingym.engine.compiler import rare_rule, rule
+from raingym.engine.jit import build
 
 
 @rare_rule
@@ -27,7 +27,7 @@ def twice(numbers):
 
 
 def test_a_rule_can_print_and_raise(capsys):
-    kernel = compiler.dispatcher(twice, (compiler.array(np.int64),), cached=False)
+    kernel = build.dispatcher(twice, (build.array(np.int64),), cached=False)
     assert kernel(np.array([2], np.int64)) == 4
     assert capsys.readouterr().out == "it is 2\n" * 2
     with pytest.raises(IndexError, match="too large"):
@@ -43,8 +43,6 @@ def with_inner_function(numbers):
 
 
 def test_a_rule_can_have_an_inner_function_and_the_collector_is_left_on():
-    kernel = compiler.dispatcher(
-        lambda numbers: with_inner_function(numbers), (compiler.array(np.int64),), cached=False
-    )
+    kernel = build.dispatcher(lambda numbers: with_inner_function(numbers), (build.array(np.int64),), cached=False)
     assert kernel(np.array([2, 3], np.int64)) == 10
     assert gc.isenabled()

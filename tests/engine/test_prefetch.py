@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from raingym.engine import memory
+from raingym.engine.jit import memory
 from raingym.engine.records import CACHE_LINE
 
 

@@ -4,7 +4,8 @@ import re
 import pytest
 
 from raingym import games
-from raingym.engine import compiler, hooks
+from raingym.engine import hooks
+from raingym.engine.jit import build
 from raingym.engine.lanes import block_at, lowest
 from raingym.games.boomshine.physics import move_bubbles, squared_distances
 from raingym.games.flood.geometry import first_touch
@@ -28,5 +29,5 @@ def bubbles(games):
 @pytest.mark.parametrize(("env_id", "loop"), [("Raindrop-v0", drops), ("Flood-v0", puddles), ("Boomshine-v0", bubbles)])
 def test_the_loops_over_objects_use_vector_instructions(env_id, loop):
     arguments = (hooks.games_type(games.load(env_id).rules),)
-    assembly = compiler.dispatcher(loop, arguments, cached=False).inspect_asm(arguments)
+    assembly = build.dispatcher(loop, arguments, cached=False).inspect_asm(arguments)
     assert {"add", "mul"} <= set(re.findall(r"\bv?(add|mul)ps\b", assembly))

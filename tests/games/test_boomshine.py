@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers.staging import Stage
 from raingym.engine.scene import KIND, SIZE, VX, VY, X, Y
 from raingym.games.boomshine import look
-from staging import Stage
 
 CLASSIC, CAMPAIGN = "BoomshineClassic-v0", "Boomshine-v0"
 WAIT = [0, 0, -1]

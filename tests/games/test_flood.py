@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers.staging import Stage
 from raingym.engine.scene import KIND, SIZE, X, Y
 from raingym.games.flood import look
 from raingym.games.flood.state import BOX, GEM, SPONGE, UMBRELLA
-from staging import Stage
 
 STAY, UP, UP_RIGHT, RIGHT = range(4)
 FAR_PUDDLE = ((20, 20),)

@@ -4,7 +4,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from contract_tools import assert_same, play
+from helpers.envs import assert_same, play
+from helpers.staging import Stage
 from raingym import games
 from raingym.engine import kernels
 from raingym.engine.scene import KIND, SIZE, X, Y
@@ -12,7 +13,6 @@ from raingym.envs.core import OBS_TYPES
 from raingym.games.flood import look as flood
 from raingym.games.flood import night_picture
 from raingym.games.raindrop import look as raindrop
-from staging import Stage
 
 RAINDROP, FLOOD = "RaindropNight-v0", "FloodNight-v0"
 both = pytest.mark.parametrize("night", [RAINDROP, FLOOD])

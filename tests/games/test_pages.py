@@ -3,7 +3,7 @@ import runpy
 import pytest
 
 import raingym
-from contract_tools import ROOT
+from helpers.envs import ROOT
 
 TOOL = runpy.run_path(str(ROOT / "tools" / "game_docs.py"))
 PAGES = sorted(TOOL["PAGES"].glob("*.md"))

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers.staging import Stage
 from raingym.games.raindrop import look
-from staging import Stage
 
 LEFT, COAST, RIGHT, BUY_SIZE, BUY_THRUST, BUY_ROD, BUY_LIFE = range(7)
 DRY = {"min_gap": 600, "max_gap": 600, "lightning_rate": 0}

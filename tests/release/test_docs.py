@@ -10,7 +10,7 @@ import types
 import pytest
 import typer.main
 
-from contract_tools import ROOT
+from helpers.envs import ROOT
 from raingym import games
 from raingym_cli import application
 
@@ -85,7 +85,9 @@ def test_the_reference_page_is_that_of_the_docstrings():
 def test_the_architecture_page_names_every_file_that_uses_numbas_low_level_interfaces():
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     low_level = re.compile(r"^from (numba\.core|llvmlite)", re.MULTILINE)
-    users = {path.name for path in (ROOT / "raingym").rglob("*.py") if low_level.search(path.read_text("utf-8"))}
+    paths = [path for path in (ROOT / "raingym").rglob("*.py") if low_level.search(path.read_text("utf-8"))]
+    assert {path.parent for path in paths} == {ROOT / "raingym" / "engine" / "jit"}
+    users = {path.name for path in paths}
     assert set(re.findall(r"(\w+\.py)` ", page.partition("## Numba's low-level")[2].partition("\n## ")[0])) == users
 
 

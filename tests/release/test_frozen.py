@@ -1,16 +1,18 @@
 """What a release promises for good: each id's trajectories, and the public names."""
 
+import importlib.util
 import json
+import re
 
 import gymnasium as gym
 
 import raingym
 import raingym_agents
-import trajectories
-from contract_tools import ROOT, run_python
+from helpers import trajectories
+from helpers.envs import ROOT, run_python
 from raingym_cli import COMMANDS
 
-ADVICE = "A released id never changes: give the new rules a new id, and pin it with `python tests/trajectories.py`"
+ADVICE = "A released id never changes: give new rules a new id, and pin it with tests/helpers/trajectories.py"
 
 
 def test_every_id_is_pinned_and_none_has_gone():
@@ -25,7 +27,8 @@ def test_defaults_and_trajectories_are_as_pinned(env_id):
 
 def test_they_hold_when_compiled_for_a_generic_cpu():
     code = """
-        import json, trajectories
+        import json
+        from helpers import trajectories
         from numba.core.registry import cpu_target
 
         print(cpu_target.target_context.codegen().magic_tuple()[1:])
@@ -59,3 +62,11 @@ def test_the_envs_own_public_attributes():
     shared |= {"episode_settings", "entity_kinds"}
     assert {*shared, "settings", "human_action", "get_keys_to_action"} <= set(dir(gym.make("Raindrop-v0").unwrapped))
     assert shared <= set(dir(gym.make_vec("Raindrop-v0")))
+
+
+def test_the_frozen_module_paths_exist_and_cover_the_first_releases_game():
+    page = (ROOT / "docs" / "versioning.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"`(raingym[\w.]+)`", page.partition("## Frozen module paths")[2].partition("\n## ")[0]))
+    sources = "".join(path.read_text("utf-8") for path in (ROOT / "tests" / "samples" / "firefly-v1").glob("*.py"))
+    assert listed > set(re.findall(r"^from (raingym(?!\.games\.firefly)\S+)", sources, re.MULTILINE))
+    assert [name for name in listed if importlib.util.find_spec(name) is None] == []

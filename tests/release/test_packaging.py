@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from contract_tools import ROOT, run_python
+from helpers.envs import ROOT, run_python
 
 PACKAGES = {"raingym": ROOT, "raingym_agents": ROOT / "agents", "raingym_cli": ROOT / "scripts"}
 

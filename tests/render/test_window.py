@@ -10,7 +10,7 @@ import numpy as np
 import pygame
 import pytest
 
-from arcade_driver import post
+from helpers.arcade_driver import post
 from raingym.engine.scene import Scene
 from raingym.games.flood import look as flood
 from raingym.games.raindrop import shop_picture

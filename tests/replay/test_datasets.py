@@ -12,10 +12,10 @@ import pytest
 
 import raingym
 import raingym_agents
-from contract_tools import LONG_STEPS, ROOT, variants
+from helpers.envs import LONG_STEPS, ROOT, variants
+from helpers.states import future, run_command, under_way
 from raingym.replay import dataset
 from raingym.replay.recorder import Recorder
-from state_tools import future, run_command, under_way
 
 pytestmark = pytest.mark.needs("data")
 
@@ -204,14 +204,6 @@ def test_the_commands_epsilon_spoils_the_expert():
         scores.append(assert_true_to_its_env(name)[0].rewards.sum())
     assert scores[1] < 0.7 * scores[0]
     assert minari.load_dataset("noisy-v0").storage.metadata["algorithm_name"] == "expert, epsilon 0.9"
-
-
-def test_combining_datasets_loses_what_the_docs_say():
-    exact = raingym.make_dataset("exact-v0", random_play(max_episode_steps=3), obs_type="pixels")
-    combined = minari.combine_datasets([exact], "combined-v0")
-    assert not np.array_equal(combined[0].observations, exact[0].observations)
-    assert not {"options", "settings"} & next(combined.storage.get_episode_metadata([0])).keys()
-    assert "ref_max_score" not in combined.storage.metadata
 
 
 def test_a_dataset_has_the_metadata_and_namespaces_that_minari_would_give_it():

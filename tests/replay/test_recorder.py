@@ -12,10 +12,10 @@ from gymnasium.utils.env_checker import check_env
 
 import raingym
 import raingym_agents
-from contract_tools import LONG_STEPS, OBS_TYPES, assert_same, variants
+from helpers.envs import LONG_STEPS, OBS_TYPES, assert_same, variants
+from helpers.states import STICKY, future, under_way
 from raingym import RecordReplay, Replay
 from raingym.replay import file
-from state_tools import STICKY, future, under_way
 
 
 def recording(folder, env_id="Raindrop-v0", **keywords):

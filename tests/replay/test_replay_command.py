@@ -6,9 +6,9 @@ import gymnasium as gym
 import pytest
 
 import raingym
+from helpers.states import future, run_command
 from raingym.replay.folder import Folder, peek
 from raingym_cli import replay_command
-from state_tools import future, run_command
 
 SOME_IDS = ("Flood-v0", "Raindrop-v0")
 EVAL = ("eval", "RaindropSurvival-v0", "--agent", "random", "--episodes", 3, "--json", "--set", "lives=2")

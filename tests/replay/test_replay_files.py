@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import raingym
-from contract_tools import assert_same
+from helpers.envs import assert_same
+from helpers.states import ODD_VALUES, envelope, future, under_way
 from raingym import FormatError, Replay
 from raingym.replay.checksum import Checksum
 from raingym.replay.file import FORMAT, MAX_STEPS
 from raingym.replay.recorder import Recorder
-from state_tools import ODD_VALUES, envelope, future, under_way
 
 
 @pytest.fixture(scope="module")

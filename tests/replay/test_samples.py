@@ -3,7 +3,7 @@
 import gymnasium as gym
 import pytest
 
-from contract_tools import ROOT
+from helpers.envs import ROOT
 from raingym import Replay, State
 
 SAMPLES = ROOT / "tests" / "samples"

@@ -11,7 +11,7 @@ import pytest
 
 import raingym
 import raingym_agents
-from contract_tools import run_python
+from helpers.envs import run_python
 from raingym import games
 from raingym.replay import video
 

@@ -6,20 +6,24 @@ import sys
 import tempfile
 import types
 
+import numba
 import numpy as np
 import pytest
 
-from contract_tools import ROOT, run_python
-from raingym.engine import cache, compiler, rng
+from helpers.envs import ROOT, run_python
+from raingym.engine import rng
+from raingym.engine.jit import cache
+from raingym.engine.jit.build import dispatcher
 
 KERNEL = """
-from raingym.engine import compiler, rng
+from raingym.engine import rng
+from raingym.engine.jit.build import INDEX, dispatcher
 
 def scramble(word):
     return rng.advance(word, 1)
 
 def build():
-    kernel = compiler.dispatcher(scramble, (compiler.INDEX,))
+    kernel = dispatcher(scramble, (INDEX,))
     return kernel(0), "loaded" if kernel.stats.cache_hits else "compiled"
 """
 ANSWER = int(np.int64(rng._STEP))
@@ -111,9 +115,9 @@ def test_a_full_disk_costs_only_the_cache(build, monkeypatch):
 
 
 def test_numbas_own_cache_setting_is_left_alone(build):
-    before = compiler.numba.config.CACHE_DIR
+    before = numba.config.CACHE_DIR
     build()
-    assert before == compiler.numba.config.CACHE_DIR
+    assert before == numba.config.CACHE_DIR
 
 
 @pytest.mark.needs("fork")
@@ -178,14 +182,14 @@ def test_whatever_a_rule_reaches_in_another_module_names_its_kernel(helper, buil
         exec(imports + helper.replace("VALUE", str(value)), vars(module))
         caller = {"__name__": __name__, "elsewhere": module}
         exec("def kernel(): return elsewhere.pay()", caller)
-        kernel = compiler.dispatcher(caller["kernel"], ())
+        kernel = dispatcher(caller["kernel"], ())
         return kernel(), bool(kernel.stats.cache_hits)
 
     assert [paid(1), paid(100), paid(1)] == [(1, False), (100, False), (1, True)]
 
 
 def test_switching_the_compiler_off_is_explained(build, monkeypatch):
-    monkeypatch.setattr(compiler.numba.config, "DISABLE_JIT", 1)
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
     with pytest.raises(ValueError, match="NUMBA_DISABLE_JIT"):
         build()
 

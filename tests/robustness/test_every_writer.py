@@ -19,12 +19,12 @@ from unittest import mock
 import gymnasium as gym
 import pytest
 
-import interruptions
 import raingym
-from contract_tools import ROOT
-from interruptions import FINISHED, INTERRUPTED, KILLED, REFUSED, ending_of
+from helpers import interruptions
+from helpers.envs import ROOT
+from helpers.interruptions import FINISHED, INTERRUPTED, KILLED, REFUSED, ending_of
+from helpers.training import CLASSIC, TINY
 from raingym import files
-from training_tools import CLASSIC, TINY
 
 TRIALS = int(os.environ.get("RAINGYM_TRIALS", "1"))
 
@@ -90,13 +90,14 @@ def save():
 
 
 def run():
-    from raingym_agents.training import recipes, records, trainer
+    from raingym_agents.training.recipes import planning
+    from raingym_agents.training.runs import run_files, trainer
 
-    plan = recipes.plan(CLASSIC, "ppo", 0, None, {**TINY, "steps": 128, "n_epochs": 1, "checkpoint_seconds": 0}, {})
+    plan = planning.plan(CLASSIC, "ppo", 0, None, {**TINY, "steps": 128, "n_epochs": 1, "checkpoint_seconds": 0}, {})
 
     def train():
-        if not Path(records.RUN).exists():
-            records.start_run(plan, Path())
+        if not Path(run_files.RUN).exists():
+            run_files.start_run(plan, Path())
         trainer.train(Path())
 
     return train

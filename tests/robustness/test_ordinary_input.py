@@ -14,9 +14,9 @@ import pytest
 
 import raingym
 import raingym_agents
-from contract_tools import assert_same
+from helpers.envs import assert_same
 from raingym import checks, games
-from raingym.render.library import require_pygame
+from raingym.render.pygame_loader import require_pygame
 from raingym_cli import list_command, main
 
 

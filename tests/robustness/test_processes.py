@@ -9,7 +9,7 @@ import pytest
 
 import raingym
 import raingym_agents
-from contract_tools import assert_same, play, run_python
+from helpers.envs import assert_same, play, run_python
 
 
 def test_importing_it_loads_no_heavy_library_and_stepping_needs_only_numba():
@@ -31,7 +31,7 @@ def test_importing_it_loads_no_heavy_library_and_stepping_needs_only_numba():
 @pytest.mark.needs("fork")
 def test_a_fork_carries_on_from_a_threaded_batch():
     code = """
-        import multiprocessing, gymnasium, numpy as np, raingym.engine.workers
+        import multiprocessing, gymnasium, numpy as np, raingym.engine.threads
 
         def carry_on(_=None):
             return [envs.step(np.full(64, 2))[0].tobytes() for _ in range(5)]
@@ -41,11 +41,11 @@ def test_a_fork_carries_on_from_a_threaded_batch():
             envs.close()
             return results
 
-        raingym.engine.workers.WORTH_A_THREAD = 1e-12
+        raingym.engine.threads.WORTH_A_THREAD = 1e-12
         envs = gymnasium.make_vec("Flood-v0", 64, num_threads=3)
         envs.reset(seed=0)
         carry_on()
-        assert envs.core.batch.workers._pool
+        assert envs.core.batch.threads._pool
         with multiprocessing.get_context("fork").Pool(1) as pool:
             print(pool.apply_async(in_child, [0]).get(timeout=120) == carry_on())
     """

@@ -6,10 +6,10 @@ import sys
 import pytest
 
 import raingym
-from contract_tools import ROOT
-from raingym.benchmark.speed import processes, suite, timing
-from raingym.benchmark.speed.peers import Peer
+from helpers.envs import ROOT
 from raingym_cli import main
+from raingym_cli.speed import processes, suite, timing
+from raingym_cli.speed.peers import Peer
 
 QUICK = ["--rounds", "1", "--seconds", "0"]
 
@@ -78,7 +78,7 @@ def test_growth_is_left_out_where_the_system_cannot_tell(monkeypatch):
 
 @pytest.mark.needs("train")
 def test_results_of_version_1_can_still_be_drawn(tmp_path):
-    from raingym.benchmark.speed import plot
+    from raingym_cli.speed import plot
 
     results = json.loads((ROOT / "tests" / "samples" / "speed-v1.json").read_bytes())
     plot.draw({**results, "grid": results["grid"][:2]}, tmp_path / "speed.png")

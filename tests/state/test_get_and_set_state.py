@@ -9,8 +9,8 @@ import pytest
 from gymnasium.error import ResetNeeded
 
 import raingym
-from contract_tools import LONG_STEPS, MODES, OBS_TYPES, assert_same, idle_action, random_actions, variants
-from state_tools import STICKY, future, streams, under_way
+from helpers.envs import LONG_STEPS, MODES, OBS_TYPES, assert_same, idle_action, random_actions, variants
+from helpers.states import STICKY, future, streams, under_way
 
 COPIERS = {"deepcopy": copy.deepcopy, "pickle": lambda thing: pickle.loads(pickle.dumps(thing))}
 

@@ -9,14 +9,14 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from contract_tools import LONG_STEPS, assert_same, random_actions
+from helpers.envs import LONG_STEPS, assert_same, random_actions
+from helpers.states import ODD_VALUES, STICKY, envelope, future, under_way
+from helpers.trajectories import extreme_settings
 from raingym import FormatError, State, games
 from raingym.engine.episode import OVER
 from raingym.engine.records import Field, fields_of, take
 from raingym.envs.snapshot import FORMAT, records_of
 from raingym.games.raindrop.state import NOWHERE
-from state_tools import ODD_VALUES, STICKY, envelope, future, under_way
-from trajectories import extreme_settings
 
 FORGERIES = 200  # of each id
 

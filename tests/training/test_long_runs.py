@@ -9,12 +9,14 @@ import pytest
 import torch
 
 import raingym
-from raingym.benchmark.models import load_policy
+from helpers.training import CLASSIC, SHORT, TINY, command, flags
+from raingym.evaluation.models import load_policy
 from raingym_agents import shipped
-from raingym_agents.network import Network
+from raingym_agents.numpy_policy import Network
 from raingym_agents.sweeps import plots, report, sweep
-from raingym_agents.training import algos, build, export, muon, recipes, records, threshold, trainer
-from training_tools import CLASSIC, SHORT, TINY, command, flags
+from raingym_agents.training import export, muon, threshold
+from raingym_agents.training.recipes import algos, planning
+from raingym_agents.training.runs import build, run_files, trainer
 
 pytestmark = pytest.mark.needs("train")
 
@@ -28,19 +30,19 @@ def own_folder(tmp_path, monkeypatch):
 
 
 def long_plan(env_id, algo="ppo", settings=None, **params):
-    return recipes.plan(env_id, algo, params={**TINY, **params}, settings=settings, budget="long")
+    return planning.plan(env_id, algo, params={**TINY, **params}, settings=settings, budget="long")
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "ppo-masked", "ppo-lstm", "ppo-tokens", "ppo-pixels"])
 def test_a_long_recipe_has_more_steps_than_the_quick_one_and_reads_back(env_id, algo):
-    quick, long = (recipes.plan(env_id, algo, budget=budget) for budget in algos.BUDGETS)
+    quick, long = (planning.plan(env_id, algo, budget=budget) for budget in algos.BUDGETS)
     assert long.recipe["steps"] >= 4 * quick.recipe["steps"]
     assert (quick.name, long.name) == (f"{env_id}-{algo}-seed0", f"{env_id}-{algo}-long-seed0")
-    assert recipes.stored(env_id, algo, 0, long.recipe) == long
+    assert planning.stored(env_id, algo, 0, long.recipe) == long
 
 
 def test_an_algorithm_without_a_long_recipe_takes_nothing_from_ppos():
-    quick, long = (recipes.plan(RAINDROP, "ppo-lstm", budget=budget).recipe for budget in algos.BUDGETS)
+    quick, long = (planning.plan(RAINDROP, "ppo-lstm", budget=budget).recipe for budget in algos.BUDGETS)
     assert long == {**quick, "budget": "long", "steps": 4 * quick["steps"]}
 
 
@@ -82,10 +84,10 @@ def test_a_resumed_run_keeps_its_budget_and_its_optimisers_momentum():
     assert command(*long, *flags())[0] == command("train", RAINDROP, *flags())[0] == 0
     folder = Path("runs", f"{RAINDROP}-ppo-long-seed0")
     assert "budget=long, not quick" in command("train", "--resume", folder, "--budget", "quick")[1]
-    model = build.make_model(records.read_plan(folder), folder / "model.zip")
+    model = build.make_model(run_files.read_plan(folder), folder / "model.zip")
     assert sum("momentum" in state for state in model.policy.optimizer.state.values()) == 2
     assert command(*long, "--resume", "--steps", 1024)[0] == 0
-    assert records.read_result(folder)["steps"] == 1024
+    assert run_files.read_result(folder)["steps"] == 1024
     assert torch.get_float32_matmul_precision() == "highest"
 
 
@@ -128,7 +130,7 @@ def test_a_run_with_a_training_frameskip_is_scored_on_protocol_and_says_so():
     (env := build.make_env(long_plan(CLASSIC))).reset()
     assert env.env_method("episode_settings", indices=0)[0]["frameskip"] == 32
     status, printed = command("train", CLASSIC, "--budget", "long", "--out", "run", *flags(settings={}))
-    assert (status, records.read_result(Path("run"))["report"]["on_protocol"]) == (0, True)
+    assert (status, run_files.read_result(Path("run"))["report"]["on_protocol"]) == (0, True)
     assert "Note: frameskip=32 applied only to training" in printed
     assert "trained with" not in printed
 
@@ -160,7 +162,7 @@ def test_the_threshold_policys_plain_arrays_give_its_scores():
 
 @pytest.mark.needs("sb3_contrib")
 def test_an_exported_masked_run_shops_as_its_model_does_with_the_masks(tmp_path):
-    folder = records.start_run(long_plan(STORY, "ppo-masked", evaluations=0))
+    folder = run_files.start_run(long_plan(STORY, "ppo-masked", evaluations=0))
     trainer.train(folder)
     gates = Network.from_bytes(shipped.export(folder, tmp_path).read_bytes())[0].gates
     policy, envs = shaken(load_policy(folder / "model.zip")), gym.make_vec(STORY, 1)

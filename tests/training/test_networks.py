@@ -6,15 +6,16 @@ import pytest
 import torch
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 
-from raingym_agents.training import build, recipes
+from helpers.training import CLASSIC, TINY
 from raingym_agents.training.contrib import QuickLstmPolicy
-from training_tools import CLASSIC, TINY
+from raingym_agents.training.recipes import planning
+from raingym_agents.training.runs import build
 
 pytestmark = pytest.mark.needs("train", "sb3_contrib")
 
 
 def policy_of(env_id, algo):
-    return build.make_model(recipes.plan(env_id, algo, params=TINY)).policy
+    return build.make_model(planning.plan(env_id, algo, params=TINY)).policy
 
 
 def test_the_set_network_heeds_each_thing_but_neither_their_order_nor_the_padding():
@@ -41,7 +42,7 @@ def test_the_chance_of_a_purchase_does_not_fall_as_the_moves_grow_surer():
 
 
 def test_a_purchase_earns_the_learner_a_bonus_that_is_no_part_of_the_score():
-    env = build.make_env(recipes.plan("RaindropStory-v0", "ppo-masked", params={"n_envs": 2, "rare_action_bonus": 3}))
+    env = build.make_env(planning.plan("RaindropStory-v0", "ppo-masked", params={"n_envs": 2, "rare_action_bonus": 3}))
     env.set_options({"money": 10, "in_shop": True})
     env.reset()
     assert env.step(np.array([3, 1]))[1].tolist() == [3, 0]

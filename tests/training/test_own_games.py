@@ -3,10 +3,10 @@
 import pytest
 
 import raingym
-from authoring_tools import EXAMPLE
+from helpers.firefly import EXAMPLE
+from helpers.training import TINY, command, flags
 from raingym_agents.sweeps import report
-from raingym_agents.training import recipes
-from training_tools import TINY, command, flags
+from raingym_agents.training.recipes import planning
 
 pytestmark = pytest.mark.needs("train")
 
@@ -15,8 +15,8 @@ def test_a_variant_builds_on_the_recipe_of_its_base(tmp_path):
     raingym.register("Small-v0", base="BoomshineClassic-v0", frameskip=2)
     raingym.register("Smaller-v0", base="Small-v0", frameskip=1)
     (tmp_path / "mine.toml").write_text("[ppo.Smaller-v0]\ngamma = 0.5", "utf-8")
-    base = recipes.plan("BoomshineClassic-v0").recipe
-    assert recipes.plan("Smaller-v0", file=tmp_path / "mine.toml").recipe == {**base, "gamma": 0.5}
+    base = planning.plan("BoomshineClassic-v0").recipe
+    assert planning.plan("Smaller-v0", file=tmp_path / "mine.toml").recipe == {**base, "gamma": 0.5}
 
 
 def test_workers_train_a_game_that_was_registered_here_and_has_no_anchors(tmp_path, monkeypatch):

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from raingym_agents.training import advice, algos, recipes
+from raingym_agents.training.recipes import algos, planning
+from raingym_agents.training.runs import advice
 from raingym_cli.train_options import recipe_values
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "recipe-v1.toml"
@@ -13,43 +14,43 @@ TEXT = SAMPLE.read_text("utf-8")
 def planned(tmp_path, data, *arguments, **keywords):
     path = tmp_path / "ma recette é.toml"
     path.write_bytes(data.encode() if isinstance(data, str) else data)
-    return recipes.plan(*(arguments or ["Flood-v0"]), file=path, **keywords)
+    return planning.plan(*(arguments or ["Flood-v0"]), file=path, **keywords)
 
 
 @pytest.mark.parametrize("algo", algos.NAMES)
 def test_every_algorithm_has_a_recipe_for_every_id_whose_actions_it_can_play(env_id, algo):
     if (env_id, algo[:3]) == ("RaindropStory-v0", "sac"):
         with pytest.raises(ValueError, match="discrete ones only"):
-            recipes.plan(env_id, algo)
+            planning.plan(env_id, algo)
     else:
-        recipe = recipes.plan(env_id, algo).recipe
+        recipe = planning.plan(env_id, algo).recipe
         assert (recipe["policy"] == "cnn") == algo.endswith("pixels")
         assert (recipe["policy"] == "set") == algo.endswith("tokens")
         assert recipe["env"].get("continuous", False) == algo.startswith("sac")
 
 
 def test_a_file_overrides_only_what_it_names_and_the_command_line_overrides_that():
-    ours = recipes.plan("Flood-v0").recipe
+    ours = planning.plan("Flood-v0").recipe
     changed = {"steps": 2_000_000, "learning_rate": 0.0003, "net_arch": [128, 128], "gamma": 0.995}
-    assert recipes.plan("Flood-v0", file=SAMPLE).recipe == {**ours, **changed, "env": {"frameskip": 2}}
-    recipe = recipes.plan("Flood-v0", file=SAMPLE, params={"gamma": 0.5}, settings={"frameskip": 3}).recipe
+    assert planning.plan("Flood-v0", file=SAMPLE).recipe == {**ours, **changed, "env": {"frameskip": 2}}
+    recipe = planning.plan("Flood-v0", file=SAMPLE, params={"gamma": 0.5}, settings={"frameskip": 3}).recipe
     assert (recipe["gamma"], recipe["env"]) == (0.5, {"frameskip": 3})
-    assert recipes.plan("Raindrop-v0", file=SAMPLE).recipe["env"] == {}
+    assert planning.plan("Raindrop-v0", file=SAMPLE).recipe["env"] == {}
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "ppo-pixels"])
 def test_an_unchanged_copy_of_our_file_changes_nothing(env_id, algo):
-    assert recipes.plan(env_id, algo, file=recipes.SHIPPED["quick"]) == recipes.plan(env_id, algo)
+    assert planning.plan(env_id, algo, file=planning.SHIPPED["quick"]) == planning.plan(env_id, algo)
 
 
 @pytest.mark.parametrize("view", algos.VIEWS)
 def test_asking_for_a_view_picks_its_recipe(view):
-    assert recipes.plan("Raindrop-v0", settings={"obs_type": view}) == recipes.plan("Raindrop-v0", f"ppo-{view}")
+    assert planning.plan("Raindrop-v0", settings={"obs_type": view}) == planning.plan("Raindrop-v0", f"ppo-{view}")
 
 
 def test_frame_stack_is_the_same_as_a_keyword_and_as_a_recipe_key():
-    as_keyword = recipes.plan("Flood-v0", "ppo-pixels", settings={"frame_stack": 4})
-    assert as_keyword == recipes.plan("Flood-v0", "ppo-pixels", params={"frame_stack": 4})
+    as_keyword = planning.plan("Flood-v0", "ppo-pixels", settings={"frame_stack": 4})
+    assert as_keyword == planning.plan("Flood-v0", "ppo-pixels", params={"frame_stack": 4})
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_frame_stack_is_the_same_as_a_keyword_and_as_a_recipe_key():
     ],
 )
 def test_a_way_to_train_that_is_known_to_fail_is_warned_of_with_the_better_one(env_id, algo, changes, better):
-    warning = advice.before_training(recipes.plan(env_id, algo, **changes))
+    warning = advice.before_training(planning.plan(env_id, algo, **changes))
     assert better in warning if better else warning is None
 
 
@@ -91,7 +92,7 @@ def test_a_way_to_train_that_is_known_to_fail_is_warned_of_with_the_better_one(e
     ids=range(14),
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
-    assert planned(tmp_path, data) == recipes.plan("Flood-v0", file=SAMPLE)
+    assert planned(tmp_path, data) == planning.plan("Flood-v0", file=SAMPLE)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +135,7 @@ def test_a_slip_in_a_file_is_named(tmp_path, text, message):
 )
 def test_an_algorithm_that_does_not_suit_is_refused(algo, settings, message):
     with pytest.raises(ValueError, match=message):
-        recipes.plan("Raindrop-v0", algo, settings=settings)
+        planning.plan("Raindrop-v0", algo, settings=settings)
 
 
 @pytest.mark.parametrize(
@@ -142,12 +143,12 @@ def test_an_algorithm_that_does_not_suit_is_refused(algo, settings, message):
     ["1500000", "1_500_000", "1,500,000", "1.5e6", "1.5M", " 1500k", "1.500.000", "1\u202f500\u202f000", "1.500 M"],
 )
 def test_steps_may_be_spelled_many_ways(text):
-    assert recipes.plan("Raindrop-v0", params=recipe_values(text, None)).recipe["steps"] == 1_500_000
+    assert planning.plan("Raindrop-v0", params=recipe_values(text, None)).recipe["steps"] == 1_500_000
 
 
 @pytest.mark.parametrize("text", ["env={ frameskip = 2, thrust = 1.000 }", "env={'frameskip': 2, 'thrust': 1}"])
 def test_a_table_on_the_command_line_may_be_written_as_in_a_file(text):
-    assert recipes.plan("Raindrop-v0", params=recipe_values(None, [text])).recipe["env"] == {
+    assert planning.plan("Raindrop-v0", params=recipe_values(None, [text])).recipe["env"] == {
         "frameskip": 2,
         "thrust": 1,
     }
@@ -163,4 +164,4 @@ def test_a_longer_name_builds_on_the_shorter_ones(tmp_path):
 @pytest.mark.parametrize("text", ["1,5M", "1,50k", "1.500"])
 def test_a_decimal_comma_in_steps_is_refused(text):
     with pytest.raises(ValueError, match="steps must be a whole number"):
-        recipes.plan("Raindrop-v0", params=recipe_values(text, None))
+        planning.plan("Raindrop-v0", params=recipe_values(text, None))

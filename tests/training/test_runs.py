@@ -16,10 +16,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import raingym
 import raingym_agents
-from raingym.benchmark.models import load_policy
+from helpers.training import OFF_POLICY, SHORT, TINY, command, flags, wait_for
+from raingym.evaluation.models import load_policy
 from raingym.files import InUseError, write_atomically
-from raingym_agents.training import advice, build, checkpoints, recipes, records, trainer
-from training_tools import OFF_POLICY, SHORT, TINY, command, flags, wait_for
+from raingym_agents.training.recipes import planning
+from raingym_agents.training.runs import advice, build, checkpoints, run_files, trainer
 
 pytestmark = pytest.mark.needs("train")
 
@@ -33,7 +34,7 @@ def own_folder(tmp_path, monkeypatch):
 
 def started(algo="ppo", seed=0, **params):
     tiny = TINY if algo.startswith("ppo") else OFF_POLICY
-    return records.start_run(recipes.plan(RAINDROP, algo, seed, params={**tiny, **params}, settings=SHORT))
+    return run_files.start_run(planning.plan(RAINDROP, algo, seed, params={**tiny, **params}, settings=SHORT))
 
 
 def weights(folder):
@@ -59,7 +60,7 @@ def crash():
 
 def test_a_short_run_learns_to_catch():
     params = {"steps": 200_000, "n_envs": 256, "n_steps": 16, "batch_size": 1024, "evaluations": 1}
-    result = trainer.train(records.start_run(recipes.plan(RAINDROP, params=params)))
+    result = trainer.train(run_files.start_run(planning.plan(RAINDROP, params=params)))
     assert result["report"]["on_protocol"]
     assert result["report"]["normalized"] > 0.4
     assert result["curve"][-1]["mean_return"] > 2 * result["curve"][0]["mean_return"]
@@ -91,14 +92,14 @@ def test_a_run_stores_resumes_and_is_scored_with_what_varies_between_episodes(as
     assert "trained and scored with" in command("train", RAINDROP, "--out", "run", "--set", assignment, *flags())[1]
     assert "only --steps may change" in command("train", "--resume", "run", "--set", "randomize={thrust=[0.5,1]}")[1]
     assert command("train", "--resume", "run", "--set", assignment, "--steps", 576)[0] == 0
-    result = records.read_result(Path("run"))
+    result = run_files.read_result(Path("run"))
     assert (result["steps"], result["recipe"]["env"]) == (576, {**recorded, **SHORT})
     assert raingym.evaluate("run", RAINDROP, **recorded, **SHORT).returns == result["report"]["returns"]
 
 
 def test_a_run_of_format_version_1_that_stacked_frames_scores_the_same_and_resumes():
     folder = Path(shutil.copytree(Path(__file__).parents[1] / "samples" / "run-v1-stacked", "run"))
-    stored = records.read_result(folder)
+    stored = run_files.read_result(folder)
     assert raingym.evaluate(folder, RAINDROP, **stored["recipe"]["env"]).returns == stored["report"]["returns"]
     (folder / "result.json").unlink()
     assert trainer.train(folder)["report"]["returns"] == stored["report"]["returns"]
@@ -112,7 +113,7 @@ def test_a_seed_repeats_a_run_and_its_neighbour_shares_no_episode():
     assert torch.equal(weights(first), weights(again))
     episodes = []
     for folder in (first, other):
-        env = build.make_model(records.read_plan(folder)).env
+        env = build.make_model(run_files.read_plan(folder)).env
         env.reset()
         episodes.append({info["episode_seed"] for info in env.unwrapped.reset_infos})
     assert len(episodes[0] | episodes[1]) == 2 * TINY["n_envs"]
@@ -193,7 +194,7 @@ def test_the_command_says_what_a_score_is_of_and_that_a_run_learned_nothing():
 
 
 def test_a_checkpoint_restores_the_weights_the_optimiser_and_the_replay_buffer():
-    plan = records.read_plan(folder := started("dqn"))
+    plan = run_files.read_plan(folder := started("dqn"))
     model = build.make_model(plan).learn(256)
     checkpoints.save(folder / "model.zip", model, plan, checkpoints.Progress(), with_buffer=True)
     restored = build.make_model(plan, folder / "model.zip")
@@ -232,7 +233,7 @@ def test_a_finished_run_is_left_alone_unless_more_steps_are_asked_for():
     assert command("train", RAINDROP, "--resume", folder)[0] == 0
     assert (folder / "model.zip").read_bytes() == model
     assert command("train", "--resume", "--steps", 640)[0] == 0
-    assert records.read_result(folder)["steps"] == 640
+    assert run_files.read_result(folder)["steps"] == 640
     assert (folder / "result-512.json").exists()
 
 
@@ -263,7 +264,7 @@ def test_resume_names_what_is_wrong_with_a_folder():
 def test_the_latest_run_is_found_by_what_it_is():
     started().rename("runs/renamed")
     started("ppo-lstm")
-    assert records.latest_run(RAINDROP, "ppo", 0) == Path("runs/renamed")
+    assert run_files.latest_run(RAINDROP, "ppo", 0) == Path("runs/renamed")
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,11 @@ import torch
 
 import raingym
 import raingym_agents
-from raingym.benchmark.protocol import ladder
+from raingym.evaluation.protocol import ladder
 from raingym_agents import shipped
-from raingym_agents.network import Network
-from raingym_agents.training import build, recipes, records
+from raingym_agents.numpy_policy import Network
+from raingym_agents.training.recipes import planning
+from raingym_agents.training.runs import build, run_files
 
 pytestmark = pytest.mark.needs("train")
 
@@ -29,7 +30,7 @@ TIE = 1e-3  # two action scores this close may be rounded either way
 def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
     agent = raingym_agents.make("ppo", env_id)
     recipe = {**agent.about["recipe"], "n_envs": 64, "batch_size": 64}
-    policy = build.make_model(records.plan_of({**agent.about, "recipe": recipe})).policy
+    policy = build.make_model(run_files.plan_of({**agent.about, "recipe": recipe})).policy
     policy.load_state_dict(torch.load(HERE / "models" / f"{env_id}.pth", weights_only=True))
     envs = gym.make_vec(env_id, num_envs=8)
     seen, masks = [envs.reset(seed=0)[0]], [envs.action_masks()]
@@ -70,7 +71,7 @@ def test_the_published_long_runs_have_todays_recipe_and_each_is_clearly_above_gr
     runs, (greedy,) = (PUBLISHED["rung"](env_id, name) for name in ("long PPO", "greedy"))
     assert [run["seed"] for run in runs] == [0, 1, 2]
     for run in runs:
-        assert run["recipe"] == recipes.plan(env_id, run["algo"], budget="long").recipe
+        assert run["recipe"] == planning.plan(env_id, run["algo"], budget="long").recipe
         assert run["report"]["on_protocol"]
         assert run["report"]["return_interval"][0] > greedy["report"]["return_interval"][1]
 

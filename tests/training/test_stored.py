@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from helpers.training import command
 from raingym_agents.sweeps import plots, report
-from raingym_agents.training import build, checkpoints, records
-from training_tools import command
+from raingym_agents.training.runs import build, checkpoints, run_files
 
 pytestmark = pytest.mark.needs("train")
 
@@ -97,7 +97,7 @@ def test_results_without_runs_are_refused(runs, message):
 @pytest.mark.parametrize("saved_anew", [False, True])
 def test_a_run_cannot_claim_a_recipe_that_its_model_or_result_did_not_have(saved_anew):
     if saved_anew:
-        plan = records.read_plan(Path("run"))
+        plan = run_files.read_plan(Path("run"))
         checkpoints.save(Path("run/model.zip"), build.make_model(plan), plan, checkpoints.Progress(), with_buffer=False)
     edit("run/run.json", "recipe.gamma", 0.5)
     assert "result.json is not of the run in its run.json: it has gamma=0.96" in command("train", "--resume", "run")[1]

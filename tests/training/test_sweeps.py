@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from helpers.training import TINY, command, flags, wait_for
 from raingym_agents.sweeps import local, plots, report
-from raingym_agents.training import checkpoints, records
-from training_tools import TINY, command, flags, wait_for
+from raingym_agents.training.runs import checkpoints, run_files
 
 pytestmark = pytest.mark.needs("train")
 
@@ -145,7 +145,7 @@ def test_a_killed_worker_is_replaced_and_carries_on_from_its_checkpoint(tmp_path
         tmp_path, "--algo", "ppo", "--seeds", 1, params={**TINY, "steps": 2048, "checkpoint_seconds": 0}
     )
     killer.join()
-    result = records.read_result(model.parent)
+    result = run_files.read_result(model.parent)
     assert status == 0, printed
     assert killed[0].steps < result["steps"] == 2048
     assert result["curve"][0] == killed[0].curve[0]
@@ -183,6 +183,6 @@ def test_files_of_format_version_1_still_open(tmp_path):
     assert status == 0
     assert f"{run['report']['mean_return']:.1f} [" in printed
     folder = shutil.copytree(SAMPLES / "run-v1", tmp_path / "run")
-    assert records.read_result(folder)["steps"] == 512
+    assert run_files.read_result(folder)["steps"] == 512
     assert command("train", "--resume", folder, "--steps", 576)[0] == 0
-    assert [point["steps"] for point in records.read_result(folder)["curve"]] == [0, 256, 512, 576]
+    assert [point["steps"] for point in run_files.read_result(folder)["curve"]] == [0, 256, 512, 576]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from training_tools import TINY, flags, wait_for
+from helpers.training import TINY, flags, wait_for
 
 ADDRESS = "127.0.0.1:6379"
 BIN = Path(sys.executable).parent

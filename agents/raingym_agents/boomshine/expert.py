@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.compiler import INDEX, array, rule
+from raingym.engine.compiler import rule
+from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate
 from raingym.engine.scene import KIND, SIZE, VALUE, VY, X, Y
 from raingym.games.boomshine import look

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raingym.engine.compiler import INDEX, array
 from raingym.engine.episode import FIELD
+from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate
 from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, Scene, X, Y
 from raingym.games.flood import look

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.compiler import INDEX, array, rule
+from raingym.engine.compiler import rule
 from raingym.engine.hooks import games_type
+from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate, as_bytes
 from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, X, Y
 from raingym.engine.sets import EMPTY, indices_below, without

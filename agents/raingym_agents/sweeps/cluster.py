@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import raingym
-from raingym.benchmark.models import RUN_MODEL
+from raingym.evaluation.models import RUN_MODEL
 from raingym.files import write_atomically
 from raingym_agents.sweeps import sweep
-from raingym_agents.training import records
-from raingym_agents.training.recipes import Plan
+from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.runs import run_files
 
 CONNECT_SECONDS = 10
 
@@ -71,11 +71,11 @@ def _work(plan: Plan, begun: Files, version: str) -> Files:
 
 def _checkpoint(folder: Path) -> Files:
     """What a run that was begun locally has to show for it."""
-    return {name: (folder / name).read_bytes() for name in (records.RUN, RUN_MODEL) if (folder / name).exists()}
+    return {name: (folder / name).read_bytes() for name in (run_files.RUN, RUN_MODEL) if (folder / name).exists()}
 
 
 def _unpack(files: Files, folder: Path) -> None:
     # The plan comes first, since it makes the folder a run's, and the result last, since it marks the run finished.
-    for name in sorted(files, key=lambda name: (name == records.RESULT, name != records.RUN)):
+    for name in sorted(files, key=lambda name: (name == run_files.RESULT, name != run_files.RUN)):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / name, files[name])

@@ -13,12 +13,12 @@ from typing import Any
 
 from raingym_agents.sweeps import sweep
 from raingym_agents.sweeps.sweep import Job
-from raingym_agents.training import algos
+from raingym_agents.training.recipes import algos
 
 # Forking is safe only on Linux: on macOS, a child of a process that has loaded torch may crash.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
 # A fork server loads these once. Each run would otherwise spend several seconds on them.
-PRELOADED = ["raingym_agents.training.trainer", "torch._dynamo"]
+PRELOADED = ["raingym_agents.training.runs.trainer", "torch._dynamo"]
 MAX_MESSAGE = 2000  # characters, well within what a pipe holds unread
 
 

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from raingym.benchmark.protocol import anchors
-from raingym.benchmark.statistics import mean_interval, performance_profile
 from raingym.checks import counted
+from raingym.evaluation.protocol import anchors
+from raingym.evaluation.statistics import mean_interval, performance_profile
 from raingym.files import publish
 
 CURVES = {

@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from raingym import games
-from raingym.benchmark.statistics import Interval, interquartile_mean, mean_interval
 from raingym.checks import counted
+from raingym.evaluation.statistics import Interval, interquartile_mean, mean_interval
 from raingym.files import writable_folder, write_atomically
-from raingym_agents.training import advice, algos, records, results
-from raingym_agents.training.results import Result, plan_of
+from raingym_agents.training.recipes import algos
+from raingym_agents.training.runs import advice, results, run_files
+from raingym_agents.training.runs.results import Result, plan_of
 
 RESULTS, SUMMARY, TABLE = "results.json", "results.csv", "table.md"
 RUN_COLUMNS = ("id", "algo", "seed", "steps", "cpu_seconds", "wall_seconds")
@@ -33,7 +34,7 @@ def write(runs: list[Result], out: Path) -> str:
 
     groups = grouped(runs)
     text, out = table(groups), writable_folder(out)
-    records.write(out / RESULTS, "results", {"runs": _distinct(runs)}, indent=None)
+    run_files.write(out / RESULTS, "results", {"runs": _distinct(runs)}, indent=None)
     write_atomically(out / SUMMARY, _summary(groups).encode())
     write_atomically(out / TABLE, text.encode())
     plots.draw(groups, {agent: normalized_scores(groups, agent) for agent in learners(groups)}, out)
@@ -42,12 +43,12 @@ def write(runs: list[Result], out: Path) -> str:
 
 def read(path: Path) -> list[Result]:
     """The runs in a results.json."""
-    document, runs = records.read(path, "results"), []
-    with records.checking(path):
+    document, runs = run_files.read(path, "results"), []
+    with run_files.checking(path):
         if not isinstance(document["runs"], list) or not document["runs"]:
             raise ValueError("It holds no list of runs")
     for number, run in enumerate(document["runs"], 1):
-        with records.checking(f"Run {number} in {path}"):
+        with run_files.checking(f"Run {number} in {path}"):
             runs.append(results.checked(run))
     return runs
 

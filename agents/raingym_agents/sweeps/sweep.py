@@ -9,9 +9,10 @@ import raingym
 import raingym_agents
 from raingym import games
 from raingym.checks import unknown
-from raingym_agents.training import algos, recipes, records
-from raingym_agents.training.recipes import Plan
-from raingym_agents.training.results import Result
+from raingym_agents.training.recipes import algos, planning
+from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.runs import run_files
+from raingym_agents.training.runs.results import Result
 
 MAX_RUNS = 10_000
 ATTEMPTS = 3  # for a run whose worker is lost
@@ -46,7 +47,7 @@ def plans(
     pairs = [
         (games.load(each).id, algo)
         for each in ids
-        for algo in names or (*algos.SCRIPTED, recipes.usual_algo(each, budget))
+        for algo in names or (*algos.SCRIPTED, planning.usual_algo(each, budget))
     ]
     if (count := sum(1 if algo in algos.SCRIPTED else len(seeds) for _, algo in pairs)) > MAX_RUNS:
         raise ValueError(f"A sweep holds at most {MAX_RUNS:,} runs, and this has {count:,}")
@@ -55,12 +56,12 @@ def plans(
     for env_id, algo in pairs:
         try:
             if algo not in algos.SCRIPTED:
-                runs = [recipes.plan(env_id, algo, seed, file, params, settings, budget) for seed in seeds]
+                runs = [planning.plan(env_id, algo, seed, file, params, settings, budget) for seed in seeds]
             elif algo in raingym_agents.names(env_id):
-                runs = [recipes.scripted(env_id, algo, settings or {})]
+                runs = [planning.scripted(env_id, algo, settings or {})]
             else:
-                raise recipes.UnsuitedError(f"{env_id} has no {algo} agent")
-        except recipes.UnsuitedError as reason:
+                raise planning.UnsuitedError(f"{env_id} has no {algo} agent")
+        except planning.UnsuitedError as reason:
             left_out.append(str(reason))
         else:
             found.update({plan.name: plan for plan in runs})
@@ -72,8 +73,8 @@ def plans(
 def jobs(wanted: Sequence[Plan], out: Path) -> list[Job]:
     """Each run with its folder. A run is known by its plan, whatever its folder is called."""
     begun: dict[tuple[str, str], list[Job]] = {}
-    for folder in _folders(out, records.RUN):
-        plan = records.read_plan(folder)
+    for folder in _folders(out, run_files.RUN):
+        plan = run_files.read_plan(folder)
         begun.setdefault((plan.id, plan.agent), []).append(Job(plan, folder))
     return [_job(plan, begun.get((plan.id, plan.agent), []), out) for plan in wanted]
 
@@ -81,11 +82,11 @@ def jobs(wanted: Sequence[Plan], out: Path) -> list[Job]:
 def _job(plan: Plan, row: list[Job], out: Path) -> Job:
     """The run among those of its `row` in the table, or else a new one, which must share their recipe."""
     if same := [job for job in row if job.plan == plan]:
-        return max(same, key=lambda job: (job.folder / records.RESULT).exists())
-    folder = out / records.RUNS / plan.name
+        return max(same, key=lambda job: (job.folder / run_files.RESULT).exists())
+    folder = out / run_files.RUNS / plan.name
     rivals = [(job.folder, dataclasses.replace(job.plan, seed=plan.seed)) for job in row]
-    if (folder / records.RUN).exists():
-        rivals.append((folder, records.read_plan(folder)))
+    if (folder / run_files.RUN).exists():
+        rivals.append((folder, run_files.read_plan(folder)))
     for place, rival in rivals:
         if changed := rival.differences(plan):
             raise ValueError(f"{place} was run with {'; '.join(changed)}. Choose another --out, or move that run away")
@@ -94,28 +95,28 @@ def _job(plan: Plan, row: list[Job], out: Path) -> Job:
 
 def results(out: Path) -> list[Result]:
     """Every finished run in a sweep's folder, whichever command began it."""
-    return [result for folder in _folders(out, records.RESULT) if (result := records.read_result(folder))]
+    return [result for folder in _folders(out, run_files.RESULT) if (result := run_files.read_result(folder))]
 
 
 def _folders(out: Path, holding: str) -> list[Path]:
-    return sorted(path.parent for path in (out / records.RUNS).glob(f"*/{holding}"))
+    return sorted(path.parent for path in (out / run_files.RUNS).glob(f"*/{holding}"))
 
 
 def perform(plan: Plan, folder: Path) -> None:
     """Do one run, or the rest of it."""
-    if not (folder / records.RUN).exists():
-        records.start_run(plan, folder)
-    if changed := records.read_plan(folder).differences(plan):  # another command has taken the folder meanwhile
+    if not (folder / run_files.RUN).exists():
+        run_files.start_run(plan, folder)
+    if changed := run_files.read_plan(folder).differences(plan):  # another command has taken the folder meanwhile
         raise ValueError(f"{folder} holds a run with {'; '.join(changed)}")
     if plan.algo not in algos.SCRIPTED:
-        from raingym_agents.training.trainer import train
+        from raingym_agents.training.runs.trainer import train
 
         train(folder)
         return
     keywords = plan.scripted_keywords
     report = raingym.evaluate(raingym_agents.make(plan.algo, plan.id, **keywords), plan.id, **keywords)
     untrained = {"steps": 0, "cpu_seconds": 0, "wall_seconds": 0, "curve": []}
-    records.write_result(folder, plan, {**untrained, "report": report.to_dict()})
+    run_files.write_result(folder, plan, {**untrained, "report": report.to_dict()})
 
 
 def explain(problem: BaseException) -> str:

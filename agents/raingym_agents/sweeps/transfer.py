@@ -5,12 +5,13 @@ from typing import Any
 
 import raingym
 import raingym_agents
-from raingym.benchmark.fitting import as_typed
 from raingym.envs.core import FIXED_KEYWORDS
 from raingym.envs.vector import VectorEnv
+from raingym.evaluation.preprocessing import as_typed
 from raingym_agents.sweeps.sweep import Job
-from raingym_agents.training import algos, records
-from raingym_agents.training.recipes import TRAINING_ONLY, Plan
+from raingym_agents.training.recipes import algos
+from raingym_agents.training.recipes.planning import TRAINING_ONLY, Plan
+from raingym_agents.training.runs import run_files
 
 Change = dict[str, Any]  # an env keyword and its value
 
@@ -28,9 +29,9 @@ def score(job: Job, changes: Sequence[Change]) -> None:
     """Add the reports that a run's result lacks, under its key `also`."""
     for change in changes:
         name = ", ".join(f"{key}={as_typed(value)}" for key, value in change.items())
-        if (result := records.read_result(job.folder)) and name not in (also := result.get("also", {})):
+        if (result := run_files.read_result(job.folder)) and name not in (also := result.get("also", {})):
             also[name] = _report(job, _keywords(job.plan, change)).to_dict()
-            records.write(job.folder / records.RESULT, "result", {**result, "also": also})
+            run_files.write(job.folder / run_files.RESULT, "result", {**result, "also": also})
 
 
 def _keywords(plan: Plan, change: Change) -> dict[str, Any]:

@@ -4,11 +4,10 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.features import feature_indices
 from raingym.engine.lanes import block_at, blocks, clip, greater, indices
 from raingym.engine.scene import gauge, put, status
 from raingym.engine.sets import count_members, each_member, holds
-from raingym.engine.spec import Feature
+from raingym.engine.spec import Feature, feature_indices
 from raingym.games.boomshine import look
 from raingym.games.boomshine.physics import HALF, RADIUS
 from raingym.games.boomshine.rules import LAST_LEVEL, free_bubbles, is_free_play

@@ -5,8 +5,8 @@ import math
 from raingym.engine.episode import FIELD
 from raingym.engine.scene import Scene
 from raingym.games.flood import look
+from raingym.render.default_picture import ARROWS
 from raingym.render.hands import Control, Hands
-from raingym.render.plain import ARROWS
 
 FASTEST_BY_KEY = 25  # px a frame; keys cannot steer a player that is faster than this,
 KEY_SPEED = 5  # so they move it at this speed instead

@@ -4,7 +4,6 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.features import feature_indices
 from raingym.engine.lanes import (
     Lanes,
     block_at,
@@ -21,7 +20,7 @@ from raingym.engine.lanes import (
     where,
 )
 from raingym.engine.sets import EMPTY, SET_SIZE, among, each_member, indices_below, only, without
-from raingym.engine.spec import Feature
+from raingym.engine.spec import Feature, feature_indices
 from raingym.games.flood.geometry import FAR, entry, hazards_within, steady_puddles_within
 from raingym.games.flood.prizes import prize_clearance
 from raingym.games.flood.puddles import drifter_count

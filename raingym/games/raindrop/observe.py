@@ -4,10 +4,9 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import DECIDING, FIELD
-from raingym.engine.features import feature_indices
 from raingym.engine.lanes import block_at, lesser, where
 from raingym.engine.scene import VALUE, VX, gauge, put, status
-from raingym.engine.spec import Feature
+from raingym.engine.spec import Feature, feature_indices
 from raingym.games.raindrop import look
 from raingym.games.raindrop.drops import time_to_land
 from raingym.games.raindrop.rules import stun_left, warning_left

@@ -1,0 +1,1 @@
+"""Carrying out a plan: building the model, training it, and the files that a run leaves."""

@@ -1,0 +1,162 @@
+"""From a plan to a Stable-Baselines3 env and model."""
+
+import contextlib
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
+from torch import nn
+
+import raingym
+from raingym import games
+from raingym.envs.core import SPACE_KEYWORDS
+from raingym.envs.vector import VectorEnv
+from raingym_agents.training.muon import MuonAndAdam
+from raingym_agents.training.networks import SetNetwork, SmallCnn
+from raingym_agents.training.recipes import keys
+from raingym_agents.training.recipes.algos import PIXELS, TOKENS
+from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.threshold import ThresholdPolicy
+
+CLASSES = {  # by name, so that only those who use sb3-contrib load it
+    "ppo": "stable_baselines3:PPO",
+    "dqn": "stable_baselines3:DQN",
+    "sac": "stable_baselines3:SAC",
+    "ppo-masked": "sb3_contrib:MaskablePPO",
+    "ppo-lstm": "sb3_contrib:RecurrentPPO",
+}
+CONTRIB = "raingym_agents.training.contrib"
+GRID_POLICIES = {
+    "ppo": "raingym_agents.training.networks:GridActorCritic",
+    "dqn": "raingym_agents.training.networks:GridDqn",
+    "ppo-masked": f"{CONTRIB}:GridMaskable",
+}
+ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+
+
+class ScaledRewards(VecEnvWrapper):
+    """Keeps values near 1, where a small network learns them quickly. Logged returns are not scaled."""
+
+    def __init__(self, venv: VecEnv, scale: float) -> None:
+        super().__init__(venv)
+        self._scale = np.float32(scale)
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, rewards * self._scale, dones, infos
+
+
+class BonusRewards(VecEnvWrapper):
+    """Adds a bonus to the reward for each action that is not among the `usual` ones. Logged returns do not have it."""
+
+    def __init__(self, venv: VecEnv, usual: list[bool], bonus: float) -> None:
+        super().__init__(venv)
+        self._bonuses = np.where(usual, 0, bonus).astype(np.float32)
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._earned = self._bonuses[actions]
+        self.venv.step_async(actions)
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, rewards + self._earned, dones, infos
+
+
+def make_env(plan: Plan) -> VecEnv:
+    recipe, keywords = plan.recipe, plan.training_keywords
+    env: VecEnv
+    if recipe["vec_env"] == "native":
+        env = raingym.make_sb3_env(plan.id, recipe["n_envs"], **keywords)
+    else:
+        single = {key: value for key, value in keywords.items() if key != "num_threads"}
+        env = DummyVecEnv([lambda: Monitor(gymnasium.make(plan.id, **single))] * recipe["n_envs"])
+    if recipe.get("rare_action_bonus"):
+        env = BonusRewards(env, _open_at_first(plan), recipe["rare_action_bonus"])
+    if recipe["reward_scale"] != 1:
+        env = ScaledRewards(env, recipe["reward_scale"])
+    return env
+
+
+def make_model(plan: Plan, checkpoint: Path | None = None) -> Any:
+    """A new model, or the one in `checkpoint`, with its env."""
+    env, algorithm = make_env(plan), pkgutil.resolve_name(CLASSES[plan.parts.learner])
+    if checkpoint:
+        # Runs from before the env stacked its own frames have the bounds of `VecFrameStack`, which are out of order.
+        bounds = {} if plan.parts.view == PIXELS else {"observation_space": env.observation_space}
+        model = algorithm.load(checkpoint, env=env, device="cpu", custom_objects=bounds)
+    else:
+        model = algorithm(env=env, seed=_seeds(plan, 0)[0], device="cpu", **_arguments(plan, env))
+    # Saved with the model, it tells `evaluate` what the spaces cannot: three gray frames from one in colour.
+    model.env_keywords = {key: value for key, value in plan.recipe["env"].items() if key in SPACE_KEYWORDS}
+    if plan.parts.view == PIXELS:
+        model.env_keywords.setdefault("grayscale", False)
+    model.env_settings = plan.recipe["env"]
+    if plan.recipe.get("training_frameskip"):  # or `evaluate` would advise scoring it with that of its env
+        model.env_settings = {"frameskip": games.load(plan.id).settings["frameskip"].default, **model.env_settings}
+    learner_seed, env_seed = _seeds(plan, model.num_timesteps)
+    model.set_random_seed(learner_seed)
+    env.seed(env_seed)
+    return model
+
+
+def _seeds(plan: Plan, steps_done: int) -> tuple[int, int]:
+    """Slot `i` takes `seed + i`, so runs with neighbouring seeds would share their episodes. Hashing parts them."""
+    learner, env = np.random.SeedSequence([plan.seed, steps_done]).generate_state(2, np.uint64).tolist()
+    return learner % 2**32, env % 2**62
+
+
+def _arguments(plan: Plan, env: VecEnv) -> dict[str, Any]:
+    recipe, rate = plan.recipe, plan.recipe["learning_rate"]
+    policy, own = _policy(plan)
+    keywords: dict[str, Any] = {
+        "net_arch": recipe["net_arch"],
+        "activation_fn": ACTIVATIONS[recipe["activation"]],
+        "optimizer_kwargs": {"fused": True, "eps": 1e-5},  # one call for all tensors: small ones cost mostly overhead
+    }
+    if recipe.get("muon"):
+        keywords["optimizer_class"], keywords["optimizer_kwargs"]["muon"] = MuonAndAdam, recipe["muon"]
+    if plan.parts.view == PIXELS:
+        sizes = {"layers": recipe["cnn"], "features": recipe["cnn_features"], "contrast": recipe.get("cnn_contrast", 0)}
+        keywords.update(features_extractor_class=SmallCnn, features_extractor_kwargs=sizes)
+    elif plan.parts.view == TOKENS:
+        columns = env.get_attr("observation_names", 0)[0]
+        places = [index for index, name in enumerate(columns) if name.partition("[")[0] in ("x", "y")]
+        sizes = {"layers": recipe["token_layers"], "places": places}
+        keywords.update(features_extractor_class=SetNetwork, features_extractor_kwargs=sizes)
+    return {
+        "policy": policy,
+        "policy_kwargs": {**keywords, **own},
+        "learning_rate": LinearSchedule(rate, rate * (1 - recipe["learning_rate_decay"]), end_fraction=1),
+        **{key: recipe[key] for key in (*keys.PASSED_ON, *keys.OWN[plan.parts.algorithm])},
+    }
+
+
+def _policy(plan: Plan) -> tuple[Any, dict[str, Any]]:
+    """The policy's class, or Stable-Baselines3's name for it, and the keywords that only it takes."""
+    learner = plan.parts.learner
+    if plan.recipe["policy"] == "grid":
+        return pkgutil.resolve_name(GRID_POLICIES[learner]), {}
+    if plan.recipe["policy"] == "threshold":
+        return ThresholdPolicy, {}
+    if learner == "ppo-lstm":
+        return pkgutil.resolve_name(f"{CONTRIB}:QuickLstmPolicy"), {"lstm_hidden_size": plan.recipe["lstm_size"]}
+    if learner == "ppo-masked" and not all(usual := _open_at_first(plan)):
+        return pkgutil.resolve_name(f"{CONTRIB}:RareActionsPolicy"), {"usual": usual}
+    return "CnnPolicy" if plan.parts.view == PIXELS else "MlpPolicy", {}
+
+
+def _open_at_first(plan: Plan) -> list[bool]:
+    with contextlib.closing(VectorEnv(plan.id, 1, **plan.game_keywords)) as env:
+        env.reset(seed=0)
+        return env.action_masks()[0].tolist()

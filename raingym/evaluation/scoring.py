@@ -1,0 +1,85 @@
+"""`raingym.evaluate`: play the test episodes to their end, and report the scores."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from raingym import games
+from raingym.checks import brief, true_or_false, whole_number
+from raingym.engine.seeds import MAX_EPISODE_SEED
+from raingym.evaluation.agent_info import enter
+from raingym.evaluation.batches import make_batch
+from raingym.evaluation.players import Fitted, Player, env_keywords
+from raingym.evaluation.preprocessing import caution_wrappers
+from raingym.evaluation.protocol import EPISODES, TEST_SEEDS
+from raingym.evaluation.report import Episode, Report, summarize
+
+BATCH = 250  # episodes played at once
+MAX_EPISODES = len(TEST_SEEDS)
+
+
+def evaluate(
+    agent: Any,
+    id: str,
+    *,
+    episodes: int = EPISODES,
+    seeds: Iterable[int] | None = None,
+    wrap: Callable[[Any], Any] | None = None,
+    batched: bool = False,
+    vecnormalize: Any = None,
+    **settings: Any,
+) -> Report:
+    """Score an agent on the first `episodes` of `TEST_SEEDS`, or on `seeds`.
+
+    `agent` is anything with Stable-Baselines3's `predict`, the path of a saved model, or a function from one
+    observation (a batch of them, if `batched`) to an action. `wrap` applies the Gymnasium wrappers that the agent was
+    trained with. Returns are the game's own scores, whatever those do to rewards. `settings` are env keywords.
+
+    A model's frame stack and `VecNormalize` are applied for it. `vecnormalize` names the statistics if they are neither
+    in its env nor beside its file: a path, the object, or False for none.
+    """
+    game, chosen, batched = games.load(id), _seeds(episodes, seeds), true_or_false("batched", batched)
+    if "autoreset_mode" in settings:
+        raise TypeError("evaluate() plays one episode in each slot, so it takes no autoreset_mode")
+    entrant = enter(agent, vecnormalize)
+    keywords = env_keywords(entrant, game.id, settings)
+    played: list[Episode] = []
+    for start in range(0, len(chosen), BATCH):
+        some = chosen[start : start + BATCH]
+        with contextlib.closing(make_batch(game.id, len(some), keywords, wrap)) as batch:
+            fitted = Fitted(entrant, game.id, *batch.spaces, batched)
+            if not played:
+                caution_wrappers(entrant, batch.env, *batch.spaces)
+            played += _play(Player(fitted, batch.masks), batch, some)
+    return summarize(game, played, batch.core.obs_type, batch.core.palette, batch.core.continuous)
+
+
+def _seeds(episodes: Any, seeds: Any) -> list[int]:
+    count = whole_number("episodes", episodes, 1, MAX_EPISODES)
+    if seeds is None:
+        return list(TEST_SEEDS[:count])
+    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+        raise ValueError(f"seeds must be a list of episode seeds, not {brief(seeds)}")
+    given = [seed for seed, _ in zip(seeds, range(MAX_EPISODES + 1), strict=False)]
+    if not 1 <= len(given) <= MAX_EPISODES:
+        raise ValueError(f"seeds must hold from 1 to {MAX_EPISODES:,} episode seeds")
+    if count not in (EPISODES, len(given)):
+        raise ValueError(f"episodes={count} does not match the {len(given)} seeds. Give one or the other")
+    return [whole_number("Each of seeds", seed, 0, MAX_EPISODE_SEED) for seed in given]
+
+
+def _play(player: Player, batch: Any, seeds: list[int]) -> list[Episode]:
+    observations, played = batch.reset(seeds), {}
+    running, starting, length = np.ones(len(seeds), bool), np.ones(len(seeds), bool), 0
+    while running.any():
+        observations, ended = batch.step(player.act(observations, running, starting), running)
+        length += 1
+        for slot in np.flatnonzero(ended & running).tolist():
+            end = batch.standing(slot)
+            played[slot] = Episode(
+                end.seed, end.settings, end.score, length, end.is_success, end.is_over, end.interventions
+            )
+        running, starting = running & ~ended, np.zeros(len(seeds), bool)
+    return [played[slot] for slot in range(len(seeds))]

@@ -1,0 +1,40 @@
+"""The agents that the commands hand to the arcade."""
+
+import functools
+import os
+from typing import TYPE_CHECKING, Any
+
+from raingym_cli.options import make_agent
+
+if TYPE_CHECKING:
+    from raingym.arcade.bench import Agents
+
+
+def agents(env_id: str | None = None, named: str | None = None, vecnormalize: str | None = None) -> "Agents":
+    """`named` is the agent that the command gives for `env_id`. A wrong name is refused now, before any window."""
+    import raingym_agents
+    from raingym.evaluation.models import find_model
+    from raingym.render.pygame_loader import load_with_pygame
+
+    if env_id is not None and named is not None and named not in raingym_agents.names(env_id) and not find_model(named):
+        raingym_agents.make(named, env_id)  # which says what is wrong
+    return load_with_pygame("raingym.arcade.bench").Agents(offered, functools.partial(_make, {named: vecnormalize}))
+
+
+def offered(env_id: str) -> list[str]:
+    """The measured agents, the weakest first, and then the id's runs in the working folder, the newest first."""
+    import raingym_agents
+    from raingym.evaluation.models import RUN_MODEL
+    from raingym.evaluation.protocol import ladder
+    from raingym_agents.training.runs.run_files import RUNS
+
+    scores = ladder(env_id)
+    models = sorted(RUNS.glob(f"{env_id}-*/{RUN_MODEL}"), key=os.path.getmtime, reverse=True)
+    names = sorted(scores, key=scores.__getitem__) or [
+        name for name in raingym_agents.names(env_id) if name != "kinematic"
+    ]
+    return [*names, *(str(model.parent) for model in models)]
+
+
+def _make(statistics: dict[str | None, str | None], agent: str, env_id: str, /, **settings: Any) -> Any:
+    return make_agent(agent, env_id, statistics.get(agent), settings)

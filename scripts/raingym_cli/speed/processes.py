@@ -1,0 +1,60 @@
+"""What can only be measured in a new process: the time to a first step, and whether memory grows."""
+
+import importlib.util
+import os
+import pickle
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from raingym import games
+
+WARM_STARTS = 3
+_FIRST_STEP = """
+import pickle, sys, gymnasium, raingym
+env = gymnasium.make(pickle.load(sys.stdin.buffer))
+env.reset(seed=0)
+env.step(0)
+"""
+_RELAY = "import subprocess, sys; sys.exit(subprocess.call([sys.executable, *sys.argv[1:]]))"
+_GROWTH = """
+import pickle, resource, sys, raingym
+from raingym_cli.speed.timing import single, unhurried
+env_id = pickle.load(sys.stdin.buffer)
+work = single(env_id, **unhurried(env_id))
+work(20_000)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+work(int(sys.argv[1]))
+print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def start_up(env_id: str) -> tuple[float, float]:
+    """The seconds that a whole process takes to make one step: with an empty compile cache, and with a full one."""
+    with tempfile.TemporaryDirectory() as cache:
+        seconds = []
+        for _ in range(1 + WARM_STARTS):
+            began = time.perf_counter()
+            _python(_FIRST_STEP, env_id, RAINGYM_CACHE=cache)
+            seconds.append(time.perf_counter() - began)
+    return seconds[0], statistics.median(seconds[1:])
+
+
+def memory_growth(env_id: str, steps: int) -> int | None:
+    """The bytes by which a process's peak memory rises over so many steps of one env. Windows does not tell."""
+    if importlib.util.find_spec("resource") is None:
+        return None
+    # Through a parent of its own, since Linux starts a child's peak at its parent's.
+    return int(_python(_RELAY, env_id, "-c", _GROWTH, str(steps)))
+
+
+def _python(code: str, env_id: str, *arguments: str, **variables: str) -> bytes:
+    """Run code that reads the id from its input, in a form that registers it there if need be."""
+    command, given = [sys.executable, "-c", code, *arguments], pickle.dumps(games.portable(env_id))
+    done = subprocess.run(command, input=given, env={**os.environ, **variables}, capture_output=True, check=False)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise OSError(f"A process that measures {env_id} failed: {cause}")
+    return done.stdout

@@ -1,0 +1,341 @@
+"""A model scores in `evaluate` what it scores in the `VecEnv` that it was trained in, or the user is told why not."""
+
+import json
+import re
+import sys
+import warnings
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import ARS, QRDQN, TQC, TRPO, CrossQ, MaskablePPO, RecurrentPPO
+from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
+from stable_baselines3.common.callbacks import CheckpointCallback
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecTransposeImage
+
+import raingym
+import raingym_agents
+from helpers.states import run_command
+from raingym.evaluation.players import Pilot, env_keywords
+from raingym_cli.options import parse_assignments
+
+pytestmark = [pytest.mark.needs("train", "sb3_contrib"), pytest.mark.filterwarnings("error:.*(agent|model|trained)")]
+
+RAINDROP, STORY = "Raindrop-v0", "RaindropStory-v0"
+SEEDS, STEPS = [5, 6], 12
+BRISK = {"frameskip": 12}  # so that drops are in sight within a few steps
+GRAY = {"obs_type": "pixels", "pixel_size": 36, "grayscale": True}
+COLOUR = {"obs_type": "pixels", "pixel_size": 36}
+ON_POLICY, OFF_POLICY = {"n_steps": 4, "batch_size": 8}, {"buffer_size": 20}
+ALGORITHMS = {
+    "ppo": (PPO, {**ON_POLICY, "n_epochs": 1}),
+    "ppo-sde": (PPO, {**ON_POLICY, "n_epochs": 1, "use_sde": True}),
+    "a2c": (A2C, {"n_steps": 4}),
+    "trpo": (TRPO, {**ON_POLICY, "n_critic_updates": 1, "cg_max_steps": 1}),
+    "masked": (MaskablePPO, {**ON_POLICY, "n_epochs": 1}),
+    "lstm": (RecurrentPPO, {**ON_POLICY, "n_epochs": 1}),
+    "ars": (ARS, {"n_delta": 1}),
+    "dqn": (DQN, OFF_POLICY),
+    "qrdqn": (QRDQN, OFF_POLICY),
+    "sac-sde": (SAC, {**OFF_POLICY, "use_sde": True}),
+    "td3": (TD3, OFF_POLICY),
+    "tqc": (TQC, OFF_POLICY),
+    "crossq": (CrossQ, OFF_POLICY),
+}
+CONTINUOUS = ("ppo-sde", "sac-sde", "td3", "tqc", "crossq")
+LAYERS = {
+    "stack": lambda venv: VecFrameStack(venv, 3),
+    "stack_first": lambda venv: VecFrameStack(venv, 2, channels_order="first"),
+    "normalize": VecNormalize,
+    "rewards": lambda venv: VecNormalize(venv, norm_obs=False),
+    "normalize_near": lambda venv: VecNormalize(venv, norm_obs_keys=["near"]),
+    "transpose": VecTransposeImage,
+}
+
+
+def as_dict(env):
+    space = gym.spaces.Dict(near=gym.spaces.Box(-16, 16, (14,)), whole=env.observation_space)
+    return gym.wrappers.TransformObservation(env, lambda seen: {"near": seen[:14], "whole": seen}, space)
+
+
+def trained(algo, layers="", env_id=RAINDROP, callback=None, wrap=None, **keywords):
+    """A model that has been through `learn`, with weights wild enough that any change in what it sees shows."""
+    keywords = {**BRISK, **keywords, "continuous": algo in CONTINUOUS}
+    if wrap:
+        venv = make_vec_env(lambda: wrap(gym.make(env_id, max_episode_steps=STEPS, **keywords)), len(SEEDS))
+    else:
+        venv = raingym.make_sb3_env(env_id, len(SEEDS), max_episode_steps=STEPS, **keywords)
+    for layer in layers.split():
+        venv = LAYERS[layer](venv)
+    (algorithm, arguments), network = ALGORITHMS[algo], {"net_arch": [8]}
+    policy = "MultiInput" if wrap is as_dict else "Mlp"
+    if algo == "lstm":
+        policy, network = f"{policy}Lstm", {**network, "lstm_hidden_size": 8}
+    model = algorithm(f"{policy}Policy", venv, policy_kwargs=network, seed=0, **arguments).learn(16, callback)
+    for weights in model.policy.parameters():
+        torch.nn.init.normal_(weights, std=weights.shape[-1] ** -0.5 if weights.ndim > 1 else 0.01)
+    return model
+
+
+def in_its_own_env(model):
+    """The plain loop: each episode's score, its actions, and what the policy's network was shown."""
+    venv, state, starts, actions = model.get_env(), None, np.ones(len(SEEDS), bool), []
+    if statistics := model.get_vec_normalize_env():
+        statistics.training = False
+    venv.set_options([{"episode_seed": seed} for seed in SEEDS])
+    observations = venv.reset()
+    for _ in range(STEPS):
+        masks = {"action_masks": get_action_masks(venv)} if isinstance(model, MaskablePPO) else {}
+        action, state = model.predict(observations, state, starts, deterministic=True, **masks)
+        observations, _, starts, infos = venv.step(action)
+        actions.append(action)
+    return [info["score"] for info in infos], np.swapaxes(actions, 0, 1)
+
+
+def actions_of(agent, env_id=RAINDROP, **keywords):
+    replays = raingym.record(agent, env_id, seeds=SEEDS, max_episode_steps=STEPS, **BRISK, **keywords)
+    return np.array([replay.actions for replay in replays])
+
+
+def save(model, folder):
+    model.save(folder / "model")
+    if statistics := model.get_vec_normalize_env():
+        statistics.save(folder / "vec_normalize.pkl")
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """Every batch that a policy's network is given. Actions alone could agree by luck."""
+    from stable_baselines3.common.policies import BaseModel
+
+    batches, original = [], BaseModel.obs_to_tensor
+
+    def noting(policy, observation):
+        tensor, vectorized = original(policy, observation)
+        parts = [tensor[key] for key in sorted(tensor)] if isinstance(tensor, dict) else [tensor]
+        batches.append(np.hstack([part.flatten(1) for part in parts]))
+        return tensor, vectorized
+
+    monkeypatch.setattr(BaseModel, "obs_to_tensor", noting)
+    return batches
+
+
+# The off-policy algorithms cannot learn with VecNormalize inside a stack.
+CHAINS = ("", "stack", "normalize", "normalize stack", "stack normalize", "rewards")
+MATRIX = [
+    *(
+        (algo, layers, {})
+        for algo in ("ppo", "lstm", "dqn")
+        for layers in CHAINS
+        if algo != "dqn" or layers != "normalize stack"
+    ),
+    *((algo, "stack normalize", {}) for algo in ALGORITHMS if algo not in ("ppo", "lstm", "dqn")),
+    *((algo, "", {}) for algo in ("ars", "sac-sde", "masked")),
+    *((algo, "", {"wrap": as_dict}) for algo in ("ppo", "dqn")),
+    ("lstm", "stack normalize", {"wrap": as_dict}),
+    ("masked", "normalize_near stack", {"wrap": as_dict}),
+    ("ppo", "stack_first normalize", {"obs_type": "entities"}),
+    ("ppo", "", COLOUR),
+    ("ppo", "stack", GRAY),
+    ("ppo", "transpose stack", COLOUR),
+    ("dqn", "stack transpose", GRAY),
+    ("ppo", "normalize stack", GRAY),
+    ("ppo", "normalize", {"frame_stack": 2}),
+    ("ppo", "stack", {"obs_type": "tokens"}),
+    ("lstm", "", {"obs_type": "tokens", "max_tokens": 3, "frame_stack": 2}),
+    ("ppo", "", {**GRAY, "channels_first": True, "frame_stack": 3}),
+    ("dqn", "stack", {**COLOUR, "channels_first": True}),
+]
+
+
+@pytest.mark.parametrize(
+    ("algo", "layers", "keywords"), MATRIX, ids=lambda part: " ".join(part) if isinstance(part, dict) else part
+)
+def test_a_model_plays_as_in_its_own_env_live_or_saved(algo, layers, keywords, tmp_path, shown):
+    env_id, wrap = STORY if algo == "masked" else RAINDROP, keywords.get("wrap")
+    model = trained(algo, layers, env_id, **keywords)
+    shown.clear()
+    scores, actions = in_its_own_env(model)
+    expected = np.array(shown)
+    save(model, tmp_path)
+
+    shown.clear()
+    report = raingym.evaluate(model, env_id, seeds=SEEDS, max_episode_steps=STEPS, wrap=wrap, **BRISK)
+    np.testing.assert_array_equal(shown, expected)
+    assert report.returns == scores
+
+    shown.clear()
+    np.testing.assert_array_equal(actions_of(tmp_path, env_id, wrap=wrap), actions)
+    np.testing.assert_array_equal(shown, expected)
+
+
+def test_a_pilot_and_a_plain_loop_play_one_env_as_evaluate_does_episode_after_episode(tmp_path):
+    model = trained("lstm", "normalize stack")
+    _, expected = in_its_own_env(model)
+    save(model, tmp_path)
+    agent = raingym_agents.make(tmp_path, RAINDROP)
+    env = gym.make(RAINDROP, **env_keywords(agent, RAINDROP, BRISK))
+    pilot, state = Pilot(agent, env), None
+    for seed, actions in zip(SEEDS, expected, strict=True):
+        observation, _ = env.reset(options={"episode_seed": seed})
+        for step, action in enumerate(actions):
+            own, state = agent.predict(observation, state, step == 0)
+            assert own == pilot.act(observation, first=step == 0) == action
+            observation = env.step(action)[0]
+    assert len(np.unique(expected)) > 1
+
+
+def test_a_masked_model_behind_a_stack_gets_its_masks():
+    model = trained("masked", "stack", STORY)
+    model.policy.action_net.bias.data[-1] = 100  # it would like to shop, where there is no shop
+    assert actions_of(model, STORY).max() < model.action_space.n - 1
+
+
+@pytest.mark.parametrize("env_id", [RAINDROP, "Flood-v0", "Boomshine-v0"])
+@pytest.mark.parametrize(("layers", "view"), [("stack", GRAY), ("", COLOUR)], ids=["gray", "colour"])
+def test_a_saved_model_tells_three_gray_frames_from_one_in_colour(env_id, layers, view, tmp_path):
+    trained("dqn", layers, env_id, **view).save(tmp_path / "model")
+    assert raingym_agents.make(tmp_path, env_id).env_keywords["grayscale"] == (view is GRAY)
+
+
+@pytest.mark.parametrize(
+    ("algo", "keywords"),
+    [("ppo", {}), ("dqn", {}), ("ars", {}), ("dqn", {"obs_type": "entities"}), ("ppo", GRAY)],
+    ids=str,
+)
+def test_statistics_that_are_needed_and_missing_are_asked_for(algo, keywords, tmp_path):
+    model = trained(algo, "normalize", **keywords)
+    expected, statistics = in_its_own_env(model)[1], model.get_vec_normalize_env()
+    model.save(tmp_path / "model")
+    statistics.save(tmp_path / "elsewhere.pkl")
+    loaded = type(model).load(tmp_path / "model")
+    for agent, named in ((tmp_path, tmp_path / "elsewhere.pkl"), (loaded, statistics)):
+        with pytest.raises(ValueError, match="trained under VecNormalize, and cannot play without its statistics"):
+            actions_of(agent)
+        np.testing.assert_array_equal(actions_of(agent, vecnormalize=named), expected)
+
+
+def test_a_model_that_needs_no_statistics_plays_without(tmp_path):
+    model = trained("ppo", "rewards")
+    expected = in_its_own_env(model)[1]
+    model.save(tmp_path / "rewards")
+    np.testing.assert_array_equal(actions_of(tmp_path / "rewards"), expected)
+
+    save(trained("ppo", "normalize"), tmp_path)
+    for algo in ("ppo", "dqn"):
+        model = trained(algo)
+        model.save(tmp_path / "plain")
+        with pytest.warns(UserWarning, match=r"vec_normalize\.pkl is not used"):
+            np.testing.assert_array_equal(actions_of(tmp_path / "plain"), in_its_own_env(model)[1])
+
+
+def test_where_it_does_not_show_whether_statistics_are_needed_the_user_is_told(tmp_path):
+    trained("dqn", "normalize").save(tmp_path / "model")
+    unclear = DQN.load(tmp_path / "model")
+    unclear._last_obs = unclear._last_obs.clip(0)  # as in a game whose features may all be negative
+    with pytest.warns(UserWarning, match="may have been trained under VecNormalize"):
+        actions_of(unclear)
+    actions_of(unclear, vecnormalize=False)
+
+
+def test_each_checkpoint_plays_with_its_own_statistics(tmp_path):
+    model = trained("ppo", "normalize", callback=CheckpointCallback(4, tmp_path, save_vecnormalize=True))
+    save(model, tmp_path)
+    for name, count in (("rl_model_8_steps", 10), ("rl_model_16_steps", 18), ("model", 18)):
+        (statistics,) = raingym_agents.make(tmp_path / name, RAINDROP).entrant.normalizers
+        assert round(statistics.obs_rms.count) == count  # the first reset's observations count too
+    (tmp_path / "rl_model_vecnormalize_8_steps.pkl").unlink()
+    with pytest.warns(UserWarning, match="from another moment"):
+        raingym_agents.make(tmp_path / "rl_model_8_steps", RAINDROP)
+
+
+@pytest.mark.needs("rl_zoo3")
+def test_a_run_of_rl_zoo3_is_read_whole(tmp_path, monkeypatch, zoo_train):
+    recipe = {"policy": "MlpPolicy", "n_timesteps": 16, "n_envs": 2, **ON_POLICY, "normalize": True, "frame_stack": 2}
+    (tmp_path / "zoo.yml").write_text(json.dumps({RAINDROP: recipe}), encoding="utf-8")
+    line = f"train --algo ppo --env {RAINDROP} --eval-freq -1 --verbose 0 --conf-file zoo.yml --env-kwargs frameskip:12"
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", line.split())
+    zoo_train()
+    run = tmp_path / "logs" / "ppo" / f"{RAINDROP}_1"
+    venv = raingym.make_sb3_env(RAINDROP, len(SEEDS), max_episode_steps=STEPS, **BRISK)
+    model = PPO.load(
+        run / f"{RAINDROP}.zip", VecFrameStack(VecNormalize.load(run / RAINDROP / "vecnormalize.pkl", venv), 2)
+    )
+    (run / "best_model.zip").write_bytes((run / f"{RAINDROP}.zip").read_bytes())
+    for path in (run, run / "best_model.zip"):
+        np.testing.assert_array_equal(actions_of(path), in_its_own_env(model)[1])
+    with pytest.warns(UserWarning, match=r"pass frameskip=12 \(--set frameskip=12\)"):
+        raingym.evaluate(run, RAINDROP, episodes=1, max_episode_steps=1)
+
+
+def test_other_training_settings_are_told_of_unless_the_caller_chose(tmp_path, capsys):
+    model = trained("ppo", thrust=0.3)
+    model.save(tmp_path / "model")
+    run = {"format": "raingym run", "recipe": {"env": {"thrust": 0.3, "gravity": 0.04, "max_episode_steps": 9}}}
+    (tmp_path / "run.json").write_text(json.dumps(run), encoding="utf-8")
+    for agent in (model, tmp_path, raingym_agents.make(tmp_path, RAINDROP)):
+        with pytest.warns(UserWarning, match=r"trained with thrust=0.3, and plays .* \(--set thrust=0.3\)$"):
+            actions_of(agent)
+        actions_of(agent, thrust=0.5)
+    actions_of(model, "RaindropSurvival-v0", thrust=0.3)  # that its lives differ is no choice of the user's
+    with warnings.catch_warnings():
+        warnings.simplefilter("default")
+        assert run_command("eval", RAINDROP, "--agent", tmp_path, "--episodes=1", "--set=max_episode_steps=1") == 0
+    assert capsys.readouterr().err.startswith("raingym: This agent was trained with thrust=0.3")
+
+
+@pytest.mark.parametrize(
+    ("trained_with", "hint", "chosen"),
+    [
+        ({"split": "train"}, "split=train", [{"split": "held_out"}, {"split": None}, {"thrust": 2}]),
+        ({"randomize": {"thrust": (0.25, 1)}}, "randomize={thrust=[0.25,1.0]}", [{"split": "train"}]),
+    ],
+    ids=["split", "randomize"],
+)
+def test_drawn_training_settings_are_told_of_too(trained_with, hint, chosen):
+    model = trained("ppo", **trained_with)
+    with pytest.warns(UserWarning, match=f"--set .?{re.escape(hint)}"):
+        actions_of(model)
+    for keywords in (parse_assignments([hint]), *chosen):
+        actions_of(model, **keywords)
+
+
+def test_a_model_plays_in_the_palette_that_it_was_trained_in_unless_told_otherwise():
+    model, brief = trained("ppo", palette="train", **COLOUR), {"episodes": 1, "max_episode_steps": 1, **BRISK}
+    assert raingym.evaluate(model, RAINDROP, **brief).palette == "train"
+    assert str(raingym.evaluate(model, RAINDROP, palette="held_out", **brief)).startswith(
+        f"{RAINDROP}, palette held_out"
+    )
+
+
+def test_a_missing_wrapper_is_told_of(tmp_path):
+    model = trained("ppo", wrap=gym.wrappers.NormalizeObservation)
+    model.save(tmp_path / "model")
+    for agent, words in ((model, "trained under NormalizeObservation"), (tmp_path, "had other bounds")):
+        with pytest.warns(UserWarning, match=words):
+            actions_of(agent)
+        actions_of(agent, wrap=gym.wrappers.NormalizeObservation)
+    with pytest.raises(ValueError, match=r"have the keys near, whole, .* give evaluate\(\) its `wrap`"):
+        actions_of(trained("ppo", wrap=as_dict))
+
+
+def test_the_command_takes_statistics_by_name_and_explains_mistakes(tmp_path, capsys):
+    model = trained("ppo", "normalize")
+    model.save(tmp_path / "model")
+    model.get_vec_normalize_env().save(tmp_path / "mine.pkl")
+    trained("ppo", "normalize", "Flood-v0").get_vec_normalize_env().save(tmp_path / "flood.pkl")
+    line = ("eval", RAINDROP, "--episodes=1", "--set=max_episode_steps=1", "--agent", tmp_path, "--vecnormalize")
+    assert run_command(*line, tmp_path / "mine.pkl") == run_command(*line, "none") == 0
+    for words, message in (
+        (line[:-1], "--vecnormalize PATH"),
+        ((*line, tmp_path / "model.zip"), "is not a VecNormalize file"),
+        ((*line, tmp_path / "gone.pkl"), "No such file"),
+        ((*line, tmp_path / "flood.pkl"), "This VecNormalize's observations have shape"),
+        ((*line, "none", "--agent", "random"), "goes with the path of a trained model"),
+    ):
+        assert run_command(*words) == 1
+        assert message in capsys.readouterr().err
