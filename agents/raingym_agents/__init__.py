@@ -62,7 +62,7 @@ def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
 
 def _classes(env_id: str) -> dict[str, str]:
     """A variant of one of our ids has the agents of that id. Somebody else's game has only `random`."""
-    game, classes = games.load(env_id), {"random": "uniform:Random"}
+    game, classes = games.load(env_id), {"random": "random_agent:Random"}
     if ladder := _LADDERS.get(game.base or game.id):
         folder, *rungs = ladder
         classes |= {name: f"{folder}.{rung}" for name, rung in zip(_RUNGS, rungs, strict=True)}
