@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from raingym import games
-from raingym.checks import brief
 from raingym.envs.snapshot import State
 from raingym.file_format import Format
+from raingym.schema import checking, of_type, table
 
 SUFFIX = ".replay"
 MAX_STEPS = 2**20  # nearly five hours at one frame a step
@@ -25,6 +25,7 @@ _HEADER = {
     "steps": int,
     "checksum": str,
 }
+_CHECK_HEADER = table({name: of_type(kind) for name, kind in (_HEADER | {"player": str}).items()}, unknown_key=None)
 
 
 def pack(fields: Mapping[str, Any]) -> bytes:
@@ -40,10 +41,8 @@ def pack(fields: Mapping[str, Any]) -> bytes:
 def unpack(data: bytes) -> dict[str, Any]:
     """The fields of a `Replay`, each of the right type and shape. Only playing it tells whether they are right."""
     header, body = FORMAT.unpack(data)
-    header.setdefault("player", "")
-    for name, kind in (_HEADER | {"player": str}).items():
-        if type(header.get(name)) is not kind:
-            raise FORMAT.error(f"is damaged: its {name} is {brief(header.get(name))}")
+    with checking("The replay"):
+        header = _CHECK_HEADER("its header", {"player": "", **header})
     fields = {name: header[name] for name in (*_HEADER, "player")}
     if fields["id"] not in games.ids():
         raise FORMAT.error(f"is of {games.unregistered(fields['id'])}")

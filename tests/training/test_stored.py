@@ -60,9 +60,9 @@ RESULT_FAULTS = [
     ("report.normalized", 1.2, "normalized is 1.2"),
     ("report.on_protocol", True, "on_protocol is True"),
     ("report.return_interval", [1], "two numbers"),
-    ("report.off_protocol", ["a\n| b |"], "lines of text"),
+    ("report.off_protocol", ["a\n| b |"], "a line of text"),
     ("report.id", "Flood-v0", "The report is of 'Flood-v0'"),
-    ("report.split", "$x$", "Unknown split"),
+    ("report.split", "$x$", "split must be one of"),
     ("report.seeds", GONE, "has no 'seeds'"),
 ]
 

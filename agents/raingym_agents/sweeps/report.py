@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym import games
+from raingym import games, schema
 from raingym.checks import counted
 from raingym.evaluation.statistics import Interval, interquartile_mean, mean_interval
 from raingym.files import writable_folder, write_atomically
@@ -44,11 +44,11 @@ def write(runs: list[Result], out: Path) -> str:
 def read(path: Path) -> list[Result]:
     """The runs in a results.json."""
     document, runs = run_files.read(path, "results"), []
-    with run_files.checking(path):
+    with schema.checking(path):
         if not isinstance(document["runs"], list) or not document["runs"]:
             raise ValueError("It holds no list of runs")
     for number, run in enumerate(document["runs"], 1):
-        with run_files.checking(f"Run {number} in {path}"):
+        with schema.checking(f"Run {number} in {path}"):
             runs.append(results.checked(run))
     return runs
 

@@ -4,12 +4,11 @@ import contextlib
 import dataclasses
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from raingym import games
-from raingym.checks import whole_number
+from raingym import games, schema
 from raingym.evaluation.models import require_training
 from raingym.evaluation.provenance import provenance as measured_on
 from raingym.file_format import FormatError
@@ -33,30 +32,11 @@ def write(path: Path, kind: str, contents: dict[str, Any], indent: int | None = 
 
 def read(path: Path, kind: str) -> dict[str, Any]:
     """A file's contents, with only its kind and version checked."""
-    if path.stat().st_size > MAX_BYTES:
-        raise FormatError(f"{path} is over the limit of {MAX_BYTES // 2**20} MiB")
-    try:
-        document = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as problem:
-        raise FormatError(f"{path} is damaged, or is not JSON: {problem}") from None
+    document = schema.read(path, MAX_BYTES)
     if not isinstance(document, dict) or document.pop("format", None) != f"raingym {kind}":
         raise FormatError(f"{path} is not a raingym {kind} file")
-    with checking(path):
-        version = whole_number("version", document.pop("version"), 1)
-    if version > VERSION:
-        raise FormatError(f"{path} has format version {version}, and this release reads {VERSION}. Upgrade raingym")
+    schema.pop_version(path, document, VERSION)
     return document
-
-
-@contextlib.contextmanager
-def checking(source: Path | str) -> Iterator[None]:
-    """Put the file's name to any fault that the block finds in its values."""
-    try:
-        yield
-    except KeyError as problem:
-        raise FormatError(f"{source} is damaged: it has no {problem}") from None
-    except (ValueError, TypeError, AttributeError, IndexError) as problem:
-        raise FormatError(f"{source} cannot be used: {problem}") from None
 
 
 def plan_of(document: dict[str, Any]) -> Plan:
@@ -67,7 +47,7 @@ def read_plan(folder: Path) -> Plan:
     if not (folder / RUN).is_file():
         raise FileNotFoundError(f"{folder} is not the folder of a run: it has no {RUN}")
     document = read(folder / RUN, "run")
-    with checking(folder / RUN):
+    with schema.checking(folder / RUN):
         return plan_of(document)
 
 
@@ -80,7 +60,7 @@ def read_result(folder: Path) -> Result | None:
     if not (folder / RESULT).exists():
         return None
     document = read(folder / RESULT, "result")
-    with checking(folder / RESULT):
+    with schema.checking(folder / RESULT):
         result = results.checked(document)
     if (folder / RUN).exists() and (changed := results.plan_of(result).differences(read_plan(folder))):
         raise FormatError(f"{folder / RESULT} is not of the run in its {RUN}: it has {'; '.join(changed)}")
@@ -121,7 +101,7 @@ def latest_run(env_id: str | None, algo: str | None, seed: int | None, budget: s
     def matches(folder: Path) -> bool:
         try:
             run = read(folder / RUN, "run")
-            with checking(folder / RUN):
+            with schema.checking(folder / RUN):
                 its_budget = run["recipe"].get("budget", algos.QUICK)
         except FormatError:  # only its name can tell now, and resuming it will say what is wrong
             return folder.name.startswith(env_id or "")
