@@ -9,10 +9,10 @@ from time_frames import finish_loading, open_menu, played
 
 import raingym
 import raingym_agents
-from raingym.arcade import screens
 from raingym.arcade.app import Arcade
-from raingym.arcade.modes import MODES
-from raingym.arcade.versus import open_versus
+from raingym.arcade.play.modes import MODES
+from raingym.arcade.play.versus import open_versus
+from raingym.arcade.screens import match_screens
 from raingym.engine.scene import Scene
 from raingym.games.boomshine import look as boomshine
 from raingym.games.boomshine import picture as boomshine_picture
@@ -59,7 +59,7 @@ def draw_versus(arcade: Arcade, env_id: str = "FloodStorm-v0") -> None:
     (replay,) = raingym.record(raingym_agents.make("ppo", env_id), env_id, seeds=[series.match.episode_seed])
     for action in replay.actions:
         series.match.skip(action)
-    screens.end(series)
+    match_screens.end(series)
     while not series.is_decided:
         arcade.screen.tick()
     pygame.display.set_mode((918, 480))

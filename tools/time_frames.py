@@ -13,11 +13,12 @@ import gymnasium
 import numpy as np
 
 import raingym_agents
-from raingym.arcade import launch, screens
+from raingym.arcade import launch
 from raingym.arcade.app import Arcade
-from raingym.arcade.loading import Loading
-from raingym.arcade.modes import MODES
-from raingym.arcade.solo import Solo
+from raingym.arcade.play.modes import MODES
+from raingym.arcade.play.solo import Solo
+from raingym.arcade.screens import match_screens
+from raingym.arcade.screens.loading import Loading
 from raingym.engine.scene import Scene
 from raingym.evaluation.players import Pilot
 from raingym_cli import arcade_agents
@@ -45,9 +46,9 @@ def timed(arcade: Arcade) -> float:
 
 def game_times(arcade: Arcade, env_id: str, tables: Iterator[np.ndarray]) -> Iterator[float]:
     series = Solo(arcade, MODES[env_id])
-    arcade.go_to(screens.Play(series))
+    arcade.go_to(match_screens.Play(series))
     for table in list(tables)[-FRAMES:]:
-        series.match.show.advance(Scene(table))
+        series.match.presenter.advance(Scene(table))
         yield timed(arcade)
 
 

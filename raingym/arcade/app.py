@@ -9,17 +9,18 @@ from typing import Any
 
 import pygame
 
-from raingym.arcade import layout, saves
-from raingym.arcade.bench import Agents, Bench
-from raingym.arcade.echoes import Echoes
-from raingym.arcade.loading import Loading
-from raingym.arcade.menu import Menu
-from raingym.arcade.notices import Notices
-from raingym.arcade.rain import Rain
-from raingym.arcade.screen import Loaded, Screen
-from raingym.arcade.shelf import Shelf
-from raingym.arcade.sound import Speaker
-from raingym.arcade.visit import Visit
+from raingym.arcade.audio.speaker import Speaker
+from raingym.arcade.play import saves
+from raingym.arcade.play.agent_process import AgentProcess, Agents
+from raingym.arcade.play.modes import Mode
+from raingym.arcade.play.replay_store import ReplayStore
+from raingym.arcade.screens.loading import Loading
+from raingym.arcade.screens.menu import Menu
+from raingym.arcade.screens.menu_background import MenuBackground
+from raingym.arcade.ui import layout
+from raingym.arcade.ui.debounce import Debouncer
+from raingym.arcade.ui.notices import Notices
+from raingym.arcade.ui.screen import Loaded, Screen
 from raingym.engine.episode import FRAME_RATE
 from raingym.games.raindrop.art import catcher
 from raingym.render import sprites, window
@@ -46,18 +47,19 @@ class Arcade:
     ) -> None:
         window.start_display()
         self.notices = Notices()
-        self.visit = Visit(Bench(agents), Shelf(saves.home(), record, self.notices), defaults, seed, chosen or {})
+        self.agent_process, self.replay_store = AgentProcess(agents), ReplayStore(saves.home(), record, self.notices)
+        self.defaults, self.seed, self._chosen = defaults, seed, chosen or {}
         pygame.display.set_icon(sprites.drawn((0, 0), catcher, 24).subsurface(24, 24, 50, 50))
         window.open_window("raingym")
 
-        self.file = saves.SaveFile(saves.home(), self.notices.warn)
-        self.speaker, self.hands = Speaker(self.file.save.settings), Hands()
+        self.save_file = saves.SaveFile(saves.home(), self.notices.warn)
+        self.speaker, self.hands = Speaker(self.save_file.save.settings), Hands()
         self.pointer: Point | None = None
         self.is_running = True
         self.screen = Screen(self)
         self._has_menu, self._has_opened = has_menu, False
         self._menu: Menu | None = None
-        self._echoes = Echoes()
+        self._debouncer = Debouncer()
         self._compiler = ThreadPoolExecutor(1, "raingym-compiler")
         self._frames_due = 0.0
         self._narrow: tuple[int, int] | None = None  # the window's size before it grew for a second field
@@ -81,7 +83,7 @@ class Arcade:
 
     def take_events(self) -> None:
         for event in pygame.event.get():
-            if self.is_running and not self._echoes.is_echo(event, self.screen):
+            if self.is_running and not self._debouncer.is_repeat(event, self.screen):
                 self._take(event)
 
     def advance(self, seconds: float) -> None:
@@ -90,11 +92,11 @@ class Arcade:
         while self._frames_due > 1 - 1e-6 and self.is_running:
             self._frames_due -= 1
             self.screen.tick()
-        self.notices.advance(seconds, self.screen.room_for_notice)
-        self._echoes.advance(seconds)
+        self.notices.advance(seconds, self.screen.notice_top)
+        self._debouncer.advance(seconds)
 
     def draw(self) -> None:
-        if self._has_opened and isinstance(self.screen, Loading) and self.screen.is_quiet:
+        if self._has_opened and isinstance(self.screen, Loading) and self.screen.is_hidden:
             return  # the last picture stays, or the window would flicker on the way to every game
         surface, bars = window.surface(), self.screen.bars()
         squares = layout.squares(surface.get_size(), len(bars))
@@ -102,12 +104,12 @@ class Arcade:
             surface.fill(window.MARGINS)
         for square, bar in zip(squares, bars, strict=False):
             layout.draw_bar(surface, square, bar)
-        flash = SOFT_FLASH if self.file.save.settings.soft_flash else 1
+        flash = SOFT_FLASH if self.save_file.save.settings.soft_flash else 1
         canvas, *others = (square.canvas(surface, flash) for square in squares)
         self.screen.draw(canvas)
-        self.notices.draw(canvas, self.screen.room_for_notice)
+        self.notices.draw(canvas, self.screen.notice_top)
         for other in others:
-            self.screen.draw_beside(other)
+            self.screen.draw_second_field(other)
         if pygame.mouse.get_visible() != self.screen.shows_cursor:
             pygame.mouse.set_visible(self.screen.shows_cursor)
         pygame.display.flip()
@@ -121,12 +123,15 @@ class Arcade:
         try:
             self.screen.leave()
         finally:
-            self.visit.bench.close()
+            self.agent_process.close()
             self.speaker.close()
             pygame.display.quit()
             self._compiler.shutdown(wait=False, cancel_futures=True)
 
     # What screens ask for
+
+    def chosen_for(self, mode: Mode) -> Mapping[str, Any]:
+        return self._chosen.get(mode.name, {})
 
     def go_to(self, screen: Screen) -> None:
         self.screen = screen
@@ -146,12 +151,12 @@ class Arcade:
         if not self._has_menu or (isinstance(self.screen, Loading) and self.screen.then == self._make_menu):
             self.quit()
         elif self._menu is None:
-            make_agent = self.visit.bench.agents.make
-            self.load("the arcade", lambda: Rain(make_agent, self.speaker.play, self.visit.seed), self._make_menu)
+            make_agent = self.agent_process.agents.make
+            self.load("the arcade", lambda: MenuBackground(make_agent, self.speaker.play, self.seed), self._make_menu)
         else:
-            self.go_to(self._make_menu(self._menu.rain))
+            self.go_to(self._make_menu(self._menu.background))
 
-    def give_up(self, problem: BaseException) -> None:
+    def report_error(self, problem: BaseException) -> None:
         if not (self._has_menu and self._has_opened):
             raise problem
         self.notices.warn(str(problem) or repr(problem))
@@ -160,10 +165,10 @@ class Arcade:
     def quit(self) -> None:
         self.is_running = False
 
-    def _make_menu(self, rain: Rain) -> Menu:
+    def _make_menu(self, background: MenuBackground) -> Menu:
         """A new one, for the new best scores, with the focus where it was."""
         focus = self._menu.focus if self._menu else 0
-        self._menu = Menu(self, rain)
+        self._menu = Menu(self, background)
         self._menu.focus = focus
         return self._menu
 
@@ -187,9 +192,9 @@ class Arcade:
 
     def _key(self, key: int) -> None:
         if key == pygame.K_m:
-            self.file.switch("muted")
+            self.save_file.switch("muted")
             self.speaker.play_tune(self.screen.tune)
-            self.notices.note("Sound off" if self.file.save.settings.muted else "Sound on")
+            self.notices.note("Sound off" if self.save_file.save.settings.muted else "Sound on")
         elif key == pygame.K_F11:
             self.screen.lose_focus()  # the field moves under the mouse
             window.toggle_full_screen()

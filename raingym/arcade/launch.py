@@ -7,13 +7,13 @@ from typing import Any
 import gymnasium
 
 from raingym.arcade.app import Arcade
-from raingym.arcade.baseline import open_baseline, still_to_play
-from raingym.arcade.bench import Agents
-from raingym.arcade.modes import mode_of
-from raingym.arcade.playback import open_replay
-from raingym.arcade.story import open_alone
-from raingym.arcade.versus import open_versus
-from raingym.arcade.watch import Watched, open_watch
+from raingym.arcade.play.agent_process import Agents
+from raingym.arcade.play.baseline import open_baseline, unplayed_seeds
+from raingym.arcade.play.modes import mode_of
+from raingym.arcade.play.story import open_solo
+from raingym.arcade.play.versus import open_versus
+from raingym.arcade.screens.playback import open_replay
+from raingym.arcade.screens.watch import WatchedEpisode, open_watch
 from raingym.checks import counted, whole_number
 from raingym.evaluation.protocol import TEST_SEEDS
 from raingym.replay.replay import Replay
@@ -39,7 +39,7 @@ def play(
     if env_id is None:
         arcade.open_menu()
     elif versus is None:
-        open_alone(arcade, mode_of(env_id))
+        open_solo(arcade, mode_of(env_id))
     else:
         open_versus(arcade, mode_of(env_id), versus)
     return arcade
@@ -48,7 +48,7 @@ def play(
 def baseline(agents: Agents, env_id: str, folder: Path, episodes: int) -> Arcade:
     """Play those of the first test episodes that `folder` does not hold yet, and record them there."""
     mode, episodes = mode_of(env_id), whole_number("episodes", episodes, 1, len(TEST_SEEDS))
-    if not (seeds := still_to_play(mode.env_id, episodes, folder)):
+    if not (seeds := unplayed_seeds(mode.env_id, episodes, folder)):
         raise ValueError(
             f"{folder} already holds {counted(episodes, 'test episode')} of {mode.env_id}. "
             "Give each participant a folder of their own"
@@ -65,12 +65,12 @@ def watch(
     settings: Mapping[str, Any],
     episodes: int | None,
     seed: int | None,
-    tell: Callable[[Watched], None],
+    on_episode: Callable[[WatchedEpisode], None],
 ) -> Arcade:
-    """Show an agent's episodes, and `tell` each as it ends."""
+    """Show an agent's episodes, and call `on_episode` as each ends."""
     episodes = None if episodes is None else whole_number("episodes", episodes, 1)
     arcade = Arcade(agents, has_menu=False, seed=_seed(seed), chosen=_checked(env_id, settings))
-    open_watch(arcade, mode_of(env_id), agent, episodes, tell)
+    open_watch(arcade, mode_of(env_id), agent, episodes, on_episode)
     return arcade
 
 

@@ -16,6 +16,7 @@ from raingym.render.look import Look
 from raingym.render.pygame_loader import load_with_pygame
 
 _PLAIN = "raingym.render.default_picture"
+_PRESENTERS = ("", "raindrop", "flood", "boomshine")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,6 +32,8 @@ class Game(Spec):
     `picture` names a module with `draw(canvas, scene)`, and `controls` one with `KEYS` and
     `steer(scene, hands, frameskip)`. They load only when someone looks or plays. Without them, and with no modules of
     those names beside the game's state, it is drawn from its kinds and played with the arrow keys and the space bar.
+    `presenter` gives it the arcade's sounds, effects and instructions for `"raindrop"`, `"flood"` or `"boomshine"`,
+    whose kinds and settings it must then have.
 
     `sanity` takes records read from a file, whose fields are each in range, and returns which of them pass each named
     test between fields. Give one if some mix of values would hang or overflow the game.
@@ -43,6 +46,7 @@ class Game(Spec):
     look: Look
     picture: str = ""
     controls: str = ""
+    presenter: str = ""
     sanity: Callable[[Any], dict[str, Any]] | None = None
     base: str | None = None  # for a variant, the id of the game that it varies
 
@@ -79,6 +83,7 @@ class Game(Spec):
             "from 1 to 65,536 actions": 1 <= len(self.actions) <= 2**16,
             "at most 3 axes: x, y and the button": len(self.axes) <= 3,
             "at least one feature": len(self.features) > 0,
+            "raindrop, flood, boomshine or nothing as its presenter": self.presenter in _PRESENTERS,
             "at least one row": self.rows > 0,
             f"kinds numbered from 1 to {MAX_KIND}": all(1 <= number <= MAX_KIND for number in self.look.kinds),
             "a setting for each name in splits": self.splits.keys() <= self.settings.keys(),

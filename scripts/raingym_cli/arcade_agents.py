@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from raingym_cli.options import make_agent
 
 if TYPE_CHECKING:
-    from raingym.arcade.bench import Agents
+    from raingym.arcade.play.agent_process import Agents
 
 
 def agents(env_id: str | None = None, named: str | None = None, vecnormalize: str | None = None) -> "Agents":
@@ -18,7 +18,9 @@ def agents(env_id: str | None = None, named: str | None = None, vecnormalize: st
 
     if env_id is not None and named is not None and named not in raingym_agents.names(env_id) and not find_model(named):
         raingym_agents.make(named, env_id)  # which says what is wrong
-    return load_with_pygame("raingym.arcade.bench").Agents(offered, functools.partial(_make, {named: vecnormalize}))
+    return load_with_pygame("raingym.arcade.play.agent_process").Agents(
+        offered, functools.partial(_make, {named: vecnormalize})
+    )
 
 
 def offered(env_id: str) -> list[str]:

@@ -8,7 +8,7 @@ from raingym_cli import arcade_agents
 from raingym_cli.options import AgentName, Assignments, EnvId, Statistics, parse_assignments
 
 if TYPE_CHECKING:
-    from raingym.arcade.watch import Watched
+    from raingym.arcade.screens.watch import WatchedEpisode
 
 
 def command(
@@ -26,6 +26,6 @@ def command(
     launch.watch(agents, env_id, agent, parse_assignments(assignments), episodes, seed, _print).run()
 
 
-def _print(episode: "Watched") -> None:
+def _print(episode: "WatchedEpisode") -> None:
     notes = ", a win" * episode.won + ", with your help" * episode.helped
     print(f"Episode {episode.number}: score {episode.score}{notes}", flush=True)

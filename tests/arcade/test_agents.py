@@ -9,7 +9,8 @@ import pytest
 import raingym
 from helpers.arcade_driver import AGENTS, Driver, with_agent
 from helpers.firefly import firefly
-from raingym.arcade import launch, saves
+from raingym.arcade import launch
+from raingym.arcade.play import saves
 from raingym.evaluation.protocol import ladder
 from raingym.games.boomshine import look as boomshine
 from raingym.games.raindrop import look as raindrop
@@ -39,11 +40,11 @@ def watching(env_id, settings, agent, told):
 
 def test_both_play_one_episode_at_the_benchmarks_settings_and_the_agent_scores_as_in_evaluation(env_id, tmp_path):
     with Driver(env_id, versus="greedy", record=tmp_path / "mine") as driver:
-        rival = driver.series.rival.match
-        assert driver.scene.entities == rival.show.scene.entities
+        opponent = driver.series.opponent.match
+        assert driver.scene.entities == opponent.presenter.scene.entities
         driver.start()
         driver.wait(8)
-        assert driver.frame == 8 <= rival.core.standing(0).frames
+        assert driver.frame == 8 <= opponent.core.standing(0).frames
         driver.key(pygame.K_r)
         wait_for_verdict(driver)
         report = raingym.evaluate(AGENTS.make("greedy", env_id), env_id, seeds=[driver.match.episode_seed])
@@ -58,8 +59,8 @@ def test_from_the_menu_the_window_widens_and_both_scores_are_live_and_a_pause_st
         driver.press("Versus", "Time Attack", "expert")
         assert driver.pixels().shape[1] > 900
         driver.start()
-        rival = driver.series.rival.match
-        driver.wait_for(lambda: rival.score == 3)
+        opponent = driver.series.opponent.match
+        driver.wait_for(lambda: opponent.score == 3)
         assert driver.text().startswith(f"You {driver.match.score}  expert 3")
         driver.key(pygame.K_p)
         still = driver.pixels()
@@ -75,9 +76,9 @@ def test_the_result_has_the_ladder_and_the_seed_and_offers_it_again_and_the_next
         first = driver.scene.entities
         driver.click((320, 320))
         wait_for_verdict(driver)
-        rungs = {**ladder(CLASSIC), "You": driver.match.score}
-        drawn = [text for text, _, size in driver.words() if text in rungs and size == 15]
-        assert drawn == sorted(rungs, key=lambda name: -rungs[name])
+        rows = {**ladder(CLASSIC), "You": driver.match.score}
+        drawn = [text for text, _, size in driver.words() if text in rows and size == 15]
+        assert drawn == sorted(rows, key=lambda name: -rows[name])
         assert "Seed 7" in driver.text()
         assert "You won" not in driver.text()
         assert "You lost" not in driver.text()  # beside the verdict, those would be about the game's own goal
@@ -112,7 +113,7 @@ def test_the_strongest_agent_beaten_at_the_defaults_is_a_medal_in_the_menu(name,
         assert ("A new medal" in driver.text()) == (kept == "expert")
     with Driver() as driver:
         assert driver.button("Boomshine Classic").note == f"Beat {kept}"
-        assert [button.label for button in driver.arcade.screen.buttons if button.metal] == ["Boomshine Classic"]
+        assert [button.label for button in driver.arcade.screen.buttons if button.medal_colour] == ["Boomshine Classic"]
 
 
 def test_an_agent_that_is_stuck_in_thought_stalls_nothing_and_its_verdict_comes_later():
@@ -129,7 +130,7 @@ def test_an_agent_that_is_stuck_in_thought_stalls_nothing_and_its_verdict_comes_
             may_act.clear()
             driver.press("Same seed")
             driver.wait(100)
-            assert (driver.frame, driver.series.rival.match.actions) == (100, [])
+            assert (driver.frame, driver.series.opponent.match.actions) == (100, [])
             assert "is thinking" in driver.text()
             driver.play_on()
             assert driver.headline() == "slow is still playing"
@@ -208,7 +209,7 @@ def test_taking_over_in_flood_leaves_the_marker_until_the_mouse_is_moved_on_purp
         for x, has_moved in ((600, False), (605, False), (550, True)):
             driver.move((x, 320))
             driver.wait(12)
-            assert (driver.show.marker[0] > 320) == has_moved
+            assert (driver.presenter.marker[0] > 320) == has_moved
 
 
 def test_a_users_own_game_can_be_played_watched_played_against_and_replayed(tmp_path):

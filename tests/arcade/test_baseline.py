@@ -69,7 +69,7 @@ def test_whenever_time_stands_still_the_field_is_hidden(env_id, screens, tmp_pat
         for screen in screens:
             assert driver.screen == screen
             shown = driver.pixels()
-            driver.show.draw = lambda canvas: canvas.fill((255, 0, 0))
+            driver.presenter.draw = lambda canvas: canvas.fill((255, 0, 0))
             assert np.array_equal(driver.pixels(), shown)
-            del driver.show.draw
+            del driver.presenter.draw
             driver.key(pygame.K_p)

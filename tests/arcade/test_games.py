@@ -1,5 +1,6 @@
 """What is particular to each game in the arcade."""
 
+import dataclasses
 import math
 
 import pygame
@@ -7,8 +8,10 @@ import pytest
 
 import raingym
 from helpers.arcade_driver import Driver
-from raingym.arcade import saves
-from raingym.arcade.story import SavedStory
+from raingym import games
+from raingym.arcade.play import saves
+from raingym.arcade.play.modes import presenter_of
+from raingym.arcade.play.story import SavedStory
 from raingym.games.boomshine import look as boomshine
 from raingym.games.flood import look as flood
 from raingym.games.raindrop import look as raindrop
@@ -32,6 +35,17 @@ def test_r_ends_raindrop_at_once_and_enter_returns_to_the_menu(env_id):
         assert GAME_OVER in driver.text()
         driver.key(pygame.K_LEFT, pygame.K_RETURN)
         assert driver.screen == "Menu"
+
+
+@pytest.mark.parametrize(
+    ("changes", "tune"), [({}, "flood"), ({"controls": "mine"}, "flood"), ({"presenter": ""}, "rain")]
+)
+def test_a_game_that_is_built_from_one_of_ours_keeps_its_presenter_unless_it_names_another(changes, tune):
+    raingym.register("Mine-v0", dataclasses.replace(games.load("Flood-v0"), **changes))
+    raingym.register("Variant-v0", base="Mine-v0", puddles=3)
+    assert {presenter_of(games.load(env_id)).tune for env_id in ("Mine-v0", "Variant-v0")} == {tune}
+    with pytest.raises(ValueError, match="as its presenter"):
+        dataclasses.replace(games.load("Mine-v0"), presenter="fludd")
 
 
 def test_each_catch_and_miss_is_heard():
@@ -204,7 +218,7 @@ def test_flood_starts_and_resumes_only_with_a_click_on_the_marker_and_without_a_
             assert (driver.screen, driver.frame) == ("Ready", played)
             driver.click((329, 312))
             driver.wait(5)
-            assert (driver.screen, driver.show.marker) == ("Play", (320, 320))
+            assert (driver.screen, driver.presenter.marker) == ("Play", (320, 320))
             driver.key(pygame.K_p)
             driver.move((20, 600))
             driver.key(pygame.K_p)
@@ -219,7 +233,7 @@ def test_in_flood_the_player_is_the_mouse_at_any_window_size(size):
         left, top = (size[0] - side) // 2, (size[1] - side) // 2
         driver.send(pygame.MOUSEMOTION, pos=(left + side // 3, top + side // 4))
         driver.wait()
-        assert driver.show.marker == pytest.approx((side // 3 * 640 / side, side // 4 * 640 / side), abs=0.001)
+        assert driver.presenter.marker == pytest.approx((side // 3 * 640 / side, side // 4 * 640 / side), abs=0.001)
 
 
 @pytest.mark.parametrize(("chosen", "keys"), [({}, [pygame.K_t]), ({"continuous": False}, [])])
@@ -229,8 +243,8 @@ def test_flood_can_be_played_at_the_agents_speed(chosen, keys):
         driver.click((320, 320))
         driver.move((600, 400))
         driver.wait(4)
-        speed = driver.show.game.settings["max_speed"].default
-        assert math.dist(driver.show.marker, (320, 320)) == pytest.approx(4 * speed, abs=0.001)
+        speed = driver.presenter.game.settings["max_speed"].default
+        assert math.dist(driver.presenter.marker, (320, 320)) == pytest.approx(4 * speed, abs=0.001)
 
 
 def test_flood_by_keyboard_is_not_thrown_by_a_nudge_of_the_mouse():
@@ -240,7 +254,7 @@ def test_flood_by_keyboard_is_not_thrown_by_a_nudge_of_the_mouse():
         driver.send(pygame.KEYUP, key=pygame.K_RIGHT)
         driver.move((10, 10))
         driver.wait(4)
-        assert driver.show.marker == pytest.approx((340, 320))
+        assert driver.presenter.marker == pytest.approx((340, 320))
 
 
 def test_leaving_the_window_is_no_way_to_hide_from_the_flood():

@@ -7,8 +7,10 @@ import pytest
 
 import raingym
 from helpers.arcade_driver import AGENTS, Driver, post
-from raingym.arcade import bench, launch, lists, loading, menu, playback, screens, story, versus, watch
-from raingym.arcade.modes import MODES
+from raingym.arcade import launch
+from raingym.arcade.play import agent_process, story, versus
+from raingym.arcade.play.modes import MODES
+from raingym.arcade.screens import lists, loading, match_screens, menu, playback, watch
 
 EVENTS = 100_000
 SIZES = [(1, 1), (37, 200), (160, 160), (301, 160), (160, 999)]  # few, since each size draws its sprites anew
@@ -16,11 +18,17 @@ OFTEN = [pygame.K_LEFT, pygame.K_RIGHT, pygame.K_UP, pygame.K_DOWN, pygame.K_SPA
 SELDOM = [pygame.K_RETURN, pygame.K_ESCAPE, pygame.K_LSHIFT, *map(ord, "rmsnyt1234")]
 ANY = [value for name, value in vars(pygame).items() if name.startswith("K_")]
 WINDOW_EVENTS = [pygame.WINDOWFOCUSLOST, pygame.WINDOWFOCUSGAINED, pygame.WINDOWLEAVE, pygame.WINDOWMINIMIZED]
-MATCH_SCREENS = {screens.Intro, screens.Ready, screens.Play, screens.Pause, screens.Result}
+MATCH_SCREENS = {
+    match_screens.Intro,
+    match_screens.Ready,
+    match_screens.Play,
+    match_screens.Pause,
+    match_screens.Result,
+}
 SCREENS = {
     *(menu.Menu, menu.QuitCard, menu.VersusGrid, menu.WatchGrid, loading.Loading, story.Shop, story.NewStory),
     *(lists.Listing, lists.AgentList, lists.ReplayList, lists.SettingsList),
-    *(*MATCH_SCREENS, screens.Banner, versus.VersusResult, watch.Watch, playback.Playback, playback.TakeOver),
+    *(*MATCH_SCREENS, match_screens.Banner, versus.VersusResult, watch.Watch, playback.Playback, playback.TakeOver),
 }
 
 
@@ -48,7 +56,7 @@ def post_something(chance, arcade):
 def quick_and_repeatable(monkeypatch):
     monkeypatch.setattr("os.fsync", lambda file: None)  # thousands of saves need not each wait for the disk
     monkeypatch.setattr("pygame.display.get_desktop_sizes", lambda: [(320, 200)])
-    monkeypatch.setattr(bench, "STINT", -1)
+    monkeypatch.setattr(agent_process, "BATCH_SECONDS", -1)
 
 
 def run_wild(driver, events):
@@ -64,7 +72,7 @@ def run_wild(driver, events):
             arcade.draw()
             drawn.add(type(arcade.screen))
         if chance.random() < 0.1:
-            if isinstance(arcade.screen, screens.Play):
+            if isinstance(arcade.screen, match_screens.Play):
                 played.add(arcade.screen.series.mode.name)
             driver.wait(chance.choice((1, 1, 1, 2, 25)))
     return drawn, played

@@ -13,7 +13,7 @@ def test_a_drop_makes_no_sound_or_splash_unless_it_is_caught():
     with Driver("RaindropNight-v0", {"catcher_radius": 100, "duration": 900, "lightning_rate": 0}) as driver:
         driver.start()
         places = []
-        driver.show.effects.splash = lambda x, *_: places.append(x)
+        driver.presenter.effects.splash = lambda x, *_: places.append(x)
         driver.play_on()
         assert places == [320] * driver.match.score != []  # at the catcher, which has not moved
         assert set(driver.sounds) == {"select", "catch", "level"}
@@ -23,12 +23,12 @@ def test_a_drop_makes_no_sound_or_splash_unless_it_is_caught():
 @pytest.mark.parametrize("env_id", NIGHTS)
 def test_neither_a_pause_nor_the_opponents_field_shows_the_episode_until_the_person_has_finished(env_id):
     def is_hidden():
-        shown, shows = driver.pixels(), (driver.show, driver.series.rival.match.show)
-        for show in shows:
-            show.draw = lambda canvas: canvas.fill((255, 0, 0))
+        shown, presenters = driver.pixels(), (driver.presenter, driver.series.opponent.match.presenter)
+        for presenter in presenters:
+            presenter.draw = lambda canvas: canvas.fill((255, 0, 0))
         same = driver.pixels() == shown
-        for show in shows:
-            del show.draw
+        for presenter in presenters:
+            del presenter.draw
         return [bool(half.all()) for half in np.array_split(same, 2, axis=1)]
 
     with Driver(env_id, versus="greedy") as driver:

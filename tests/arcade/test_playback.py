@@ -8,7 +8,8 @@ import pytest
 
 import raingym
 from helpers.arcade_driver import AGENTS, Driver
-from raingym.arcade import launch, saves, shelf
+from raingym.arcade import launch
+from raingym.arcade.play import replay_store, saves
 from raingym.engine.scene import Scene
 
 
@@ -27,7 +28,7 @@ def frame_after(driver, *keys):
     driver.key(*keys)
     driver.wait()
     playback = driver.arcade.screen
-    assert playback.show.scene.entities == Scene(list(playback.replay.tables())[playback.frame]).entities
+    assert playback.presenter.scene.entities == Scene(list(playback.replay.tables())[playback.frame]).entities
     return playback.frame
 
 
@@ -75,7 +76,7 @@ def test_taking_over_a_game_of_flood_that_was_played_by_mouse_does_not_jump_to_t
         for place in ((30, 30), (200, 100)):
             driver.move(place)
             driver.wait(34)
-        assert (driver.frame, driver.show.marker) == (8, (320, 320))
+        assert (driver.frame, driver.presenter.marker) == (8, (320, 320))
 
 
 def test_a_loading_screen_moves_while_a_replay_is_verified(replay):
@@ -92,7 +93,7 @@ def test_a_loading_screen_moves_while_a_replay_is_verified(replay):
 
 
 def test_the_menu_lists_recent_games_and_keeps_only_so_many(monkeypatch):
-    monkeypatch.setattr(shelf, "KEPT", 7)
+    monkeypatch.setattr(replay_store, "MAX_RECENT", 7)
     with Driver() as driver:
         driver.press("Replays")
         assert "none yet" in driver.text()

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from helpers.arcade_driver import Driver
 from raingym import FormatError
-from raingym.arcade import saves
-from raingym.arcade.saves import Save, SaveFile, Settings, Story
+from raingym.arcade.play import saves
+from raingym.arcade.play.saves import Save, SaveFile, Settings, Story
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SAMPLE = (SAMPLES / "save-v2.json").read_text()

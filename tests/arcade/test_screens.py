@@ -9,9 +9,9 @@ import pytest
 
 from helpers.arcade_driver import AGENTS, Driver, post
 from raingym import games
-from raingym.arcade import saves, solo
-from raingym.arcade.modes import MODES
-from raingym.arcade.rain import Rain
+from raingym.arcade.play import saves, solo
+from raingym.arcade.play.modes import MODES
+from raingym.arcade.screens.menu_background import MenuBackground
 from raingym.engine.scene import Scene
 from raingym.games.boomshine import look as boomshine
 from raingym.games.raindrop import look
@@ -80,11 +80,11 @@ def test_the_keyboard_alone_reaches_every_button_of_the_menu():
                 for key in (pygame.K_UP, pygame.K_DOWN, pygame.K_LEFT, pygame.K_RIGHT):
                     menu.focus = place
                     driver.key(key)
-                    reached.add(menu.lit)
+                    reached.add(menu.highlighted)
         assert reached == set(range(len(menu.buttons)))
         menu.focus = 0
         driver.key(pygame.K_DOWN, pygame.K_RETURN)
-        assert driver.show.game.id == "RaindropSurvival-v0"
+        assert driver.presenter.game.id == "RaindropSurvival-v0"
         driver.key(pygame.K_ESCAPE, pygame.K_ESCAPE)
         assert driver.arcade.is_running
         driver.key(pygame.K_RETURN)
@@ -106,13 +106,15 @@ def test_a_buttons_text_turns_white_under_the_mouse():
 
 def test_five_minutes_of_menu_rain_has_lightning_and_no_miss_or_stun():
     heard, fallen = [], set()
-    rain = Rain(AGENTS.make, lambda effect, volume: heard.append(effect), seed=3)
+    background = MenuBackground(AGENTS.make, lambda effect, volume: heard.append(effect), seed=3)
     for _ in range(5 * 60 * 60):
-        rain.tick()
-        fallen |= {drop.x for drop in rain.scene.all(look.DROP)}
-        assert not rain.scene.value(look.LIGHTNING)
+        background.tick()
+        fallen |= {drop.x for drop in background.scene.all(look.DROP)}
+        assert not background.scene.value(look.LIGHTNING)
     assert len(fallen) > 200
-    assert rain.scene.value(look.SCORE) == len(fallen) - len(rain.scene.all(look.DROP)) == heard.count("catch")
+    assert (
+        background.scene.value(look.SCORE) == len(fallen) - len(background.scene.all(look.DROP)) == heard.count("catch")
+    )
     assert heard.count("thunder") > 5
 
 

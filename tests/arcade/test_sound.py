@@ -3,7 +3,7 @@ import pygame
 import pytest
 
 from helpers.arcade_driver import Driver
-from raingym.arcade import synth
+from raingym.arcade.audio import synth
 
 
 @pytest.mark.parametrize("name", synth.EFFECTS)

@@ -6,9 +6,9 @@ import pygame
 import pytest
 
 from raingym.arcade import launch
-from raingym.arcade.bench import Bench
-from raingym.arcade.loading import Loading
-from raingym.arcade.sound import Speaker
+from raingym.arcade.audio.speaker import Speaker
+from raingym.arcade.play.agent_process import AgentProcess
+from raingym.arcade.screens.loading import Loading
 from raingym.render.canvas import Canvas
 from raingym_cli import arcade_agents
 
@@ -42,7 +42,7 @@ class Driver:
     def __init__(self, *arguments, command=launch.play, agents=AGENTS, worker=AtOnce, **keywords):
         self.sounds, self._patch, play = [], pytest.MonkeyPatch(), Speaker.play
         self._patch.setattr(Speaker, "play", lambda *given: (self.sounds.append(given[1]), play(*given)))
-        self._patch.setattr(Bench, "_start", lambda bench: worker())
+        self._patch.setattr(AgentProcess, "_start", lambda agent_process: worker())
         if command is launch.play:
             keywords.setdefault("seed", 1)
         try:
@@ -73,16 +73,16 @@ class Driver:
         return getattr(self.arcade.screen, "series", self.arcade.screen).match
 
     @property
-    def show(self):
-        return self.match.show
+    def presenter(self):
+        return self.match.presenter
 
     @property
     def scene(self):
-        return self.show.scene
+        return self.presenter.scene
 
     @property
     def save(self):
-        return self.arcade.file.save
+        return self.arcade.save_file.save
 
     @property
     def frame(self):
@@ -98,7 +98,7 @@ class Driver:
 
     def send(self, kind, quickly=False, **attributes):
         """Unless it comes `quickly`, an event is too late to be the second half of a double click."""
-        self.arcade._echoes.advance(0.1 if quickly else 1)
+        self.arcade._debouncer.advance(0.1 if quickly else 1)
         post(kind, **attributes)
         self.settle()
 
@@ -121,7 +121,7 @@ class Driver:
     def start(self):
         self.key(pygame.K_SPACE)
         if self.screen == "Ready":
-            self.click(self.show.marker)
+            self.click(self.presenter.marker)
         assert self.screen == "Play"
 
     def key(self, *keys, quickly=False):

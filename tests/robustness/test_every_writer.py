@@ -81,7 +81,7 @@ def dataset():
 
 
 def save():
-    from raingym.arcade.saves import SaveFile
+    from raingym.arcade.play.saves import SaveFile
 
     def refuse(warning):
         raise OSError(warning)

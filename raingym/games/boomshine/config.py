@@ -49,6 +49,7 @@ CAMPAIGN = Game(
     look=look.CAMPAIGN_LOOK,
     picture="raingym.games.boomshine.picture",
     controls="raingym.games.boomshine.controls",
+    presenter="boomshine",
     sanity=sanity.boomshine,
     info=("level", "lives"),
     options={"bubbles": Option(layout.lay_by_hand, "Rows of `[x, y, vx, vy]`: the first level, of plain bubbles.")},

@@ -30,6 +30,7 @@ FLOOD = Game(
     look=look.LOOK,
     picture="raingym.games.flood.picture",
     controls="raingym.games.flood.controls",
+    presenter="flood",
     sanity=sanity.flood,
     info=("level",),
     splits={

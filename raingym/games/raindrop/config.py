@@ -28,6 +28,7 @@ TIME_ATTACK = Game(
     look=look.LOOK,
     picture="raingym.games.raindrop.picture",
     controls="raingym.games.raindrop.controls",
+    presenter="raindrop",
     sanity=sanity.without_shop,
     splits={
         "thrust": Varied(train=(0.4, 0.65), below=(0.1, 0.25), above=(2, 4)),

@@ -1,0 +1,1 @@
+"""Sound. `synth` computes every sound as a NumPy array, and `speaker` plays them."""

@@ -1,0 +1,1 @@
+"""The effects, sounds and instructions of each game. None of this needs a window."""

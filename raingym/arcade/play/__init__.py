@@ -1,0 +1,1 @@
+"""Matches, the ways to play a series of them, opponents, and what is saved."""

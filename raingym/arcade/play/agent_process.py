@@ -1,0 +1,168 @@
+"""The agents that people watch and play against. They think in another process, so none can stall the window."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import types
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gymnasium
+
+from raingym import games
+from raingym.evaluation.models import RUN_MODEL
+from raingym.evaluation.players import Pilot, env_keywords
+
+BATCH_SECONDS = (
+    0.05  # s that an agent plays before it reports, and so the longest that a new request waits for a quick one
+)
+
+
+class Agents(NamedTuple):
+    """Where agents come from. Their package lies above this one, so the command hands these in."""
+
+    offered: Callable[[str], Sequence[str]]  # for an id, the names and paths that a menu offers
+    make: Callable[..., Any]  # from a name or path, an id and env keywords. It must pickle
+
+
+def short_name(agent: str) -> str:
+    """What to call an agent that may have been given as a path."""
+    path = Path(agent).absolute()
+    return (path.parent if path.name == RUN_MODEL else path).name.removesuffix(".zip")
+
+
+class AgentProcess:
+    """One agent at a time, with a copy of the episode to itself. It sends back only its actions."""
+
+    def __init__(self, agents: Agents) -> None:
+        self.agents = agents
+        self._process: Executor | None = None
+        self._thread = ThreadPoolExecutor(1, "raingym-agent")
+        self._worker: Executor = self._thread  # whichever of the two has the agent
+        self._lifeline: Any = None
+
+    def load_agent(self, agent: str, env_id: str, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """Wait until the agent is loaded and compiled. Return the keywords of an env that takes its actions."""
+        if self._process is None or _submit(self._process, os.getpid).exception():
+            self._process = self._start()
+        # A game that the running script has registered as an object exists in no other process.
+        is_unknown = _submit(self._process, pickle.loads, pickle.dumps(games.portable(env_id))).exception()
+        self._worker = self._thread if isinstance(is_unknown, ValueError) else self._process
+        continuous, messages = _submit(
+            self._worker, _load_agent, self.agents.make, agent, env_id, dict(chosen)
+        ).result()
+        for message in messages:
+            warnings.warn(message, stacklevel=2)
+        return {**chosen, "continuous": continuous}
+
+    def reset(self, episode_seed: int) -> None:
+        _submit(self._worker, _call, _AgentEpisode.reset, episode_seed)
+
+    def next_actions(self) -> Future[list[Any]]:
+        """The agent's next few actions, as it plays alone. There are none once its episode has ended."""
+        return _submit(self._worker, _call, _AgentEpisode.next_actions)
+
+    def decide(self, taken: Sequence[Any]) -> Future[Any]:
+        """The agent's next action, after these that it has not yet been told of, whoever chose them."""
+        return _submit(self._worker, _call, _AgentEpisode.decide, taken)
+
+    def close(self) -> None:
+        if self._lifeline is not None:
+            self._lifeline.close()
+        for worker in filter(None, (self._process, self._thread)):
+            worker.shutdown(wait=False)
+
+    def _start(self) -> Executor:
+        context = multiprocessing.get_context("spawn")
+        far_end, self._lifeline = context.Pipe(duplex=False)
+        process, script = ProcessPoolExecutor(1, context, _live_by, (far_end,)), sys.modules["__main__"]
+        sys.modules["__main__"] = types.ModuleType("__main__")  # or the new process would run the script again
+        try:
+            process.submit(os.getpid)
+        finally:
+            sys.modules["__main__"] = script
+        return process
+
+
+def _submit(worker: Executor, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    try:
+        return worker.submit(function, *arguments)
+    except BrokenExecutor as problem:  # the process has died, and that is told like any failure of an agent
+        failed: Future[Any] = Future()
+        failed.set_exception(problem)
+        return failed
+
+
+# The rest runs in the agent's process.
+
+
+class _AgentEpisode:
+    def __init__(self, agent: Any, env_id: str, chosen: Mapping[str, Any]) -> None:
+        self.env = gymnasium.make(env_id, disable_env_checker=True, **env_keywords(agent, env_id, chosen))
+        self._pilot, self._remembers = Pilot(agent, self.env), not getattr(agent, "stateless", False)
+        self.reset(0)
+        self._take(self._choose())  # so that whatever they need is compiled
+
+    def reset(self, episode_seed: int) -> None:
+        self._observation = self.env.reset(options={"episode_seed": episode_seed})[0]
+        self._choice, self._is_first, self._has_ended = None, True, False
+
+    def next_actions(self) -> list[Any]:
+        actions, until = [], time.perf_counter() + BATCH_SECONDS
+        while not self._has_ended:
+            actions.append(self._choose())
+            self._take(actions[-1])
+            if time.perf_counter() > until:
+                break
+        return actions
+
+    def decide(self, taken: Sequence[Any]) -> Any:
+        for action in taken:
+            if self._remembers:  # it must see every step, though a person chose the action
+                self._choose()
+            self._take(action)
+        return self._choose()
+
+    def _choose(self) -> Any:
+        if self._choice is None:
+            self._choice = self._pilot.act(self._observation, first=self._is_first)
+        return self._choice
+
+    def _take(self, action: Any) -> None:
+        self._observation, _, terminated, truncated, _ = self.env.step(action)
+        self._choice, self._is_first, self._has_ended = None, False, terminated or truncated
+
+
+_episode: _AgentEpisode
+
+
+def _load_agent(make: Callable[..., Any], agent: str, env_id: str, chosen: dict[str, Any]) -> tuple[bool, list[str]]:
+    """Return whether its actions are continuous, and any warnings, such as that it was trained at other settings."""
+    global _episode
+    with warnings.catch_warnings(record=True) as caught:
+        _episode = _AgentEpisode(make(agent, env_id, **chosen), env_id, chosen)
+    return isinstance(_episode.env.action_space, gymnasium.spaces.Box), [str(each.message) for each in caught]
+
+
+def _call(method: Callable[..., Any], *arguments: Any) -> Any:
+    return method(_episode, *arguments)
+
+
+def _live_by(lifeline: Any) -> None:
+    """End this process, even in mid-thought, as soon as the arcade lets go of the pipe or dies."""
+
+    def hold_on() -> None:
+        try:
+            lifeline.recv()
+        finally:
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the arcade's to answer
+    threading.Thread(target=hold_on, daemon=True).start()

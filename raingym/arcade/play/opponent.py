@@ -1,0 +1,63 @@
+"""An agent's side of a versus match."""
+
+from collections import deque
+from concurrent.futures import Future
+from typing import Any
+
+import gymnasium
+
+from raingym.arcade.play.agent_process import AgentProcess
+from raingym.arcade.play.match import Match
+
+CATCH_UP = 3  # frames that it may show in one, once it has fallen behind the person's game
+FAST_FORWARD_STEPS = 24  # steps that it takes in a frame, once the person has finished
+
+
+class Opponent:
+    """The agent plays ahead in its own process. This follows its actions, as far as they have come, and never waits."""
+
+    def __init__(self, agent_process: AgentProcess, env: gymnasium.Env) -> None:
+        """`env` has just been reset."""
+        self.match = Match(env)
+        self.error: BaseException | None = None  # why the agent will play no further
+        self._agent_process = agent_process
+        self._actions: deque[Any] = deque()
+        self._frames_owed = 0
+        agent_process.reset(self.match.episode_seed)
+        self._request: Future[list[Any]] | None = agent_process.next_actions()
+
+    @property
+    def is_thinking(self) -> bool:
+        """Whether it has fallen plainly behind."""
+        return self._frames_owed > 30 and not self.match.is_over
+
+    def poll(self) -> None:
+        """Take the actions that have come, and ask for more."""
+        if self._request is not None and self._request.done():
+            self.error = self._request.exception()
+            actions = [] if self.error else self._request.result()
+            self._actions += actions
+            self._request = self._agent_process.next_actions() if actions else None
+
+    def keep_pace(self) -> None:
+        """The person's game has played a frame."""
+        self._frames_owed += 1
+        for _ in range(min(self._frames_owed, CATCH_UP)):
+            if self.match.needs_action:
+                if not self._actions:
+                    return
+                self.match.step(self._actions.popleft())
+            self.match.next_frame()
+            self._frames_owed -= 1
+
+    def fast_forward(self, steps: int = FAST_FORWARD_STEPS) -> None:
+        self.match.presenter.effects.tick()
+        for _ in range(min(steps, len(self._actions))):
+            self.match.skip(self._actions.popleft())
+        self.match.catch_up()
+
+    def finish_if_known(self) -> None:
+        """Go straight to the end, if the agent has reached it."""
+        self.poll()
+        if self._request is None:
+            self.fast_forward(len(self._actions))

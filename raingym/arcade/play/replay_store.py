@@ -1,0 +1,54 @@
+"""Where the arcade's replays go: every game to a folder of recent ones, and a person's to `--record` as well."""
+
+import contextlib
+import dataclasses
+import os
+from pathlib import Path
+
+from raingym.arcade.ui.notices import Notices
+from raingym.replay import folder
+from raingym.replay.replay import Replay
+
+PERSON = "person"  # in a replay, in place of an agent's name
+RECENT, MAX_RECENT = "recent", 50  # the folder beside the save, and how many replays stay in it
+
+
+class ReplayStore:
+    def __init__(self, home: Path, record: Path | None, notices: Notices) -> None:
+        self._recent, self._notices = home / RECENT, notices
+        self._record = None if record is None else folder.Folder(record)
+
+    def add_recent(self, replay: Replay, player: str = PERSON) -> None:
+        """Put a replay among the recent ones. Where that fails the save does too, and has said so."""
+        with contextlib.suppress(OSError):
+            folder.Folder(self._recent).add(dataclasses.replace(replay, player=player))
+            for path in replays_in(self._recent)[MAX_RECENT:]:
+                path.unlink()
+
+    def record(self, replay: Replay) -> None:
+        """Keep a person's replay, and write it to the folder that they have named, if any."""
+        self.add_recent(replay)
+        if self._record is None:
+            return
+        try:
+            self._record.add(dataclasses.replace(replay, player=PERSON))
+        except OSError as problem:
+            self._notices.warn(f"The replay could not be written to {problem.filename}: {problem.strerror}.")
+        else:
+            print(self._record.paths[-1], flush=True)
+            self._notices.note(f"Recorded as {self._record.paths[-1].name}")
+
+    def paths(self) -> list[Path]:
+        """The recent replays, and then those that the named folder held before the arcade opened."""
+        if self._record is None:
+            return replays_in(self._recent)
+        earlier = (path for path in replays_in(self._record.path) if path not in self._record.paths)
+        return [*replays_in(self._recent), *earlier]
+
+
+def replays_in(path: Path) -> list[Path]:
+    """The newest first. A folder that is missing or cannot be read has none."""
+    try:
+        return sorted(folder.find([path] if path.is_dir() else []), key=os.path.getmtime)[::-1]
+    except (ValueError, OSError):
+        return []

@@ -1,0 +1,98 @@
+"""Games of one mode that a person plays one after another: alone, against an agent, or for a baseline."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from raingym.arcade.games.presenter import LOST, WON
+from raingym.arcade.play.match import Match, make_env
+from raingym.arcade.play.modes import Mode
+from raingym.arcade.ui.lines import Line, Row, paragraph, title
+from raingym.arcade.ui.screen import Bar, Host, Screen
+from raingym.render.canvas import Canvas
+from raingym.render.hud import GOLD, GREEN, RED
+from raingym.replay.replay import Replay
+
+
+def best_name(mode: Mode, chosen: Mapping[str, Any], defaults: bool) -> str:
+    """A game with other settings has a best score of its own."""
+    return " ".join((mode.name, *["defaults"] * defaults, *(f"{key}={value}" for key, value in sorted(chosen.items()))))
+
+
+class Series:
+    """The screens of a match are the same in every series. This is what they ask of it."""
+
+    is_timed = False  # a pause must give no time to think
+    is_test = False  # no single key ends the game
+    exit_label = "Menu"
+    match: Match
+
+    def __init__(self, host: Host, mode: Mode, keywords: Mapping[str, Any], best_name: str | None) -> None:
+        """Best scores are saved under `best_name`, if there is one."""
+        self.host, self.mode, self.keywords, self._best_name = host, mode, keywords, best_name
+        self.old_best = 0
+        self._is_open = False
+
+    @property
+    def hides_field(self) -> bool:
+        """Whether a game under way is hidden while time stands still. At night a flash could be made to last."""
+        return self._is_open and (self.is_timed or self.match.presenter.is_night)
+
+    def start_match(
+        self, on_replay: Callable[[Replay], None], seed: int | None, options: dict[str, Any] | None = None
+    ) -> None:
+        """Begin a new match, whose replay goes to `on_replay`."""
+        self.finish()
+        env = make_env(self.mode.env_id, self.keywords, on_replay)
+        env.reset(seed=seed, options=options)
+        self.match, self._is_open = Match(env, self.host.speaker.play), True
+        self.old_best = self.host.save_file.save.best.get(self._best_name or "", 0)
+
+    def finish(self) -> None:
+        """End the match as it stands, and keep what has been earned."""
+        if self._is_open:
+            self._is_open = False
+            self.match.catch_up()
+            self.match.env.close()
+            if self.match.actions:
+                self.save_progress()
+
+    def save_progress(self) -> None:
+        if self._best_name is not None:
+            self.host.save_file.save.note_score(self._best_name, self.match.score)
+            self.host.save_file.store()
+
+    def close(self) -> None:
+        self.finish()
+
+    def result(self) -> Screen:
+        """What follows a finished match."""
+        raise NotImplementedError
+
+    def tick(self, is_playing: bool) -> None:
+        """A frame passes, on any of the match's screens."""
+
+    def bars(self) -> Sequence[Bar]:
+        return ()
+
+    def draw_second_field(self, canvas: Canvas) -> None:
+        """Draw the second field."""
+
+    @property
+    def is_new_best(self) -> bool:
+        return self._best_name is not None and self.match.score > self.old_best
+
+    def outcome_lines(self) -> list[Row]:
+        """The headline says what ended the game, whatever the score."""
+        headline, detail = self.match.outcome()
+        paint = GREEN if headline == WON else RED if headline == LOST or self.match.presenter.is_over else GOLD
+        return [title(headline, paint), *paragraph(detail)]
+
+    def best_line(self) -> Line:
+        if not self.is_new_best:
+            return Line(f"Your best is {self.old_best:,}." if self.old_best else "You have no best score yet.")
+        return Line(f"A new best! The old one was {self.old_best:,}." if self.old_best else "A new best!", 18, GREEN)
+
+    def play_outcome_sound(self) -> None:
+        self.host.speaker.play(
+            "win" if self.match.outcome().headline == WON else "level" if self.is_new_best else "lose"
+        )

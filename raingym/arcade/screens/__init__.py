@@ -1,0 +1,1 @@
+"""The screens: the menu, its lists, and those that show a game."""

@@ -1,0 +1,153 @@
+"""The lists behind the menu's buttons: agents, replays, users' own games, and the settings."""
+
+import functools
+import math
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from raingym.arcade.play.agent_process import short_name
+from raingym.arcade.play.modes import MODES, Mode
+from raingym.arcade.screens.menu_background import MenuBackground
+from raingym.arcade.screens.playback import open_replay
+from raingym.arcade.ui.lines import LINE_WIDTH, MIDDLE, fit_font_size
+from raingym.arcade.ui.medals import medal_colour_of
+from raingym.arcade.ui.screen import Button, Host, Screen
+from raingym.checks import counted
+from raingym.evaluation.protocol import ladder
+from raingym.file_format import FormatError
+from raingym.render.canvas import Box, Canvas
+from raingym.render.hud import GOLD, PALE
+from raingym.replay import folder
+
+PAGE = 6  # entries
+FIRST_ROW, ROW_STRIDE, LAST_ROW = 150, 56, 494
+
+
+class MenuScreen(Screen):
+    """A screen in front of the menu's rain. Going back leads to the one that opened it."""
+
+    has_focus = True
+
+    def __init__(self, host: Host, background: MenuBackground, parent: Screen | None = None) -> None:
+        super().__init__(host)
+        self.background, self.parent = background, parent
+
+    def back(self) -> None:
+        if self.parent is not None:
+            self.host.go_to(self.parent)
+
+    def tick(self) -> None:
+        self.background.tick()
+
+    def draw(self, canvas: Canvas) -> None:
+        self.background.draw(canvas)
+        super().draw(canvas)
+
+    @staticmethod
+    def draw_heading(canvas: Canvas, heading: str, hint: str) -> None:
+        canvas.text(heading, MIDDLE, 78, fit_font_size(canvas, heading, 38, LINE_WIDTH), GOLD)
+        canvas.text(hint, MIDDLE, 120, fit_font_size(canvas, hint, 14, 600), PALE)
+
+
+class Listing(MenuScreen):
+    """A column of buttons, a page at a time. `button_for` is asked only for the entries in view."""
+
+    def __init__(
+        self, parent: MenuScreen, heading: str, hint: str, entries: Sequence[Any], button_for: Callable[[Any], Button]
+    ) -> None:
+        super().__init__(parent.host, parent.background, parent)
+        self.heading, self.hint, self._entries, self._button_for = heading, hint, entries, button_for
+        self._page = 0
+        self.turn(0)
+
+    def turn(self, pages: int) -> None:
+        """Move on by this many pages, round and round, and label the buttons afresh."""
+        count = max(math.ceil(len(self._entries) / PAGE), 1)
+        self._page = (self._page + pages) % count
+        shown = self._entries[self._page * PAGE :][:PAGE]
+        self.buttons = [
+            self._button_for(entry)._replace(box=Box(MIDDLE - 200, FIRST_ROW + ROW_STRIDE * place, 400, 48))
+            for place, entry in enumerate(shown)
+        ]
+        self.buttons.append(Button("Back", self.back, box=Box(MIDDLE - 63, LAST_ROW, 126, 42)))
+        for step, label in ((-1, "Previous"), (1, "Next")) if count > 1 else ():
+            box, page = Box(MIDDLE - 63 + 137 * step, LAST_ROW, 126, 42), (self._page + step) % count + 1
+            self.buttons.append(Button(label, functools.partial(self.turn, step), (), f"Page {page} of {count}", box))
+        if pages:
+            self.focus = len(self.buttons) - (1 if pages > 0 else 2)
+
+    def draw(self, canvas: Canvas) -> None:
+        super().draw(canvas)
+        self.draw_heading(canvas, self.heading, self.hint)
+
+
+class AgentList(Listing):
+    def __init__(
+        self,
+        parent: MenuScreen,
+        mode: Mode,
+        hint: str,
+        choose: Callable[[Host, Mode, str], None],
+        agents: Sequence[str],
+    ) -> None:
+        host, scores = parent.host, ladder(mode.env_id)
+        beaten = scores.get(host.save_file.save.beaten.get(mode.env_id, ""), -math.inf)
+
+        def button_for(agent: str) -> Button:
+            name = short_name(agent)
+            note = f"Its mean score is {scores[agent]:,.1f}" if agent in scores else "Your own run" * (name != agent)
+            medal_colour = medal_colour_of(mode.env_id, agent) if scores.get(agent) == beaten else None
+            return Button(name, functools.partial(choose, host, mode, agent), note=note, medal_colour=medal_colour)
+
+        super().__init__(parent, mode.label, hint, agents, button_for)
+
+
+class ReplayList(Listing):
+    def __init__(self, parent: MenuScreen) -> None:
+        paths = parent.host.replay_store.paths()
+        hint = "The newest first." if paths else "There are none yet. Every game that you play or watch leaves one."
+        super().__init__(parent, "Replays", hint, paths, self._replay_button)
+
+    def _replay_button(self, path: Path) -> Button:
+        """A file that cannot be read says why when it is chosen."""
+        back = functools.partial(self.host.go_to, self)
+        act = functools.partial(open_replay, self.host, functools.partial(folder.load, path), 0, back)
+        try:
+            replay, written = folder.peek(path), time.localtime(path.stat().st_mtime)
+        except (FormatError, OSError):
+            return Button(path.name, act, note="It cannot be read")
+        game = MODES[replay.id].label if replay.id in MODES else replay.id
+        note = f"{time.strftime('%d %b, %H:%M', written)}     {counted(len(replay), 'step')}"
+        return Button(f"{game}, by {replay.player}" if replay.player else game, act, note=note)
+
+
+class SettingsList(Listing):
+    SWITCHES = (  # the setting, its label when false and when true, and a note
+        ("muted", "Sound: on", "Sound: off", "M does this at any time"),
+        ("music", "Music: off", "Music: on", "The tunes, apart from the sound effects"),
+        ("soft_flash", "Lightning: full flash", "Lightning: soft flash", "A soft flash is easier on the eyes"),
+        ("flood_agent_speed", "Flood: mouse speed", "Flood: agents' speed", "Each speed has its own best score"),
+    )
+
+    def __init__(self, parent: MenuScreen) -> None:
+        silent = "No audio device was found, so the arcade is silent."
+        hint = "F11 fills the screen, at any time." if parent.host.speaker.has_device else silent
+        super().__init__(parent, "Settings", hint, self.SWITCHES, self._switch_button)
+
+    def key(self, key: int) -> None:
+        super().key(key)
+        self.turn(0)  # M switches the sound too
+
+    def back(self) -> None:
+        self.host.open_menu()  # a new one, since each of Flood's speeds has its own best score
+
+    def _switch_button(self, switch: Sequence[str]) -> Button:
+        name, *labels, note = switch
+        return Button(labels[getattr(self.host.save_file.save.settings, name)], lambda: self._switch(name), note=note)
+
+    def _switch(self, name: str) -> None:
+        self.host.save_file.switch(name)
+        self.host.speaker.play_tune(self.tune)
+        self.turn(0)

@@ -1,0 +1,140 @@
+"""The menu, and its grid of games, which Versus and Watch show again."""
+
+import functools
+from collections.abc import Callable, Sequence
+
+from raingym import games
+from raingym.arcade.play.modes import COLUMNS, Mode, other_modes
+from raingym.arcade.play.solo import Solo
+from raingym.arcade.play.story import open_solo
+from raingym.arcade.play.versus import open_versus
+from raingym.arcade.screens.lists import LAST_ROW, AgentList, Listing, MenuScreen, ReplayList, SettingsList
+from raingym.arcade.screens.loading import draw_logo
+from raingym.arcade.screens.menu_background import MenuBackground
+from raingym.arcade.screens.watch import open_watch
+from raingym.arcade.ui.card import Card
+from raingym.arcade.ui.lines import MIDDLE, fit_font_size, title
+from raingym.arcade.ui.medals import medal_colour_of
+from raingym.arcade.ui.screen import ENTER, Button, Host, Screen
+from raingym.render.canvas import LEFT, WHITE, Box, Canvas
+from raingym.render.hud import GOLD
+
+COLUMN_STRIDE, BUTTON_WIDTH, ROW_STRIDE, FIRST_ROW = 202, 190, 56, 178
+HINT_Y, ACTIVITY_ROW = 414, 436
+
+
+class Grid(MenuScreen):
+    """A button for each mode, in its game's column, and a row of other buttons at the foot."""
+
+    def lay_out(self, offers: Callable[[Mode], bool], foot: Sequence[Button]) -> None:
+        self._hints: dict[int | None, str] = {}
+        for across, column in enumerate(COLUMNS):
+            for down, mode in enumerate(filter(offers, column.modes)):
+                box = Box(_column_x(across) - BUTTON_WIDTH / 2, FIRST_ROW + ROW_STRIDE * down, BUTTON_WIDTH, 48)
+                self.add(self.button_for(mode)._replace(box=box), mode.summary or games.load(mode.env_id).summary)
+        if others := other_modes():
+            more = functools.partial(Listing, self, "More games", "Those that you have registered.", others)
+            foot = [Button("More games", lambda: self.host.go_to(more(self.button_for))), *foot]
+        for place, button in enumerate(foot):
+            self.add(button._replace(box=Box(MIDDLE + 142 * (place - len(foot) / 2) + 6, LAST_ROW, 130, 42)))
+
+    def add(self, button: Button, hint: str = "") -> None:
+        if hint:
+            self._hints[len(self.buttons)] = hint
+        self.buttons.append(button)
+
+    def button_for(self, mode: Mode) -> Button:
+        beaten = None if mode.suffix else self.host.save_file.save.beaten.get(mode.env_id)
+        notes = [*self.notes_on(mode), *([f"Beat {beaten}"] if beaten else [])]
+        act = functools.partial(self.choose, mode)
+        return Button(mode.label, act, note=",  ".join(notes), medal_colour=medal_colour_of(mode.env_id, beaten))
+
+    def notes_on(self, mode: Mode) -> list[str]:
+        return []
+
+    def choose(self, mode: Mode) -> None:
+        raise NotImplementedError
+
+    def draw(self, canvas: Canvas) -> None:
+        super().draw(canvas)
+        for across, column in enumerate(COLUMNS):
+            left = _column_x(across) - (canvas.width_of(column.title, 18) + 28) / 2
+            canvas.sprite(column.icon, left + 10, FIRST_ROW - 20, 10)
+            canvas.text(column.title, left + 28, FIRST_ROW - 20, 18, GOLD, LEFT)
+        hint = self._hints.get(self.highlighted, "Choose with the mouse, or with the arrow keys and Enter.")
+        canvas.text(hint, MIDDLE, HINT_Y, fit_font_size(canvas, hint, 14, 620), WHITE)
+
+
+class Menu(Grid):
+    def __init__(self, host: Host, background: MenuBackground) -> None:
+        super().__init__(host, background)
+        foot = [Button("Settings", lambda: host.go_to(SettingsList(self))), Button("Quit", host.quit)]
+        self.lay_out(lambda mode: True, foot)
+        activities: list[tuple[str, str, Callable[[MenuScreen], Screen]]] = [
+            ("Versus", "Play the same episode as an agent, side by side, for a medal.", VersusGrid),
+            ("Watch", "See an agent play, and take over from it.", WatchGrid),
+            ("Replays", "See a recent game again, and take over at any moment.", ReplayList),
+        ]
+        for across, (label, hint, screen) in enumerate(activities):
+            box = Box(_column_x(across) - BUTTON_WIDTH / 2, ACTIVITY_ROW, BUTTON_WIDTH, 48)
+            self.add(Button(label, functools.partial(self._open, screen), box=box), hint)
+
+    def notes_on(self, mode: Mode) -> list[str]:
+        best = self.host.save_file.save.best.get(Solo.best_name_for(self.host, mode))
+        return [f"Best {best:,}"] if best else []
+
+    def choose(self, mode: Mode) -> None:
+        open_solo(self.host, mode)
+
+    def back(self) -> None:
+        self.host.go_to(QuitCard(self))
+
+    def draw(self, canvas: Canvas) -> None:
+        super().draw(canvas)
+        draw_logo(canvas)
+
+    def _open(self, screen: Callable[[MenuScreen], Screen]) -> None:
+        self.host.go_to(screen(self))
+
+
+class AgentsGrid(Grid):
+    """A game, and then an agent for it. Agents play the ids as they are, so a mode with a twist is left out."""
+
+    heading: str
+    question: str
+    begin: Callable[[Host, Mode, str], None]
+
+    def __init__(self, menu: MenuScreen) -> None:
+        super().__init__(menu.host, menu.background, menu)
+        self.lay_out(lambda mode: not mode.suffix, [Button("Back", self.back)])
+
+    def choose(self, mode: Mode) -> None:
+        """Finding the agents loads the game, and a user's may be slow to load, or broken."""
+        find = functools.partial(self.host.agent_process.agents.offered, mode.env_id)
+        self.host.load(mode.label, find, functools.partial(AgentList, self, mode, self.question, self.begin))
+
+    def draw(self, canvas: Canvas) -> None:
+        super().draw(canvas)
+        self.draw_heading(canvas, self.heading, "Choose a game.")
+
+
+class VersusGrid(AgentsGrid):
+    heading, question, begin = "Versus", "Whom will you play against?", staticmethod(open_versus)
+
+
+class WatchGrid(AgentsGrid):
+    heading, question, begin = "Watch", "Whom will you watch?", staticmethod(open_watch)
+
+
+class QuitCard(Card):
+    def __init__(self, menu: Menu) -> None:
+        self.background = menu.background
+        buttons = [Button("Quit", menu.host.quit, ENTER, "Enter"), Button("Stay", self.back, note="Esc")]
+        super().__init__(menu.host, menu.background.draw, [title("Leave the arcade?")], buttons)
+
+    def tick(self) -> None:
+        self.background.tick()
+
+
+def _column_x(column: int) -> float:
+    return MIDDLE + COLUMN_STRIDE * (column - 1)

@@ -1,0 +1,144 @@
+"""A replay in the window: pause it, seek in it, or take over from where it stands."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import pygame
+
+from raingym import games
+from raingym.arcade.play.match import Match, warm_up
+from raingym.arcade.play.modes import presenter_of
+from raingym.arcade.ui.screen import Bar, Host, Screen
+from raingym.checks import real_number
+from raingym.engine.episode import FRAME_RATE
+from raingym.engine.scene import Scene
+from raingym.render.canvas import Canvas
+from raingym.replay.replay import Replay
+
+PAUSE_KEYS = (pygame.K_SPACE, pygame.K_p)
+SEEK_KEYS = {pygame.K_LEFT: -1, pygame.K_RIGHT: 1}
+JUMP = 3 * FRAME_RATE  # frames that an arrow key skips. While paused, it skips one
+READY = FRAME_RATE  # frames in which to reach for the controls
+
+
+def open_replay(host: Host, read: Callable[[], Replay], start: float, back: Callable[[], None]) -> None:
+    """Show what `read` gives, from `start` seconds in. Verifying a replay may compile its game, so that waits too."""
+
+    def work() -> Playback:
+        replay = read()
+        first = round(real_number("start", start, 0, replay.frames / FRAME_RATE) * FRAME_RATE)
+        warm_up(replay.id, {"continuous": replay.continuous, **replay.settings})
+        return Playback(host, replay, first, back)
+
+    host.load("the replay", work, lambda playback: playback)
+
+
+def clock_time(frames: int) -> str:
+    return "{}:{:02}".format(*divmod(frames // FRAME_RATE, 60))
+
+
+class Playback(Screen):
+    def __init__(self, host: Host, replay: Replay, first: int, back: Callable[[], None]) -> None:
+        super().__init__(host)
+        self.replay, self._back = replay, back
+        self.is_paused = False
+        self._seek(first)
+        self.tune = self.presenter.tune
+
+    @property
+    def is_over(self) -> bool:
+        return self.step == len(self.replay) and self.replay.terminated
+
+    def key(self, key: int) -> None:
+        if key in PAUSE_KEYS:
+            self.is_paused = not self.is_paused
+        elif key in SEEK_KEYS:
+            self._seek(max(self.frame + SEEK_KEYS[key] * (1 if self.is_paused else JUMP), 0), self.frame)
+        elif key == pygame.K_r:
+            self._seek(0)
+        elif key == pygame.K_t and not self.is_over:
+            self.is_paused = True
+            self.host.go_to(TakeOver(self))
+        else:
+            super().key(key)
+
+    def back(self) -> None:
+        self._back()
+
+    def tick(self) -> None:
+        if not self.is_paused and (moment := next(self._moments, None)):
+            self.frame, (self.step, table) = moment
+            self.presenter.is_over = self.is_over
+            self.presenter.advance(Scene(table))
+
+    def bars(self) -> Sequence[Bar]:
+        if self.is_over:
+            note = f"The end, with {self.replay.score:,}.   R: again   Esc: leave"
+        elif self.step == len(self.replay):
+            note = "The replay ends here.   T: take over   R: again"
+        else:
+            keys = "Paused.   Space: play" if self.is_paused else "Space: pause"
+            note = f"{keys}   Arrows: wind   T: take over   {clock_time(self.frame)} / {clock_time(self.replay.frames)}"
+        return [Bar(self.replay.player or "Replay", note)]
+
+    def draw(self, canvas: Canvas) -> None:
+        (self.presenter.draw if self.step == len(self.replay) else self.presenter.draw_in_play)(canvas)
+
+    def notice_top(self, height: float) -> float | None:
+        return super().notice_top(height) if self.is_paused else None
+
+    def _seek(self, frame: int, now: int | None = None) -> None:
+        """A game only runs forwards, so unless `now` is earlier it plays again from the start. Seeking is silent."""
+        if now is None or frame <= now:
+            self._moments, now = enumerate(self.replay.moments()), -1
+        for moment in deque(itertools.islice(self._moments, frame - now), maxlen=1):
+            self.frame, (self.step, table) = moment
+            game = games.load(self.replay.id)
+            self.presenter = presenter_of(game)(game, self.replay.settings, Scene(table), self.host.speaker.play)
+            self.presenter.is_over = self.is_over
+
+
+class TakeOver(Screen):
+    """The person plays on from the replay's last whole step."""
+
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback.host)
+        self.playback, self.tune = playback, playback.tune
+        self.match = Match(playback.replay.resume(playback.step)[0], self.host.speaker.play)
+        self.frames_to_wait, self.is_paused = READY, False
+
+    def key(self, key: int) -> None:
+        if key == pygame.K_r:
+            self.host.go_to(self.playback)
+        elif key == pygame.K_p:
+            self.frames_to_wait, self.is_paused = READY, not self.is_paused
+        else:
+            super().key(key)
+
+    def back(self) -> None:
+        self.playback.back()
+
+    def lose_focus(self) -> None:
+        self.frames_to_wait, self.is_paused = READY, True
+
+    def tick(self) -> None:
+        if self.frames_to_wait:
+            self.frames_to_wait -= not self.is_paused
+            self.host.hands.forget()
+            self.match.presenter.take_control(self.host.hands)
+        elif not self.match.is_over:
+            self.match.play(self.host.hands)
+
+    def bars(self) -> Sequence[Bar]:
+        if self.match.is_over:
+            doing = f"You scored {self.match.score:,}, the replay {self.playback.replay.score:,}."
+        else:
+            doing = "Paused.   P: play" if self.is_paused else "Get ready." if self.frames_to_wait else "P: pause"
+        return [Bar("You", f"{doing}   R: back to the replay")]
+
+    def draw(self, canvas: Canvas) -> None:
+        (self.match.presenter.draw if self.match.is_over else self.match.presenter.draw_in_play)(canvas)
+
+    def notice_top(self, height: float) -> None:
+        return None

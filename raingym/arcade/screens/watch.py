@@ -1,0 +1,151 @@
+"""Watching an agent play, and taking over from it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+
+import pygame
+
+from raingym.arcade.play.agent_process import short_name
+from raingym.arcade.play.match import Match, make_env, warm_up
+from raingym.arcade.play.modes import Mode
+from raingym.arcade.ui.screen import Bar, Host, Screen
+from raingym.render.canvas import Canvas
+from raingym.render.hands import SHIFT_KEYS
+from raingym.replay.replay import Replay
+
+CHOICE_FRAMES, END_FRAMES = 40, 90  # how long a choice in the shop, and the end of an episode, stay in view
+THINKING_FRAMES = 30  # frames after which the bar says that the agent is thinking
+
+
+class WatchedEpisode(NamedTuple):
+    number: int
+    score: int
+    won: bool
+    helped: bool  # a person took over for some of it
+
+
+def open_watch(
+    host: Host,
+    mode: Mode,
+    agent: str,
+    episodes: int | None = None,
+    on_episode: Callable[[WatchedEpisode], None] = lambda _: None,
+) -> None:
+    """Show that many episodes, or one after another until the person leaves."""
+
+    def work() -> Mapping[str, Any]:
+        keywords = host.agent_process.load_agent(agent, mode.env_id, host.chosen_for(mode))
+        warm_up(mode.env_id, keywords)
+        return keywords
+
+    name = short_name(agent)
+    host.load(name, work, lambda keywords: Watch(host, name, mode.env_id, keywords, episodes, on_episode))
+
+
+class Watch(Screen):
+    def __init__(
+        self,
+        host: Host,
+        name: str,
+        env_id: str,
+        keywords: Mapping[str, Any],
+        episodes: int | None,
+        on_episode: Callable[[WatchedEpisode], None],
+    ) -> None:
+        super().__init__(host)
+        self.name, self._episodes, self._on_episode = name, episodes, on_episode
+        self._env = make_env(env_id, keywords, self._keep)
+        self._number = 0
+        self._decision: Future[Any] | None = None  # the agent's next action
+        self.is_paused = self.is_helping = False
+        self._begin(host.seed)
+        self.tune = self.match.presenter.tune
+
+    def key(self, key: int) -> None:
+        if key == pygame.K_p or (key == pygame.K_SPACE and not self.is_helping):
+            self.is_paused = not self.is_paused
+        else:
+            super().key(key)
+
+    def leave(self) -> None:
+        self._env.close()
+
+    def tick(self) -> None:
+        hands, match = self.host.hands, self.match
+        was_helping, self.is_helping = self.is_helping, hands.down(SHIFT_KEYS) and not self.is_paused
+        if self.is_helping and not was_helping:
+            match.presenter.take_control(hands)
+        if match.is_over and not self.is_paused:
+            self._show_ending()
+        elif self.is_helping:
+            self._was_helped, self._decision = True, None
+            match.play(hands)
+            return
+        elif not self.is_paused:
+            self._follow_agent()
+        hands.forget()
+
+    def bars(self) -> Sequence[Bar]:
+        if self.is_paused:
+            note = "Paused.   Space: play   Esc: leave"
+        elif self.match.is_over:
+            note = "A win, with" if self.match.presenter.is_success else "The final score is"
+        elif self.is_helping:
+            return [Bar("You", f"Let go of Shift, and {self.name} plays on", self.match.score)]
+        else:
+            note = (
+                "is thinking"
+                if self._waited > THINKING_FRAMES
+                else "Hold Shift to take over   Space: pause   Esc: leave"
+            )
+        return [Bar(self.name, note, self.match.score)]
+
+    def draw(self, canvas: Canvas) -> None:
+        (self.match.presenter.draw if self.match.is_over else self.match.presenter.draw_in_play)(canvas)
+
+    def notice_top(self, height: float) -> float | None:
+        return super().notice_top(height) if self.is_paused else None
+
+    def _begin(self, seed: int | None) -> None:
+        self._env.reset(seed=seed)
+        self.match = Match(self._env, self.host.speaker.play)
+        self.host.agent_process.reset(self.match.episode_seed)
+        self._decision = None
+        self._actions_sent = self._waited = self._ending_frames = (
+            0  # actions that the agent knows of, and two counts of frames
+        )
+        self._number, self._was_helped, self.is_helping = self._number + 1, False, False
+
+    def _follow_agent(self) -> None:
+        match = self.match
+        if match.needs_action and self._decision is not None:
+            self._waited += 1
+            if not self._decision.done() or (match.presenter.awaits_choice and self._waited < CHOICE_FRAMES):
+                return
+            if problem := self._decision.exception():
+                self.host.report_error(problem)
+                return
+            match.step(self._decision.result())
+            self._decision, self._waited = None, 0
+        if self._decision is None and not match.has_ended:  # it thinks while this step's frames are shown
+            self._decision = self.host.agent_process.decide(match.actions[self._actions_sent :])
+            self._actions_sent = len(match.actions)
+        match.next_frame()
+
+    def _show_ending(self) -> None:
+        if not self._ending_frames:
+            self._on_episode(
+                WatchedEpisode(self._number, self.match.score, self.match.presenter.is_success, self._was_helped)
+            )
+            self.host.speaker.play("win" if self.match.presenter.is_success else "lose", 0.7)
+        self._ending_frames += 1
+        if self._ending_frames < END_FRAMES:
+            return
+        if self._number == self._episodes:
+            self.back()
+        else:
+            self._begin(None)
+
+    def _keep(self, replay: Replay) -> None:
+        self.host.replay_store.add_recent(replay, f"{self.name}, helped" if self._was_helped else self.name)

@@ -1,0 +1,1 @@
+"""What screens are made of: buttons, cards, lines of text, notices and their layout."""
