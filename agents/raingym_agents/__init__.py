@@ -23,8 +23,8 @@ _LADDERS = {
     "FloodStorm-v0": ("flood", "greedy:Grabber", "expert:Planner", "expert:Planner"),
     "Boomshine-v0": ("boomshine", "greedy:Hottest", "expert:CampaignSearch", "expert:CampaignSearch"),
     "BoomshineClassic-v0": ("boomshine", "greedy:Hottest", "expert:Search", "expert:PatientSearch"),
-    "RaindropNight-v0": ("raindrop", "greedy:Chaser", "night:NightCatcher", "planner:Planner"),
-    "FloodNight-v0": ("flood", "greedy:Grabber", "night:NightPlanner", "night:NightPlanner"),
+    "RaindropNight-v0": ("raindrop", "greedy:Sweeper", "night:NightCatcher", "planner:Planner"),
+    "FloodNight-v0": ("flood", "greedy:Circler", "night:NightPlanner", "night:NightPlanner"),
 }
 _RUNGS = ("greedy", "expert", "planner")
 

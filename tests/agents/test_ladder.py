@@ -49,11 +49,20 @@ def test_greedy_scores_as_published_and_stands_between_random_and_the_planner(en
     assert scores["random"] < scores["greedy"] < scores["expert"] <= scores.get("planner", scores["expert"])
 
 
-@pytest.mark.parametrize("env_id", ["Raindrop-v0", "FloodStorm-v0", "BoomshineClassic-v0"])
+@pytest.mark.parametrize("env_id", ["Raindrop-v0", "RaindropNight-v0", "FloodNight-v0", "BoomshineClassic-v0"])
 def test_greedy_plays_the_same_with_continuous_actions(env_id):
     assert returns("greedy", env_id, 3, continuous=True, max_episode_steps=300) == returns(
         "greedy", env_id, 3, max_episode_steps=300
     )
+
+
+@pytest.mark.parametrize("frameskip", [1, 4, 60])
+def test_greedy_clicks_before_its_click_expires_however_cold_the_field(frameskip):
+    agent = raingym_agents.make("greedy", "BoomshineClassic-v0", frameskip=frameskip)
+    stage = Stage("BoomshineClassic-v0", options={"bubbles": [[320, 320, 0, 0]]}, frameskip=frameskip)
+    while not stage.over:
+        stage.play(agent.predict(stage.observation)[0])
+    assert stage.game.score == 1
 
 
 @pytest.mark.parametrize(

@@ -67,13 +67,15 @@ def test_the_ladder_holds_the_published_scores_of_the_scripts(env_id):
         assert scores[name] == pytest.approx(PUBLISHED["mean"](PUBLISHED["rung"](env_id, name)))
 
 
-def test_the_published_long_runs_have_todays_recipe_and_each_is_clearly_above_greedy(env_id):
+def test_the_published_long_runs_have_todays_recipe_and_beat_greedy_except_on_raindrop_night(env_id):
     runs, (greedy,) = (PUBLISHED["rung"](env_id, name) for name in ("long PPO", "greedy"))
     assert [run["seed"] for run in runs] == [0, 1, 2]
     for run in runs:
         assert run["recipe"] == planning.plan(env_id, run["algo"], budget="long").recipe
         assert run["report"]["on_protocol"]
-        assert run["report"]["return_interval"][0] > greedy["report"]["return_interval"][1]
+        (low, high), (greedy_low, greedy_high) = (each["report"]["return_interval"] for each in (run, greedy))
+        assert high > greedy_low
+        assert (low > greedy_high) == (env_id != "RaindropNight-v0")  # there, the docs say that they are level
 
 
 def test_the_policies_fit_in_three_megabytes():
