@@ -86,18 +86,19 @@ def tables(family: Sequence[Game]) -> str:
     return "".join(
         [
             f"\n## Rewards and endings\n\n{table(['Id', 'Title', 'Reward', 'Ending', 'Extra info'], overview)}",
-            section("Discrete actions", "The default.", ["Action", "Name"], action_rows),
+            section("Discrete actions", "This is the default action space.", ["Action", "Name"], action_rows),
             section(
                 "Continuous actions",
-                "With `continuous=True`, each from -1 to 1.",
+                "With `continuous=True`, an action has these axes, each from -1 to 1.",
                 ["Axis", "Name", "Meaning"],
                 lambda game: [(n, f"`{axis.name}`", axis.doc) for n, axis in enumerate(game.axes)],
             ),
             section("Vector observation", f"Length: {sizes}.", ["Index", "Name", "Range", "Meaning"], feature_rows),
             section(
                 "Entities",
-                f"Rows: {rows}. The columns are `kind`, `x`, `y`, `vx`, `vy`, `size` and `value`. Where one number is "
-                "described, it is the `value`; the `size` of such a row is the length of its bar in the pixels.",
+                f"Rows: {rows}. The columns are `kind`, `x`, `y`, `vx`, `vy`, `size` and `value`. A status row, such "
+                "as the score or clock, holds its number in `value`. Its `size` is the length of its bar in the pixel "
+                "observation. The token unit is the scale of `value` in [tokens](../environments.md#tokens).",
                 ["Kind", "Name", "Meaning", "Token unit"],
                 lambda game: [
                     (n, f"`{kind.name}`", kind.doc, f"{kind.unit:g}") for n, kind in sorted(game.look.kinds.items())
@@ -105,13 +106,13 @@ def tables(family: Sequence[Game]) -> str:
             ),
             section(
                 "Settings",
-                "Keywords of `gym.make`, beside [those of every game](../environments.md).",
+                "Pass these to `gym.make`, along with [the keywords that every game has](../environments.md#keywords).",
                 ["Setting", "Default", "Range", "Meaning"],
                 setting_rows,
             ),
             section(
                 "Reset options",
-                "Keys of `reset(options=...)`, beside `episode_seed`.",
+                "`reset(options=...)` accepts these keys, as well as `episode_seed`.",
                 ["Option", "Meaning"],
                 lambda game: [(f"`{name}`", option.doc) for name, option in game.options.items()],
             ),

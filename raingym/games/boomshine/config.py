@@ -18,8 +18,8 @@ CAMPAIGN = Game(
     id="Boomshine-v0",
     title="Boomshine",
     summary="Twelve levels of chain reactions, with gold bubbles, mines and lives.",
-    reward="1 for a bubble, `gold_points` for a gold one, less `mine_cost` for a mine, counting only what a level "
-    "makes above 0 and above its best earlier attempt. A win adds `life_bonus` for each life left.",
+    reward="1 for a bubble, `gold_points` for a gold one, and minus `mine_cost` for a mine. A level's points "
+    "count only above 0 and above its best earlier attempt. A win adds `life_bonus` for each life left.",
     ending="The last level is cleared, which is a win; or the last life is lost.",
     rules=Rules(
         Boomshine,
@@ -42,7 +42,7 @@ CAMPAIGN = Game(
     axes=(
         Axis("x", "Where to click: pixel `round((x + 1) * 320)`."),
         Axis("y", "Where to click: pixel `round((y + 1) * 320)`."),
-        Axis("click", "Above 0 clicks; otherwise the step waits."),
+        Axis("click", "A value above 0 clicks. Any other value waits."),
     ),
     features=observe.FEATURES,
     rows=observe.CAMPAIGN_ROWS,
@@ -52,7 +52,7 @@ CAMPAIGN = Game(
     presenter="boomshine",
     sanity=sanity.boomshine,
     info=("level", "lives"),
-    options={"bubbles": Option(layout.lay_by_hand, "Rows of `[x, y, vx, vy]`: the first level, of plain bubbles.")},
+    options={"bubbles": Option(layout.lay_by_hand, "Plain bubbles for the first level, as `[x, y, vx, vy]` rows.")},
 )
 
 CLASSIC = replace(
@@ -61,7 +61,7 @@ CLASSIC = replace(
     title="Boomshine Classic",
     summary="One click, forty bubbles: burst as many as you can.",
     reward="1 for each bubble.",
-    ending="No burst is left, and no click or no free bubble. It is a win with `goal` bubbles or more.",
+    ending="No burst is left, and either no click or no free bubble. Bursting `goal` bubbles or more is a win.",
     settings=offer(Settings, without=_CAMPAIGN_ONLY, clicks={"none_means": "free play"}),
     rows=observe.CLASSIC_ROWS,
     look=look.LOOK,

@@ -10,22 +10,22 @@ WHITE = (255, 255, 255)
 KINDS = {
     BUBBLE: Kind("bubble", "A free bubble. `size` is its radius and `value` its points.", DISC, WHITE, 0.8, unit=2),
     BURST: Kind(
-        "burst", "`size` is its radius, and `value` the change in its diameter a frame.", DISC, WHITE, 0.4, unit=2
+        "burst", "`size` is its radius, and `value` the change in its diameter per frame.", DISC, WHITE, 0.4, unit=2
     ),
-    CLICK: Kind("click", "A burst that a click made. As a burst.", DISC, WHITE, 0.4, unit=2),
+    CLICK: Kind("click", "A burst that a click made. The same columns as `burst`.", DISC, WHITE, 0.4, unit=2),
     SCORE: Kind("score", "The score so far.", unit=128),
     COUNT: Kind(
         "count", "The bubbles burst in this attempt. Its bar is full at the goal.", BAR, (90, 220, 120), 0.6, unit=32
     ),
     GOAL: Kind("goal", "The bubbles to burst.", unit=32),
-    CLICKS: Kind("clicks", "The clicks in hand, or -1 in free play.", BAR, (250, 200, 60), 0.6, unit=2),
+    CLICKS: Kind("clicks", "The unused clicks, or -1 in free play.", BAR, (250, 200, 60), 0.6, unit=2),
     CLOCK: Kind(
-        "clock", "The frames with no burst alive until clicks in hand expire.", BAR, (90, 150, 250), 0.6, unit=512
+        "clock", "The frames until unused clicks expire, if no burst occurs.", BAR, (90, 150, 250), 0.6, unit=512
     ),
 }
 CAMPAIGN_KINDS = {
-    GOLD: Kind("gold", "As a bubble.", DIAMOND, (255, 200, 40), 1, 2.5, unit=2),
-    MINE: Kind("mine", "As a bubble, with negative points.", SQUARE, (220, 40, 40), unit=2),
+    GOLD: Kind("gold", "The same columns as `bubble`.", DIAMOND, (255, 200, 40), 1, 2.5, unit=2),
+    MINE: Kind("mine", "The same columns as `bubble`, with negative points.", SQUARE, (220, 40, 40), unit=2),
     LEVEL: Kind("level", "The level, from 1.", BAR, (190, 120, 250), 0.6, unit=8),
     LIVES: Kind("lives", "The lives left.", BAR, (240, 90, 100), 0.6, unit=4),
 }

@@ -35,20 +35,21 @@ FEATURES = (
             f"heat_{row}_{column}",
             -MAX_HEAT,
             MAX_HEAT,
-            "How crowded this row and column's cell will be in 60 frames, when a click's burst is largest. Each free "
-            "bubble then at a distance d under 96 adds 1 - (d / 96)^2. Gold adds twice that; a mine takes off half.",
+            "How crowded the cell at this row and column will be in 60 frames, when a click's burst is largest. Each "
+            "free bubble that will be at a distance d under 96 adds 1 - (d / 96)^2. A gold bubble adds twice that "
+            "amount, and a mine subtracts half of it.",
         )
         for row in range(GRID)
         for column in range(GRID)
     ),
-    Feature("clicks", 0, 4, "Clicks in hand, up to 4. Free play counts as 4."),
-    Feature("click_time", 0, 8, "Frames with no burst alive until they expire, over 1,024."),
-    Feature("free", 0, 2, "Free bubbles, over 32."),
-    Feature("bursts", 0, 9, "Bursts alive, over 32."),
-    Feature("needed", 0, 2, "Bubbles still needed for the goal, over 32."),
-    Feature("level", 0, 1, "The level, over 12."),
-    Feature("lives", 0, 5, "Lives left, over 4."),
-    Feature("behind", 0, 8, "How far this attempt's points are below the level's best, over 32."),
+    Feature("clicks", 0, 4, "Unused clicks, up to 4. Free play counts as 4."),
+    Feature("click_time", 0, 8, "Frames until unused clicks expire, if no burst occurs, divided by 1,024."),
+    Feature("free", 0, 2, "Free bubbles, divided by 32."),
+    Feature("bursts", 0, 9, "Bursts on the field, divided by 32."),
+    Feature("needed", 0, 2, "Bubbles still needed for the goal, divided by 32."),
+    Feature("level", 0, 1, "The level, divided by 12."),
+    Feature("lives", 0, 5, "Lives left, divided by 4."),
+    Feature("behind", 0, 8, "How far this attempt's points are below the level's best, divided by 32."),
 )
 AT = feature_indices(FEATURES)
 

@@ -34,17 +34,22 @@ BUBBLES_A_LEVEL = 5
 
 
 class Settings(EngineSettings):
-    clicks: int = setting(1, 1, MAX_CLICKS, "Clicks in hand when a level begins.")
-    click_time: int = setting(900, 1, 7200, "Frames in a row with no burst alive, after which clicks in hand expire.")
-    fast_forward: bool = switch(True, "While the player holds no click, a step goes on with whole steps of waiting.")
+    clicks: int = setting(1, 1, MAX_CLICKS, "Clicks that the player has when a level begins.")
+    click_time: int = setting(900, 1, 7200, "Unused clicks expire after this many frames in a row without a burst.")
+    fast_forward: bool = switch(True, "While the player has no click, keep playing wait actions within the same step.")
     bubbles: int = setting(40, 1, MAX_BUBBLES, "Bubbles in the level.")
     goal: int = setting(22, 1, MAX_BUBBLES, "Bubbles to burst for a win.")
     levels: int = setting(len(GOALS), 1, len(GOALS), "Levels to clear for a win.")
     lives: int = setting(3, 1, 20, "Missed goals that lose the campaign.")
-    gold: int = setting(2, 0, MAX_GOLD, "Gold bubbles in level 10. Earlier levels have a share, and later ones none.")
+    gold: int = setting(
+        2,
+        0,
+        MAX_GOLD,
+        "Gold bubbles in level 10. Earlier levels have proportionally fewer, and later levels have none.",
+    )
     gold_points: int = setting(3, 2, 5, "What a gold bubble scores.")
-    mines: int = setting(4, 0, MAX_MINES, "Mines in level 12. Earlier levels have a share, rounded up.")
-    mine_cost: int = setting(2, 1, 5, "The points that a mine takes.")
+    mines: int = setting(4, 0, MAX_MINES, "Mines in level 12. Earlier levels have proportionally fewer, rounded up.")
+    mine_cost: int = setting(2, 1, 5, "The points lost for hitting a mine.")
     life_bonus: int = setting(60, 60, 500, "What a win adds for each life left. No retry can gain as much.")
 
 

@@ -49,10 +49,15 @@ SOON = 4  # frames ahead that `room` looks
 DRIFT_AHEAD = 32  # the most frames of drift that a forecast allows for
 DISTANCE, TIME = 256, 256
 
-_DRY = "The clearance that the place {} px this way will have when the level ends, over 32."
+_DRY = "The clearance at the end of the level, at the point {} px away in this direction, divided by 32."
 FEATURES = (
     *(
-        Feature(f"room_{way}", 0, 1, "The distance this way to a puddle as it will be in 4 frames, over 64.")
+        Feature(
+            f"room_{way}",
+            0,
+            1,
+            "The distance to water in this direction, with the puddles forecast 4 frames ahead, divided by 64.",
+        )
         for way in DIRECTIONS
     ),
     *(Feature(f"dry_near_{way}", -1, 1, _DRY.format(NEAR)) for way in DIRECTIONS),
@@ -61,28 +66,32 @@ FEATURES = (
         feature
         for n in range(NEAREST_PRIZES)
         for feature in (
-            Feature(f"prize{n}_x", -1, 1, "The unit vector to a prize that is not sunk. Nearest first; 0 for none."),
-            Feature(f"prize{n}_y", -1, 1, "The unit vector to a prize that is not sunk. Nearest first; 0 for none."),
-            Feature(f"prize{n}_closeness", 0, 1, "64 / (64 + its distance)."),
-            Feature(f"prize{n}_clearance", -1, 1, "The clearance at its centre, over 32."),
+            Feature(
+                f"prize{n}_x", -1, 1, "The unit vector to a prize that has not sunk, nearest first. 0 if there is none."
+            ),
+            Feature(
+                f"prize{n}_y", -1, 1, "The unit vector to a prize that has not sunk, nearest first. 0 if there is none."
+            ),
+            Feature(f"prize{n}_closeness", 0, 1, "64 / (64 + the distance to that prize)."),
+            Feature(f"prize{n}_clearance", -1, 1, "The clearance at that prize's centre, divided by 32."),
         )
     ),
-    Feature("x", -1.25, 1.25, "The player's place from the middle, over 256."),
-    Feature("y", -1.25, 1.25, "The player's place from the middle, over 256."),
-    Feature("time_left", 0, 15, "Frames left in the level, over 256."),
-    Feature("growth", 0, 8, "What a radius gains each frame, times 4."),
-    Feature("clearance", -1, 1, "The distance to the nearest puddle's edge, over 32."),
-    Feature("dry_here", -1, 1, "The clearance that this place will have when the level ends, over 32."),
+    Feature("x", -1.25, 1.25, "The player's position relative to the middle, divided by 256."),
+    Feature("y", -1.25, 1.25, "The player's position relative to the middle, divided by 256."),
+    Feature("time_left", 0, 15, "Frames left in the level, divided by 256."),
+    Feature("growth", 0, 8, "The growth of a puddle's radius per frame, multiplied by 4."),
+    Feature("clearance", -1, 1, "The distance from the player to the nearest puddle's edge, divided by 32."),
+    Feature("dry_here", -1, 1, "The clearance at the end of the level, at the player's position, divided by 32."),
 )
 STORM_FEATURES = (
     *FEATURES,
     *(Feature(f"prize{n}_is_gem", 0, 1, "1 if that prize is a gem.") for n in range(NEAREST_PRIZES)),
-    Feature("gem_x", -1, 1, "As for a prize, for the nearest gem."),
-    Feature("gem_y", -1, 1, "As for a prize, for the nearest gem."),
-    Feature("gem_closeness", 0, 1, "As for a prize, for the nearest gem."),
-    Feature("gem_clearance", -1, 1, "As for a prize, for the nearest gem."),
+    Feature("gem_x", -1, 1, "The same as the `prize0` feature, for the nearest gem."),
+    Feature("gem_y", -1, 1, "The same as the `prize0` feature, for the nearest gem."),
+    Feature("gem_closeness", 0, 1, "The same as the `prize0` feature, for the nearest gem."),
+    Feature("gem_clearance", -1, 1, "The same as the `prize0` feature, for the nearest gem."),
     Feature("umbrella", 0, 1, "1 while the player has an umbrella."),
-    Feature("shelter", 0, 2, "Frames of shelter left, over 32."),
+    Feature("shelter", 0, 2, "Frames of shelter left, divided by 32."),
 )
 AT = feature_indices(STORM_FEATURES)
 SHELTER_UNIT, GROWTH_UNIT = 32, 0.25

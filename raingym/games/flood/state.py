@@ -18,12 +18,14 @@ class Settings(EngineSettings):
     puddles: int = setting(50, 1, MAX_PUDDLES, "Puddles in each level.")
     boxes: int = setting(10, 1, MAX_BOXES, "Treasure boxes in each level.")
     box_size: float = setting(24.0, 4.0, 100.0, "The side of a box, and of any other prize.")
-    max_speed: float = setting(5.0, 0.5, 1000.0, "The player's speed. At 1000 one frame spans the field.")
+    max_speed: float = setting(
+        5.0, 0.5, 1000.0, "The player's speed. At 1000, the player can cross the field in one frame."
+    )
     level_frames: int = setting(300, 120, 3600, "Frames in a level.")
     start_radius: float = setting(3.0, 1.0, 30.0, "A puddle's radius when a level begins.")
     safe_distance: float = setting(60.0, 10.0, 200.0, "The least distance from the player to a new puddle's edge.")
     growth: float = setting(0.05, 0.0, 1.0, "What a puddle's radius gains each frame at level 0.")
-    growth_step: float = setting(0.025, 0.005, 0.5, "What each level adds to that.")
+    growth_step: float = setting(0.025, 0.005, 0.5, "How much each level adds to `growth`.")
     drifters: int = setting(8, 0, MAX_HAZARDS, "How many of the puddles drift.")
     drift_speed: float = setting(0.8, 0.1, 4.0, "A drifting puddle's speed.")
     pulsers: int = setting(8, 0, MAX_HAZARDS, "How many of the other puddles pulse.")
@@ -34,7 +36,7 @@ class Settings(EngineSettings):
     sponges: int = setting(1, 0, MAX_SPONGES, "Sponges in each level.")
     sponge_share: float = setting(0.4, 0.05, 0.9, "The share of every puddle's radius that a sponge soaks up.")
     umbrella_chance: float = setting(0.5, 0.0, 0.9, "The chance that a level has an umbrella.")
-    shelter_frames: int = setting(40, 1, 60, "Frames of safety from the touch that an umbrella forgives.")
+    shelter_frames: int = setting(40, 1, 60, "Frames of safety after a puddle uses up the player's umbrella.")
 
 
 class Flood(Episode):

@@ -10,7 +10,7 @@ KINDS = {
     CATCHER: Kind("catcher", "`size` is its radius and `value` its full acceleration.", DISC, (240, 150, 50), unit=0.5),
     DROP: Kind(
         "drop",
-        "`size` is its radius and `value` is gravity. Next to land first.",
+        "`size` is its radius and `value` is gravity. Drops are in landing order.",
         DISC,
         (190, 235, 255),
         1,
@@ -20,12 +20,12 @@ KINDS = {
     SCORE: Kind("score", "The drops caught.", unit=128),
     GOAL: Kind("goal", "The drops needed for a win, or 0.", unit=128),
     CLOCK: Kind("clock", "The frames left, or -1 with no clock.", BAR, (110, 200, 130), 0.7, unit=4096),
-    LIVES: Kind("lives", "The lives left, or -1 where they are unlimited.", BAR, (240, 90, 100), 0.7, unit=8),
+    LIVES: Kind("lives", "The lives left, or -1 if lives are unlimited.", BAR, (240, 90, 100), 0.7, unit=8),
     WARNING: Kind("warning", "The frames until lightning strikes, or 0.", BAR, (170, 120, 240), 0.7, unit=16),
     LIGHTNING: Kind("lightning", "The frames of stun left, or 0.", BAR, (255, 250, 170), 0.9, unit=32),
 }
 STORY_KINDS = {
-    MONEY: Kind("money", "The money in hand.", BAR, (250, 210, 70), 0.7, unit=32),
+    MONEY: Kind("money", "The money left to spend.", BAR, (250, 210, 70), 0.7, unit=32),
     GAMES: Kind(
         "games", "The games left, this one included; `vx` is the games played.", BAR, (110, 200, 130), 0.7, unit=4
     ),

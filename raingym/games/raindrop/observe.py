@@ -21,29 +21,37 @@ MONEY, GAMES = 128, 4
 
 FEATURES = (
     *(
-        Feature(f"drop{n}_dx", -2.5, 2.5, "A drop's x less the catcher's, over 256. Next to land first; 0 for none.")
+        Feature(
+            f"drop{n}_dx",
+            -2.5,
+            2.5,
+            "A drop's x minus the catcher's x, divided by 256. Drops are in landing order. 0 if there is no drop.",
+        )
         for n in range(NEXT_DROPS)
     ),
     *(
         Feature(
-            f"drop{n}_time", 0, 4, "Frames until it is at the catcher's height, over 64. 0 once there, or for none."
+            f"drop{n}_time",
+            0,
+            4,
+            "Frames until that drop reaches the catcher's height, divided by 64. 0 if it has, or if there is no drop.",
         )
         for n in range(NEXT_DROPS)
     ),
-    Feature("x", -1.25, 1.25, "The catcher's x from the middle, over 256."),
-    Feature("speed", -16, 16, "The catcher's speed, over 8."),
+    Feature("x", -1.25, 1.25, "The catcher's x relative to the middle, divided by 256."),
+    Feature("speed", -16, 16, "The catcher's speed, divided by 8."),
     Feature("thrust", 0, 16, "The catcher's full acceleration."),
-    Feature("reach", 0, 4, "The catcher's radius plus a drop's, over 64."),
-    Feature("warning", 0, 4, "Frames until lightning strikes, over 32. 0 when the sky is not warning."),
-    Feature("stun", 0, 19, "Frames of stun left, over 32."),
-    Feature("time_left", 0, 27, "Frames on the clock, over 8,192. 0 with no clock."),
-    Feature("lives", 0, 8, "Lives left, over 16. 0 where they are unlimited."),
+    Feature("reach", 0, 4, "The catcher's radius plus a drop's, divided by 64."),
+    Feature("warning", 0, 4, "Frames until lightning strikes, divided by 32. 0 if there is no warning."),
+    Feature("stun", 0, 19, "Frames of stun left, divided by 32."),
+    Feature("time_left", 0, 27, "Frames on the clock, divided by 8,192. 0 with no clock."),
+    Feature("lives", 0, 8, "Lives left, divided by 16. 0 if lives are unlimited."),
 )
 STORY_FEATURES = (
     *FEATURES,
     Feature("in_shop", 0, 1, "1 while the shop is open."),
-    Feature("money", 0, 8, "Money over 128, up to 8."),
-    Feature("games_left", 0, 25, "Games left, this one included, over 4."),
+    Feature("money", 0, 8, "Money divided by 128, up to 8."),
+    Feature("games_left", 0, 25, "Games left, including this one, divided by 4."),
     *(Feature(f"{name}_level", 0, 1, "An upgrade's level, as a share of the top level.") for name in UPGRADES),
     *(Feature(f"can_buy_{name}", 0, 1, "1 if the shop is open and the upgrade is affordable.") for name in UPGRADES),
 )

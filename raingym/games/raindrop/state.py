@@ -30,12 +30,16 @@ class Settings(EngineSettings):
     max_gap: int = setting(55, 15, 600, "The most frames between drops.")
     min_speed: float = setting(1.0, 0.5, 10.0, "A new drop's lowest speed.", at_most="max_speed")
     max_speed: float = setting(2.0, 0.5, 10.0, "A new drop's highest speed.")
-    lightning_rate: float = setting(0.001666667, 0.0, 1.0, "The chance each frame that a calm sky starts to warn.")
+    lightning_rate: float = setting(
+        0.001666667, 0.0, 1.0, "The chance that a lightning warning starts, in each frame with no warning or strike."
+    )
     warning_frames: int = setting(30, 1, 120, "Frames of warning before a strike.")
     stun_frames: int = setting(45, 0, 600, "Frames that a strike lasts.")
     calm: float = setting(3.0, 1.0, 10.0, "How many times longer the gaps between drops are at the start.")
     thicken_frames: int = setting(3600, 1, 30_000, "Frames until the rain is at its thickest.")
-    speedup: float = setting(1.0, 0.25, 20.0, "What new drops gain in speed every 600 frames after that.")
+    speedup: float = setting(
+        1.0, 0.25, 20.0, "The speed that new drops gain every 600 frames, once the rain is at its thickest."
+    )
 
 
 class Raindrop(Episode):
