@@ -48,7 +48,7 @@ BAD = {  # each with what its message must say
     "level": (SAMPLE.replace('"life": 4', '"life": 99').encode(), "life must be"),
     "misspelt": (SAMPLE.replace("money", "monye").encode(), "Did you mean 'money'"),
     "twice": (SAMPLE.replace("games", "money").encode(), "twice"),
-    "medal": (SAMPLE.replace('"greedy"', "3").encode(), "must be a name"),
+    "medal": (SAMPLE.replace('"greedy"', "3").encode(), "must be text"),
     "deep": (b"[" * 100_000, "nested too deeply"),
     "huge": (SAMPLE.encode() + b" " * saves.MAX_BYTES, "limit is 1 MiB"),
 }

@@ -4,28 +4,25 @@ import itertools
 import json
 import math
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field, fields
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 
-from raingym.checks import brief, true_or_false, unknown, whole_number
+from raingym.checks import true_or_false
 from raingym.engine.episode import MAX_SCORE
 from raingym.evaluation.protocol import ladder
 from raingym.file_format import FormatError
 from raingym.files import as_path, writable_folder, write_atomically
 from raingym.games.raindrop.state import TOP_LEVEL, UPGRADES
 from raingym.games.raindrop.story import MAX_START_MONEY
+from raingym.schema import NewerFileError, checking, mapping_of, of_type, parse, pop_version, table, whole
 
 VERSION = 2  # version 1 had no medals
 FILE_NAME = "save.json"
 MAX_BYTES = 2**20
-
-
-class NewerSaveError(FormatError):
-    pass
 
 
 @dataclass
@@ -62,6 +59,13 @@ class Save:
         return is_stronger
 
 
+_UPGRADES = table({}, dict.fromkeys(UPGRADES, whole(0, TOP_LEVEL)))
+_STORY = table({}, {"money": whole(0, MAX_START_MONEY), "games": whole(0, MAX_SCORE), "upgrades": _UPGRADES})
+_SETTINGS = table({}, dict.fromkeys(asdict(Settings()), true_or_false))
+_BEST, _BEATEN = mapping_of(whole(0, MAX_SCORE)), mapping_of(of_type(str))
+_CHECK = table({}, {"best": _BEST, "story": _STORY, "settings": _SETTINGS, "beaten": _BEATEN})
+
+
 def home() -> Path:
     chosen = os.environ.get("RAINGYM_HOME")
     return as_path(chosen) if chosen else platformdirs.user_data_path("raingym", appauthor=False)
@@ -73,68 +77,13 @@ def encode(save: Save) -> bytes:
 
 def decode(data: bytes) -> Save:
     """Read a save in UTF-8, -16 or -32, or raise FormatError. A part that is left out has its default."""
-    if len(data) > MAX_BYTES:
-        raise FormatError(f"is too large: the limit is {MAX_BYTES // 2**20} MiB")
-    try:
-        text = data.decode(json.detect_encoding(data)).strip()
-        if not text:
-            raise FormatError("is empty")
-        return _save(_table("it", json.loads(text, object_pairs_hook=_without_repeats)))
-    except FormatError:
-        raise
-    except json.JSONDecodeError as problem:
-        raise FormatError(f"is damaged: it is not valid JSON at line {problem.lineno} ({problem.msg})") from None
-    except RecursionError:
-        raise FormatError("is damaged: it is nested too deeply") from None
-    except ValueError as problem:
-        raise FormatError(f"is damaged: {str(problem).partition(' Choose from')[0].rstrip('.')}") from None
-
-
-def _save(given: dict[str, Any]) -> Save:
-    version = whole_number("version", given.pop("version", None), 1)
-    if version > VERSION:
-        raise NewerSaveError(f"is from a newer raingym (format {brief(version)}; this one reads up to {VERSION})")
-    _table("it", given, _names(Save))
-    best = _table("best", given.get("best", {}))
-    story = _table("story", given.get("story", {}), _names(Story))
-    upgrades = _table("upgrades", story.get("upgrades", {}), UPGRADES)
-    settings = _table("settings", given.get("settings", {}), _names(Settings))
-    beaten = _table("beaten", given.get("beaten", {}))
-    for game, agent in beaten.items():
-        if not isinstance(agent, str):
-            raise ValueError(f"the agent beaten in {brief(game)} must be a name, not {brief(agent)}")
-    return Save(
-        {game: whole_number(f"the best of {brief(game)}", score, 0, MAX_SCORE) for game, score in best.items()},
-        Story(
-            whole_number("money", story.get("money", 0), 0, MAX_START_MONEY),
-            whole_number("games", story.get("games", 0), 0, MAX_SCORE),
-            {name: whole_number(name, upgrades.get(name, 0), 0, TOP_LEVEL) for name in UPGRADES},
-        ),
-        Settings(**{name: true_or_false(name, value) for name, value in settings.items()}),
-        beaten,
-    )
-
-
-def _names(part: type) -> list[str]:
-    return [each.name for each in fields(part)]
-
-
-def _table(name: str, value: object, known: Iterable[str] | None = None) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise ValueError(f"{name} must be a JSON object, not {brief(value)}")
-    for key in value:
-        if known is not None and key not in known:
-            raise ValueError(unknown("key", key, known))
-    return value
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in table:
-            raise ValueError(f"the key {brief(key)} is there twice")
-        table[key] = value
-    return table
+    document = parse("Your save", data, MAX_BYTES)
+    pop_version("Your save", document, VERSION)
+    with checking("Your save"):
+        given = _CHECK("it", document)
+    story = Story(**given.pop("story", {}))
+    story.upgrades = Story().upgrades | story.upgrades
+    return Save(story=story, settings=Settings(**given.pop("settings", {})), **given)
 
 
 class SaveFile:
@@ -185,10 +134,10 @@ class SaveFile:
             return Save()
 
     def _set_aside(self, problem: FormatError) -> None:
-        reason = "newer" if isinstance(problem, NewerSaveError) else "damaged"
+        reason = "newer" if isinstance(problem, NewerFileError) else "damaged"
         names = (self.path.with_name(f"save-{reason}-{number}.json") for number in itertools.count(1))
         aside = next(name for name in names if not os.path.lexists(name))
-        told = f"Your save {problem}" + "." * (not str(problem).endswith("?"))
+        told = re.sub(r"(?<![.?])$", ".", str(problem).partition(" Choose from")[0])  # short enough for a notice
         try:
             self.path.rename(aside)
         except OSError:
