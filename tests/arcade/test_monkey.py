@@ -26,7 +26,7 @@ MATCH_SCREENS = {
     match_screens.Result,
 }
 SCREENS = {
-    *(menu.Menu, menu.QuitCard, menu.VersusGrid, menu.WatchGrid, loading.Loading, story.Shop, story.NewStory),
+    *(menu.Menu, menu.QuitCard, menu.AgentsGrid, loading.Loading, story.Shop, story.NewStory),
     *(lists.Listing, lists.AgentList, lists.ReplayList, lists.SettingsList),
     *(*MATCH_SCREENS, match_screens.Banner, versus.VersusResult, watch.Watch, playback.Playback, playback.TakeOver),
 }

@@ -1,16 +1,31 @@
 """An agent's side of a versus match."""
 
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
 import gymnasium
 
-from raingym.arcade.play.agent_process import AgentProcess
-from raingym.arcade.play.match import Match
+from raingym.arcade.play.agent_process import AgentProcess, short_name
+from raingym.arcade.play.match import Match, warm_up
+from raingym.arcade.play.modes import Mode
+from raingym.arcade.ui.screen import Host, Screen
 
 CATCH_UP = 3  # frames that it may show in one, once it has fallen behind the person's game
 FAST_FORWARD_STEPS = 24  # steps that it takes in a frame, once the person has finished
+
+
+def load_agent(host: Host, mode: Mode, agent: str, then: Callable[[dict[str, Any]], Screen]) -> None:
+    """Go to the screen that `then` makes of the keywords of an env that takes the agent's actions."""
+
+    def work() -> dict[str, Any]:
+        keywords = host.agent_process.load_agent(agent, mode.env_id, host.chosen_for(mode))
+        for each in (host.chosen_for(mode), keywords):
+            warm_up(mode.env_id, each)
+        return keywords
+
+    host.load(short_name(agent), work, then)
 
 
 class Opponent:

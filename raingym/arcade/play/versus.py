@@ -9,9 +9,9 @@ import pygame
 
 from raingym.arcade.games.presenter import LOST, WON
 from raingym.arcade.play.agent_process import short_name
-from raingym.arcade.play.match import make_env, warm_up
+from raingym.arcade.play.match import make_env
 from raingym.arcade.play.modes import Mode
-from raingym.arcade.play.opponent import Opponent
+from raingym.arcade.play.opponent import Opponent, load_agent
 from raingym.arcade.play.series import Series, best_name
 from raingym.arcade.screens.match_screens import COVER, Intro, Result, resume
 from raingym.arcade.ui.lines import MIDDLE, Line, Row, paragraph, title
@@ -28,15 +28,7 @@ EXPERTS_OTHER_NAMES = ("planner", "kinematic")  # where the ladder has no agent 
 
 
 def open_versus(host: Host, mode: Mode, agent: str) -> None:
-    chosen = host.chosen_for(mode)
-
-    def work() -> Mapping[str, Any]:
-        keywords = host.agent_process.load_agent(agent, mode.env_id, chosen)
-        for each in (chosen, keywords):
-            warm_up(mode.env_id, each)
-        return keywords
-
-    host.load(short_name(agent), work, lambda keywords: Versus(host, mode, agent, keywords).introduction())
+    load_agent(host, mode, agent, lambda keywords: Versus(host, mode, agent, keywords).introduction())
 
 
 class Versus(Series):

@@ -32,11 +32,10 @@ class MenuScreen(Screen):
 
     def __init__(self, host: Host, background: MenuBackground, parent: Screen | None = None) -> None:
         super().__init__(host)
-        self.background, self.parent = background, parent
+        self.background, self.parent = background, parent or self
 
     def back(self) -> None:
-        if self.parent is not None:
-            self.host.go_to(self.parent)
+        self.host.go_to(self.parent)
 
     def tick(self) -> None:
         self.background.tick()

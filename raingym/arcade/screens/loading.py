@@ -25,9 +25,9 @@ def draw_logo(canvas: Canvas) -> None:
 class Loading(Screen):
     """Waits for work in another thread, and then goes to the screen that `then` makes of its result."""
 
-    def __init__(
-        self, host: Host, name: str, work: Future[Any], then: Callable[[Any], Screen], tune: str | None
-    ) -> None:
+    is_paused = False
+
+    def __init__(self, host: Host, name: str, work: Future[Any], then: Callable[[Any], Screen], tune: str) -> None:
         cancel = Button("Cancel", self.back, (pygame.K_ESCAPE,), "Esc", Box(MIDDLE - 65, 450, 130, 50))
         super().__init__(host, [cancel])
         self.name, self.work, self.then, self.tune = name, work, then, tune
@@ -49,9 +49,6 @@ class Loading(Screen):
     def click(self, point: Point) -> None:
         if not self.is_hidden:
             super().click(point)
-
-    def notice_top(self, height: float) -> None:
-        return None
 
     def draw(self, canvas: Canvas) -> None:
         canvas.backdrop(art.night)

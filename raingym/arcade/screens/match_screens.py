@@ -35,9 +35,8 @@ def end(series: Series) -> None:
 class SeriesScreen(Screen):
     """What all of a match's screens pass on to its series."""
 
-    series: Series
-
-    def join(self, series: Series) -> None:
+    def __init__(self, series: Series) -> None:
+        super().__init__(series.host)
         self.series, self.tune = series, series.match.presenter.tune
 
     def leave(self) -> None:
@@ -77,8 +76,8 @@ class MatchCard(SeriesScreen, Card):
         self, series: Series, lines: Sequence[Row], buttons: Sequence[Button], is_sudden: bool = False
     ) -> None:
         avoid = series.match.presenter.point_to_keep_visible() if is_sudden and not series.hides_field else None
-        super().__init__(series.host, self.draw_paused, lines, buttons, avoid)
-        self.join(series)
+        super().__init__(series)
+        self.lay_out(self.draw_paused, lines, buttons, avoid)
         self.input_delay = INPUT_DELAY if is_sudden else 0
 
     def tick(self) -> None:
@@ -106,16 +105,11 @@ class Intro(MatchCard):
 class FieldScreen(SeriesScreen):
     """The field itself."""
 
-    def __init__(self, series: Series) -> None:
-        super().__init__(series.host)
-        self.join(series)
+    is_paused = False
 
     def key(self, key: int) -> None:
         if not self.interrupt(key):
             super().key(key)
-
-    def notice_top(self, height: float) -> None:
-        return None
 
 
 class Ready(FieldScreen):

@@ -70,10 +70,12 @@ class Menu(Grid):
         super().__init__(host, background)
         foot = [Button("Settings", lambda: host.go_to(SettingsList(self))), Button("Quit", host.quit)]
         self.lay_out(lambda mode: True, foot)
-        activities: list[tuple[str, str, Callable[[MenuScreen], Screen]]] = [
-            ("Versus", "Play the same episode as an agent, side by side, for a medal.", VersusGrid),
-            ("Watch", "See an agent play, and take over from it.", WatchGrid),
-            ("Replays", "See a recent game again, and take over at any moment.", ReplayList),
+        versus = functools.partial(AgentsGrid, self, "Versus", "Whom will you play against?", open_versus)
+        watch = functools.partial(AgentsGrid, self, "Watch", "Whom will you watch?", open_watch)
+        activities: list[tuple[str, str, Callable[[], Screen]]] = [
+            ("Versus", "Play the same episode as an agent, side by side, for a medal.", versus),
+            ("Watch", "See an agent play, and take over from it.", watch),
+            ("Replays", "See a recent game again, and take over at any moment.", lambda: ReplayList(self)),
         ]
         for across, (label, hint, screen) in enumerate(activities):
             box = Box(_column_x(across) - BUTTON_WIDTH / 2, ACTIVITY_ROW, BUTTON_WIDTH, 48)
@@ -93,19 +95,16 @@ class Menu(Grid):
         super().draw(canvas)
         draw_logo(canvas)
 
-    def _open(self, screen: Callable[[MenuScreen], Screen]) -> None:
-        self.host.go_to(screen(self))
+    def _open(self, screen: Callable[[], Screen]) -> None:
+        self.host.go_to(screen())
 
 
 class AgentsGrid(Grid):
     """A game, and then an agent for it. Agents play the ids as they are, so a mode with a twist is left out."""
 
-    heading: str
-    question: str
-    begin: Callable[[Host, Mode, str], None]
-
-    def __init__(self, menu: MenuScreen) -> None:
+    def __init__(self, menu: Menu, heading: str, question: str, begin: Callable[[Host, Mode, str], None]) -> None:
         super().__init__(menu.host, menu.background, menu)
+        self.heading, self.question, self.begin = heading, question, begin
         self.lay_out(lambda mode: not mode.suffix, [Button("Back", self.back)])
 
     def choose(self, mode: Mode) -> None:
@@ -118,19 +117,12 @@ class AgentsGrid(Grid):
         self.draw_heading(canvas, self.heading, "Choose a game.")
 
 
-class VersusGrid(AgentsGrid):
-    heading, question, begin = "Versus", "Whom will you play against?", staticmethod(open_versus)
-
-
-class WatchGrid(AgentsGrid):
-    heading, question, begin = "Watch", "Whom will you watch?", staticmethod(open_watch)
-
-
 class QuitCard(Card):
     def __init__(self, menu: Menu) -> None:
+        super().__init__(menu.host)
         self.background = menu.background
         buttons = [Button("Quit", menu.host.quit, ENTER, "Enter"), Button("Stay", self.back, note="Esc")]
-        super().__init__(menu.host, menu.background.draw, [title("Leave the arcade?")], buttons)
+        self.lay_out(menu.background.draw, [title("Leave the arcade?")], buttons, None)
 
     def tick(self) -> None:
         self.background.tick()

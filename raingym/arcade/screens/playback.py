@@ -85,9 +85,6 @@ class Playback(Screen):
     def draw(self, canvas: Canvas) -> None:
         (self.presenter.draw if self.step == len(self.replay) else self.presenter.draw_in_play)(canvas)
 
-    def notice_top(self, height: float) -> float | None:
-        return super().notice_top(height) if self.is_paused else None
-
     def _seek(self, frame: int, now: int | None = None) -> None:
         """A game only runs forwards, so unless `now` is earlier it plays again from the start. Seeking is silent."""
         if now is None or frame <= now:
@@ -139,6 +136,3 @@ class TakeOver(Screen):
 
     def draw(self, canvas: Canvas) -> None:
         (self.match.presenter.draw if self.match.is_over else self.match.presenter.draw_in_play)(canvas)
-
-    def notice_top(self, height: float) -> None:
-        return None

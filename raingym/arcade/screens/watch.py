@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import pygame
 
 from raingym.arcade.play.agent_process import short_name
-from raingym.arcade.play.match import Match, make_env, warm_up
+from raingym.arcade.play.match import Match, make_env
 from raingym.arcade.play.modes import Mode
+from raingym.arcade.play.opponent import load_agent
 from raingym.arcade.ui.screen import Bar, Host, Screen
 from raingym.render.canvas import Canvas
 from raingym.render.hands import SHIFT_KEYS
@@ -33,14 +34,8 @@ def open_watch(
     on_episode: Callable[[WatchedEpisode], None] = lambda _: None,
 ) -> None:
     """Show that many episodes, or one after another until the person leaves."""
-
-    def work() -> Mapping[str, Any]:
-        keywords = host.agent_process.load_agent(agent, mode.env_id, host.chosen_for(mode))
-        warm_up(mode.env_id, keywords)
-        return keywords
-
     name = short_name(agent)
-    host.load(name, work, lambda keywords: Watch(host, name, mode.env_id, keywords, episodes, on_episode))
+    load_agent(host, mode, agent, lambda keywords: Watch(host, name, mode.env_id, keywords, episodes, on_episode))
 
 
 class Watch(Screen):
@@ -103,9 +98,6 @@ class Watch(Screen):
 
     def draw(self, canvas: Canvas) -> None:
         (self.match.presenter.draw if self.match.is_over else self.match.presenter.draw_in_play)(canvas)
-
-    def notice_top(self, height: float) -> float | None:
-        return super().notice_top(height) if self.is_paused else None
 
     def _begin(self, seed: int | None) -> None:
         self._env.reset(seed=seed)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from raingym.arcade.ui.lines import MIDDLE, Row
-from raingym.arcade.ui.screen import EDGE, Button, Host, Screen
+from raingym.arcade.ui.screen import EDGE, Button, Screen
 from raingym.engine.episode import FIELD
 from raingym.render import hud
 from raingym.render.canvas import Box, Canvas
@@ -15,13 +15,8 @@ CLEARANCE = 30  # px that are kept clear around a point
 
 
 class Card(Screen):
-    def __init__(
-        self,
-        host: Host,
-        behind: Callable[[Canvas], None],
-        lines: Sequence[Row],
-        buttons: Sequence[Button],
-        avoid: Point | None = None,
+    def lay_out(
+        self, behind: Callable[[Canvas], None], lines: Sequence[Row], buttons: Sequence[Button], avoid: Point | None
     ) -> None:
         """The card keeps clear of the point to `avoid`."""
         self.behind, self.lines, self.avoid = behind, lines, avoid
@@ -33,7 +28,7 @@ class Card(Screen):
         stride = min((WIDTH - 2 * PADDING + GAP) / len(buttons), 190)
         left, top = MIDDLE - (stride * len(buttons) - GAP) / 2, top + height - PADDING - BUTTON_HEIGHT
         boxes = (Box(left + stride * place, top, stride - GAP, BUTTON_HEIGHT) for place in range(len(buttons)))
-        super().__init__(host, (button._replace(box=box) for button, box in zip(buttons, boxes, strict=True)))
+        self.buttons = [button._replace(box=box) for button, box in zip(buttons, boxes, strict=True)]
 
     def draw(self, canvas: Canvas) -> None:
         self.behind(canvas)

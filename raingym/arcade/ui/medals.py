@@ -33,10 +33,7 @@ class LadderRow(NamedTuple):
     score: float
     share: float  # of the top score
     medal_colour: Paint | None  # None for the person
-
-    @property
-    def height(self) -> float:
-        return 23
+    height: float = 23
 
     def draw(self, canvas: Canvas, y: float) -> None:
         ink, length = (PALE if self.medal_colour else WHITE), max(BAR_LENGTH * self.share, 3)

@@ -90,7 +90,8 @@ class Button(NamedTuple):
 class Screen:
     """One thing that the window shows. It is whole as soon as it is made."""
 
-    tune: str | None = "rain"
+    tune = "rain"
+    is_paused = True  # while it is not, notices wait, since they would hide the action
     has_focus = False  # whether arrow keys move among its buttons; otherwise each button has keys of its own
 
     def __init__(self, host: Host, buttons: Iterable[Button] = ()) -> None:
@@ -161,7 +162,7 @@ class Screen:
 
     def notice_top(self, height: float) -> float | None:
         """The top of a strip in which a notice would hide nothing that matters. None makes it wait."""
-        return FIELD - height - 6
+        return FIELD - height - 6 if self.is_paused else None
 
     def _neighbour(self, direction: tuple[int, int]) -> int:
         """The nearest button that way, where sideways distance counts for more."""
