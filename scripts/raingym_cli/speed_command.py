@@ -10,7 +10,7 @@ import typer
 from raingym_cli.options import Assignments, parse_assignments
 
 HEADINGS = {
-    "targets": "Targets. Y is Gymnasium's vector CartPole-v1 at 4,096 slots, timed in turn with each row.",
+    "targets": "Common uses. Y is Gymnasium's vector CartPole-v1 at 4,096 slots, timed in turn with each row.",
     "peers": "Peers. Their games differ from ours. Each of their steps is one frame.",
     "options": "What keywords gain or cost, at one frame a step: the rate with each, over the rate of the alternative.",
     "footprint": "State for each slot, time to the first step, and growth of memory over a million steps.",
@@ -69,13 +69,6 @@ def _save(results: dict[str, Any], out: Path) -> None:
     print(f"Wrote {out / 'speed.png'}")
 
 
-def _target(row: dict[str, Any]) -> str:
-    verdict = f"{'meets' if row['met'] else 'MISSES'} {row['target']:.3g}"
-    return (
-        f"{row['work']:<60}{row['rate']:>12,.0f} {row['unit']}/s {row['ratio']:>8.3g} x {row['against']:<15}{verdict}"
-    )
-
-
 def _peer(row: dict[str, Any]) -> str:
     name = f"{row['package']} {row['game']}, {_slots(row)}"
     if "rate" not in row:
@@ -83,11 +76,11 @@ def _peer(row: dict[str, Any]) -> str:
     return f"{name:<60}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y  threads: {row['threads']}"
 
 
-def _option(row: dict[str, Any]) -> str:
-    name = f"{row['id']}, {row['work']}"
+def _comparison(row: dict[str, Any]) -> str:
+    name = f"{row['id']}, {row['work']}" if "id" in row else row["work"]
     if "rate" not in row:
         return f"{name:<60}needs Stable-Baselines3"
-    return f"{name:<60}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x {row['against']}"
+    return f"{name:<60}{row['rate']:>12,.0f} {row.get('unit', 'steps')}/s {row['ratio']:>8.3g} x {row['against']}"
 
 
 def _footprint(row: dict[str, Any]) -> str:
@@ -107,4 +100,4 @@ def _slots(row: dict[str, Any]) -> str:
     return counted(row["slots"], "slot")
 
 
-_LINES = {"targets": _target, "peers": _peer, "options": _option, "footprint": _footprint, "grid": _cell}
+_LINES = {"targets": _comparison, "peers": _peer, "options": _comparison, "footprint": _footprint, "grid": _cell}

@@ -37,6 +37,16 @@ def test_targets_are_those_of_the_chosen_ids_and_are_judged_by_their_ratio():
     assert all(row["met"] == (row["ratio"] >= row["target"]) for row in rows)
 
 
+def test_the_printed_rows_give_rates_and_no_verdict(monkeypatch, capsys):
+    row = {"work": "Flood", "unit": "games", "against": "Y", "rate": 1200, "ratio": 0.5, "target": 7, "met": False}
+    monkeypatch.setattr(suite.Suite, "targets", lambda _: [row])
+    with pytest.raises(SystemExit, match="0"):
+        main(["speed", "Flood-v0", "--part", "targets", "--slots", "1"])
+    heading, line = capsys.readouterr().out.splitlines()
+    assert "target" not in heading.lower()
+    assert line.split() == ["Flood", "1,200", "games/s", "0.5", "x", "Y"]
+
+
 def test_each_keyword_is_timed_beside_its_alternative_for_any_registered_id(monkeypatch, tmp_path, capsys):
     built = []
 
