@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     shell.escape_what_cannot_be_printed()
     try:
-        with shell.sigterm_as_ctrl_c(), warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"raingym: {message}", file=sys.stderr)
             status = application()(words, prog_name="raingym", standalone_mode=False)
     except Exception as problem:
@@ -43,7 +43,7 @@ def application() -> typer.Typer:
     )
     app.callback()(_options)
     for name in COMMANDS:
-        app.command(name)(shell.with_home_expanded(importlib.import_module(f"raingym_cli.{name}_command").command))
+        app.command(name)(shell.in_shell(importlib.import_module(f"raingym_cli.{name}_command").command))
     return app
 
 

@@ -5,17 +5,13 @@ import functools
 import io
 import signal
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-ECHO_SECONDS = 1  # `timeout` and schedulers signal a process and then its group, which is one request
 
-
-def with_home_expanded(command: Callable[..., None]) -> Callable[..., None]:
-    """A shell leaves `~` alone in quotes and in `--out=~/runs`, and on Windows always."""
+def in_shell(command: Callable[..., None]) -> Callable[..., None]:
+    """Handle signals, and expand `~`, which a shell leaves alone in quotes and in `--out=~/runs`, and on Windows."""
 
     def expanded(value: Any) -> Any:
         from raingym.files import as_path
@@ -26,7 +22,8 @@ def with_home_expanded(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def call(**arguments: Any) -> None:
-        command(**{name: expanded(value) for name, value in arguments.items()})
+        with signals_as_ctrl_c():
+            command(**{name: expanded(value) for name, value in arguments.items()})
 
     return call
 
@@ -37,22 +34,9 @@ def escape_what_cannot_be_printed() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-@contextlib.contextmanager
-def sigterm_as_ctrl_c() -> Iterator[None]:
+def signals_as_ctrl_c() -> contextlib.ExitStack:
     """So that a command that is told to end saves what it has, and removes its drafts."""
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    deaf_until = 0.0
+    from raingym.interrupts import STOP_SIGNALS, on_stop
 
-    def interrupt(*_: object) -> None:
-        nonlocal deaf_until
-        if time.monotonic() >= deaf_until:
-            deaf_until = time.monotonic() + ECHO_SECONDS
-            raise KeyboardInterrupt
-
-    signal.signal(signal.SIGTERM, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    fatal = (number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL)
+    return on_stop(functools.partial(signal.default_int_handler, signal.SIGINT, None), fatal)

@@ -12,7 +12,7 @@ from pathlib import Path
 import raingym
 import raingym_agents
 import raingym_cli
-from raingym_cli.shell import sigterm_as_ctrl_c
+from raingym_cli.shell import signals_as_ctrl_c
 
 OUR_CODE = tuple(str(Path(package.__file__).parent) for package in (raingym, raingym_agents, raingym_cli))
 FINISHED, INTERRUPTED, REFUSED, KILLED = "finished", "interrupted", "refused", "killed"
@@ -82,7 +82,7 @@ def ending_of(function, trouble=None):
 def _ending_here(function, trouble):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     try:
-        with sigterm_as_ctrl_c(), trouble or contextlib.nullcontext():
+        with signals_as_ctrl_c(), trouble or contextlib.nullcontext():
             function()
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -6,11 +6,11 @@ import multiprocessing
 import pickle
 import signal
 import sys
-import threading
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import wait
 from typing import Any
 
+from raingym.interrupts import stop_with_parent
 from raingym_agents.sweeps import sweep
 from raingym_agents.sweeps.sweep import Job
 from raingym_agents.training.recipes import algos
@@ -46,14 +46,14 @@ def run(jobs: Sequence[Job], workers: int) -> Iterator[sweep.Outcome]:
                 yield worker.job, failure
     finally:
         for worker in running.values():
-            worker.leash.close()
+            worker.lifeline.close()
         for worker in running.values():
             with contextlib.suppress(EOFError):
                 worker.finish()
 
 
 class _Worker:
-    """A run's process. It saves a checkpoint and stops when its `leash` is closed, as that is if the sweep dies.
+    """A run's process. It saves a checkpoint and stops when its `lifeline` is closed, as that is if the sweep dies.
 
     Pipes do this, and not the process's own methods: on Windows `terminate` kills outright, and `join` returns too
     early if a signal to the whole group has ended the fork server.
@@ -62,24 +62,23 @@ class _Worker:
     def __init__(self, context: Any, job: Job, attempt: int) -> None:
         self.job, self.attempt = job, attempt
         self.answer, their_answer = context.Pipe(duplex=False)
-        their_leash, self.leash = context.Pipe(duplex=False)
+        their_lifeline, self.lifeline = context.Pipe(duplex=False)
         packed = pickle.dumps((job.plan, job.folder.absolute()))  # so that a worker that lacks the id can say so
-        self.process = context.Process(target=_work, args=(packed, their_answer, their_leash))
-        with their_answer, their_leash:
+        self.process = context.Process(target=_work, args=(packed, their_answer, their_lifeline))
+        with their_answer, their_lifeline:
             self.process.start()
 
     def finish(self) -> str | None:
         """Wait for the run, and return why it failed, if it did. EOFError means that it ended without a word."""
-        with self.leash, self.answer:
+        with self.lifeline, self.answer:
             try:
                 return self.answer.recv()
             finally:
                 self.process.join()
 
 
-def _work(packed: bytes, answer: Any, leash: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the sweep passes it on once
-    threading.Thread(target=_stop_when_let_go, args=(leash,), daemon=True).start()
+def _work(packed: bytes, answer: Any, lifeline: Any) -> None:
+    stop_with_parent(lifeline, lambda: signal.raise_signal(signal.SIGTERM))  # os.kill would kill outright on Windows
     try:
         sweep.perform(*pickle.loads(packed))
     except KeyboardInterrupt:
@@ -88,8 +87,3 @@ def _work(packed: bytes, answer: Any, leash: Any) -> None:
         answer.send(sweep.explain(problem)[:MAX_MESSAGE])
     else:
         answer.send(None)
-
-
-def _stop_when_let_go(leash: Any) -> None:
-    wait([leash])
-    signal.raise_signal(signal.SIGTERM)  # unlike os.kill, this reaches the trainer's handler on Windows too
