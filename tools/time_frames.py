@@ -20,7 +20,7 @@ from raingym.arcade.play.solo import Solo
 from raingym.arcade.screens import match_screens
 from raingym.arcade.screens.loading import Loading
 from raingym.engine.scene import Scene
-from raingym.evaluation.players import Pilot
+from raingym.evaluation.runner import SingleEnvRunner
 from raingym_cli import arcade_agents
 
 FRAMES = 2000  # of each game, from its end, where it is busiest
@@ -31,9 +31,9 @@ GAMES = ("Raindrop-v0", "Flood-v0", "FloodStorm-v0", "FloodNight-v0", "Boomshine
 def played(env_id: str, agent_name: str = "expert", **keywords: Any) -> Iterator[np.ndarray]:
     agent = raingym_agents.make(agent_name, env_id, **keywords)
     env = gymnasium.make(env_id, obs_type=agent.obs_type, **keywords)
-    pilot, (seen, _), first, ended = Pilot(agent, env), env.reset(seed=0), True, False
+    runner, (seen, _), first, ended = SingleEnvRunner(agent, env), env.reset(seed=0), True, False
     while not ended:
-        action, first = pilot.act(seen, first), False
+        action, first = runner.act(seen, first), False
         yield from env.get_wrapper_attr("core").frames(action)
         seen, _, ended, _, _ = env.step(action)
 

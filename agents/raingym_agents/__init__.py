@@ -39,7 +39,7 @@ def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
 
     `keywords` are those of the env that it will play in.
     """
-    from raingym.evaluation.models import find_model
+    from raingym.evaluation.sb3.files import find_model
 
     classes = _classes(env_id)
     keywords = {key: value for key, value in keywords.items() if key not in _BATCH_KEYWORDS}
@@ -48,7 +48,7 @@ def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
         agent.name = name
         return agent
     if path := find_model(name):
-        return pkgutil.resolve_name("raingym_agents.sb3_model:Model")(path, env_id, **keywords)
+        return pkgutil.resolve_name("raingym_agents.sb3_model:SavedModel")(path, env_id, **keywords)
     if os.path.isdir(name):
         raise FileNotFoundError(f"There is no model.zip in the folder {os.fspath(name)!r}")
     if os.path.dirname(name) or os.fspath(name).endswith(".zip"):

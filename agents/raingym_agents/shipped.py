@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from raingym.envs.core import Core
-from raingym.evaluation.models import RUN_MODEL, load_policy
+from raingym.evaluation.sb3.files import RUN_MODEL, load
 from raingym.files import as_path, write_atomically
 from raingym_agents.base import Agent
 from raingym_agents.numpy_policy import FORMAT, Network
@@ -48,7 +48,7 @@ def export(run: Path, folder: Path = POLICIES) -> Path:
     about["mean_return"] = result["report"]["mean_return"]
     path = folder / f"{result['id']}.policy"
     gates = _gates(result["id"]) if result["algo"] == "ppo-masked" else ()
-    write_atomically(path, network_of(load_policy(run / RUN_MODEL), gates).to_bytes(about))
+    write_atomically(path, network_of(load(run / RUN_MODEL)[0], gates).to_bytes(about))
     return path
 
 

@@ -39,6 +39,15 @@ def metadata(frameskip: int = 4, render_mode: str | None = None) -> dict[str, An
     return {"render_modes": list(RENDER_MODES), "render_fps": rate}
 
 
+def recorded_on(action_space: Any) -> tuple[dict[str, Any], Any]:
+    """The `env_keywords` and the observation shape of the env that an action space came from, if it is one of ours.
+
+    Stable-Baselines3 saves this space in a model's file, and its wrappers of observations leave it alone.
+    """
+    record = getattr(action_space, "raingym_env", {})
+    return record.get("keywords", {}), record.get("observation_shape")
+
+
 class Standing(NamedTuple):
     """One slot's episode, as it stands."""
 
@@ -96,6 +105,7 @@ class Core:
             self.game, self._checked_size(size), cap, whole_number("num_threads", threads, 1, MAX_THREADS)
         )
         self._configuration = configuration.Configuration(self.batch, values, FIXED_KEYWORDS)
+        self._record_keywords()
         self.first_seed = secrets.randbits(62)
         self.seed(self.first_seed)
         self.stack = None
@@ -294,6 +304,13 @@ class Core:
                 raise ValueError(f"{name} is fixed when an env is made, so configure() cannot change it")
         self._check_names(values, ())
         self._configuration.change(self.select(indices), values, each_slot)
+        self._record_keywords()
+
+    def env_keywords(self) -> dict[str, Any]:
+        """The keywords that shape the spaces, and those of the first slot's settings that are not at their defaults."""
+        defaults = {name: each.plain(name, each.default) for name, each in self.game.settings.items()}
+        changed = {name: value for name, value in self.settings(0).items() if value != defaults.get(name)}
+        return {name: getattr(self, name) for name in SPACE_KEYWORDS} | changed
 
     def settings(self, slot: int) -> dict[str, Any]:
         """What `configure` would have to be given for this slot's next episode to be as it will be."""
@@ -313,6 +330,11 @@ class Core:
         self.closed = True
         self.viewer.close()
         self.batch.threads.close()
+
+    def _record_keywords(self) -> None:
+        """For `recorded_on`. It holds only plain values, so that a model's file opens without raingym."""
+        record = {"keywords": self.env_keywords(), "observation_shape": self.observation_space.shape}
+        vars(self.action_space)["raingym_env"] = record
 
     def _note(self, intervention: str, slots: np.ndarray) -> None:
         if intervention not in self._interventions:

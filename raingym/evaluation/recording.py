@@ -15,7 +15,7 @@ from raingym import games
 from raingym.checks import real_number, whole_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.seeds import MAX_EPISODE_SEED
-from raingym.evaluation.agent_info import enter
+from raingym.evaluation.describe_agent import describe_agent
 from raingym.evaluation.report import Episode, Report, summarize
 from raingym.evaluation.scoring import evaluate
 from raingym.files import write_atomically
@@ -32,7 +32,7 @@ def evaluate_and_record(
 ) -> tuple[Report, list[Replay]]:
     """`evaluate`, with the replays of its episodes in the order of their seeds."""
     epsilon = real_number("epsilon", epsilon, 0, 1)
-    entrant, by_env = enter(agent, keywords.pop("vecnormalize", None)), list[list[Replay]]()
+    info, by_env = describe_agent(agent, keywords.pop("vecnormalize", None)), list[list[Replay]]()
 
     def recorded(env: Any) -> Any:
         by_env.append([])
@@ -40,8 +40,8 @@ def evaluate_and_record(
         env = _Erratic(env, epsilon) if epsilon else env
         return env if wrap is None else wrap(env)
 
-    report = evaluate(entrant, env_id, wrap=recorded, **keywords)
-    return report, [dataclasses.replace(replay, player=entrant.name) for replays in by_env for replay in replays]
+    report = evaluate(info, env_id, wrap=recorded, **keywords)
+    return report, [dataclasses.replace(replay, player=info.name) for replays in by_env for replay in replays]
 
 
 def record(agent: Any, id: str, *, seeds: Iterable[int], epsilon: float = 0, **keywords: Any) -> list[Replay]:
@@ -107,9 +107,9 @@ def show(
     """
     optional_imports.require("raingym.show", "PIL")
     game, seconds = games.load(id), real_number("seconds", seconds, 0.1, MAX_SHOWN_SECONDS)
-    entrant, setting = enter(agent, keywords.pop("vecnormalize", None)), game.settings["frameskip"]
-    frameskip = {**entrant.asks_for, **keywords}.get("frameskip", setting.default)
+    info, setting = describe_agent(agent, keywords.pop("vecnormalize", None)), game.settings["frameskip"]
+    frameskip = {**info.env_keywords, **keywords}.get("frameskip", setting.default)
     keywords.setdefault("max_episode_steps", math.ceil(seconds * FRAME_RATE / setting.encode("frameskip", frameskip)))
-    replay = record(entrant, id, seeds=[whole_number("seed", seed, 0, MAX_EPISODE_SEED)], **keywords)[-1]
+    replay = record(info, id, seeds=[whole_number("seed", seed, 0, MAX_EPISODE_SEED)], **keywords)[-1]
     tables = video.sample(replay.tables(), video.GIF_RATE, speed, seconds=seconds)
     return Animation(b"".join(video.encode_gif(video.pictures(game, replay.continuous, tables, size))), replay)

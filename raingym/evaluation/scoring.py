@@ -9,12 +9,11 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, true_or_false, whole_number
 from raingym.engine.seeds import MAX_EPISODE_SEED
-from raingym.evaluation.agent_info import enter
 from raingym.evaluation.batches import make_batch
-from raingym.evaluation.players import Fitted, Player, env_keywords
-from raingym.evaluation.preprocessing import caution_wrappers
+from raingym.evaluation.describe_agent import describe_agent, env_keywords, warn_of_missing_wrappers
 from raingym.evaluation.protocol import EPISODES, TEST_SEEDS
 from raingym.evaluation.report import Episode, Report, summarize
+from raingym.evaluation.runner import BatchRunner
 
 BATCH = 250  # episodes played at once
 MAX_EPISODES = len(TEST_SEEDS)
@@ -43,16 +42,16 @@ def evaluate(
     game, chosen, batched = games.load(id), _seeds(episodes, seeds), true_or_false("batched", batched)
     if "autoreset_mode" in settings:
         raise TypeError("evaluate() plays one episode in each slot, so it takes no autoreset_mode")
-    entrant = enter(agent, vecnormalize)
-    keywords = env_keywords(entrant, game.id, settings)
+    info = describe_agent(agent, vecnormalize)
+    keywords = env_keywords(info, game.id, settings)
     played: list[Episode] = []
     for start in range(0, len(chosen), BATCH):
         some = chosen[start : start + BATCH]
         with contextlib.closing(make_batch(game.id, len(some), keywords, wrap)) as batch:
-            fitted = Fitted(entrant, game.id, *batch.spaces, batched)
+            runner = BatchRunner(info, game.id, batch.spaces, batched)
             if not played:
-                caution_wrappers(entrant, batch.env, *batch.spaces)
-            played += _play(Player(fitted, batch.masks), batch, some)
+                warn_of_missing_wrappers(info, batch.env, batch.spaces)
+            played += _play(runner, batch, some)
     return summarize(game, played, batch.core.obs_type, batch.core.palette, batch.core.continuous)
 
 
@@ -70,11 +69,11 @@ def _seeds(episodes: Any, seeds: Any) -> list[int]:
     return [whole_number("Each of seeds", seed, 0, MAX_EPISODE_SEED) for seed in given]
 
 
-def _play(player: Player, batch: Any, seeds: list[int]) -> list[Episode]:
+def _play(runner: BatchRunner, batch: Any, seeds: list[int]) -> list[Episode]:
     observations, played = batch.reset(seeds), {}
     running, starting, length = np.ones(len(seeds), bool), np.ones(len(seeds), bool), 0
     while running.any():
-        observations, ended = batch.step(player.act(observations, running, starting), running)
+        observations, ended = batch.step(runner.act(observations, starting, batch.masks, running), running)
         length += 1
         for slot in np.flatnonzero(ended & running).tolist():
             end = batch.standing(slot)

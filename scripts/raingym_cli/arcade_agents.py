@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def agents(env_id: str | None = None, named: str | None = None, vecnormalize: str | None = None) -> "Agents":
     """`named` is the agent that the command gives for `env_id`. A wrong name is refused now, before any window."""
     import raingym_agents
-    from raingym.evaluation.models import find_model
+    from raingym.evaluation.sb3.files import find_model
     from raingym.render.pygame_loader import load_with_pygame
 
     if env_id is not None and named is not None and named not in raingym_agents.names(env_id) and not find_model(named):
@@ -26,8 +26,8 @@ def agents(env_id: str | None = None, named: str | None = None, vecnormalize: st
 def offered(env_id: str) -> list[str]:
     """The measured agents, the weakest first, and then the id's runs in the working folder, the newest first."""
     import raingym_agents
-    from raingym.evaluation.models import RUN_MODEL
     from raingym.evaluation.protocol import ladder
+    from raingym.evaluation.sb3.files import RUN_MODEL
     from raingym_agents.training.runs.run_files import RUNS
 
     scores = ladder(env_id)

@@ -44,7 +44,7 @@ def command(
     """Train and score ids x algorithms x seeds, then write a table and plots."""
     from raingym import IDS
     from raingym.checks import whole_number
-    from raingym.evaluation.models import require_training
+    from raingym.evaluation.sb3.files import require_training
     from raingym.files import writable_folder
     from raingym_agents.sweeps import cluster, local, report, sweep, transfer
     from raingym_agents.training.recipes import algos

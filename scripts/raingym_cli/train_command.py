@@ -35,7 +35,7 @@ def command(
     """Train an agent with Stable-Baselines3, and score it."""
     import json
 
-    from raingym.evaluation.models import require_training
+    from raingym.evaluation.sb3.files import require_training
     from raingym.files import as_path
     from raingym_agents.training.recipes import algos, planning
     from raingym_agents.training.runs import advice, run_files
@@ -79,7 +79,7 @@ def _train(folder: Path, plan: Any) -> None:
 
     import raingym
     from raingym.checks import quoted
-    from raingym.evaluation.preprocessing import as_typed
+    from raingym.evaluation.describe_agent import as_typed
     from raingym_agents.training.runs import advice
 
     print(f"Training {plan.agent} on {plan.id}, seed {plan.seed}, in {folder}", flush=True)

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import types
 import warnings
 
 import gymnasium as gym
@@ -19,7 +20,8 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecTra
 import raingym
 import raingym_agents
 from helpers.states import run_command
-from raingym.evaluation.players import Pilot, env_keywords
+from raingym.evaluation.describe_agent import env_keywords
+from raingym.evaluation.runner import SingleEnvRunner
 from raingym_cli.options import parse_assignments
 
 pytestmark = [pytest.mark.needs("train", "sb3_contrib"), pytest.mark.filterwarnings("error:.*(agent|model|trained)")]
@@ -27,6 +29,7 @@ pytestmark = [pytest.mark.needs("train", "sb3_contrib"), pytest.mark.filterwarni
 RAINDROP, STORY = "Raindrop-v0", "RaindropStory-v0"
 SEEDS, STEPS = [5, 6], 12
 BRISK = {"frameskip": 12}  # so that drops are in sight within a few steps
+BRIEFLY = ("--episodes=1", "--set=max_episode_steps=1", "--set=frameskip=12")
 GRAY = {"obs_type": "pixels", "pixel_size": 36, "grayscale": True}
 COLOUR = {"obs_type": "pixels", "pixel_size": 36}
 ON_POLICY, OFF_POLICY = {"n_steps": 4, "batch_size": 8}, {"buffer_size": 20}
@@ -172,18 +175,18 @@ def test_a_model_plays_as_in_its_own_env_live_or_saved(algo, layers, keywords, t
     np.testing.assert_array_equal(shown, expected)
 
 
-def test_a_pilot_and_a_plain_loop_play_one_env_as_evaluate_does_episode_after_episode(tmp_path):
+def test_a_single_env_runner_and_a_plain_loop_play_as_evaluate_does_episode_after_episode(tmp_path):
     model = trained("lstm", "normalize stack")
     _, expected = in_its_own_env(model)
     save(model, tmp_path)
     agent = raingym_agents.make(tmp_path, RAINDROP)
     env = gym.make(RAINDROP, **env_keywords(agent, RAINDROP, BRISK))
-    pilot, state = Pilot(agent, env), None
+    runner, state = SingleEnvRunner(agent, env), None
     for seed, actions in zip(SEEDS, expected, strict=True):
         observation, _ = env.reset(options={"episode_seed": seed})
         for step, action in enumerate(actions):
             own, state = agent.predict(observation, state, step == 0)
-            assert own == pilot.act(observation, first=step == 0) == action
+            assert own == runner.act(observation, first=step == 0) == action
             observation = env.step(action)[0]
     assert len(np.unique(expected)) > 1
 
@@ -196,9 +199,44 @@ def test_a_masked_model_behind_a_stack_gets_its_masks():
 
 @pytest.mark.parametrize("env_id", [RAINDROP, "Flood-v0", "Boomshine-v0"])
 @pytest.mark.parametrize(("layers", "view"), [("stack", GRAY), ("", COLOUR)], ids=["gray", "colour"])
-def test_a_saved_model_tells_three_gray_frames_from_one_in_colour(env_id, layers, view, tmp_path):
-    trained("dqn", layers, env_id, **view).save(tmp_path / "model")
-    assert raingym_agents.make(tmp_path, env_id).env_keywords["grayscale"] == (view is GRAY)
+def test_a_file_that_records_no_keywords_is_guessed_at_with_a_warning(env_id, layers, view, tmp_path):
+    model = trained("dqn", layers, env_id, **view)
+    del model.action_space.raingym_env  # as earlier releases made it
+    model.save(tmp_path / "model")
+    with pytest.warns(UserWarning, match=f"grayscale={view is GRAY}, which is a guess"):
+        assert raingym_agents.make(tmp_path, env_id).env_keywords["grayscale"] == (view is GRAY)
+    raingym_agents.make(tmp_path, env_id, grayscale=view is GRAY)
+
+
+@pytest.mark.parametrize("wrap", [None, gym.Wrapper], ids=["native", "singles"])
+def test_a_bare_file_records_what_its_env_was_made_with_and_configured_to(wrap, tmp_path):
+    view = {**GRAY, "frame_stack": 3, "palette": "train"}
+    model = trained("ppo", wrap=wrap, **view)
+    model.get_env().env_method("configure", thrust=0.3)
+    model.save(tmp_path / "model", exclude=["_last_obs"])  # so nothing can be told from a picture
+    assert raingym_agents.make(tmp_path, RAINDROP).env_keywords.items() >= view.items()
+    with pytest.warns(UserWarning, match="trained with thrust=0.3"):
+        actions_of(tmp_path)
+
+
+def test_any_agent_that_keeps_its_envs_two_spaces_is_given_that_env():
+    env = gym.make(RAINDROP, **GRAY, frame_stack=3)
+    agent = types.SimpleNamespace(action_space=env.action_space, predict=lambda seen: [1] * len(seen))
+    assert env_keywords(agent, RAINDROP, {}) == {"continuous": False}
+    agent.observation_space = env.observation_space
+    assert env_keywords(agent, RAINDROP, {}).items() >= {**GRAY, "frame_stack": 3}.items()
+
+
+def test_a_saved_model_takes_stacked_frames_or_stacks_single_ones_itself(tmp_path):
+    model = trained("ppo", frame_stack=3)
+    expected = in_its_own_env(model)[1][0]
+    model.save(tmp_path / "model")
+    for depth in (1, 3):
+        agent, env = raingym_agents.make(tmp_path, RAINDROP), gym.make(RAINDROP, frame_stack=depth, **BRISK)
+        observation, _ = env.reset(options={"episode_seed": SEEDS[0]})
+        for action in expected:
+            assert agent.predict(observation)[0] == action
+            observation = env.step(action)[0]
 
 
 @pytest.mark.parametrize(
@@ -245,7 +283,7 @@ def test_each_checkpoint_plays_with_its_own_statistics(tmp_path):
     model = trained("ppo", "normalize", callback=CheckpointCallback(4, tmp_path, save_vecnormalize=True))
     save(model, tmp_path)
     for name, count in (("rl_model_8_steps", 10), ("rl_model_16_steps", 18), ("model", 18)):
-        (statistics,) = raingym_agents.make(tmp_path / name, RAINDROP).entrant.normalizers
+        (statistics,) = raingym_agents.make(tmp_path / name, RAINDROP).agent_info.normalizers
         assert round(statistics.obs_rms.count) == count  # the first reset's observations count too
     (tmp_path / "rl_model_vecnormalize_8_steps.pkl").unlink()
     with pytest.warns(UserWarning, match="from another moment"):
@@ -274,6 +312,7 @@ def test_a_run_of_rl_zoo3_is_read_whole(tmp_path, monkeypatch, zoo_train):
 
 def test_other_training_settings_are_told_of_unless_the_caller_chose(tmp_path, capsys):
     model = trained("ppo", thrust=0.3)
+    del model.action_space.raingym_env  # so that the folder's settings come from its run.json
     model.save(tmp_path / "model")
     run = {"format": "raingym run", "recipe": {"env": {"thrust": 0.3, "gravity": 0.04, "max_episode_steps": 9}}}
     (tmp_path / "run.json").write_text(json.dumps(run), encoding="utf-8")
@@ -284,7 +323,7 @@ def test_other_training_settings_are_told_of_unless_the_caller_chose(tmp_path, c
     actions_of(model, "RaindropSurvival-v0", thrust=0.3)  # that its lives differ is no choice of the user's
     with warnings.catch_warnings():
         warnings.simplefilter("default")
-        assert run_command("eval", RAINDROP, "--agent", tmp_path, "--episodes=1", "--set=max_episode_steps=1") == 0
+        assert run_command("eval", RAINDROP, "--agent", tmp_path, *BRIEFLY) == 0
     assert capsys.readouterr().err.startswith("raingym: This agent was trained with thrust=0.3")
 
 
@@ -328,7 +367,7 @@ def test_the_command_takes_statistics_by_name_and_explains_mistakes(tmp_path, ca
     model.save(tmp_path / "model")
     model.get_vec_normalize_env().save(tmp_path / "mine.pkl")
     trained("ppo", "normalize", "Flood-v0").get_vec_normalize_env().save(tmp_path / "flood.pkl")
-    line = ("eval", RAINDROP, "--episodes=1", "--set=max_episode_steps=1", "--agent", tmp_path, "--vecnormalize")
+    line = ("eval", RAINDROP, *BRIEFLY, "--agent", tmp_path, "--vecnormalize")
     assert run_command(*line, tmp_path / "mine.pkl") == run_command(*line, "none") == 0
     for words, message in (
         (line[:-1], "--vecnormalize PATH"),

@@ -10,7 +10,7 @@ import torch
 
 import raingym
 from helpers.training import CLASSIC, SHORT, TINY, command, flags
-from raingym.evaluation.models import load_policy
+from raingym.evaluation.sb3.files import load
 from raingym_agents import shipped
 from raingym_agents.numpy_policy import Network
 from raingym_agents.sweeps import plots, report, sweep
@@ -165,7 +165,7 @@ def test_an_exported_masked_run_shops_as_its_model_does_with_the_masks(tmp_path)
     folder = run_files.start_run(long_plan(STORY, "ppo-masked", evaluations=0))
     trainer.train(folder)
     gates = Network.from_bytes(shipped.export(folder, tmp_path).read_bytes())[0].gates
-    policy, envs = shaken(load_policy(folder / "model.zip")), gym.make_vec(STORY, 1)
+    policy, envs = shaken(load(folder / "model.zip")[0]), gym.make_vec(STORY, 1)
     network, chosen = export.network_of(policy, gates), set()
     for money in (0, 15, 40, 500):
         for upgrades in ({}, {"size": 4, "rod": 2}, {"thrust": 4, "life": 4}):

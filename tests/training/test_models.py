@@ -60,7 +60,7 @@ def test_three_stacked_gray_frames_are_not_taken_for_colour(tmp_path):
     model = build.make_model(plan).learn(64)
     model.save(tmp_path / "model.zip")
     agent = raingym_agents.make(tmp_path, RAINDROP)
-    assert agent.observation_space.shape[-1] == 1
+    assert (agent.env_keywords["grayscale"], agent.env_keywords["frame_stack"]) == (True, 3)
     assert raingym.evaluate(agent, RAINDROP, episodes=2, **SHORT) == raingym.evaluate(
         model, RAINDROP, episodes=2, **SHORT
     )

@@ -17,7 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import raingym
 import raingym_agents
 from helpers.training import OFF_POLICY, SHORT, TINY, command, flags, wait_for
-from raingym.evaluation.models import load_policy
+from raingym.evaluation.sb3.files import load
 from raingym.files import InUseError, write_atomically
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import advice, build, checkpoints, run_files, trainer
@@ -38,7 +38,7 @@ def started(algo="ppo", seed=0, **params):
 
 
 def weights(folder):
-    return torch.cat([each.flatten() for each in load_policy(folder / "model.zip").state_dict().values()])
+    return torch.cat([each.flatten() for each in load(folder / "model.zip")[0].state_dict().values()])
 
 
 def logged_steps(folder):

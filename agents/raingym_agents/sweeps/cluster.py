@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import raingym
-from raingym.evaluation.models import RUN_MODEL
+from raingym.evaluation.sb3.files import RUN_MODEL
 from raingym.files import write_atomically
 from raingym_agents.sweeps import sweep
 from raingym_agents.training.recipes.planning import Plan

@@ -7,7 +7,7 @@ import raingym
 import raingym_agents
 from raingym.envs.core import FIXED_KEYWORDS
 from raingym.envs.vector import VectorEnv
-from raingym.evaluation.preprocessing import as_typed
+from raingym.evaluation.describe_agent import as_typed
 from raingym_agents.sweeps.sweep import Job
 from raingym_agents.training.recipes import algos
 from raingym_agents.training.recipes.planning import TRAINING_ONLY, Plan

@@ -17,8 +17,9 @@ from typing import Any, NamedTuple
 import gymnasium
 
 from raingym import games
-from raingym.evaluation.models import RUN_MODEL
-from raingym.evaluation.players import Pilot, env_keywords
+from raingym.evaluation.describe_agent import env_keywords
+from raingym.evaluation.runner import SingleEnvRunner
+from raingym.evaluation.sb3.files import RUN_MODEL
 
 BATCH_SECONDS = (
     0.05  # s that an agent plays before it reports, and so the longest that a new request waits for a quick one
@@ -106,7 +107,7 @@ def _submit(worker: Executor, function: Callable[..., Any], *arguments: Any) -> 
 class _AgentEpisode:
     def __init__(self, agent: Any, env_id: str, chosen: Mapping[str, Any]) -> None:
         self.env = gymnasium.make(env_id, disable_env_checker=True, **env_keywords(agent, env_id, chosen))
-        self._pilot, self._remembers = Pilot(agent, self.env), not getattr(agent, "stateless", False)
+        self._runner, self._remembers = SingleEnvRunner(agent, self.env), not getattr(agent, "stateless", False)
         self.reset(0)
         self._take(self._choose())  # so that whatever they need is compiled
 
@@ -132,7 +133,7 @@ class _AgentEpisode:
 
     def _choose(self) -> Any:
         if self._choice is None:
-            self._choice = self._pilot.act(self._observation, first=self._is_first)
+            self._choice = self._runner.act(self._observation, first=self._is_first)
         return self._choice
 
     def _take(self, action: Any) -> None:

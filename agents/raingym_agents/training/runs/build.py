@@ -14,7 +14,6 @@ from torch import nn
 
 import raingym
 from raingym import games
-from raingym.envs.core import SPACE_KEYWORDS
 from raingym.envs.vector import VectorEnv
 from raingym_agents.training.muon import MuonAndAdam
 from raingym_agents.training.networks import SetNetwork, SmallCnn
@@ -97,13 +96,8 @@ def make_model(plan: Plan, checkpoint: Path | None = None) -> Any:
         model = algorithm.load(checkpoint, env=env, device="cpu", custom_objects=bounds)
     else:
         model = algorithm(env=env, seed=_seeds(plan, 0)[0], device="cpu", **_arguments(plan, env))
-    # Saved with the model, it tells `evaluate` what the spaces cannot: three gray frames from one in colour.
-    model.env_keywords = {key: value for key, value in plan.recipe["env"].items() if key in SPACE_KEYWORDS}
-    if plan.parts.view == PIXELS:
-        model.env_keywords.setdefault("grayscale", False)
-    model.env_settings = plan.recipe["env"]
     if plan.recipe.get("training_frameskip"):  # or `evaluate` would advise scoring it with that of its env
-        model.env_settings = {"frameskip": games.load(plan.id).settings["frameskip"].default, **model.env_settings}
+        model.env_settings = {"frameskip": games.load(plan.id).settings["frameskip"].default, **plan.recipe["env"]}
     learner_seed, env_seed = _seeds(plan, model.num_timesteps)
     model.set_random_seed(learner_seed)
     env.seed(env_seed)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from raingym import games, schema
-from raingym.evaluation.models import require_training
 from raingym.evaluation.provenance import provenance as measured_on
+from raingym.evaluation.sb3.files import require_training
 from raingym.file_format import FormatError
 from raingym.files import DRAFT_SUFFIX, writable_folder, write_atomically
 from raingym_agents.training.recipes import algos, planning

@@ -20,8 +20,8 @@ from stable_baselines3.common.logger import Logger
 
 import raingym
 import raingym_agents
-from raingym.evaluation.models import RUN_MODEL
 from raingym.evaluation.protocol import TEST_SEEDS
+from raingym.evaluation.sb3.files import RUN_MODEL
 from raingym.files import InUseError
 from raingym_agents.numpy_policy import Network
 from raingym_agents.training import export

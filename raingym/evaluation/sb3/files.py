@@ -1,10 +1,9 @@
-"""The file of a Stable-Baselines3 model, and the files that training leaves beside it."""
+"""The file of a Stable-Baselines3 model, and the settings that our runs and rl-zoo3's leave beside it."""
 
 import contextlib
 import importlib.util
 import json
 import os
-import pickle
 import re
 import zipfile
 from pathlib import Path
@@ -16,7 +15,6 @@ RUN_MODEL = "model.zip"  # in the folder of a training run
 CHECKPOINT = re.compile(r".*_\d+_steps")  # the stem of a file from CheckpointCallback
 _ZOO_RUN = re.compile(r"(.+-v\d+)_\d+.*")  # rl-zoo3's folder for a run, which holds ID.zip
 _ZOO_YAML = "!!python/object/apply:collections.OrderedDict"
-_STATISTICS = re.compile(r"vec[-_]?norm[a-z]*([-_]?stats)?")
 
 
 def require_training(what: str, packages: tuple[str, ...] = ("stable_baselines3", "torch")) -> None:
@@ -36,11 +34,6 @@ def find_model(given: str | os.PathLike[str]) -> Path | None:
     return next((each for each in candidates if each.is_file()), None)
 
 
-def load_policy(path: Path) -> Any:
-    """The policy in a model's file, whichever algorithm saved it."""
-    return load(path)[0]
-
-
 def load(path: Path) -> tuple[Any, dict[str, Any]]:
     """The policy in a model's file, and the model's attributes. Such a file holds pickles, so it must be trusted."""
     if not zipfile.is_zipfile(path):
@@ -52,43 +45,13 @@ def load(path: Path) -> tuple[Any, dict[str, Any]]:
         data, parameters, _ = load_from_zip_file(path, device="cpu")
         if not data or "policy" not in parameters:
             raise ValueError("it holds no policy")
-        schedule = () if is_ars(data) else (lambda _: 0.0,)  # ARS has no optimizer, so its policies take no rate
+        schedule = () if "n_delta" in data else (lambda _: 0.0,)  # ARS has no optimizer, so its policies take no rate
         keywords = {**({"use_sde": True} if data.get("use_sde") else {}), **data["policy_kwargs"]}
         policy = data["policy_class"](data["observation_space"], data["action_space"], *schedule, **keywords)
         policy.load_state_dict(parameters["policy"])
     except Exception as problem:  # unpickling can raise anything
         raise ValueError(f"{path} is not a Stable-Baselines3 model that can be opened here: {problem}") from problem
     return policy, data
-
-
-def is_ars(attributes: dict[str, Any]) -> bool:
-    return "n_delta" in attributes
-
-
-def find_statistics(model: Path) -> Path | None:
-    """The `VecNormalize` file beside a model. Of several, it is the one whose name has most of the model's."""
-    words, ranked = _words(model.stem), []
-    for folder in dict.fromkeys([model.parent, *_zoo_folders(model)]):
-        for path in sorted(folder.glob("*.pkl")):
-            rest, is_statistics = _STATISTICS.subn(" ", path.stem.lower())
-            if is_statistics and _words(rest) <= words:
-                ranked.append((len(_words(rest)), path))
-    return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
-
-
-def load_statistics(path: Path) -> Any:
-    """A saved `VecNormalize`. It is a pickle, so it must be trusted."""
-    require_training("Opening a VecNormalize file")
-    from stable_baselines3.common.vec_env import VecNormalize
-
-    with path.open("rb") as file:
-        try:
-            statistics = pickle.load(file)
-        except Exception as problem:  # unpickling can raise anything
-            raise ValueError(f"{path} is not a VecNormalize file that can be opened here: {problem}") from problem
-    if not isinstance(statistics, VecNormalize):
-        raise ValueError(f"{path} is not a VecNormalize file: it holds a {type(statistics).__name__}")
-    return statistics
 
 
 def training_env(model: Path) -> tuple[dict[str, Any], list[str]]:
@@ -98,7 +61,7 @@ def training_env(model: Path) -> tuple[dict[str, Any], list[str]]:
         if run["format"] == "raingym run":
             return dict(run["recipe"]["env"]), []
     keywords, wrappers = dict[str, Any](), []
-    for folder in _zoo_folders(model):
+    for folder in zoo_folders(model):
         config, arguments = _zoo_file(folder / "config.yml"), _zoo_file(folder / "args.yml")
         keywords |= config.get("env_kwargs") or arguments.get("env_kwargs") or {}
         for listed in filter(None, (config.get("env_wrapper"), config.get("vec_env_wrapper"))):
@@ -107,11 +70,7 @@ def training_env(model: Path) -> tuple[dict[str, Any], list[str]]:
     return keywords, wrappers
 
 
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", name.lower()))
-
-
-def _zoo_folders(model: Path) -> list[Path]:
+def zoo_folders(model: Path) -> list[Path]:
     """rl-zoo3 keeps a run's settings and statistics in a folder named for the id. Its downloads are one folder."""
     folders = [model.with_suffix("")]
     if model.stem == "best_model" or CHECKPOINT.fullmatch(model.stem):

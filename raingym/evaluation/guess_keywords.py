@@ -1,0 +1,64 @@
+"""The env keywords of an agent that records none, such as a model from an earlier release, going by its spaces."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from raingym.engine.scene import COLUMNS
+from raingym.evaluation.agent_info import AgentInfo, warn
+from raingym.games.game import Game
+from raingym.render.tokens import Tokenizer
+
+RGB = 3
+BRIGHT = 64  # more than the soft edge of a shape can differ between a picture's channels
+
+
+def guess_keywords(info: AgentInfo, game: Game, known: dict[str, Any]) -> dict[str, Any]:
+    """The `known` keywords, and any others that the agent's spaces imply. It warns where the spaces leave a choice."""
+    guessed: dict[str, Any] = {}
+    if isinstance(actions := getattr(info.agent, "action_space", None), spaces.Space):
+        guessed["continuous"] = isinstance(actions, spaces.Box)
+    if not isinstance(space := getattr(info.agent, "observation_space", None), spaces.Box):
+        return guessed | known
+    if len(space.shape) == 3 and (space.dtype == np.uint8 or info.normalizers):
+        _, size, channels = _channels_last(space.low).shape
+        guessed |= {"obs_type": "pixels", "pixel_size": size, "grayscale": channels % RGB != 0}
+        if channels % RGB == 0 and "grayscale" not in known:
+            images = info.last_observations
+            guessed["grayscale"] = gray = isinstance(images, np.ndarray) and _is_gray(_channels_last(images[0]), game)
+            warn(
+                f"This agent does not record whether its {channels} channels are colours or gray frames. It plays with "
+                f"grayscale={gray}, which is a guess. Pass grayscale=True or False (--set grayscale=...) to say which"
+            )
+    elif len(space.shape) == 2:
+        rows, columns = space.shape
+        if bounds(space) == ([-1], [1]) and columns % len(Tokenizer(game.look, game.rows, None).names) == 0:
+            guessed |= {"obs_type": "tokens", "max_tokens": rows}
+        elif rows % game.rows == 0 == columns % len(COLUMNS):
+            guessed["obs_type"] = "entities"
+    return guessed | known
+
+
+def bounds(space: spaces.Space) -> Any:
+    """The distinct bounds, widened to take in 0. Stacking and transposing leave those as they are."""
+    if not isinstance(space, spaces.Box):
+        return None
+    return np.unique(np.minimum(space.low, 0)).tolist(), np.unique(np.maximum(space.high, 0)).tolist()
+
+
+def _channels_last(image: np.ndarray) -> np.ndarray:
+    """Stable-Baselines3 moves a picture's channels to the front. Our pictures are square, which tells the two apart."""
+    return image if image.shape[0] == image.shape[1] else np.moveaxis(image, 0, -1)
+
+
+def _is_gray(image: np.ndarray, game: Game) -> bool:
+    """Whether a picture looks like a stack of gray frames. Three of those have the shape of one frame in colour."""
+    if image.shape[-1] < RGB:
+        return True
+    colours, counts = np.unique(image[..., -RGB:].reshape(-1, RGB), axis=0, return_counts=True)
+    background = colours[counts.argmax()].tolist()
+    if tuple(background) != game.look.background:  # frames from before an episode's start are zeros
+        return set(background[:-1]) <= {0, background[-1]}
+    # Black looks the same either way, but among gray frames whatever moves is missing from some channel.
+    return not any(background) and bool(((colours.min(axis=1) == 0) & (colours.max(axis=1) > BRIGHT)).any())
