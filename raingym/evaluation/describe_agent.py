@@ -84,7 +84,8 @@ def warn_of_missing_wrappers(info: AgentInfo, env: Any, env_spaces: tuple[Any, A
     if missing := [name for name in info.training_wrappers if name not in present and "Reward" not in name]:
         warn(
             f"This agent was trained under {' and '.join(missing)}, and plays here without. "
-            "If that changes its observations or actions, give evaluate() a `wrap` that does the same"
+            "If that changes its observations or actions, give evaluate() a `wrap` that does the same. "
+            "A wrapper that keeps statistics needs those from training, frozen"
         )
     elif info.is_sb3:
         trained = info.agent.observation_space, info.agent.action_space
@@ -92,5 +93,5 @@ def warn_of_missing_wrappers(info: AgentInfo, env: Any, env_spaces: tuple[Any, A
             if bounds(theirs) != bounds(ours) and not (info.normalizers and ours.dtype == "uint8"):
                 warn(
                     f"This agent's {what} had other bounds in training, so it may have been trained under a wrapper. "
-                    "If so, give evaluate() a `wrap` that applies it"
+                    "If so, give evaluate() a `wrap` that applies it, with any statistics from training frozen"
                 )

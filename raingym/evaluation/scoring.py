@@ -1,6 +1,7 @@
 """`raingym.evaluate`: play the test episodes to their end, and report the scores."""
 
 import contextlib
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, true_or_false, whole_number
 from raingym.engine.seeds import MAX_EPISODE_SEED
+from raingym.evaluation import learning_wrappers
 from raingym.evaluation.batches import make_batch
 from raingym.evaluation.describe_agent import describe_agent, env_keywords, warn_of_missing_wrappers
 from raingym.evaluation.protocol import EPISODES, TEST_SEEDS
@@ -51,8 +53,22 @@ def evaluate(
             runner = BatchRunner(info, game.id, batch.spaces, batched)
             if not played:
                 warn_of_missing_wrappers(info, batch.env, batch.spaces)
-            played += _play(runner, batch, some)
-    return summarize(game, played, batch.core.obs_type, batch.core.palette, batch.core.continuous)
+            played += _play(runner, batch, some, is_wrapped=wrap is not None)
+    if any(learning_wrappers.REASON in episode.interventions for episode in played):
+        warnings.warn(learning_wrappers.ADVICE, stacklevel=2)
+    core = batch.core
+    if settings.get("palette", "default") != "default" and not shows_palette(core.obs_type):
+        warnings.warn(
+            f"palette={core.palette!r} changes only pixels, and this evaluation has obs_type={core.obs_type!r}. "
+            "So it tests no colours, and its report names no palette",
+            stacklevel=2,
+        )
+    palette = core.palette if shows_palette(core.obs_type) else "default"
+    return summarize(game, played, core.obs_type, palette, core.continuous)
+
+
+def shows_palette(obs_type: str | Iterable[str]) -> bool:
+    return "pixels" in ([obs_type] if isinstance(obs_type, str) else obs_type)
 
 
 def _seeds(episodes: Any, seeds: Any) -> list[int]:
@@ -69,11 +85,15 @@ def _seeds(episodes: Any, seeds: Any) -> list[int]:
     return [whole_number("Each of seeds", seed, 0, MAX_EPISODE_SEED) for seed in given]
 
 
-def _play(runner: BatchRunner, batch: Any, seeds: list[int]) -> list[Episode]:
+def _play(runner: BatchRunner, batch: Any, seeds: list[int], is_wrapped: bool) -> list[Episode]:
     observations, played = batch.reset(seeds), {}
+    check = learning_wrappers.LearningCheck(batch, seeds, observations) if is_wrapped else None
     running, starting, length = np.ones(len(seeds), bool), np.ones(len(seeds), bool), 0
     while running.any():
-        observations, ended = batch.step(runner.act(observations, starting, batch.masks, running), running)
+        actions = runner.act(observations, starting, batch.masks, running)
+        observations, ended = batch.step(actions, running)
+        if check:
+            check.note_step(actions, running, observations)
         length += 1
         for slot in np.flatnonzero(ended & running).tolist():
             end = batch.standing(slot)
@@ -81,4 +101,7 @@ def _play(runner: BatchRunner, batch: Any, seeds: list[int]) -> list[Episode]:
                 end.seed, end.settings, end.score, length, end.is_success, end.is_over, end.interventions
             )
         running, starting = running & ~ended, np.zeros(len(seeds), bool)
-    return [played[slot] for slot in range(len(seeds))]
+    episodes = [played[slot] for slot in range(len(seeds))]
+    if check and check.has_learned():
+        return [each._replace(interventions=(*each.interventions, learning_wrappers.REASON)) for each in episodes]
+    return episodes

@@ -191,6 +191,44 @@ def test_a_single_env_runner_and_a_plain_loop_play_as_evaluate_does_episode_afte
     assert len(np.unique(expected)) > 1
 
 
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_a_file_from_policy_save_plays_as_its_model(algo, tmp_path):
+    env_id = STORY if algo == "masked" else RAINDROP
+    model = trained(algo, "stack normalize", env_id)
+    if algo == "masked":
+        model.policy.action_net.bias.data[-1] = 100  # only its masks keep it from shopping
+    expected = in_its_own_env(model)[1]
+    model.get_vec_normalize_env().save(tmp_path / "vecnormalize.pkl")
+    parts = [getattr(model.policy, name, None) for name in ("actor", "q_net", "quantile_net")]
+    for part in (model.policy, *filter(None, parts)):
+        part.save(tmp_path / "policy.pth")
+        np.testing.assert_array_equal(actions_of(tmp_path / "policy.pth", env_id), expected)
+
+
+def test_a_policy_file_with_two_feature_extractors_plays_with_the_actors(tmp_path):
+    extractors = {"share_features_extractor": False, "features_extractor_kwargs": {"features_dim": 8}}
+    policy = PPO("CnnPolicy", raingym.make_sb3_env(RAINDROP, **GRAY), n_steps=64, policy_kwargs=extractors).policy
+    policy.save(tmp_path / "policy.pth")
+    loaded = raingym_agents.make(tmp_path / "policy.pth", RAINDROP).agent_info.agent
+    np.testing.assert_array_equal(loaded.parameters_to_vector(), policy.parameters_to_vector())
+
+
+def test_other_files_that_training_leaves_open_or_say_what_to_do(tmp_path):
+    model = trained("dqn")
+    expected = in_its_own_env(model)[1]
+    model.save(tmp_path / "best_model")
+    torch.save(model.policy.q_net, tmp_path / "whole.pt")
+    for path in (tmp_path, tmp_path / "whole.pt"):
+        np.testing.assert_array_equal(actions_of(path), expected)
+    model.save_replay_buffer(tmp_path / "buffer.pkl")
+    torch.save(model.policy.state_dict(), tmp_path / "weights.pth")
+    model.policy.own_layer = torch.nn.Linear(1, 1)
+    model.policy.save(tmp_path / "own.pth")
+    for name, advice in {"buffer.pkl": "give the model", "weights.pth": r"\.load", "own.pth": r"\.load"}.items():
+        with pytest.raises(ValueError, match=advice):
+            actions_of(tmp_path / name)
+
+
 def test_a_masked_model_behind_a_stack_gets_its_masks():
     model = trained("masked", "stack", STORY)
     model.policy.action_net.bias.data[-1] = 100  # it would like to shop, where there is no shop
@@ -357,7 +395,8 @@ def test_a_missing_wrapper_is_told_of(tmp_path):
     for agent, words in ((model, "trained under NormalizeObservation"), (tmp_path, "had other bounds")):
         with pytest.warns(UserWarning, match=words):
             actions_of(agent)
-        actions_of(agent, wrap=gym.wrappers.NormalizeObservation)
+        with pytest.warns(UserWarning, match="kept learning"):
+            actions_of(agent, wrap=gym.wrappers.NormalizeObservation)
     with pytest.raises(ValueError, match=r"have the keys near, whole, .* give evaluate\(\) its `wrap`"):
         actions_of(trained("ppo", wrap=as_dict))
 

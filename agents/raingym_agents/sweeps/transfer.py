@@ -1,5 +1,7 @@
 """Scores of a finished run under other conditions than its own, such as a held-out split or palette."""
 
+import functools
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +10,7 @@ import raingym_agents
 from raingym.envs.core import FIXED_KEYWORDS
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.describe_agent import as_typed
+from raingym.evaluation.scoring import shows_palette
 from raingym_agents.sweeps.sweep import Job
 from raingym_agents.training.recipes import algos
 from raingym_agents.training.recipes.planning import TRAINING_ONLY, Plan
@@ -23,20 +26,26 @@ def check(plans: Sequence[Plan], changes: Sequence[Change]) -> None:
             raise ValueError(f"--also cannot change {fixed[0]}. It takes the game's settings, split and palette")
         for plan in {(plan.id, plan.algo): plan for plan in plans}.values():
             VectorEnv(plan.id, 1, **_keywords(plan, change)).close()
+        if blind := dict.fromkeys(plan.agent for plan in plans if not _can_see(plan, change)):
+            warnings.warn(f"A palette changes only pixels, so --also leaves out {', '.join(blind)}", stacklevel=2)
 
 
 def score(job: Job, changes: Sequence[Change]) -> None:
     """Add the reports that a run's result lacks, under its key `also`."""
-    for change in changes:
+    for change in filter(functools.partial(_can_see, job.plan), changes):
         name = ", ".join(f"{key}={as_typed(value)}" for key, value in change.items())
         if (result := run_files.read_result(job.folder)) and name not in (also := result.get("also", {})):
             also[name] = _report(job, _keywords(job.plan, change)).to_dict()
             run_files.write(job.folder / run_files.RESULT, "result", {**result, "also": also})
 
 
+def _can_see(plan: Plan, change: Change) -> bool:
+    return "palette" not in change or shows_palette(_keywords(plan, change).get("obs_type", "vector"))
+
+
 def _keywords(plan: Plan, change: Change) -> dict[str, Any]:
-    if plan.algo in algos.SCRIPTED:  # it sees no colours
-        return plan.scripted_keywords | {key: value for key, value in change.items() if key != "palette"}
+    if plan.algo in algos.SCRIPTED:
+        return plan.scripted_keywords | change
     return {**plan.test_keywords, "frame_stack": plan.recipe["frame_stack"], **change}
 
 

@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from raingym.evaluation.sb3.policy_file import load_policy
 from raingym.files import as_path
 
 RUN_MODEL = "model.zip"  # in the folder of a training run
@@ -31,17 +32,24 @@ def find_model(given: str | os.PathLike[str]) -> Path | None:
     candidates = [path, path / RUN_MODEL, Path(f"{path}.zip")]
     if zoo_run := _ZOO_RUN.fullmatch(path.absolute().name):
         candidates.append(path / f"{zoo_run[1]}.zip")
-    return next((each for each in candidates if each.is_file()), None)
+    return next((each for each in (*candidates, path / "best_model.zip") if each.is_file()), None)
 
 
 def load(path: Path) -> tuple[Any, dict[str, Any]]:
-    """The policy in a model's file, and the model's attributes. Such a file holds pickles, so it must be trusted."""
+    """The policy in a model's or a policy's file, and any attributes of the model. Its pickles must be trusted."""
     if not zipfile.is_zipfile(path):
-        raise ValueError(f"{path} is not a Stable-Baselines3 model: it is not a zip file, or it is cut short")
+        hint = ". Statistics or a replay buffer cannot play: give the model that was saved with them"
+        raise ValueError(
+            f"{path} is not a Stable-Baselines3 model: it is not a zip file, or it is cut short"
+            + hint * (path.suffix == ".pkl")
+        )
     require_training("Opening a Stable-Baselines3 model")
     from stable_baselines3.common.save_util import load_from_zip_file
 
     try:
+        with zipfile.ZipFile(path) as archive:
+            if any(name.endswith("/data.pkl") for name in archive.namelist()):  # torch's own format
+                return load_policy(path), {}
         data, parameters, _ = load_from_zip_file(path, device="cpu")
         if not data or "policy" not in parameters:
             raise ValueError("it holds no policy")

@@ -1,0 +1,86 @@
+"""A score is never reported as a test that it was not."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import raingym
+from raingym.evaluation.learning_wrappers import REASON
+from raingym_agents.sweeps import sweep, transfer
+from raingym_agents.training.runs import run_files
+
+pytestmark = pytest.mark.filterwarnings("error:.*(palette|wrapper)")
+
+RAINDROP, CLASSIC = "Raindrop-v0", "BoomshineClassic-v0"
+
+
+def report_under(wrap, env_id=RAINDROP, **keywords):
+    return raingym.evaluate(lambda _: 1, env_id, episodes=4, max_episode_steps=100, wrap=wrap, **keywords)
+
+
+def with_statistics(frozen):
+    def wrap(env):
+        env = gym.wrappers.NormalizeObservation(env)
+        env.obs_rms.count, env.update_running_mean = 1000, not frozen
+        return env
+
+    return wrap
+
+
+def running_maximum(env):
+    most = np.full(env.observation_space.shape, 0.01)
+    return gym.wrappers.TransformObservation(env, lambda seen: {"a": seen / np.maximum(most, seen, out=most)}, None)
+
+
+def noise(env):
+    rng = np.random.default_rng(0)
+    return gym.wrappers.TransformObservation(env, lambda seen: seen + rng.normal(size=seen.shape), None)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "env_id"),
+    [
+        (gym.wrappers.NormalizeObservation, RAINDROP),
+        (gym.wrappers.NormalizeObservation, CLASSIC),  # whose episodes last one step here
+        (gym.wrappers.vector.NormalizeObservation, RAINDROP),
+        (with_statistics(frozen=False), RAINDROP),
+        (running_maximum, RAINDROP),
+    ],
+)
+def test_a_wrapper_that_learns_is_warned_of_and_off_protocol(wrap, env_id):
+    with pytest.warns(UserWarning, match="kept learning .*update_running_mean"):
+        assert REASON in report_under(wrap, env_id).off_protocol
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        with_statistics(frozen=True),
+        noise,
+        gym.wrappers.NormalizeReward,
+        lambda env: gym.wrappers.FrameStackObservation(env, 3),
+        lambda env: gym.wrappers.TransformObservation(env, str, None),
+    ],
+)
+def test_a_wrapper_that_is_frozen_noisy_or_remembers_one_episode_is_not(wrap):
+    assert REASON not in report_under(wrap).off_protocol
+
+
+def test_the_check_adds_no_replay():
+    assert len(raingym.record(lambda _: 1, RAINDROP, seeds=[1, 2], max_episode_steps=3, wrap=noise)) == 2
+
+
+@pytest.mark.parametrize("obs_type", ["vector", "entities", "tokens"])
+def test_a_palette_that_cannot_be_seen_is_warned_of_and_not_reported(obs_type):
+    with pytest.warns(UserWarning, match="tests no colours"):
+        assert report_under(None, obs_type=obs_type, palette="held_out") == report_under(None, obs_type=obs_type)
+
+
+def test_a_sweep_scores_no_palette_for_an_agent_that_sees_no_pixels(tmp_path):
+    plans = sweep.plans([CLASSIC], ["random", "ppo", "ppo-pixels"], [0])[0]
+    changes = [{"palette": "held_out"}, {"frameskip": 2}]
+    with pytest.warns(UserWarning, match="leaves out random, ppo$"):
+        transfer.check(plans, changes)
+    sweep.perform(plans[0], tmp_path)
+    transfer.score(sweep.Job(plans[0], tmp_path), changes)
+    assert list(run_files.read_result(tmp_path)["also"]) == ["frameskip=2"]
