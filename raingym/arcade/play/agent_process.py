@@ -1,11 +1,10 @@
 """The agents that people watch and play against. They think in another process, so none can stall the window."""
 
+import functools
 import multiprocessing
 import os
 import pickle
-import signal
 import sys
-import threading
 import time
 import types
 import warnings
@@ -16,7 +15,7 @@ from typing import Any, NamedTuple
 
 import gymnasium
 
-from raingym import games
+from raingym import games, interrupts
 from raingym.evaluation.describe_agent import env_keywords
 from raingym.evaluation.runner import SingleEnvRunner
 from raingym.evaluation.sb3.files import RUN_MODEL
@@ -83,7 +82,9 @@ class AgentProcess:
     def _start(self) -> Executor:
         context = multiprocessing.get_context("spawn")
         far_end, self._lifeline = context.Pipe(duplex=False)
-        process, script = ProcessPoolExecutor(1, context, _live_by, (far_end,)), sys.modules["__main__"]
+        at_once = functools.partial(os._exit, 0)  # even in mid-thought
+        process = ProcessPoolExecutor(1, context, interrupts.stop_with_parent, (far_end, at_once))
+        script = sys.modules["__main__"]
         sys.modules["__main__"] = types.ModuleType("__main__")  # or the new process would run the script again
         try:
             process.submit(os.getpid)
@@ -154,16 +155,3 @@ def _load_agent(make: Callable[..., Any], agent: str, env_id: str, chosen: dict[
 
 def _call(method: Callable[..., Any], *arguments: Any) -> Any:
     return method(_episode, *arguments)
-
-
-def _live_by(lifeline: Any) -> None:
-    """End this process, even in mid-thought, as soon as the arcade lets go of the pipe or dies."""
-
-    def hold_on() -> None:
-        try:
-            lifeline.recv()
-        finally:
-            os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the arcade's to answer
-    threading.Thread(target=hold_on, daemon=True).start()
