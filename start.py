@@ -24,7 +24,15 @@ MAIN_JOB = ["eval", "Raindrop-v0", "--agent", "kinematic"]
 TESTED_TORCH = "torch==2.13.0"
 
 BASE = "base"
-EXTRAS = {"eval": "train", "train": "train", "benchmark": "train", "replay": "data", "dataset": "data", "test": "dev"}
+EXTRAS = {
+    "eval": "train",
+    "train": "train",
+    "benchmark": "train",
+    "report": "plots",
+    "replay": "data",
+    "dataset": "data",
+    "test": "dev",
+}
 
 
 def main(words: list[str]) -> None:

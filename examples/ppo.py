@@ -1,12 +1,16 @@
 """PPO in one file, for people who write their own training loop.
 
-    python examples/ppo.py --env Raindrop-v0 --steps 2000000
+    python examples/ppo.py --env Raindrop-v0 --steps 2000000 --seed 0
+    raingym report runs/my-ppo --baselines
+
+Each run saves its score and its learning curve in a file of its own, and the second command makes one report of them.
 
 With autoreset_mode="SameStep" every step is a real transition, so nothing has to be masked out of the batch. The price
 is that an ended slot's observation already belongs to its next episode: the last one is in `info["final_obs"]`.
 """
 
 import argparse
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -19,6 +23,7 @@ import raingym
 GAMMA, LAMBDA = 0.97, 0.9
 CLIP, ENTROPY_WEIGHT, VALUE_WEIGHT, MAX_GRADIENT = 0.2, 0.01, 0.5, 0.5
 LEARNING_RATE, EPOCHS, MINIBATCHES, HORIZON = 2e-3, 4, 8, 64
+CURVE_POINTS, CURVE_SEEDS = 10, raingym.VALIDATION_SEEDS[:32]  # the test seeds are played once, at the end
 
 
 def network(inputs: int, outputs: int, gain: float) -> nn.Sequential:
@@ -70,8 +75,16 @@ def learn(batch: list[torch.Tensor], actor: nn.Module, critic: nn.Module, optimi
             optimizer.step()
 
 
-def train(env_id: str, steps: int, slots: int = 256, seed: int = 0, **settings: object) -> nn.Module:
-    """Return the trained actor, which maps observations to a logit for each action."""
+def score(actor: nn.Module, env_id: str, **options: object) -> raingym.Report:
+    return raingym.evaluate(
+        lambda seen: actor(torch.from_numpy(seen)).argmax(1).numpy(), env_id, batched=True, **options
+    )
+
+
+def train(
+    env_id: str, steps: int, slots: int = 256, seed: int = 0, curve: list | None = None, **settings: object
+) -> nn.Module:
+    """Return the trained actor, which maps observations to a logit for each action. `curve` gains (steps, score)."""
     torch.manual_seed(seed)
     envs = gym.make_vec(env_id, slots, autoreset_mode="SameStep", **settings)
     features = len(envs.observation_names)
@@ -83,8 +96,11 @@ def train(env_id: str, steps: int, slots: int = 256, seed: int = 0, **settings: 
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - update / updates)
         batch, seen, scores = collect(envs, seen, actor, critic)
         learn(batch, actor, critic, optimizer)
+        done = (update + 1) * slots * HORIZON
+        if curve is not None and update * CURVE_POINTS // updates < (update + 1) * CURVE_POINTS // updates:
+            curve.append((done, score(actor, env_id, seeds=CURVE_SEEDS, **settings).mean_return))
         if scores:
-            print(f"{(update + 1) * slots * HORIZON:>11,} steps: mean score {np.mean(scores):.1f}", flush=True)
+            print(f"{done:>11,} steps: mean score {np.mean(scores):.1f}", flush=True)
     envs.close()
     return actor
 
@@ -94,10 +110,14 @@ def main() -> None:
     parser.add_argument("--env", default="Raindrop-v0")
     parser.add_argument("--steps", type=int, default=2_000_000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=Path("runs/my-ppo"), help="The folder for the results file.")
     options = parser.parse_args()
     torch.set_num_threads(1)  # a network this small is fastest on one
-    actor = train(options.env, options.steps, seed=options.seed)
-    print(raingym.evaluate(lambda seen: actor(torch.from_numpy(seen)).argmax(1).numpy(), options.env, batched=True))
+    results, curve = raingym.Results(), []
+    actor = train(options.env, options.steps, seed=options.seed, curve=curve)
+    print(report := score(actor, options.env))
+    results.add("my-ppo", report, seed=options.seed, curve=curve, steps=curve[-1][0])
+    results.save(options.out / f"{report.id}-{options.seed}.json")
 
 
 if __name__ == "__main__":

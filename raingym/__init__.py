@@ -1,7 +1,8 @@
 """Three arcade games as Gymnasium environments. Importing this package registers their ids.
 
-`IDS` holds the built-in ids, and `TEST_SEEDS` the episode seeds that evaluation plays and training never meets. The
-other names load on first use, so that the import itself stays light.
+`IDS` holds the built-in ids, and `SUITES` maps `"core"` and `"memory"` to the ids that scores are aggregated over.
+`TEST_SEEDS` are the episode seeds that evaluation plays, and `VALIDATION_SEEDS` are those for learning curves and
+tuning. Training never meets either. Most names load on first use, so that the import itself stays light.
 """
 
 import importlib
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
     from raingym.envs.make import make_sb3_env
     from raingym.envs.snapshot import State
     from raingym.evaluation.datasets import make_dataset
-    from raingym.evaluation.protocol import TEST_SEEDS
+    from raingym.evaluation.protocol import TEST_SEEDS, VALIDATION_SEEDS
     from raingym.evaluation.recording import record, show
     from raingym.evaluation.report import Report
+    from raingym.evaluation.results.collection import Results
+    from raingym.evaluation.results.suites import SUITES
     from raingym.evaluation.scoring import evaluate
     from raingym.file_format import FormatError
     from raingym.replay.recorder import RecordReplay
@@ -26,12 +29,15 @@ if TYPE_CHECKING:
 
 __all__ = [
     "IDS",
+    "SUITES",
     "TEST_SEEDS",
+    "VALIDATION_SEEDS",
     "ContractError",
     "FormatError",
     "RecordReplay",
     "Replay",
     "Report",
+    "Results",
     "State",
     "check_game",
     "evaluate",
@@ -44,6 +50,9 @@ __all__ = [
 
 _HOMES = {
     "TEST_SEEDS": "raingym.evaluation.protocol",
+    "VALIDATION_SEEDS": "raingym.evaluation.protocol",
+    "SUITES": "raingym.evaluation.results.suites",
+    "Results": "raingym.evaluation.results.collection",
     "ContractError": "raingym.contract",
     "FormatError": "raingym.file_format",
     "Report": "raingym.evaluation.report",

@@ -1,10 +1,13 @@
-"""Write the tables of docs/benchmarks.md and the README, and draw the ladder, from the raw results in docs/results.
+"""Write the tables of docs/benchmarks.md and the README, and draw their plots, from the stored results.
 
+Those are the published baselines, and the results files in docs/results.
 A page marks a table with `<!-- table: NAME -->` on the line above it.
 """
 
 import functools
 import re
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,15 +16,17 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import raingym
-from raingym_agents.sweeps import report
-from raingym_agents.training.recipes import algos, planning
-from raingym_agents.training.runs.results import Result
+from raingym.evaluation.results import markup, tables
+from raingym.evaluation.results.comparison import Comparison, Estimate
+from raingym.evaluation.results.grouping import Rows, grouped
+from raingym.evaluation.results.run_schema import Run
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "docs" / "results"
 PAGES = (ROOT / "docs" / "benchmarks.md", ROOT / "README.md")
 MARKED = re.compile(r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*")
-QUICK, LONG = "results.json", "long/results.json"
+NAMES = {"quick PPO": "ppo", "long PPO": "ppo-long"}  # in the results, where the pages have other words
+PLOTS = {"core": ("profile",), raingym.IDS: ("curves_steps", "curves_cpu")}  # by suite
 RUNGS = {
     "random": "#C8C8C8",
     "greedy": "#999999",
@@ -36,30 +41,49 @@ COSTS = ("steps", "CPU s")
 Table = Iterator[tuple[Any, ...]]  # the header, then the rows
 
 
+published = functools.cache(raingym.Results.published)
+
+
 @functools.cache
-def groups(file: str) -> report.Groups:
-    return report.grouped(report.read(RESULTS / file))
+def groups(file: str | None = None) -> Rows:
+    """The rows of a file in docs/results, or of the published baselines."""
+    return grouped((raingym.Results.load(RESULTS / file) if file else published()).runs)[0]
 
 
-def rung(env_id: str, name: str) -> list[Result]:
-    if name == "long PPO":
-        return groups(LONG)[env_id, f"{planning.usual_algo(env_id, algos.LONG)}-long"]
-    return groups(QUICK)[env_id, "ppo" if name == "quick PPO" else name]
+def rung(env_id: str, name: str) -> list[Run]:
+    return groups()[env_id, NAMES.get(name, name)]
 
 
-def mean(runs: list[Result]) -> float:
+def scores(runs: list[Run]) -> tuple[Estimate | None, Estimate | None]:
+    return tables.mean_scores([run["report"] for run in runs])
+
+
+def mean(runs: list[Run]) -> float:
     return float(np.mean([run["report"]["mean_return"] for run in runs]))
 
 
-def costs(runs: list[Result]) -> list[str]:
+def costs(runs: list[Run]) -> list[str]:
     return [f"{np.mean([run[key] for run in runs]):,.0f}" for key in ("steps", "cpu_seconds")]
 
 
-def scored(runs: list[Result], condition: str) -> list[Result]:
+def scored(runs: list[Run], condition: str) -> list[Run]:
     """The runs, with their reports under a condition: one that `--also` added, or else the one that they trained in."""
     key, value = condition.split("=")
     reports = [run["report"] if run["report"][key] == value else run["also"][condition] for run in runs]
     return [{"report": each} for each in reports]
+
+
+def core() -> Table:
+    aggregates = Comparison(published().runs, "core").aggregates
+    yield "baseline", "name in `Results`", *tables.METRICS.values()
+    for name in RUNGS:
+        yield name, f"`{NAMES.get(name, name)}`", *aggregates[NAMES.get(name, name)].values()
+
+
+def iqm() -> Table:
+    aggregates = Comparison(published().runs, "core").aggregates
+    yield "", *(name[0].upper() + name[1:] for name in RUNGS)
+    yield "IQM on `core`", *(aggregates[NAMES.get(name, name)]["iqm"] for name in RUNGS)
 
 
 def headline() -> Table:
@@ -71,24 +95,24 @@ def headline() -> Table:
 def ladder() -> Table:
     yield "id", *RUNGS
     for env_id in IDS:
-        yield env_id, *(report.scores(rung(env_id, name))[0] for name in RUNGS)
+        yield env_id, *(scores(rung(env_id, name))[0] for name in RUNGS)
 
 
 def budgets() -> Table:
     yield "id", "quick, normalised", *COSTS, "long, normalised", *COSTS
     for env_id in IDS:
         pair = rung(env_id, "quick PPO"), rung(env_id, "long PPO")
-        yield env_id, *(cell for runs in pair for cell in (report.scores(runs)[1], *costs(runs)))
+        yield env_id, *(cell for runs in pair for cell in (scores(runs)[1], *costs(runs)))
 
 
-def learners(*rows: tuple[str, str, list[Result]]) -> Table:
+def learners(*rows: tuple[str, str, list[Run]]) -> Table:
     yield "id", "agent", "score", "normalised", *COSTS
     for env_id, agent, runs in rows:
-        yield env_id, agent, *report.scores(runs), *costs(runs)
+        yield env_id, agent, *scores(runs), *costs(runs)
 
 
 def others() -> Table:
-    return learners(*((*key, runs) for key, runs in groups(QUICK).items() if key[1] not in (*algos.SCRIPTED, "ppo")))
+    return learners(*((*key, runs) for key, runs in groups("others.json").items()))
 
 
 def tokens() -> Table:
@@ -109,7 +133,7 @@ def settings() -> Table:
     for env_id, agent in groups("settings-train.json"):
         for name, file in (("the defaults", "settings-default.json"), ("`train`", "settings-train.json")):
             runs = groups(file)[env_id, agent]
-            normalised = (report.scores(scored(runs, f"split={split}"))[1] for split in ("train", "held_out"))
+            normalised = (scores(scored(runs, f"split={split}"))[1] for split in ("train", "held_out"))
             yield env_id, name, *normalised, *costs(runs)
 
 
@@ -117,18 +141,18 @@ def colours() -> Table:
     yield "trained in", "in that palette", "in `held_out`", *COSTS
     for palette in ("default", "train"):
         (runs,) = groups(f"colours-{palette}.json").values()
-        yield f"`{palette}`", report.scores(runs)[0], report.scores(scored(runs, "palette=held_out"))[0], *costs(runs)
+        yield f"`{palette}`", scores(runs)[0], scores(scored(runs, "palette=held_out"))[0], *costs(runs)
 
 
 TABLES: dict[str, Callable[[], Table]] = {
-    table.__name__: table for table in (headline, ladder, budgets, others, tokens, memory, settings, colours)
+    table.__name__: table for table in (core, iqm, headline, ladder, budgets, others, tokens, memory, settings, colours)
 }
 
 
 def rewritten(page: Path) -> str:
     def table(mark: re.Match[str]) -> str:
         header, *rows = TABLES[mark[2]]()
-        return mark[1] + report.markdown(header, rows)
+        return mark[1] + markup.markdown(header, rows)
 
     return MARKED.sub(table, page.read_text("utf-8"))
 
@@ -150,3 +174,8 @@ if __name__ == "__main__":
     for each in PAGES:
         each.write_text(rewritten(each), "utf-8")
     picture().savefig(RESULTS / "ladder.png", dpi=100)
+    for suite, names in PLOTS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            published().write(folder, suite)
+            for plot in names:
+                shutil.copy(Path(folder, f"{plot}.png"), RESULTS)

@@ -10,6 +10,7 @@ from raingym.engine.seeds import TRAINING_SEEDS
 
 TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
 EPISODES = 100  # the protocol plays this many of them, from the first
+VALIDATION_SEEDS = range(TEST_SEEDS.start + 2**32, TEST_SEEDS.start + 2**32 + 10_000)  # for curves and tuning
 REFERENCE_FILE = Path(__file__).with_name("reference.json")  # written by `python -m raingym_agents.reference`
 LADDER_FILE = REFERENCE_FILE.with_name("ladder.json")  # likewise
 SPLITS_FILE = REFERENCE_FILE.with_name("reference_splits.json")  # likewise

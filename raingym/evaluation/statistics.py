@@ -1,20 +1,24 @@
-"""Means, interquartile means and performance profiles, each with its 95% interval.
+"""Estimates with 95% intervals: the mean of a sample, and the aggregates of Agarwal et al. (2021) over a suite.
 
-`scores` is always one array for each id, with one normalised score for each training run.
+`scores` is always one array for each id, with one normalised score for each training run. Each id counts equally,
+however many runs it has. The aggregates are written as functions of the runs' weights, so that the bootstrap is the
+same function with other weights.
 """
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 CONFIDENCE = 0.95
-RESAMPLES = 10_000
+RESAMPLES, BATCH = 10_000, 500
 _TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 
 Interval = tuple[float, float]
+Scores = Sequence[np.ndarray]
+Weights = Sequence[np.ndarray]  # for each id, resamples x runs, in rows that add up to 1
 
 
 def mean_interval(values: ArrayLike) -> Interval | None:
@@ -36,39 +40,54 @@ def t_multiplier(freedom: int) -> float:
     return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE, area / area[-1], angles))
 
 
-def interquartile_mean(scores: Sequence[ArrayLike]) -> tuple[float, Interval | None]:
-    """The mean of the middle half of all runs, and its bootstrap interval."""
-    estimate = float(_middle_half(_pooled(scores)).mean())
-    if not _can_resample(scores):
-        return estimate, None
-    low, high = np.quantile(_middle_half(np.hstack(_resampled(scores))).mean(axis=1), _TAILS)
-    return estimate, (float(low), float(high))
+def aggregates(scores: Scores) -> dict[str, np.ndarray]:
+    """The interquartile mean, the median, the mean and the optimality gap, each as (estimate, low, high)."""
+
+    def all_four(weights: Weights) -> np.ndarray:
+        means = np.array([weight @ runs for weight, runs in zip(weights, scores, strict=True)])
+        capped = np.array([weight @ np.minimum(runs, 1) for weight, runs in zip(weights, scores, strict=True)])
+        iqm = _interquartile_mean(np.concatenate(scores), np.hstack(weights) / len(scores))
+        return np.column_stack([iqm, np.median(means, axis=0), means.mean(axis=0), 1 - capped.mean(axis=0)])
+
+    return dict(zip(("iqm", "median", "mean", "optimality_gap"), _bootstrap(all_four, scores).T, strict=True))
 
 
-def performance_profile(scores: Sequence[ArrayLike], thresholds: np.ndarray) -> np.ndarray:
-    """Three rows: the share of runs above each threshold, with every id weighted alike, and its interval's ends."""
+def probability_of_improvement(scores: Scores, others: Scores) -> np.ndarray:
+    """The chance that a run beats one of the others on an id drawn at random, where a tie counts as half.
 
-    def share_above(runs: Sequence[np.ndarray]) -> np.ndarray:
-        return np.mean([(each[..., np.newaxis] > thresholds).mean(axis=-2) for each in runs], axis=0)
+    It is (estimate, low, high). The two sides are resampled independently.
+    """
+    wins = [(np.sign(ours[:, np.newaxis] - theirs) + 1) / 2 for ours, theirs in zip(scores, others, strict=True)]
 
-    low, high = np.quantile(share_above(_resampled(scores, RESAMPLES // 5)), _TAILS, axis=0)
-    return np.array([share_above([np.asarray(each) for each in scores]), low, high])
+    def chance(weights: Weights) -> np.ndarray:
+        by_id = zip(weights[: len(wins)], wins, weights[len(wins) :], strict=True)
+        return np.mean([(ours @ won * theirs).sum(axis=1) for ours, won, theirs in by_id], axis=0)
 
-
-def _pooled(scores: Sequence[ArrayLike]) -> np.ndarray:
-    return np.concatenate([np.asarray(each, np.float64) for each in scores])
-
-
-def _can_resample(scores: Sequence[ArrayLike]) -> bool:
-    return all(np.size(each) > 1 for each in scores)
+    return _bootstrap(chance, [*scores, *others]).clip(0, 1)
 
 
-def _middle_half(pooled: np.ndarray) -> np.ndarray:
-    count = pooled.shape[-1]
-    return np.sort(pooled)[..., count // 4 : count - count // 4]
+def performance_profile(scores: Scores, thresholds: np.ndarray) -> np.ndarray:
+    """Three rows: the share of runs above each threshold, and the ends of its interval."""
+    above = [runs[:, np.newaxis] > thresholds for runs in scores]
+    return _bootstrap(lambda weights: np.mean(list(map(np.matmul, weights, above)), axis=0), scores)
 
 
-def _resampled(scores: Sequence[ArrayLike], count: int = RESAMPLES) -> list[np.ndarray]:
-    """A stratified bootstrap: runs are drawn again within each id. Its seed is fixed, so tables are repeatable."""
-    rng = np.random.default_rng(0)
-    return [rng.choice(np.asarray(each, np.float64), (count, np.size(each))) for each in scores]
+def _interquartile_mean(pooled: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """It drops a quarter of the runs at each end, rounded down to whole runs as SciPy's `trim_mean` does."""
+    order, cut = np.argsort(pooled), len(pooled) // 4 / len(pooled)
+    kept = np.diff(np.cumsum(weights[:, order], axis=1).clip(cut, 1 - cut), axis=1, prepend=cut)
+    return kept @ pooled[order] / (1 - 2 * cut)
+
+
+def _bootstrap(statistic: Callable[[Weights], np.ndarray], scores: Scores) -> np.ndarray:
+    """The estimate and its percentile interval, with runs drawn again within each id.
+
+    The seed is fixed, so tables are repeatable.
+    """
+    rng, even = np.random.default_rng(0), [np.full(len(runs), 1 / len(runs)) for runs in scores]
+    batches = (
+        [rng.multinomial(len(each), each, BATCH) / len(each) for each in even] for _ in range(RESAMPLES // BATCH)
+    )
+    ends = np.quantile(np.concatenate(list(map(statistic, batches))), _TAILS, axis=0)
+    rounded = np.concatenate([statistic([each[np.newaxis] for each in even]), ends]).round(12)
+    return rounded + 0.0  # so rounding errors leave no estimate outside its interval, and no negative zero

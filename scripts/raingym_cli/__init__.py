@@ -11,7 +11,7 @@ import typer
 from raingym_cli import shell
 
 # Their modules import little at the top, so that `--help` is quick.
-COMMANDS = ("list", "play", "watch", "eval", "train", "benchmark", "replay", "dataset", "speed")
+COMMANDS = ("list", "play", "watch", "eval", "train", "benchmark", "report", "replay", "dataset", "speed")
 USER_ERRORS = (ValueError, TypeError, OSError, ImportError)
 
 

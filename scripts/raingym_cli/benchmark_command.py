@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from raingym_cli.options import Assignments, parse_assignments
+from raingym_cli.report_command import print_report
 from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_values, warn
 
 INTERRUPTED = 130
@@ -38,10 +39,10 @@ def command(
         ),
     ] = None,
     source: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE", help="Run nothing: redraw the report of a results.json.")
+        Path | None, typer.Option("--from", metavar="FILE", help="Run nothing: redraw the report of a results file.")
     ] = None,
 ) -> None:
-    """Train and score ids x algorithms x seeds, then write a table and plots."""
+    """Train and score ids x algorithms x seeds, then write tables and plots."""
     from raingym import IDS
     from raingym.checks import whole_number
     from raingym.evaluation.sb3.files import require_training
@@ -54,7 +55,7 @@ def command(
     if source:
         if (out / run_files.RUNS).exists():
             raise ValueError(f"{out} holds a sweep of its own, whose report this would replace. Choose another --out")
-        print(report.write(report.read(source), out))
+        _write_report(report.read(source), out)
         return
     if ray and workers is not None:
         raise ValueError("--workers is for local sweeps. With --ray, the cluster's CPUs decide")
@@ -88,9 +89,19 @@ def command(
         print("Stopped. The same command carries on.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
     if results := sweep.results(out):
-        print(f"\n{report.write(results, out)}\nThe results, the table and the plots are in {out}")
+        print()
+        _write_report(results, out)
+        print(f"The results, the tables and the plots are in {out}")
     if failed:
         sys.exit(f"raingym: {failed} of the {len(wanted)} runs failed. The same command tries them again")
+
+
+def _write_report(runs: list[Any], out: Path) -> None:
+    from raingym_agents.sweeps import report
+
+    results = report.with_notes(runs)
+    results.save(out / report.RESULTS)
+    print_report(results, out)
 
 
 def _names(given: list[str] | None) -> list[str]:

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from raingym import games
+from raingym.evaluation.results.file import PUBLISHED
 
 ROOT = Path(__file__).resolve().parents[2]
 OBS_TYPES = ("vector", "entities", "pixels", "tokens")
@@ -63,9 +64,9 @@ def assert_same(got, wanted, where="result"):
 
 
 def published_report(env_id, agent):
-    """A scripted agent's report, from the raw results in the docs."""
-    runs = json.loads((ROOT / "docs" / "results" / "results.json").read_text("utf-8"))["runs"]
-    return next(run["report"] for run in runs if (run["id"], run["algo"]) == (env_id, agent))
+    """A scripted agent's report, from the published baselines."""
+    runs = json.loads(PUBLISHED.read_bytes())["runs"]
+    return next(run["report"] for run in runs if (run["id"], run["name"]) == (env_id, agent))
 
 
 def run_python(code, *arguments, cwd=None, **variables):

@@ -41,12 +41,24 @@ def test_they_hold_when_compiled_for_a_generic_cpu():
 
 def test_the_public_names():
     assert set(raingym.__all__) == {
+        *("SUITES", "VALIDATION_SEEDS", "Results"),
         *("IDS", "TEST_SEEDS", "FormatError", "RecordReplay", "Replay", "Report", "State"),
         *("evaluate", "make_dataset", "make_sb3_env", "record", "show"),
         *("register", "check_game", "ContractError"),
     }
     assert set(raingym_agents.__all__) == {"make", "names"}
-    assert set(COMMANDS) == {"list", "play", "watch", "eval", "train", "benchmark", "replay", "dataset", "speed"}
+    assert set(COMMANDS) == {
+        "list",
+        "play",
+        "watch",
+        "eval",
+        "train",
+        "benchmark",
+        "report",
+        "replay",
+        "dataset",
+        "speed",
+    }
 
 
 def test_each_public_name_loads_and_is_in_the_versioning_policy():

@@ -104,11 +104,9 @@ def run():
 
 
 def sweep_results():
-    from raingym_agents.sweeps import report
-
-    results = report.read(ROOT / "docs" / "results" / "results.json")
-    results = [each for each in results if (each["id"], each["algo"], each["seed"]) == (CLASSIC, "ppo", 0)]
-    return lambda: report.write(results, Path())
+    runs = raingym.Results.published().runs
+    results = raingym.Results.from_runs(run for run in runs if (run["id"], run["name"]) == (CLASSIC, "greedy"))
+    return lambda: (results.save("results.json"), results.write(Path()))
 
 
 def speed_results():

@@ -10,10 +10,11 @@ import torch
 
 import raingym
 from helpers.training import CLASSIC, SHORT, TINY, command, flags
+from raingym.evaluation.results import grouping, plots
 from raingym.evaluation.sb3.files import load
 from raingym_agents import shipped
 from raingym_agents.numpy_policy import Network
-from raingym_agents.sweeps import plots, report, sweep
+from raingym_agents.sweeps import report, sweep
 from raingym_agents.training import export, muon, threshold
 from raingym_agents.training.recipes import algos, planning
 from raingym_agents.training.runs import build, run_files, trainer
@@ -26,7 +27,7 @@ RAINDROP, STORY = "Raindrop-v0", "RaindropStory-v0"
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(plots, "draw", lambda *_: None)
+    monkeypatch.setattr(plots, "draw", lambda *_: [])
 
 
 def long_plan(env_id, algo="ppo", settings=None, **params):
@@ -95,7 +96,7 @@ def test_a_sweep_keeps_the_budgets_apart_and_scores_each_run_under_other_conditi
     both = ["benchmark", RAINDROP, "--algo", "greedy,ppo", "--seeds", 1, *flags(settings={"duration": 200, "goal": 1})]
     assert command(*both)[0] == 0
     status, printed = command(*both, "--budget", "long", "--also", "split=held_out", "--also", "thrust=2")
-    groups = report.grouped(report.read(Path("sweeps/main/results.json")))
+    groups = grouping.grouped(report.read(Path("sweeps/main/results.json")))[0]
     assert (status, [agent for _, agent in groups]) == (0, ["greedy", "ppo", "ppo-long"])
     assert [list(runs[0].get("also", ())) for runs in groups.values()] == [
         names := ["split=held_out", "thrust=2"],

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from helpers.training import command
-from raingym_agents.sweeps import plots, report
+from raingym.evaluation.results import plots
+from raingym_agents.sweeps import report
 from raingym_agents.training.runs import build, checkpoints, run_files
 
 pytestmark = pytest.mark.needs("train")
@@ -20,7 +21,7 @@ GONE = object()
 @pytest.fixture(autouse=True)
 def samples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(plots, "draw", lambda *_: None)
+    monkeypatch.setattr(plots, "draw", lambda *_: [])
     shutil.copytree(SAMPLES / "run-v1", "run")
     shutil.copy(SAMPLES / "results-v1.json", "results.json")
 

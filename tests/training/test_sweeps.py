@@ -13,14 +13,15 @@ import numpy as np
 import pytest
 
 from helpers.training import TINY, command, flags, wait_for
-from raingym_agents.sweeps import local, plots, report
+from raingym.evaluation.results import plots
+from raingym_agents.sweeps import local, report
 from raingym_agents.training.runs import checkpoints, run_files
 
 pytestmark = pytest.mark.needs("train")
 
 RAINDROP = "Raindrop-v0"
 SAMPLES = Path(__file__).parents[1] / "samples"
-PLOTS = {"curves_steps.png", "curves_cpu.png", "curves_wall.png", "profile.png"}
+PLOTS = {"curves_steps.png", "curves_cpu.png", "curves_wall.png", "profile.png", "summary.png", "improvement.png"}
 
 
 def sweep(out, *arguments, params=TINY):
@@ -29,7 +30,7 @@ def sweep(out, *arguments, params=TINY):
 
 @pytest.fixture
 def no_plots(monkeypatch):
-    monkeypatch.setattr(plots, "draw", lambda *_: None)
+    monkeypatch.setattr(plots, "draw", lambda *_: [])
 
 
 def test_a_sweep_writes_raw_results_a_table_and_plots(tmp_path):
@@ -167,13 +168,6 @@ def test_a_bad_sweep_is_refused_before_anything_is_written(tmp_path, arguments, 
     assert status == 1
     assert message in printed
     assert not (tmp_path / "sweep").exists()
-
-
-def test_curves_are_averaged_on_a_common_axis():
-    runs = [{"curve": [{"steps": 0, "mean_return": 0}, {"steps": end, "mean_return": 10}]} for end in (100, 199)]
-    places, mean, low, high = plots.mean_curve(runs, "steps")
-    assert (places[100], mean[100], mean[-1]) == pytest.approx((100, (10 + 1000 / 199) / 2, 10))
-    assert high[100] - low[100] == pytest.approx(12.706 * (10 - 1000 / 199), abs=0.01)
 
 
 @pytest.mark.usefixtures("no_plots")

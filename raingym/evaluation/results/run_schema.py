@@ -1,15 +1,20 @@
-"""The checks that a stored report must pass."""
+"""The checks that a run must pass, whether it is being added or is read from a file."""
 
+import itertools
 import math
 import statistics
 from typing import Any
 
 from raingym.checks import brief, true_or_false
 from raingym.envs.configuration import SPLITS
-from raingym.evaluation.protocol import normalize
+from raingym.evaluation.protocol import anchors
 from raingym.evaluation.report import Report
-from raingym.schema import list_of, mapping_of, or_none, real, such_that, table, whole
+from raingym.games import IDS
+from raingym.schema import list_of, mapping_of, of_type, or_none, real, such_that, table, whole
 
+Run = dict[str, Any]  # as docs/results.md describes it
+
+MAX_NAME = 100  # characters
 MAX_NUMBER = 1e15  # far beyond any score or clock, and small enough to add up
 NUMBER, SECONDS = real(-MAX_NUMBER, MAX_NUMBER), real(0, MAX_NUMBER)
 LINE = such_that("a line of text", lambda value: isinstance(value, str) and value.isprintable())
@@ -27,10 +32,52 @@ _REPORT = table(
         "off_protocol": list_of(LINE),
         "returns": list_of(NUMBER),
         "seeds": list_of(whole(0)),
+        "version": LINE,
+        "obs_type": such_that("a name, a list or null", lambda value: isinstance(value, str | list | tuple | None)),
     },
-    {"split": such_that(f"one of {SPLITS}, or null", lambda value: value in (None, *SPLITS))},
+    {
+        "split": such_that(f"one of {SPLITS}, or null", lambda value: value in (None, *SPLITS)),
+        "palette": or_none(LINE),
+        "anchors": PAIR,
+    },
     unknown_key=None,
 )
+_NAME = such_that(
+    f"one line of text, of 1 to {MAX_NAME} characters",
+    lambda value: isinstance(value, str) and value.isprintable() and 0 < len(value.strip()) <= len(value) <= MAX_NAME,
+)
+_CLOCKS = {"cpu_seconds": SECONDS, "wall_seconds": SECONDS}
+_STEPS = whole(0, int(MAX_NUMBER))
+POINT_KEYS = {"steps": _STEPS, "mean_return": NUMBER}, _CLOCKS  # of a curve: the required and the optional
+_RUN = table(
+    {"id": _NAME, "name": _NAME, "seed": whole(0), "report": of_type(dict)},
+    {
+        "curve": list_of(table(*POINT_KEYS, unknown_key=None)),
+        "steps": _STEPS,
+        **_CLOCKS,
+        "notes": list_of(LINE),
+        "published": true_or_false,
+        "algo": _NAME,
+        "recipe": of_type(dict),
+    },
+    unknown_key=None,
+)
+
+
+def checked_run(run: Any) -> Run:
+    """The run, with plain numbers in it. One that `raingym train` made is named for its algorithm and budget."""
+    if "name" not in of_type(dict)("A run", run) and "algo" in run:
+        budget = of_type(dict)("recipe", run["recipe"]).get("budget", "quick")
+        run = {"name": f"{run['algo']}" + f"-{budget}" * (budget != "quick"), **run}
+    run = with_checked_reports(_RUN("it", run))
+    for before, after in itertools.pairwise(run.setdefault("curve", [])):
+        for axis in ("steps", *_CLOCKS):
+            if after.get(axis, math.inf) < before.get(axis, 0):
+                raise ValueError(
+                    f"A curve is a list of (steps, score) in the order of training, and in this one {axis} goes back "
+                    f"from {before[axis]:,} to {after[axis]:,}"
+                )
+    return run
 
 
 def with_checked_reports(run: dict[str, Any]) -> dict[str, Any]:
@@ -42,6 +89,24 @@ def with_checked_reports(run: dict[str, Any]) -> dict[str, Any]:
     return run
 
 
+def anchors_of(report: dict[str, Any]) -> tuple[float, float] | None:
+    """The (random, expert) scores that normalised a report. One from raingym 0.1.0 does not say, and had ours."""
+    if report["normalized"] is None:
+        return None
+    if not report.get("anchors"):
+        return standard_anchors(report["id"], report.get("split"))
+    random, expert = report["anchors"]
+    if random == expert:
+        raise ValueError(f"The two anchors must differ, and both are {random:g}")
+    return random, expert
+
+
+def standard_anchors(env_id: str, split: str | None = None) -> tuple[float, float] | None:
+    """Those of a built-in id. No other game is loaded, since a stored file never causes an import."""
+    ends = anchors(env_id, split) if env_id in IDS else None
+    return (ends["random"], ends["expert"]) if ends else None
+
+
 def _check_figures(report: Report, env_id: str) -> None:
     if report.id != env_id:
         raise ValueError(f"The report is of {brief(report.id)}, and the run of {env_id}")
@@ -49,7 +114,7 @@ def _check_figures(report: Report, env_id: str) -> None:
         raise ValueError(f"episodes is {report.episodes}, and there are {len(report.returns)} returns")
     if not math.isclose(mean := statistics.fmean(report.returns), report.mean_return, abs_tol=1e-6):
         raise ValueError(f"mean_return is {report.mean_return}, and the mean of the returns is {mean:g}")
-    due = normalize(report.id, mean, report.split)
+    due = (ends := anchors_of(vars(report))) and (mean - ends[0]) / (ends[1] - ends[0])
     if due is not None and report.normalized is not None and not math.isclose(due, report.normalized, abs_tol=1e-6):
         raise ValueError(f"normalized is {report.normalized}, and a mean return of {mean:g} gives {due:g}")
     if report.on_protocol == bool(report.off_protocol):

@@ -20,7 +20,6 @@ from stable_baselines3.common.logger import Logger
 
 import raingym
 import raingym_agents
-from raingym.evaluation.protocol import TEST_SEEDS
 from raingym.evaluation.sb3.files import RUN_MODEL
 from raingym.files import InUseError
 from raingym_agents.numpy_policy import Network
@@ -36,7 +35,6 @@ LOG_ROWS = 100  # in a whole run
 LAST_SAVE_TRIES = 120  # each of which waits for some seconds
 LOCK = ".lock"
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
-FIRST_VALIDATION_SEED = TEST_SEEDS.start + 2**32  # beyond the test seeds, which are beyond any seed_range
 ECHO_SECONDS = 1.0  # a launcher may pass on the Ctrl-C that the terminal has sent already
 
 Watcher = Callable[[Progress], None]
@@ -148,7 +146,7 @@ class _Keeper(BaseCallback):
     def _validate(self) -> None:
         """Score the policy on episodes that no run trains on. The test seeds are played once, when it is over."""
         progress = self._progress
-        seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + self._plan.recipe["evaluation_episodes"])
+        seeds = raingym.VALIDATION_SEEDS[: self._plan.recipe["evaluation_episodes"]]
         score = _evaluate(self.model, self._plan, exactly=False, seeds=seeds).mean_return
         clocks = {"cpu_seconds": progress.cpu_seconds, "wall_seconds": progress.wall_seconds}
         progress.curve.append({"steps": progress.steps, **clocks, "mean_return": score})
