@@ -191,11 +191,12 @@ def test_shelter_runs_out_and_takes_no_sunken_treasure():
     assert stage.play(STAY, 99) == [0] * 41
 
 
-def reaches(start, end, inside):
-    """The first of many points along a move that is inside, as a share of the move."""
-    shares = np.linspace(0, 1, 2001)
-    hits = inside(start[0] + shares * (end[0] - start[0]), start[1] + shares * (end[1] - start[1]))
-    return shares[hits.argmax()] if hits.any() else math.inf
+def outcome(start, end, puddles, radius, boxes, slack):
+    """Whether a move drowns the player, and which boxes it takes, going by many points along it."""
+    x, y = np.linspace(start, end, 2 + int(math.dist(start, end) / 0.05)).T
+    wet = np.hypot(x - puddles[:, :1], y - puddles[:, 1:]).min(axis=0) < radius + slack
+    inside = np.maximum(abs(x - boxes[:, :1]), abs(y - boxes[:, 1:])) < 12 + slack
+    return wet.any(), inside[:, wet.cumsum() == 0].any(axis=1).tolist()
 
 
 @given(
@@ -212,27 +213,16 @@ def test_the_core_agrees_with_a_plain_model(seed, steering, speed, puddles):
         level, age = divmod(frame, 120)
         if age == 0:
             centres = np.array([(p.x, p.y) for p in stage.scene.all(look.PUDDLE)])
-            boxes = [(box.x, box.y) for box in stage.scene.all(look.BOX)]
+            boxes = np.array([(box.x, box.y) for box in stage.scene.all(look.BOX)])
         radius, scale = 3 + (age + 1) * (0.05 + 0.025 * level), speed / max(math.hypot(ax, ay), 1)
         end = (min(max(place[0] + ax * scale, 0), 640), min(max(place[1] + ay * scale, 0), 640))
-
-        def outcome(slack, start=place, end=end, centres=centres, boxes=boxes, radius=radius):
-            wet = reaches(
-                start, end, lambda x, y: np.hypot(x - centres[:, :1], y - centres[:, 1:]).min(0) < radius + slack
-            )
-            entries = [
-                reaches(start, end, lambda x, y, b=b: np.maximum(abs(x - b[0]), abs(y - b[1])) < 12 + slack)
-                for b in boxes
-            ]
-            return wet <= 1, [box for box, entry in zip(boxes, entries, strict=True) if entry < wet]
-
-        if outcome(-0.1) != outcome(0.1):
+        drowned, taken = outcome(place, end, centres, radius, boxes, 0.1)
+        if (drowned, taken) != outcome(place, end, centres, radius, boxes, -0.1):
             return  # too close to call
-        drowned, taken = outcome(0.1)
-        assert (stage.play([ax, ay]), stage.over) == ([len(taken)], drowned)
+        assert (stage.play([ax, ay]), stage.over) == ([sum(taken)], drowned)
         if drowned:
             return
-        place, boxes = end, [box for box in boxes if box not in taken]
+        place, boxes = end, np.delete(boxes, np.flatnonzero(taken), axis=0)
         assert (stage.game.x, stage.game.y) == pytest.approx(place, abs=0.02)
 
 

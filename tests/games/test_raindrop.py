@@ -243,6 +243,8 @@ def test_the_core_agrees_with_a_plain_model(seed, pushes, radius, gravity):
             speed = 0
         else:
             x, speed = x + speed + push / 4, speed + push / 2
+            if abs(abs(x - 320) - (320 - radius)) < 0.02 and speed:
+                return  # float32 and float64 may meet the wall a frame apart
             if not radius <= x <= 640 - radius:
                 x, speed = min(max(x, radius), 640 - radius), 0
         drops = [(dx, y + vy + gravity / 2, vy + gravity) for dx, y, vy in drops]
