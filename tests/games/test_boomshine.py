@@ -221,10 +221,30 @@ def test_the_campaign_has_twelve_levels_and_a_win_pays_for_each_life_left():
     assert (stage.over, stage.info["is_success"]) == (True, True)
 
 
-def test_gold_earns_points_and_a_click():
-    stage = staged([100, 100, 0, 0], OUT_OF_REACH, env_id=CAMPAIGN)
-    stage.game.golden = 1
-    assert (stage.play(click(100, 100)), stage.scene.value(look.CLICKS), stage.scene.value(look.COUNT)) == ([3], 1, 1)
+def test_clearing_as_many_levels_as_the_setting_says_is_a_win():
+    stage = staged(env_id=CAMPAIGN, levels=2)
+    assert (attempt(stage, 1), attempt(stage, 2), stage.info["is_success"]) == (1, 2 + 3 * 60, True)
+
+
+def test_each_level_begins_with_the_same_clicks_whatever_was_left():
+    stage = staged([100, 100, 0, 0], env_id=CAMPAIGN, clicks=3)
+    stage.play(click(100, 100))
+    finish(stage)
+    assert (stage.info["level"], stage.scene.value(look.CLICKS)) == (2, 3)
+
+
+def test_each_attempt_has_the_whole_click_time_however_late_in_the_campaign():
+    stage = staged(env_id=CAMPAIGN, click_time=50)
+    stage.game.frame = 20_000  # past the end of free play
+    assert len(stage.play(WAIT, 999)) == 3 * 50
+
+
+@pytest.mark.parametrize("gold", [1, 2])
+def test_each_gold_bubble_earns_points_and_a_click_even_in_one_frame(gold):
+    stage = staged(*[[100, 100, 0, 0]] * gold, OUT_OF_REACH, env_id=CAMPAIGN)
+    stage.game.golden = 2**gold - 1
+    assert stage.play(click(100, 100)) == [3 * gold]
+    assert (stage.scene.value(look.CLICKS), stage.scene.value(look.COUNT)) == (gold, gold)
 
 
 def test_a_mine_costs_points_and_does_not_spread():
@@ -233,6 +253,18 @@ def test_a_mine_costs_points_and_does_not_spread():
     stage.game.mined = 1 << 3
     rewards = stage.play(click(100, 100)) + stage.play(WAIT, 200)
     assert ([reward for reward in rewards if reward], stage.scene.value(look.COUNT)) == ([3, -2], 3)
+
+
+@pytest.mark.parametrize(("plain", "points"), [(5, 1), (1, 0)])
+def test_each_mine_costs_points_even_in_one_frame_but_never_those_of_earlier_levels(plain, points):
+    stage = staged(env_id=CAMPAIGN)
+    assert (attempt(stage, 4), attempt(stage, plain, mines=2)) == (4, points)
+
+
+def test_a_level_with_only_mines_left_ends_though_a_click_is_in_hand():
+    stage = staged([100, 100, 0, 0], OUT_OF_REACH, env_id=CAMPAIGN, clicks=2, levels=1)
+    stage.game.mined = 1 << 1
+    assert len(stage.play(click(100, 100)) + stage.play(WAIT, 9999)) == BURST_FRAMES
 
 
 def test_a_missed_goal_costs_a_life_and_repeats_the_level_until_none_is_left():
@@ -248,6 +280,12 @@ def test_a_level_adds_only_the_points_above_its_best_earlier_attempt():
     stage.game.level = 5
     stage.game.goal = 10
     assert [attempt(stage, count) for count in (6, 4, 9, 12, 3)] == [6, 0, 3, 3, 3]
+
+
+def test_a_level_cleared_with_fewer_points_keeps_those_of_its_best_attempt():
+    stage = staged(env_id=CAMPAIGN, click_time=1)
+    stage.game.level, stage.game.goal = 5, 10
+    assert (attempt(stage, 6, gold=3), attempt(stage, 10), attempt(stage, 3)) == (15, 0, 3)
 
 
 @pytest.mark.parametrize(

@@ -7,29 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers.staging import Stage
+from helpers.staging import Stage, flood_stage
 from raingym.engine.scene import KIND, SIZE, X, Y
 from raingym.games.flood import look
-from raingym.games.flood.state import BOX, GEM, SPONGE, UMBRELLA
+from raingym.games.flood.state import BOX
 
 STAY, UP, UP_RIGHT, RIGHT = range(4)
-FAR_PUDDLE = ((20, 20),)
-
-
-def staged(puddles=FAR_PUDDLE, prizes=(), env_id="Flood-v0", **keywords):
-    """The player at (320, 320), among still puddles that do not grow at level 0 unless the test says so."""
-    calm = {"drifters": 0, "pulsers": 0} if env_id == "FloodStorm-v0" else {}
-    stage = Stage(env_id, **{"puddles": len(puddles), "growth": 0, **calm, **keywords})
-    game = stage.game
-    game.puddle_x[: len(puddles)], game.puddle_y[: len(puddles)] = zip(*puddles, strict=True)
-    game.prize_count, game.prize_afloat[:] = len(prizes), 0
-    for n, (x, y, sort) in enumerate(prizes):
-        game.prize_x[n], game.prize_y[n], game.prize_sort[n] = x, y, sort
-    return stage
-
-
-def stormy(*arguments, **keywords):
-    return staged(*arguments, env_id="FloodStorm-v0", **keywords)
 
 
 @pytest.mark.parametrize("count", [50, 1, 128])
@@ -43,7 +26,7 @@ def test_puddles_start_at_random_places_clear_of_the_player(count):
 
 
 def test_a_growing_puddle_ends_the_game_when_it_touches():
-    stage = staged([(333, 320)], growth=0.5)
+    stage = flood_stage([(333, 320)], growth=0.5)
     assert (len(stage.play(STAY, 99)), stage.over) == (20, True)
 
 
@@ -58,7 +41,7 @@ def test_boxes_are_of_one_size_and_wholly_on_the_field():
     ("dx", "dy", "points"), [(11.9, -11.9, 1), (12, 0, 0), (-12, 0, 0), (0, 12, 0), (0, -12, 0), (-11.9, 11.9, 1)]
 )
 def test_a_box_is_collected_once_from_inside_all_four_sides(dx, dy, points):
-    assert staged(prizes=[(320 + dx, 320 + dy, BOX)]).play(STAY, 3) == [points, 0, 0]
+    assert flood_stage(prizes=[(320 + dx, 320 + dy, BOX)]).play(STAY, 3) == [points, 0, 0]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +54,7 @@ def test_a_box_is_collected_once_from_inside_all_four_sides(dx, dy, points):
     ],
 )
 def test_a_box_wholly_under_water_is_in_no_observation(puddles, sunk):
-    with_box, without = staged(puddles, [(100, 100, BOX)], start_radius=21), staged(puddles, start_radius=21)
+    with_box, without = flood_stage(puddles, [(100, 100, BOX)], start_radius=21), flood_stage(puddles, start_radius=21)
     hidden = {obs_type for obs_type, seen in with_box.looks().items() if seen == without.looks()[obs_type]}
     assert hidden == {"vector", "entities", "pixels"} if sunk else hidden <= {"pixels"}
 
@@ -91,14 +74,14 @@ def test_surveying_the_prizes_changes_no_observation(box_size):
 
 
 def test_puddles_are_drawn_over_treasure():
-    stage = staged([(100, 100)], [(130, 100, BOX)], start_radius=30, box_size=60, obs_type="pixels")
+    stage = flood_stage([(100, 100)], [(130, 100, BOX)], start_radius=30, box_size=60, obs_type="pixels")
     stage.play(STAY)
     assert tuple(stage.observation[13, 14]) == look.KINDS[look.PUDDLE].colour
     assert tuple(stage.observation[13, 19]) == look.KINDS[look.BOX].colour
 
 
 def test_every_300_frames_a_level_is_laid_anew_with_faster_puddles():
-    stage = staged(growth=0.05)
+    stage = flood_stage(growth=0.05)
     stage.play(STAY, 299)
     assert (stage.info["level"], stage.scene.all(look.BOX)) == (0, [])
     assert stage.scene.one(look.PUDDLE).size == pytest.approx(3 + 299 * 0.05, abs=1e-3)
@@ -107,6 +90,27 @@ def test_every_300_frames_a_level_is_laid_anew_with_faster_puddles():
     assert (stage.info["level"], len(stage.scene.all(look.BOX)), puddle.size) == (1, 10, 3)
     assert (puddle.x, puddle.y) != (20, 20)
     assert puddle.value == pytest.approx(0.075)
+
+
+def test_each_level_adds_the_same_to_the_growth():
+    stage = flood_stage(growth=0.05)
+    stage.game.level, stage.game.level_frame = 3, 299
+    stage.play(STAY)
+    assert stage.scene.one(look.PUDDLE).value == pytest.approx(0.05 + 4 * 0.025)
+
+
+def test_drowning_on_a_levels_last_frame_begins_no_new_level():
+    stage = flood_stage([(320, 320)])
+    stage.game.level_frame = 299
+    stage.play(STAY)
+    assert (stage.over, stage.info["level"]) == (True, 0)
+
+
+def test_the_water_rises_no_further_than_covers_the_field():
+    stage = flood_stage()
+    stage.game.growth = 1024
+    stage.play(STAY)
+    assert stage.scene.one(look.PUDDLE).size == 1024
 
 
 def test_no_later_puddle_starts_on_the_player_either():
@@ -120,7 +124,7 @@ def test_no_later_puddle_starts_on_the_player_either():
 def test_all_eight_directions_have_one_speed():
     moves = []
     for action in range(9):
-        stage = staged()
+        stage = flood_stage()
         stage.play(action)
         moves.append((stage.game.x - 320, stage.game.y - 320))
     angles = np.radians(range(0, 360, 45))
@@ -129,66 +133,27 @@ def test_all_eight_directions_have_one_speed():
 
 @pytest.mark.parametrize(("action", "move"), [([0.3, -0.4], (1.5, -2)), ([1, 0.75], (4, 3))])
 def test_a_continuous_action_is_a_share_of_full_speed_clipped_to_length_one(action, move):
-    stage = staged(continuous=True)
+    stage = flood_stage(continuous=True)
     stage.play(action)
     assert (stage.game.x - 320, stage.game.y - 320) == pytest.approx(move, abs=1e-4)
 
 
 def test_the_player_stays_on_the_field():
-    stage = staged()
+    stage = flood_stage()
     stage.play(UP_RIGHT, 120)
     assert (stage.game.x, stage.game.y) == (640, 0)
 
 
 def test_nothing_is_jumped_over_and_a_move_ends_at_the_first_puddle():
-    stage = staged([(600, 320), (500, 320)], [(400, 325, BOX), (450, 310, BOX), (550, 320, BOX)], max_speed=1000)
+    stage = flood_stage([(600, 320), (500, 320)], [(400, 325, BOX), (450, 310, BOX), (550, 320, BOX)], max_speed=1000)
     assert (stage.play(RIGHT), stage.over) == ([2], True)
     assert stage.game.x == pytest.approx(497, abs=1e-2)
 
 
 def test_at_full_speed_the_point_is_the_mouse():
-    stage = staged(max_speed=1000, continuous=True)
+    stage = flood_stage(max_speed=1000, continuous=True)
     stage.play([(611 - 320) / 1000, (45 - 320) / 1000])
     assert (stage.game.x, stage.game.y) == pytest.approx((611, 45), abs=1e-3)
-
-
-def test_storm_drifters_keep_their_speed_and_turn_back_at_the_walls():
-    stage = stormy([(630, 20), (100, 600)], drifters=1, drift_speed=2)
-    stage.game.drift_x[0], stage.game.drift_y[0] = 2, 0
-    stage.play(STAY, 16)
-    assert [(p.x, p.y, p.vx) for p in stage.scene.all(*look.PUDDLES)] == [(622, 20, -2), (100, 600, 0)]
-
-
-def test_storm_pulsers_swell_and_shrink_around_the_common_radius():
-    stage, radii = stormy([(20, 20), (100, 600)], pulsers=1, start_radius=10), []
-    for _ in range(240):
-        stage.play(STAY)
-        radii.append([puddle.size for puddle in stage.scene.all(*look.PUDDLES)])
-    pulsing, still = np.transpose(radii)
-    assert (pulsing.min(), pulsing.max(), *set(still)) == pytest.approx((6, 14, 10), abs=0.1)
-    assert pulsing[:120] == pytest.approx(pulsing[120:], abs=1e-3)
-
-
-def test_a_gem_is_worth_more():
-    assert stormy(prizes=[(320, 320, GEM)]).play(STAY) == [3]
-
-
-def test_a_sponge_shrinks_every_puddle():
-    stage = stormy([(20, 20), (100, 600)], [(320, 320, SPONGE)], start_radius=20)
-    assert stage.play(STAY) == [0]
-    assert [puddle.size for puddle in stage.scene.all(look.PUDDLE)] == pytest.approx([12, 12])
-
-
-def test_an_umbrella_forgives_one_touch():
-    stage = stormy([(350, 320), (620, 320)], [(320, 320, UMBRELLA)])
-    stage.play(RIGHT, 99)
-    assert (stage.over, stage.game.x) == (True, pytest.approx(617))
-
-
-def test_shelter_runs_out_and_takes_no_sunken_treasure():
-    stage = stormy([(320, 320)], [(320, 320, BOX)], start_radius=30)
-    stage.game.has_umbrella = True
-    assert stage.play(STAY, 99) == [0] * 41
 
 
 def outcome(start, end, puddles, radius, boxes, slack):

@@ -7,17 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers.staging import Stage
+from helpers.staging import DRY, Stage, with_drops
 from raingym.games.raindrop import look
 
-LEFT, COAST, RIGHT, BUY_SIZE, BUY_THRUST, BUY_ROD, BUY_LIFE = range(7)
-DRY = {"min_gap": 600, "max_gap": 600, "lightning_rate": 0}
-
-
-def with_drop(stage, x, y, speed=1.0):
-    game = stage.game
-    game.drop_x[0], game.drop_y[0], game.drop_speed[0], game.drop_count = x, y, speed, 1
-    return stage
+LEFT, COAST, RIGHT = range(3)
 
 
 def new_drops(env_id, frames, **keywords):
@@ -32,7 +25,7 @@ def new_drops(env_id, frames, **keywords):
 
 
 def test_drops_fall_under_gravity():
-    stage = with_drop(Stage("Raindrop-v0", **DRY), 50, 0, speed=1.5)
+    stage = with_drops(Stage("Raindrop-v0", **DRY), (50, 0), speed=1.5)
     stage.play(COAST, 100)
     drop = stage.scene.one(look.DROP)
     assert (drop.x, drop.y, drop.vy) == pytest.approx((50, 1.5 * 100 + 0.04 * 100**2 / 2, 1.5 + 0.04 * 100), abs=1e-2)
@@ -57,14 +50,39 @@ def test_walls_stop_the_catcher(action, wall):
 
 @pytest.mark.parametrize(("offset", "points"), [(35.9, 1), (36, 0)])
 def test_a_drop_is_caught_once_when_nearer_than_the_sum_of_the_radii(offset, points):
-    stage = with_drop(Stage("Raindrop-v0", gravity=0.5, **DRY), 320 + offset, 598.75)  # it is at 600 a frame later
+    stage = with_drops(Stage("Raindrop-v0", gravity=0.5, **DRY), (320 + offset, 598.75))  # it is at 600 a frame later
     assert stage.play(COAST, 30) == [points] + [0] * 29
 
 
 def test_a_drop_is_missed_when_it_has_left_the_bottom_and_that_costs_a_life():
-    stage = with_drop(Stage("RaindropSurvival-v0", **DRY), 50, 644.5)
+    stage = with_drops(Stage("RaindropSurvival-v0", **DRY), (50, 644.5))
     assert (stage.play(COAST), stage.info["lives"], len(stage.scene.all(look.DROP))) == ([0], 10, 1)
     assert (stage.play(COAST), stage.info["lives"], len(stage.scene.all(look.DROP))) == ([0], 9, 0)
+
+
+def test_every_drop_caught_or_missed_in_one_frame_counts():
+    stage = with_drops(Stage("RaindropSurvival-v0", **DRY), (50, 646), (60, 646), (70, 646), (310, 590), (330, 590))
+    assert (stage.play(COAST), stage.info["lives"], stage.scene.all(look.DROP)) == ([2], 7, [])
+
+
+def test_a_drop_caught_just_as_it_leaves_the_bottom_scores_and_costs_no_life():
+    stage = with_drops(Stage("RaindropSurvival-v0", catcher_radius=100, **DRY), (320, 646))
+    assert (stage.play(COAST, 2), stage.info["lives"]) == ([1, 0], 10)
+
+
+def test_the_last_drop_of_a_full_sky_is_caught_on_time():
+    assert with_drops(Stage("Raindrop-v0", **DRY), *[(50, 610)] * 15, (320, 590)).play(COAST) == [1]
+
+
+def test_drops_are_listed_in_the_order_that_they_will_land():
+    stage, overtaking = Stage("Raindrop-v0", frameskip=15, min_gap=15, max_gap=15, max_speed=10), 0
+    for _ in range(40):
+        stage.play(LEFT)
+        falling = [drop for drop in stage.scene.all(look.DROP) if drop.y < 600]
+        times = [math.sqrt(drop.vy**2 + 2 * 0.04 * (600 - drop.y)) - drop.vy for drop in falling]
+        assert times == sorted(times)
+        overtaking += any(first.y < second.y for first, second in itertools.pairwise(falling))
+    assert overtaking > 10
 
 
 def test_drops_come_at_every_allowed_gap_place_and_speed():
@@ -127,22 +145,33 @@ def test_time_attack_lasts_exactly_two_minutes_whatever_is_missed_and_shows_its_
 
 @pytest.mark.parametrize(("goal", "won"), [(1, True), (2, False)])
 def test_reaching_the_goal_by_the_end_is_a_win(goal, won):
-    stage = with_drop(Stage("Raindrop-v0", duration=20, goal=goal, **DRY), 320, 590)
+    stage = with_drops(Stage("Raindrop-v0", duration=20, goal=goal, **DRY), (320, 590))
     assert len(stage.play(COAST, 99)) == 20
     assert stage.info["is_success"] is won
 
 
 def test_time_attack_can_be_given_lives():
-    stage = with_drop(Stage("Raindrop-v0", lives=1, **DRY), 50, 646)
+    stage = with_drops(Stage("Raindrop-v0", lives=1, **DRY), (50, 646))
     stage.play(COAST)
     assert stage.over
+
+
+def test_more_misses_at_once_than_lives_left_end_the_game():
+    stage = with_drops(Stage("RaindropSurvival-v0", lives=1, **DRY), (50, 646), (60, 646))
+    stage.play(COAST)
+    assert (stage.over, stage.info["lives"]) == (True, 0)
+
+
+def test_losing_the_last_life_on_the_last_frame_is_no_win():
+    stage = with_drops(Stage("Raindrop-v0", duration=1, goal=1, lives=1, **DRY), (50, 646), (320, 590))
+    assert (stage.play(COAST), stage.over, stage.info["is_success"]) == ([1], True, False)
 
 
 def test_survival_has_no_clock_and_ends_with_the_tenth_miss():
     stage = Stage("RaindropSurvival-v0", **DRY)
     for _ in range(10):
         assert (stage.over, stage.scene.value(look.CLOCK)) == (False, -1)
-        with_drop(stage, 50, 646).play(COAST)
+        with_drops(stage, (50, 646)).play(COAST)
     assert stage.over
 
 
@@ -153,78 +182,19 @@ def test_survival_rain_thickens_and_then_falls_ever_faster():
     assert max(thirds[0] + thirds[1]) <= 2 < min(thirds[2]) < max(thirds[2]) < min(thirds[3])
 
 
+@pytest.mark.parametrize(
+    ("frame", "gap", "speed"), [(900, 100, 2), (1800, 80, 2), (3600, 40, 2), (4800, 40, 4), (10**6, 40, 1000)]
+)
+def test_survival_gaps_shrink_to_a_third_in_a_minute_and_then_speeds_rise_to_a_limit(frame, gap, speed):
+    stage = Stage("RaindropSurvival-v0", min_gap=40, max_gap=40, min_speed=2, lightning_rate=0)
+    stage.game.frame = frame - 1
+    stage.play(COAST)
+    assert (stage.game.drop_at - frame, stage.scene.one(look.DROP).vy) == (gap, speed)
+
+
 def test_the_state_has_room_for_the_thickest_and_slowest_rain():
     slow = {"min_gap": 15, "max_gap": 15, "gravity": 0.02, "min_speed": 0.5, "max_speed": 0.5, "drop_radius": 20}
     assert len(new_drops("Raindrop-v0", 1500, catcher_radius=1, **slow)) == 100
-
-
-def in_shop(money, **upgrades):
-    return Stage("RaindropStory-v0", options={"in_shop": True, "money": money, "upgrades": upgrades}, **DRY)
-
-
-def test_story_turns_drops_into_money_and_a_step_ends_when_the_shop_opens():
-    stage = Stage("RaindropStory-v0", frameskip=8, lives=1, **DRY)
-    assert with_drop(stage, 320, 590).play(COAST) == [1]
-    with_drop(stage, 50, 646).play(COAST)
-    assert (stage.game.frame, stage.scene.value(look.SHOP), stage.info["money"], stage.over) == (9, 1, 1, False)
-
-
-def test_a_purchase_is_one_decision_that_takes_no_time_and_no_score_and_prices_rise():
-    stage = Stage("RaindropStory-v0", frameskip=4, options={"in_shop": True, "money": 100})
-    for money in (90, 70, 40, 0):
-        assert (stage.play(BUY_SIZE), stage.info["money"], stage.game.frame) == ([0], money, 0)
-    assert stage.scene.value(look.SHOP) == 1
-
-
-@pytest.mark.parametrize(
-    ("action", "field", "plain", "better"),
-    [
-        (BUY_SIZE, "catcher_radius", 30, 38),
-        (BUY_THRUST, "thrust", 0.5, 0.7),
-        (BUY_ROD, "stun_frames", 45, 34),
-        (BUY_LIFE, "lives", 5, 7),
-    ],
-)
-def test_each_upgrade_improves_the_next_game(action, field, plain, better):
-    stage = in_shop(10)
-    assert stage.game[field] == plain
-    stage.play(action)
-    stage.play(COAST, 2)
-    assert stage.game[field] == pytest.approx(better)
-
-
-@pytest.mark.parametrize(("action", "money", "size"), [(LEFT, 99, 0), (BUY_SIZE, 9, 0), (BUY_SIZE, 999, 4)])
-def test_any_action_but_an_affordable_purchase_starts_the_next_game(action, money, size):
-    stage = in_shop(money, size=size)
-    stage.play(action)
-    assert (stage.scene.value(look.SHOP), stage.info["money"], stage.game.upgrades[0]) == (0, money, size)
-
-
-def test_a_purchase_during_play_coasts():
-    stage = Stage("RaindropStory-v0", options={"money": 99}, **DRY)
-    stage.play(RIGHT)
-    stage.play(BUY_SIZE, 3)
-    assert (stage.game.catcher_speed, stage.game.frame, stage.info["money"]) == (0.5, 4, 99)
-
-
-def test_the_action_mask_offers_only_affordable_purchases_in_the_shop():
-    stage = in_shop(25, size=4, thrust=2, rod=1)
-    assert stage.info["action_mask"].tolist() == stage.env.action_masks().tolist() == [1, 1, 1, 0, 0, 1, 1]
-    stage.play(COAST)
-    assert stage.info["action_mask"].tolist() == [1, 1, 1, 0, 0, 0, 0]
-
-
-def test_story_ends_with_its_last_game():
-    stage, shops = Stage("RaindropStory-v0", games=3, frameskip=4), 0
-    while not stage.over:
-        stage.play(LEFT)
-        shops += stage.scene.value(look.SHOP)
-    assert shops == 2
-
-
-def test_story_is_discrete_only():
-    with pytest.raises(ValueError, match="discrete actions only"):
-        gym.make("RaindropStory-v0", continuous=True)
 
 
 @given(

@@ -5,6 +5,8 @@ import numpy as np
 
 from raingym.engine.scene import Scene
 
+DRY = {"min_gap": 600, "max_gap": 600, "lightning_rate": 0}  # a Raindrop sky in which nothing new happens
+
 
 class Stage:
     """One env that plays a frame a step, with its record open to the test."""
@@ -39,3 +41,23 @@ class Stage:
             other.reset()
             seen[obs_type] = other.set_state(state).tobytes()
         return seen
+
+
+def with_drops(stage, *drops, speed=1.0):
+    """Raindrop with just these drops, given as (x, y)."""
+    game, count = stage.game, len(drops)
+    game.drop_x[:count], game.drop_y[:count] = np.transpose(drops)
+    game.drop_speed[:count], game.drop_count = speed, count
+    return stage
+
+
+def flood_stage(puddles=((20, 20),), prizes=(), env_id="Flood-v0", **keywords):
+    """The player at (320, 320), among still puddles that do not grow at level 0 unless the test says so."""
+    calm = {"drifters": 0, "pulsers": 0} if env_id == "FloodStorm-v0" else {}
+    stage = Stage(env_id, **{"puddles": len(puddles), "growth": 0, **calm, **keywords})
+    game = stage.game
+    game.puddle_x[: len(puddles)], game.puddle_y[: len(puddles)] = zip(*puddles, strict=True)
+    game.prize_count, game.prize_afloat[:] = len(prizes), 0
+    for n, (x, y, sort) in enumerate(prizes):
+        game.prize_x[n], game.prize_y[n], game.prize_sort[n] = x, y, sort
+    return stage
