@@ -45,6 +45,19 @@ def real_number(name: str, value: object, low: float, high: float) -> float:
     return float(number)
 
 
+def anchor_pair(name: str, value: object) -> tuple[float, float]:
+    """Return `value` as the two ends of a normalised scale."""
+    if not isinstance(value, tuple | list | np.ndarray) or np.shape(np.asarray(value, object)) != (2,):
+        raise ValueError(
+            f"{name} must be two mean scores, (random, expert), as raingym_agents.measure_anchors returns them, "
+            f"not {brief(value)}"
+        )
+    random, expert = (real_number(f"Each of {name}", end, -1e15, 1e15) for end in value)
+    if expert <= random:
+        raise ValueError(f"{name} must have the expert above random play, not {expert:g} against {random:g}")
+    return random, expert
+
+
 def true_or_false(name: str, value: object) -> bool:
     """Return `value` as a bool. Text is refused, since "false" would count as true."""
     if not isinstance(_unwrapped(value), bool):

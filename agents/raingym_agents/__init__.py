@@ -4,13 +4,14 @@ import os
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-from raingym import games
-from raingym.checks import unknown
+import raingym
+from raingym import games, user_modules
+from raingym.checks import anchor_pair, unknown
 
 if TYPE_CHECKING:
     from raingym_agents.base import Agent
 
-__all__ = ["make", "names"]
+__all__ = ["make", "measure_anchors", "names"]
 
 _BATCH_KEYWORDS = ("num_threads", "max_episode_steps", "autoreset_mode", "copy")  # they mean nothing to an agent
 
@@ -31,37 +32,57 @@ _RUNGS = ("greedy", "expert", "planner")
 
 def names(env_id: str) -> tuple[str, ...]:
     """The names of the agents that can play an id, for `make`."""
-    return tuple(_classes(env_id))
+    return tuple({**_classes(env_id), **games.load(env_id).agents})
 
 
 def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
     """An agent by name, or from the path of a trained model or of its run. It has Stable-Baselines3's `predict`.
 
-    `keywords` are those of the env that it will play in.
+    A name of the form `module:name` gives your own function or agent object, from the working folder too. `keywords`
+    are those of the env that it will play in.
     """
     from raingym.evaluation.sb3.files import find_model
+    from raingym_agents.outside_agents import GameAgent, OutsideAgent
 
-    classes = _classes(env_id)
+    classes, known = _classes(env_id), names(env_id)
     keywords = {key: value for key, value in keywords.items() if key not in _BATCH_KEYWORDS}
+    if name in games.load(env_id).agents:
+        return GameAgent(str(name), env_id, **keywords)
     if name in classes:
         agent = pkgutil.resolve_name(classes[str(name)])(env_id, **keywords)
         agent.name = name
         return agent
     if path := find_model(name):
-        return pkgutil.resolve_name("raingym_agents.sb3_model:SavedModel")(path, env_id, **keywords)
+        return OutsideAgent(path, "", env_id, **keywords)
+    if user_modules.is_place(name):
+        own = user_modules.load(str(name))
+        return OutsideAgent(own() if isinstance(own, type) else own, str(name), env_id, **keywords)
     if os.path.isdir(name):
         raise FileNotFoundError(f"There is no model.zip in the folder {os.fspath(name)!r}")
     if os.path.dirname(name) or os.fspath(name).endswith(".zip"):
         raise FileNotFoundError(f"There is no model at {os.fspath(name)!r}")
+    others = "Or give the path of a trained model, or module:name."
     if name in _classes("Raindrop-v0"):
-        raise ValueError(
-            f"{env_id} has no {name} agent, only {', '.join(classes)}. Or give the path of a trained model."
-        )
-    raise ValueError(unknown("agent", os.fspath(name), classes) + " Or give the path of a trained model.")
+        raise ValueError(f"{env_id} has no {name} agent, only {', '.join(known)}. {others}")
+    raise ValueError(f"{unknown('agent', os.fspath(name), known)} {others}")
+
+
+def measure_anchors(id: str, **settings: Any) -> tuple[float, float]:
+    """The mean scores of `random` and `expert` under the protocol, for `Game(anchors=)` or `evaluate(anchors=)`.
+
+    `settings` are env keywords. Those that only shape observations or actions make no difference.
+    """
+    from raingym.envs.core import SPACE_KEYWORDS
+
+    if "expert" not in names(id):
+        raise ValueError(f"{id} has no expert to measure anchors with. Give it one with Game(agents={{'expert': ...}})")
+    settings = {key: value for key, value in settings.items() if key not in SPACE_KEYWORDS}
+    scores = [raingym.evaluate(make(name, id, **settings), id, **settings).mean_return for name in ("random", "expert")]
+    return anchor_pair(f"The anchors measured for {id}", scores)
 
 
 def _classes(env_id: str) -> dict[str, str]:
-    """A variant of one of our ids has the agents of that id. Somebody else's game has only `random`."""
+    """A variant of one of our ids has the agents of that id. Somebody else's game has only `random` of ours."""
     game, classes = games.load(env_id), {"random": "random_agent:Random"}
     if ladder := _LADDERS.get(game.base or game.id):
         folder, *rungs = ladder

@@ -66,6 +66,14 @@ KINDS = {
 }
 MOVES = {"stay": (0, 0), "left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
+
+def expert(observation: np.ndarray) -> int:
+    """Close the larger of the two gaps to the firefly."""
+    dx, dy = observation[0], observation[1]
+    move = ("right" if dx > 0 else "left") if abs(dx) > abs(dy) else ("down" if dy > 0 else "up")
+    return list(MOVES).index(move)
+
+
 FIREFLY = rg.Game(
     title="Firefly",
     summary="Net the firefly as often as you can.",
@@ -76,4 +84,6 @@ FIREFLY = rg.Game(
     features=[rg.Feature(name, -1, 1, "The way to the firefly, over 640.") for name in ("dx", "dy")],
     rows=4,
     look=rg.Look((10, 14, 30), KINDS, player=NET),
+    agents={"expert": expert},
+    anchors=(0.27, 23.31),  # from raingym_agents.measure_anchors("Firefly-v0")
 )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from raingym import games
 from raingym.engine.seeds import TRAINING_SEEDS
 
 TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
@@ -37,22 +38,19 @@ def split_returns() -> dict[str, dict[str, dict[str, list[int]]]]:
 def anchors(
     env_id: str, split: str | None = None, episodes: Sequence[int] = range(EPISODES)
 ) -> dict[str, float] | None:
-    """The mean scores of `random` and `expert`, or None if they have not been measured.
+    """The mean scores of `random` and `expert`: ours, or those that a registered game declares, or None.
 
     A split also has them for any part of the protocol's `episodes`.
     """
     if split is None:
-        return reference_scores().get(env_id)
+        declared = games.load(env_id).anchors if env_id in games.ids() and env_id not in games.IDS else None
+        return {"random": declared[0], "expert": declared[1]} if declared else reference_scores().get(env_id)
     returns = split_returns().get(env_id, {}).get(split)
     if returns is None:
         return None
     return {agent: sum(scores[n] for n in episodes) / len(episodes) for agent, scores in returns.items()}
 
 
-def normalize(env_id: str, score: Any, split: str | None = None) -> Any:
-    """A score, or an array of them, on the scale where random is 0 and the expert is 1. None for an unmeasured id."""
-    return rescale(score, anchors(env_id, split))
-
-
 def rescale(score: Any, ends: dict[str, float] | None) -> Any:
+    """A score, or an array of them, on the scale where random is 0 and the expert is 1. None without anchors."""
     return ends and (score - ends["random"]) / (ends["expert"] - ends["random"])

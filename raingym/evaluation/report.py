@@ -15,6 +15,11 @@ from raingym.games.game import Game
 from raingym.version import __version__
 
 UNFINISHED, REPEATED, OFF_PROTOCOL = "unfinished", "repeated", "off protocol"
+ANCHOR_SOURCES = {
+    "id": "the id's own",
+    "defaults": "those of the default settings, NOT of these. `raingym eval --anchors measure` gives the right ones",
+    "given": "given for this evaluation",
+}
 SIDES = ("below", "above")  # of a setting's training range
 
 
@@ -56,6 +61,10 @@ class Report:
     split: str | None = None  # "train" or "held_out", whose own anchors `normalized` then uses
     by_setting: dict[str, dict[str, Any]] = field(repr=False, default_factory=dict)  # held-out scores, by what moved
     palette: str | None = "default"  # like `obs_type`, it is unknown for a replay
+    anchors: tuple[float, float] | None = None  # the mean scores that are 0 and 1 in `normalized`
+    anchors_source: str | None = (
+        None  # "id", "given", or "defaults" if they are the id's and other settings were played
+    )
 
     def to_dict(self) -> dict[str, Any]:
         """Every attribute, as plain values that JSON can hold."""
@@ -71,6 +80,9 @@ class Report:
             f"  wins         {self.success_rate:.0%}",
             f"  mean length  {self.mean_length:,.1f} steps",
         ]
+        if self.anchors:
+            source = ANCHOR_SOURCES[self.anchors_source or "id"]
+            lines.append(f"  anchors      random {self.anchors[0]:g}, expert {self.anchors[1]:g}: {source}")
         if self.by_setting:
             lines.append(f"  {'setting that moved':22}{'episodes':>9}{'mean return':>13}{'normalized':>12}")
         for name, whole in self.by_setting.items():
@@ -82,7 +94,12 @@ class Report:
 
 
 def summarize(
-    game: Game, played: Sequence[Episode], obs_type: str | None, palette: str | None, continuous: bool
+    game: Game,
+    played: Sequence[Episode],
+    obs_type: str | None,
+    palette: str | None,
+    continuous: bool,
+    given_anchors: tuple[float, float] | None = None,
 ) -> Report:
     """The report of these episodes. It goes by what was played, so a wrapper's doings show too."""
     returns, seeds = [float(episode.score) for episode in played], [episode.seed for episode in played]
@@ -91,9 +108,11 @@ def summarize(
     departures = [_departures(*pair) for pair in zip(played, expected, strict=True)]
     marks = _marks(played, departures)
     reasons = _reasons(played, departures, marks)
+    ends = dict(zip(("random", "expert"), given_anchors, strict=True)) if given_anchors else anchors(game.id, split)
+    fits = all(episode.settings == due for episode, due in zip(played, expected, strict=True))
     return Report(
         id=game.id,
-        **_scores(returns, anchors(game.id, split)),
+        **_scores(returns, ends),
         std_return=float(np.std(returns, ddof=len(returns) > 1)),
         success_rate=float(np.mean([episode.won for episode in played])),
         mean_length=float(np.mean(lengths)),
@@ -108,8 +127,10 @@ def summarize(
         seeds=seeds,
         marks=marks,
         split=split,
-        by_setting=_by_setting(game, returns, expected) if split == "held_out" else {},
+        by_setting=_by_setting(game, returns, expected, not given_anchors) if split == "held_out" else {},
         palette=palette,
+        anchors=(ends["random"], ends["expert"]) if ends else None,
+        anchors_source="given" if given_anchors else None if not ends else "id" if fits else "defaults",
     )
 
 
@@ -124,7 +145,9 @@ def _scores(returns: list[float], ends: dict[str, float] | None) -> dict[str, An
     }
 
 
-def _by_setting(game: Game, returns: list[float], settings: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+def _by_setting(
+    game: Game, returns: list[float], settings: list[dict[str, Any]], has_anchors: bool
+) -> dict[str, dict[str, Any]]:
     """Settings change what there is to score, so each part is normalised by the anchors of that part."""
     moves = [splits.moved(game, each) for each in settings]
     test_moves = [splits.moved(game, each) for each in splits.settings_under(game, "held_out", TEST_SEEDS[:EPISODES])]
@@ -133,7 +156,7 @@ def _by_setting(game: Game, returns: list[float], settings: list[dict[str, Any]]
         wanted = {(name, side) for side in sides}
         own = [score for score, move in zip(returns, moves, strict=True) if move in wanted]
         measured = [number for number, move in enumerate(test_moves) if move in wanted]
-        return _scores(own, anchors(game.id, "held_out", measured)) if own else None
+        return _scores(own, anchors(game.id, "held_out", measured) if has_anchors else None) if own else None
 
     return {
         name: whole | {side: part(name, [side]) for side in SIDES}
@@ -186,5 +209,5 @@ def _reasons(played: Sequence[Episode], departures: list[dict[str, str]], marks:
 
 def _with_interval(value: float | None, interval: Interval | None) -> str:
     if value is None:
-        return "unknown: this id has no reference scores"
+        return "unknown: this id has no reference scores. `raingym eval --anchors measure` measures them"
     return f"{value:.2f}" + (f"  (95% interval {interval[0]:.2f} to {interval[1]:.2f})" if interval else "")

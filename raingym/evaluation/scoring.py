@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from raingym import games
-from raingym.checks import brief, true_or_false, whole_number
+from raingym.checks import anchor_pair, brief, true_or_false, whole_number
 from raingym.engine.seeds import MAX_EPISODE_SEED
 from raingym.evaluation import learning_wrappers
 from raingym.evaluation.batches import make_batch
@@ -30,6 +30,7 @@ def evaluate(
     wrap: Callable[[Any], Any] | None = None,
     batched: bool = False,
     vecnormalize: Any = None,
+    anchors: tuple[float, float] | None = None,
     **settings: Any,
 ) -> Report:
     """Score an agent on the first `episodes` of `TEST_SEEDS`, or on `seeds`.
@@ -40,10 +41,14 @@ def evaluate(
 
     A model's frame stack and `VecNormalize` are applied for it. `vecnormalize` names the statistics if they are neither
     in its env nor beside its file: a path, the object, or False for none.
+
+    `anchors` are the scores that count as 0 and 1 in `normalized`, in place of the id's own. For a variant or for other
+    settings, take them from `raingym_agents.measure_anchors`.
     """
     game, chosen, batched = games.load(id), _seeds(episodes, seeds), true_or_false("batched", batched)
     if "autoreset_mode" in settings:
         raise TypeError("evaluate() plays one episode in each slot, so it takes no autoreset_mode")
+    anchors = None if anchors is None else anchor_pair("anchors", anchors)
     info = describe_agent(agent, vecnormalize)
     keywords = env_keywords(info, game.id, settings)
     played: list[Episode] = []
@@ -64,7 +69,7 @@ def evaluate(
             stacklevel=2,
         )
     palette = core.palette if shows_palette(core.obs_type) else "default"
-    return summarize(game, played, core.obs_type, palette, core.continuous)
+    return summarize(game, played, core.obs_type, palette, core.continuous, anchors)
 
 
 def shows_palette(obs_type: str | Iterable[str]) -> bool:

@@ -6,10 +6,12 @@ import importlib.metadata
 import pkgutil
 import re
 import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium
 
+from raingym import user_modules
 from raingym.checks import brief, unknown
 
 if TYPE_CHECKING:
@@ -107,7 +109,8 @@ def load(env_id: str) -> "Game":
 def unregistered(env_id: object) -> str:
     """For a message about a file that names an id which we do not know. Such a file never causes an import."""
     return (
-        f"{brief(env_id)}, an id that is not registered. Install or register its game first. "
+        f"{brief(env_id)}, an id that is not registered. Install or register its game first, or begin the command with "
+        "`raingym --import MODULE`. "
         "If it is a built-in id, it is from a newer raingym"
     )
 
@@ -120,10 +123,12 @@ def portable(env_id: str) -> str:
 class _PortableId(str):
     def __reduce__(self) -> tuple[Any, ...]:
         entry = _entries[self]  # a Game has no name to be found by, so the worker must register that itself
-        return _arrive, (str(self), entry if isinstance(entry.game, str | None) else None)
+        return _arrive, (str(self), entry if isinstance(entry.game, str | None) else None, user_modules.imported)
 
 
-def _arrive(env_id: str, entry: _Entry | None) -> str:
+def _arrive(env_id: str, entry: _Entry | None, modules: Sequence[str] = ()) -> str:
+    for module in modules if env_id not in _entries else ():
+        user_modules.import_module(module)
     if entry and env_id not in _entries:
         register(env_id, entry.game, base=entry.base, **entry.settings)
     return portable(_known(env_id))

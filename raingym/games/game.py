@@ -1,12 +1,15 @@
 """One id, whole: what the engine needs, and how it is shown and described."""
 
 import importlib.util
+import pkgutil
+import re
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from raingym.checks import unknown
+from raingym import user_modules
+from raingym.checks import anchor_pair, brief, unknown
 from raingym.engine import settings
 from raingym.engine.episode import Episode
 from raingym.engine.records import fields_of
@@ -35,6 +38,10 @@ class Game(Spec):
     `presenter` gives it the arcade's sounds, effects and instructions for `"raindrop"`, `"flood"` or `"boomshine"`,
     whose kinds and settings it must then have.
 
+    `agents` maps names, such as `"expert"`, to the game's scripts. Each is a function from one observation to a
+    discrete action, an object with `predict`, or the place of either as `"module:name"`. `anchors` are the mean scores
+    of random play and of the expert, from `raingym_agents.measure_anchors`. They are 0 and 1 on its normalised scale.
+
     `sanity` takes records read from a file, whose fields are each in range, and returns which of them pass each named
     test between fields. Give one if some mix of values would hang or overflow the game.
     """
@@ -48,10 +55,15 @@ class Game(Spec):
     controls: str = ""
     presenter: str = ""
     sanity: Callable[[Any], dict[str, Any]] | None = None
+    agents: Mapping[str, Any] = field(default_factory=dict)
+    anchors: tuple[float, float] | None = None
     base: str | None = None  # for a variant, the id of the game that it varies
 
     def __post_init__(self) -> None:
         self._check()
+        self._check_agents()
+        if self.anchors is not None:
+            object.__setattr__(self, "anchors", anchor_pair(f"The anchors of {self.title}", self.anchors))
         for part in ("picture", "controls"):
             object.__setattr__(self, part, getattr(self, part) or self._module_beside(part))
 
@@ -63,15 +75,32 @@ class Game(Spec):
         """Something with `KEYS` and `steer`. It loads pygame."""
         return load_with_pygame(self.controls) if self.controls else load_with_pygame(_PLAIN).Controls(self)
 
+    def load_agent(self, name: str) -> Any:
+        """One of its `agents`, as `evaluate` takes it. A class is called with no arguments."""
+        agent = self.agents[name]
+        try:
+            agent = pkgutil.resolve_name(agent) if isinstance(agent, str) else agent
+        except (ImportError, AttributeError) as problem:
+            raise ImportError(
+                f"The {name} agent of {self.id} is {agent!r}, which cannot be loaded: {problem}"
+            ) from None
+        return agent() if isinstance(agent, type) else agent
+
     def with_defaults(self, values: dict[str, Any]) -> Self:
-        """The same game, with these defaults for its settings. It loses its splits if they would override one."""
+        """The same game, with these defaults for its settings. It loses its splits if they would override one.
+
+        It loses its anchors if any default changes.
+        """
         for name in values.keys() - self.settings.keys():
             raise TypeError(unknown(f"{self.id} setting", name, self.settings))
         offered = dict(self.settings)
         for name, value in values.items():
             each = offered[name]
             offered[name] = replace(each, default=each.plain(name, value), absent=each.value_when_absent)
-        return replace(self, settings=offered, splits={} if values.keys() & self.splits.keys() else self.splits)
+        before = {name: each.plain(name, each.default) for name, each in self.settings.items()}
+        is_changed = any(offered[name].default != before[name] for name in values)
+        splits = {} if values.keys() & self.splits.keys() else self.splits
+        return replace(self, settings=offered, splits=splits, anchors=None if is_changed else self.anchors)
 
     def _check(self) -> None:
         state = self.rules.state
@@ -93,6 +122,21 @@ class Game(Spec):
         for need, is_met in needs.items():
             if not is_met:
                 raise ValueError(f"{self.title} must have {need}")
+
+    def _check_agents(self) -> None:
+        if not isinstance(self.agents, Mapping):
+            raise TypeError(f"The agents of {self.title} must be a dict, such as {{'expert': function}}")
+        for name, agent in self.agents.items():
+            if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name) or name == "random":
+                raise ValueError(
+                    f"An agent of {self.title} needs a short name in lower case, such as 'expert', and 'random' is "
+                    f"taken. This is {brief(name)}"
+                )
+            if not (callable(agent) or hasattr(agent, "predict") or user_modules.is_place(agent)):
+                raise TypeError(
+                    f"The {name} agent of {self.title} must be a function, an object with predict(), or a place such "
+                    f"as 'module:name', not {brief(agent)}"
+                )
 
     def _module_beside(self, part: str) -> str:
         package = getattr(sys.modules.get(self.rules.state.__module__), "__package__", None)

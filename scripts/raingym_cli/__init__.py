@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
@@ -57,8 +58,15 @@ def _print_version(asked: bool) -> None:
 
 def _options(
     version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Print the version."),
+    modules: Annotated[
+        list[str] | None,
+        typer.Option("--import", metavar="MODULE", help="Import this first, for the ids that it registers."),
+    ] = None,
 ) -> None:
-    pass
+    for module in modules or ():
+        from raingym import user_modules
+
+        user_modules.import_module(module)
 
 
 def _explain(problem: Exception) -> str:

@@ -13,11 +13,15 @@ if TYPE_CHECKING:
 def agents(env_id: str | None = None, named: str | None = None, vecnormalize: str | None = None) -> "Agents":
     """`named` is the agent that the command gives for `env_id`. A wrong name is refused now, before any window."""
     import raingym_agents
+    from raingym import user_modules
     from raingym.evaluation.sb3.files import find_model
     from raingym.render.pygame_loader import load_with_pygame
 
     if env_id is not None and named is not None and named not in raingym_agents.names(env_id) and not find_model(named):
-        raingym_agents.make(named, env_id)  # which says what is wrong
+        if user_modules.is_place(named):
+            user_modules.load(named)
+        else:
+            raingym_agents.make(named, env_id)  # which says what is wrong
     return load_with_pygame("raingym.arcade.play.agent_process").Agents(
         offered, functools.partial(_make, {named: vecnormalize})
     )

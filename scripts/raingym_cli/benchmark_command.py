@@ -20,7 +20,12 @@ def command(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, the built-in ones.")] = None,
     names: Annotated[
         list[str] | None,
-        typer.Option("--algo", metavar="NAMES", help="Such as ppo,dqn. By default, the scripted agents and ppo."),
+        typer.Option(
+            "--algo",
+            "--agent",
+            metavar="NAMES",
+            help="Such as ppo,dqn,module:name. By default, the scripted agents and ppo.",
+        ),
     ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Training runs for each id and algorithm.")] = 5,
     first_seed: Annotated[int, typer.Option(metavar="SEED", help="The runs' seeds count up from this.")] = 0,

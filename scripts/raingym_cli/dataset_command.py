@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from raingym_cli.options import Assignments, Statistics, make_agent, parse_assignments
+from raingym_cli.options import Anchors, Assignments, Statistics, chosen_anchors, make_agent, parse_assignments
 
 if TYPE_CHECKING:
     from raingym import Replay
@@ -19,7 +19,9 @@ def command(
     sources: Annotated[
         list[str], typer.Argument(metavar="ID | REPLAY...", help="An id for an agent to play, or replays and folders.")
     ],
-    agent: Annotated[str | None, typer.Option(help="With an id: an agent's name (expert), or a model's path.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="With an id: a name (expert), a model's path, or module:name.")
+    ] = None,
     episodes: Annotated[int | None, typer.Option(help=f"With an id: how many to play ({DEFAULT_EPISODES}).")] = None,
     seed: Annotated[
         int | None, typer.Option(help="With an id: the first episode's seed (0). The rest count up.")
@@ -28,6 +30,7 @@ def command(
         float | None, typer.Option(metavar="P", help="With an id: the chance that each action is a random one (0).")
     ] = None,
     vecnormalize: Statistics = None,
+    anchors: Anchors = None,
     assignments: Assignments = None,
 ) -> None:
     """Write a Minari dataset, from an agent's episodes or from replays.
@@ -44,12 +47,13 @@ def command(
     from raingym.replay import dataset, folder
 
     settings = parse_assignments(assignments)
-    if len(sources) == 1 and sources[0].removeprefix("raingym:") in games.ids():
+    if len(sources) == 1 and sources[0] in games.ids():
         view = {key: settings.pop(key) for key in dataset.VIEW_KEYWORDS if key in settings}
         agent, seeds = agent or "expert", _seeds(seed, episodes, settings)
         epsilon = real_number("--epsilon", epsilon or 0, 0, 1)
         player = make_agent(agent, sources[0], vecnormalize, settings)
         replays, count = _played(player, sources[0], seeds, epsilon, settings), len(seeds)
+        pair = chosen_anchors(anchors, sources[0], settings)
         agent += f", epsilon {epsilon:g}" * (epsilon > 0)
     else:
         view, paths = settings, folder.find(sources)
@@ -60,11 +64,15 @@ def command(
             raise ValueError(
                 "--agent, --episodes, --seed, --epsilon and --vecnormalize go with an id, not with replays"
             )
-        replays, count = map(folder.load, paths), len(paths)
+        replays, count, pair = map(folder.load, paths), len(paths), None
+        if anchors is not None:
+            first = folder.load(paths[0])
+            pair = chosen_anchors(anchors, first.id, dataset.env_keywords(first))
     home = dataset.check(name, view)
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     with progress.Progress(*columns, console=Console(stderr=True)) as bar:
-        made = raingym.make_dataset(name, bar.track(replays, count, description="Episodes"), algorithm=agent, **view)
+        tracked = bar.track(replays, count, description="Episodes")
+        made = raingym.make_dataset(name, tracked, algorithm=agent, anchors=pair, **view)
     print(f"{name}: {counted(made.total_episodes, 'episode')}, {counted(made.total_steps, 'step')}, in {home}")
 
 

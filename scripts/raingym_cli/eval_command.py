@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from raingym_cli.options import AgentName, Assignments, EnvId, Statistics, make_agent, parse_assignments
+from raingym_cli.options import (
+    AgentName,
+    Anchors,
+    Assignments,
+    EnvId,
+    Statistics,
+    chosen_anchors,
+    make_agent,
+    parse_assignments,
+)
 
 
 def command(
@@ -16,6 +25,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole report as one JSON object.")] = False,
     record: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write a replay of each episode.")] = None,
     vecnormalize: Statistics = None,
+    anchors: Anchors = None,
     assignments: Assignments = None,
 ) -> None:
     """Score an agent on the test seeds."""
@@ -23,6 +33,7 @@ def command(
 
     settings = parse_assignments(assignments)
     player = make_agent(agent, env_id, vecnormalize, settings)
+    settings["anchors"] = chosen_anchors(anchors, env_id, getattr(player, "env_keywords", {}) | settings)
     if record is None:
         report = raingym.evaluate(player, env_id, episodes=episodes, **settings)
     else:

@@ -12,7 +12,7 @@ def command(env_id: Annotated[str | None, typer.Argument(metavar="[ID]", show_de
 
     import raingym_agents
     from raingym import games
-    from raingym.evaluation.protocol import ladder
+    from raingym.evaluation.protocol import anchors, ladder
 
     if env_id is None:
         table = Table(Column("id", no_wrap=True), "game", "agents", box=None)
@@ -24,6 +24,6 @@ def command(env_id: Annotated[str | None, typer.Argument(metavar="[ID]", show_de
             table.add_row(name, str(setting.default), setting.allowed, setting.doc)
     console = Console(markup=False, highlight=False)
     console.print(table)
-    if env_id and (scores := ladder(games.load(env_id).id)):
+    if env_id and (scores := ladder(env_id) or anchors(env_id)):
         rungs = ", ".join(f"{name} {scores[name]:,.1f}" for name in sorted(scores, key=scores.__getitem__))
         console.print(f"\nMean scores under the protocol: {rungs}")

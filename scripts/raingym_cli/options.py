@@ -6,13 +6,21 @@ from typing import Annotated, Any
 
 import typer
 
-EnvId = Annotated[str, typer.Argument(metavar="ID", help="An id from `raingym list`.", show_default=False)]
-AgentName = Annotated[str, typer.Option("--agent", help="A name from `raingym list`, or the path of a trained model.")]
+EnvId = Annotated[
+    str, typer.Argument(metavar="ID", help="An id from `raingym list`, or module:Id-v0.", show_default=False)
+]
+AgentName = Annotated[
+    str, typer.Option("--agent", help="A name from `raingym list`, a trained model's path, or module:name.")
+]
 Statistics = Annotated[
     str | None,
     typer.Option(
         "--vecnormalize", metavar="PATH", help="A model's VecNormalize file, if it is not beside the model, or none."
     ),
+]
+Anchors = Annotated[
+    str | None,
+    typer.Option(metavar="measure|RANDOM,EXPERT", help="Normalise by measured or given scores, not by the id's own."),
 ]
 Assignments = Annotated[
     list[str] | None,
@@ -32,6 +40,20 @@ def make_agent(agent: str, env_id: str, vecnormalize: str | None, settings: dict
         raise ValueError(f"--vecnormalize goes with the path of a trained model, not with the agent {agent}")
     declined = vecnormalize.lower() in ("none", "false")
     return raingym_agents.make(agent, env_id, vecnormalize=False if declined else vecnormalize, **settings)
+
+
+def chosen_anchors(text: str | None, env_id: str, settings: dict[str, Any]) -> Any:
+    """The pair that `--anchors` asks for, if any."""
+    import raingym_agents
+    from raingym.checks import anchor_pair
+
+    if text is None:
+        return None
+    if text.lower() == "measure":
+        return raingym_agents.measure_anchors(env_id, **settings)
+    if not isinstance(pair := _value(text), tuple | list):
+        raise ValueError(f"--anchors takes the word measure, or two scores such as 0.5,91, not {text!r}")
+    return anchor_pair("--anchors", pair)
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:

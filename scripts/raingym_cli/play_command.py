@@ -16,7 +16,7 @@ def command(
     versus: Annotated[
         str | None,
         typer.Option(
-            metavar="AGENT", help="Play against greedy, ppo, expert, planner, or the path of a trained model."
+            metavar="AGENT", help="Play against greedy, ppo, expert, planner, a trained model's path, or module:name."
         ),
     ] = None,
     vecnormalize: Statistics = None,

@@ -1,31 +1,56 @@
-"""What every command does about the shell that it runs in: paths, output and signals."""
+"""What every command does about the shell that it runs in: paths, modules, output and signals."""
 
 import contextlib
 import functools
 import io
+import re
 import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+ID_ARGUMENTS = ("env_id", "ids", "sources")  # a command's parameters of these names may hold `module:Id-v0`
+
 
 def in_shell(command: Callable[..., None]) -> Callable[..., None]:
-    """Handle signals, and expand `~`, which a shell leaves alone in quotes and in `--out=~/runs`, and on Windows."""
+    """Handle signals, import the module of a `module:Id-v0`, and expand `~`.
 
-    def expanded(value: Any) -> Any:
+    A shell leaves `~` alone in quotes and in `--out=~/runs`, and on Windows always.
+    """
+
+    def expanded(name: str, value: Any) -> Any:
         from raingym.files import as_path
 
         if isinstance(value, list):
-            return [expanded(each) for each in value]
+            return [expanded(name, each) for each in value]
+        if name in ID_ARGUMENTS and isinstance(value, str):
+            return _import_modules_of(value)
         return as_path(value) if isinstance(value, Path) else value
 
     @functools.wraps(command)
     def call(**arguments: Any) -> None:
         with signals_as_ctrl_c():
-            command(**{name: expanded(value) for name, value in arguments.items()})
+            command(**{name: expanded(name, value) for name, value in arguments.items()})
 
     return call
+
+
+def _import_modules_of(ids: str) -> str:
+    """The ids, which may be joined by commas, without their modules."""
+    from raingym import user_modules
+
+    prefix = re.compile(rf"(?<![^,\s])({user_modules.MODULE}):(?=[\w.-]+-v\d+(?![^,\s]))")
+    for module in prefix.findall(ids):
+        user_modules.import_module(module)
+    return prefix.sub("", ids)
+
+
+def program() -> str:
+    """How a command that we suggest must begin, to know the ids that this one knows."""
+    from raingym import user_modules
+
+    return " --import ".join(["raingym", *user_modules.imported])
 
 
 def escape_what_cannot_be_printed() -> None:

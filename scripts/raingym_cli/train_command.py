@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from raingym_cli import shell
 from raingym_cli.options import Assignments, parse_assignments
 from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_values, warn
 
@@ -35,6 +36,7 @@ def command(
     """Train an agent with Stable-Baselines3, and score it."""
     import json
 
+    from raingym import games
     from raingym.evaluation.sb3.files import require_training
     from raingym.files import as_path
     from raingym_agents.training.recipes import algos, planning
@@ -49,7 +51,7 @@ def command(
     if not dry_run:
         require_training("raingym train", run_files.NEEDED)
     values, settings, folder = recipe_values(steps, params), parse_assignments(assignments), run or out
-    if resume and env_id and not folder and not _is_id(env_id):
+    if resume and env_id and not folder and env_id not in games.ids():
         folder, env_id = as_path(env_id), None
     if resume:
         folder = folder or run_files.latest_run(env_id, algo, seed, budget)
@@ -65,12 +67,6 @@ def command(
     else:
         run_files.require_libraries([plan])
         _train(folder if resume and folder else run_files.start_run(plan, folder), plan)
-
-
-def _is_id(text: str) -> bool:
-    from raingym import games
-
-    return text.removeprefix("raingym:") in games.ids()
 
 
 def _train(folder: Path, plan: Any) -> None:
@@ -100,7 +96,7 @@ def _train(folder: Path, plan: Any) -> None:
 
             result = trainer.train(folder, watch, steps)
     except KeyboardInterrupt:
-        print(f"Stopped. To carry on: raingym train --resume {quoted(folder)}", file=sys.stderr)
+        print(f"Stopped. To carry on: {shell.program()} train --resume {quoted(folder)}", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
     print(f"{result['steps']:,} steps in {result['wall_seconds']:.0f} s ({result['cpu_seconds']:.0f} s of CPU)")
     print(raingym.Report(**result["report"]))
@@ -108,4 +104,4 @@ def _train(folder: Path, plan: Any) -> None:
         print(f"Note: {note}.")
     warn(advice.after_training(result))
     own = "".join(f" --set {quoted(f'{key}={as_typed(value)}')}" for key, value in plan.game_keywords.items())
-    print(f"To see it play: raingym watch {plan.id} --agent {quoted(folder)}{own}")
+    print(f"To see it play: {shell.program()} watch {plan.id} --agent {quoted(folder)}{own}")

@@ -202,10 +202,10 @@ def test_a_variant_has_its_bases_agents_at_its_own_settings(base):
         assert returns(name, "Slow-v0", 1, max_episode_steps=150) == wanted
 
 
-def test_somebody_elses_game_has_only_random(tmp_path):
+def test_somebody_elses_game_has_only_random_and_its_own_agents(tmp_path):
     firefly(tmp_path)
-    assert raingym_agents.names("Firefly-v0") == ("random",)
-    for name in ("greedy", "expert", "planner", "ppo"):
+    assert raingym_agents.names("Firefly-v0") == ("random", "expert")
+    for name in ("greedy", "planner", "ppo"):
         with pytest.raises(ValueError, match=f"Firefly-v0 has no {name} agent, only random"):
             raingym_agents.make(name, "Firefly-v0")
 

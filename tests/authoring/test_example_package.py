@@ -42,7 +42,7 @@ def test_once_installed_it_works_in_the_command_and_its_workers(tmp_path):
     listed, scored, table, dataset, watched = json.loads(run_python(SESSION, *COMMANDS, cwd=tmp_path, **variables))
     assert "Net the firefly" in listed
     report = json.loads(scored)
-    assert (report["id"], report["on_protocol"], report["normalized"]) == ("Firefly-v0", True, None)
+    assert (report["id"], report["on_protocol"], report["normalized"]) == ("Firefly-v0", True, 0)
     assert "Firefly-v0" in table
     assert len(list(tmp_path.glob("sweep/**/model.zip"))) == 1
     assert "2 episodes, 900 steps" in dataset

@@ -3,7 +3,7 @@ import pytest
 import raingym
 import raingym_agents
 from helpers.envs import published_report
-from raingym.evaluation.protocol import normalize, reference_scores
+from raingym.evaluation.protocol import anchors, reference_scores, rescale
 from raingym_agents.reference import means, reports
 
 FLOOD_NIGHT = "FloodNight-v0"
@@ -23,7 +23,7 @@ def test_the_reference_scores_are_what_the_agents_score_now(env_id):
     played = reports(env_id)
     measured = means(played)
     assert measured == pytest.approx(reference_scores()[env_id])
-    assert [normalize(env_id, measured[name]) for name in ("random", "expert")] == pytest.approx([0, 1])
+    assert [rescale(measured[name], anchors(env_id)) for name in ("random", "expert")] == pytest.approx([0, 1])
     if env_id == "Boomshine-v0":  # its calibration, checked here so that the costly campaigns are played once
         assert 0.5 <= played["expert"].success_rate <= 0.95
         assert played["random"].success_rate == 0

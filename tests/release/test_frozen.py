@@ -46,7 +46,7 @@ def test_the_public_names():
         *("evaluate", "make_dataset", "make_sb3_env", "record", "show"),
         *("register", "check_game", "ContractError"),
     }
-    assert set(raingym_agents.__all__) == {"make", "names"}
+    assert set(raingym_agents.__all__) == {"make", "measure_anchors", "names"}
     assert set(COMMANDS) == {
         "list",
         "play",

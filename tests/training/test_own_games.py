@@ -26,8 +26,8 @@ def test_workers_train_a_game_that_was_registered_here_and_has_no_anchors(tmp_pa
     status, printed = command("benchmark", "Brief_-v0", "--seeds", 1, "--out", tmp_path, *flags(TINY, {}))
     runs = report.read(tmp_path / "results.json")
     assert status == 0, printed
-    assert "Left out: Brief_-v0 has no expert agent" in printed
-    assert {run["algo"]: run["report"]["normalized"] for run in runs} == {"random": None, "ppo": None}
+    assert "Left out: Brief_-v0 has no greedy agent" in printed
+    assert {run["algo"]: run["report"]["normalized"] for run in runs} == {"random": None, "expert": None, "ppo": None}
     assert {run["report"]["settings"]["duration"] for run in runs} == {100}
     assert (tmp_path / "curves_steps.png").exists()
     status, printed = command(

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from raingym_agents.sweeps import report
-
 pytestmark = pytest.mark.needs("ray", "linux")
 
 TESTS = Path(__file__).parents[1]
@@ -43,8 +41,9 @@ def test_a_sweep_on_two_nodes_without_its_disk_survives_the_loss_of_one(tmp_path
     outcome = json.loads(isolated(sys.executable, TESTS / "training" / "two_ray_nodes.py", tmp_path).splitlines()[-1])
     assert outcome["midway"]
     assert outcome["status"] == 0, outcome["printed"]
-    assert [run["seed"] for run in report.read(tmp_path / "sweep" / "results.json")] == [0, 1]
-    redone = tmp_path / "sweep" / "runs" / f"Raindrop-v0-ppo-seed{outcome['lost_seed']}"
+    runs = {"ppo-seed0", "ppo-seed1", "my_agents@still-seed0"}
+    assert {path.parent.name for path in tmp_path.glob("sweep/runs/*/result.json")} == {f"Mine-v0-{n}" for n in runs}
+    redone = tmp_path / "sweep" / "runs" / f"Mine-v0-ppo-seed{outcome['lost_seed']}"
     assert {"model.zip", "progress.csv", "tensorboard"} < {path.name for path in redone.iterdir()}
 
 

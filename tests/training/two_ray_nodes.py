@@ -34,14 +34,18 @@ def start_node(home, name, hidden, *arguments):
 def main(home):
     out = home / "sweep"
     out.mkdir()
+    (out / "my_base.py").write_text("BASE = 'Raindrop-v0'")  # the nodes cannot see these files
+    (out / "my_game.py").write_text("import raingym, my_base\nraingym.register('Mine-v0', base=my_base.BASE)")
+    (out / "my_agents.py").write_text("from my_base import BASE\nstill = lambda observation: 1")
     head = ["--head", "--port=6379", "--include-dashboard=false", "--disable-usage-stats", "--temp-dir=/mnt/ray"]
     start_node(home, "head", out, "--node-ip-address=127.0.0.1", *head)
     second = start_node(home, "second", out, "--node-ip-address=127.0.0.1", f"--address={ADDRESS}")
 
-    arguments = ["Raindrop-v0", "--algo", "ppo", "--seeds", str(SEEDS), "--ray", ADDRESS, "--out", out, *flags(TINY)]
-    sweep = subprocess.Popen([BIN / "raingym", "benchmark", *arguments], stdout=subprocess.PIPE, text=True)
-    wait_for(lambda: any((home / "second").glob("raingym-*/run.json")) or sweep.poll() is not None)
-    (begun,) = (home / "second").glob("raingym-*/run.json")
+    arguments = ["my_game:Mine-v0", "--algo", "ppo,my_agents:still", "--seeds", str(SEEDS), "--ray", ADDRESS]
+    command = [BIN / "raingym", "benchmark", *arguments, "--out", out, *flags(TINY)]
+    sweep = subprocess.Popen(command, cwd=out, stdout=subprocess.PIPE, text=True)
+    wait_for(lambda: any((home / "second").glob("raingym-*-ppo-*/run.json")) or sweep.poll() is not None)
+    (begun,) = (home / "second").glob("raingym-*-ppo-*/run.json")
     node = psutil.Process(second.pid)
     for process in [node, *node.children(recursive=True)]:
         process.kill()

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import raingym
+from raingym import user_modules
 from raingym.evaluation.sb3.files import RUN_MODEL
 from raingym.files import write_atomically
 from raingym_agents.sweeps import sweep
@@ -30,7 +31,13 @@ def run(jobs: Sequence[sweep.Job], address: str) -> Iterator[sweep.Outcome]:
 
     try:
         _knock(address)
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        modules = user_modules.paths_in_working_folder()
+        ray.init(
+            address,
+            runtime_env={"py_modules": modules} if modules else None,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+        )
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as problem:
         raise ConnectionError(f"Cannot reach a Ray cluster at {address}: {problem}") from None
     try:

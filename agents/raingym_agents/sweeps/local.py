@@ -25,7 +25,7 @@ MAX_MESSAGE = 2000  # characters, well within what a pipe holds unread
 def run(jobs: Sequence[Job], workers: int) -> Iterator[sweep.Outcome]:
     """Yield each run as it ends. A run whose process is lost is tried again from its checkpoint."""
     context: Any = multiprocessing.get_context(START_METHOD)
-    if START_METHOD == "forkserver" and any(job.plan.algo not in algos.SCRIPTED for job in jobs):
+    if START_METHOD == "forkserver" and any(not algos.is_scripted(job.plan.algo) for job in jobs):
         context.set_forkserver_preload(PRELOADED)
     waiting = collections.deque((job, 1) for job in jobs)
     running: dict[Any, _Worker] = {}  # by the pipe that each answers on

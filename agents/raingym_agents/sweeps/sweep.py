@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import raingym
 import raingym_agents
-from raingym import games
-from raingym.checks import unknown
+from raingym import games, user_modules
 from raingym_agents.training.recipes import algos, planning
 from raingym_agents.training.recipes.planning import Plan
 from raingym_agents.training.runs import run_files
@@ -39,26 +38,27 @@ def plans(
 ) -> tuple[list[Plan], list[str]]:
     """Every run, first seeds first so that a sweep cut short covers all ids; and why any pair was left out.
 
-    With no `names`, it has the scripted agents and each id's usual learner.
+    With no `names`, it has the scripted agents, a game's own among them, and each id's usual learner.
     """
-    names, budget = [name.lower() for name in names], algos.budget_named(budget)
-    if strange := [name for name in names if name not in algos.ALL]:
-        raise ValueError(unknown("algorithm", strange[0], algos.ALL))
-    pairs = [
-        (games.load(each).id, algo)
-        for each in ids
-        for algo in names or (*algos.SCRIPTED, planning.usual_algo(each, budget))
-    ]
-    if (count := sum(1 if algo in algos.SCRIPTED else len(seeds) for _, algo in pairs)) > MAX_RUNS:
+    names, budget = (
+        [name if user_modules.is_place(name) else name.lower() for name in names],
+        algos.budget_named(budget),
+    )
+    for name in names:
+        planning.check_algo(name, ids)
+    pairs = [(games.load(each).id, algo) for each in ids for algo in names or _usual_algos(each, budget)]
+    if (count := sum(1 if algos.is_scripted(algo) else len(seeds) for _, algo in pairs)) > MAX_RUNS:
         raise ValueError(f"A sweep holds at most {MAX_RUNS:,} runs, and this has {count:,}")
     found: dict[str, Plan] = {}
     left_out = []
     for env_id, algo in pairs:
         try:
-            if algo not in algos.SCRIPTED:
+            if not algos.is_scripted(algo):
                 runs = [planning.plan(env_id, algo, seed, file, params, settings, budget) for seed in seeds]
-            elif algo in raingym_agents.names(env_id):
+            elif algo in raingym_agents.names(env_id) or user_modules.is_place(algo):
                 runs = [planning.scripted(env_id, algo, settings or {})]
+                if algo not in algos.SCRIPTED or algo in games.load(env_id).agents:  # the user's code: fail now
+                    raingym_agents.make(algo, env_id, **runs[0].scripted_keywords)
             else:
                 raise planning.UnsuitedError(f"{env_id} has no {algo} agent")
         except planning.UnsuitedError as reason:
@@ -68,6 +68,11 @@ def plans(
     if not found:
         raise ValueError(left_out[0] if left_out else "The sweep is empty")
     return sorted(found.values(), key=lambda plan: plan.seed), left_out
+
+
+def _usual_algos(env_id: str, budget: str) -> list[str]:
+    own = filter(algos.is_scripted, games.load(env_id).agents)
+    return list(dict.fromkeys([*algos.SCRIPTED, *own, planning.usual_algo(env_id, budget)]))
 
 
 def jobs(wanted: Sequence[Plan], out: Path) -> list[Job]:
@@ -108,7 +113,7 @@ def perform(plan: Plan, folder: Path) -> None:
         run_files.start_run(plan, folder)
     if changed := run_files.read_plan(folder).differences(plan):  # another command has taken the folder meanwhile
         raise ValueError(f"{folder} holds a run with {'; '.join(changed)}")
-    if plan.algo not in algos.SCRIPTED:
+    if not algos.is_scripted(plan.algo):
         from raingym_agents.training.runs.trainer import train
 
         train(folder)

@@ -44,12 +44,12 @@ def _can_see(plan: Plan, change: Change) -> bool:
 
 
 def _keywords(plan: Plan, change: Change) -> dict[str, Any]:
-    if plan.algo in algos.SCRIPTED:
+    if algos.is_scripted(plan.algo):
         return plan.scripted_keywords | change
     return {**plan.test_keywords, "frame_stack": plan.recipe["frame_stack"], **change}
 
 
 def _report(job: Job, keywords: dict[str, Any]) -> raingym.Report:
     plan = job.plan
-    agent = raingym_agents.make(plan.algo, plan.id, **keywords) if plan.algo in algos.SCRIPTED else job.folder
+    agent = raingym_agents.make(plan.algo, plan.id, **keywords) if algos.is_scripted(plan.algo) else job.folder
     return raingym.evaluate(agent, plan.id, **keywords)

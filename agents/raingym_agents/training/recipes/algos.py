@@ -41,6 +41,11 @@ def named(name: str) -> Algo:
     return Algo(learner, view) if view in VIEWS else Algo(name, None)
 
 
+def is_scripted(name: str) -> bool:
+    """Whether a checked name is of an agent that learns nothing: one of SCRIPTED, a game's own, or `module:name`."""
+    return name not in NAMES
+
+
 def budget_named(name: str) -> str:
     if str(name).lower() not in BUDGETS:
         raise ValueError(unknown("budget", name, BUDGETS))

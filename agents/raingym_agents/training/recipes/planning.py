@@ -3,11 +3,12 @@
 import dataclasses
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from raingym import games
+from raingym import games, user_modules
 from raingym.checks import brief, unknown, whole_number
 from raingym.envs.core import SPACE_KEYWORDS, Core
 from raingym.envs.vector import VectorEnv
@@ -41,7 +42,7 @@ class Plan:
     """All that decides a run. `recipe["env"]` holds the env's keywords, and a long recipe has a `budget`."""
 
     id: str
-    algo: str  # one of algos.ALL
+    algo: str  # one of algos.ALL or of the game's own agents, or a user's agent as module:name
     seed: int
     recipe: dict[str, Any]
 
@@ -60,7 +61,7 @@ class Plan:
 
     @property
     def name(self) -> str:
-        return f"{self.id}-{self.agent}-seed{self.seed}"
+        return f"{self.id}-{self.agent.replace(':', '@')}-seed{self.seed}"  # Windows has no ":" in a file's name
 
     @property
     def training_keywords(self) -> dict[str, Any]:
@@ -80,7 +81,9 @@ class Plan:
 
     @property
     def scripted_keywords(self) -> dict[str, Any]:
-        """The same game and actions for a scripted agent, which chooses its own observations."""
+        """The same game and actions for a scripted agent. It chooses its own observations, unless it is a user's."""
+        if user_modules.is_place(self.algo):
+            return self.test_keywords
         return {**self.game_keywords, "continuous": self.recipe["env"].get("continuous", False)}
 
     def with_steps(self, steps: int) -> "Plan":
@@ -148,6 +151,13 @@ def lineage(env_id: str) -> list[str]:
     return list(dict.fromkeys([BY_DAY.get(root, root), root, env_id]))
 
 
+def check_algo(algo: Any, env_ids: Sequence[str]) -> None:
+    """Refuse a name that none of these ids has. It imports nothing."""
+    known = [*algos.ALL, *(name for env_id in env_ids for name in games.load(env_id).agents)]
+    if algo not in known and not user_modules.is_place(algo):
+        raise ValueError(unknown("algorithm", algo, known))
+
+
 def scripted(env_id: str, algo: str, settings: dict[str, Any]) -> Plan:
     """The one run of a scripted agent."""
     _core(env_id, settings)
@@ -159,11 +169,10 @@ def stored(env_id: Any, algo: Any, seed: Any, recipe: Any) -> Plan:
     if env_id not in games.ids():
         raise ValueError(f"It is a run of {games.unregistered(env_id)}")
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    if algo not in algos.ALL:
-        raise ValueError(unknown("algorithm", algo, algos.ALL))
+    check_algo(algo, [env_id])
     if not isinstance(recipe, dict):
         raise ValueError(f"recipe must be a table of keys, not {brief(recipe)}")
-    parts = None if algo in algos.SCRIPTED else algos.named(algo)
+    parts = None if algos.is_scripted(algo) else algos.named(algo)
     budget = {"budget": algos.budget_named(recipe["budget"])} if "budget" in recipe else {}
     recipe = keys.checked(parts, {key: value for key, value in recipe.items() if key not in budget}) | budget
     if missing := [key for key in (keys.of(parts) if parts else ["env"]) if key not in recipe]:
@@ -187,7 +196,7 @@ def resumed(
     budget: str | None = None,
 ) -> Plan:
     """A run's own plan. What the caller gives again must agree with it, but for `steps`, which may move its end."""
-    if recorded.algo in algos.SCRIPTED:
+    if algos.is_scripted(recorded.algo):
         raise ValueError(f"That run is of {recorded.algo}, a scripted agent, so there is nothing to train")
     params = keys.checked(recorded.parts, params)
     steps = params.pop("steps", recorded.recipe["steps"])

@@ -13,7 +13,7 @@ _NO_BEARING = ("env", "vec_env", "evaluations", "evaluation_episodes", "checkpoi
 
 def before_training(plan: Plan) -> str | None:
     """A warning, if this way to train is likely to end near random's level."""
-    if plan.algo in algos.SCRIPTED:
+    if algos.is_scripted(plan.algo):
         return None
     if _has_grid(plan) and plan.recipe["policy"] not in planning.GRID_POLICIES:
         return f"Without the grid policy, a short run of Boomshine often ends near random's level. {better_way(plan)}"
@@ -24,7 +24,7 @@ def before_training(plan: Plan) -> str | None:
 
 def stayed_random(result: Result) -> bool:
     """Whether a learner ended no better than random play in the same episodes, or hardly better."""
-    if result["algo"] in algos.SCRIPTED:
+    if algos.is_scripted(result["algo"]):
         return False
     report, random = result["report"], result.get("random")
     if report["on_protocol"] and report["normalized"] is not None and report["normalized"] < NEAR_RANDOM:
@@ -63,7 +63,7 @@ def on_scoring(plan: Plan) -> list[str]:
     def listed(keywords: dict[str, Any], *names: str) -> str:
         return " and ".join(f"{key}={value}" for key, value in keywords.items() if key in names and value)
 
-    notes, trained = [], plan.algo not in algos.SCRIPTED
+    notes, trained = [], not algos.is_scripted(plan.algo)
     if varied := listed(plan.test_keywords if trained else plan.game_keywords, "randomize", "split", "palette"):
         notes.append(f"it was {'trained and ' * trained}scored with {varied}")
     if trained and (dropped := listed(plan.recipe["env"], *TRAINING_ONLY)):

@@ -1,0 +1,82 @@
+"""Agents from outside this package, with the `predict` of ours: saved models, users' code, and a game's own scripts."""
+
+import copy
+import dataclasses
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from raingym import games
+from raingym.envs.core import SPACE_KEYWORDS
+from raingym.evaluation.describe_agent import describe_agent
+from raingym.evaluation.guess_keywords import guess_keywords
+from raingym.evaluation.runner import BatchRunner
+from raingym_agents.base import Agent
+
+
+class OutsideAgent(Agent):
+    """Any agent that `evaluate` takes. `env_keywords` says how to make its env. Given single frames, it stacks them."""
+
+    def __init__(self, agent: Any, name: str, env_id: str, /, vecnormalize: Any = None, **keywords: Any) -> None:
+        info = describe_agent(agent, vecnormalize)
+        known = info.env_keywords | {key: keywords[key] for key in SPACE_KEYWORDS if key in keywords}
+        self.env_keywords, self.name = guess_keywords(info, games.load(env_id), known), name or info.name
+        # Evaluation plays the agent itself, from this, and does not call `predict`.
+        self.agent_info = dataclasses.replace(info, name=self.name, env_keywords=self.env_keywords)
+        self.obs_type = self.env_keywords.get("obs_type", self.obs_type)
+        self.stateless = not hasattr(info.agent, "predict")
+        super().__init__(env_id, **{**self.env_keywords, **keywords})
+        self._runners: dict[tuple[int, ...], BatchRunner] = {}
+        self._runner(self.observation_space.shape)  # which refuses a model that does not fit
+        self._state: Any = None
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, Any]:
+        single = np.ndim(observation) == len(self.observation_space.shape)
+        batch = np.asarray(observation)[np.newaxis] if single else np.asarray(observation)
+        if single and state is None and episode_start is None:
+            state = self._state  # a plain loop over one env passes no state back
+        runner = self._runner(batch.shape[1:])
+        runner.state, runner.stacks = copy.deepcopy(state) or (None, {})
+        starting = np.broadcast_to(np.asarray(episode_start, bool), len(batch)).copy()
+        actions = runner.act(batch, starting, lambda: action_masks)
+        state = (runner.state, runner.stacks) if runner.state is not None or runner.stacks else None
+        self._state = state if single else None
+        return actions[0] if single else actions, state
+
+    def _runner(self, shape: tuple[int, ...]) -> BatchRunner:
+        if shape not in self._runners:
+            env_spaces = spaces.Box(0, 1, shape), self.action_space
+            self._runners[shape] = BatchRunner(self.agent_info, self.game.id, env_spaces)
+        return self._runners[shape]
+
+
+class GameAgent(Agent):
+    """One of `Game.agents`. Like our scripts, it refuses other observations, and can play with continuous actions."""
+
+    def __init__(self, name: str, env_id: str, /, **keywords: Any) -> None:
+        self._script = script = OutsideAgent(games.load(env_id).load_agent(name), name, env_id)
+        self.name, self.obs_type, self.stateless = name, script.obs_type, script.stateless
+        super().__init__(env_id, **{**script.env_keywords, **keywords})
+        if self.observation_space != script.observation_space or script.continuous > self.continuous:
+            raise ValueError(f"The {name} agent of {env_id} takes {script.observation_space} and {script.action_space}")
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, Any]:
+        actions, state = self._script.predict(observation, state, episode_start, deterministic, action_masks)
+        if self.continuous and not self._script.continuous:
+            actions = self.as_actions(np.ravel(actions)).reshape(*np.shape(actions), -1)
+        return actions, state
