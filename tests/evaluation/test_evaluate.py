@@ -1,5 +1,6 @@
 import copy
 import json
+import statistics
 
 import gymnasium as gym
 import numpy as np
@@ -37,6 +38,12 @@ def test_episodes_of_unequal_length_are_each_played_once_to_their_end():
     assert list(zip(report.returns, report.lengths, strict=True)) == expected
     assert len(set(report.lengths)) > 1
     assert report.seeds == list(raingym.TEST_SEEDS[:4])
+
+
+def test_std_return_is_the_sample_standard_deviation_and_0_for_one_episode():
+    several, one = (raingym.evaluate(chase, RAINDROP, episodes=count, **SHORT) for count in (5, 1))
+    assert several.std_return == pytest.approx(statistics.stdev(several.returns))
+    assert one.std_return == 0 < several.std_return
 
 
 def test_a_function_a_batched_function_and_predict_score_alike():
