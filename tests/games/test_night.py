@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from helpers.envs import assert_same, play
-from helpers.staging import Stage
+from helpers.staging import Stage, with_drops
 from raingym import games
 from raingym.engine import kernels
 from raingym.engine.scene import KIND, SIZE, X, Y
@@ -89,10 +89,8 @@ def test_flood_shows_all_for_20_frames_and_then_what_the_lantern_touches():
 
 def rain(*drops, next_drop=20, strike=500):
     """A sky with drops at these places, first to land first."""
-    stage = Stage(RAINDROP)
-    game, count = stage.game, len(drops)
-    game.drop_x[:count], game.drop_y[:count] = np.transpose(drops)
-    game.drop_speed[:count], game.drop_count, game.drop_at, game.strike_at = 4, count, next_drop, strike
+    stage = with_drops(Stage(RAINDROP), *drops, speed=4)
+    stage.game.drop_at, stage.game.strike_at = next_drop, strike
     return views(stage)
 
 

@@ -28,7 +28,7 @@ class Spender(Chaser):
 
 
 class Sweeper(Agent):
-    """It reads no drop. Those that show at night land too late to chase, and a fast catcher runs into more of them."""
+    """It reads no drop. At night a fast catcher runs into more drops than it catches by chasing the lit ones."""
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         x, speed = self.read(observations, "x", "speed").T
