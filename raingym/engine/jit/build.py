@@ -13,9 +13,13 @@ from numba.core import types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from raingym.engine.jit import cache, errors
+from raingym.engine.jit import NUMBA_VERSION, cache, errors
 from raingym.engine.jit.fingerprint import fingerprint
-from raingym.engine.jit.pipeline import KernelPipeline, RulePipeline
+
+if NUMBA_VERSION <= (0, 68):  # the newest that `pipeline` was tested on
+    from raingym.engine.jit.pipeline import KernelPipeline, RulePipeline
+else:
+    KernelPipeline = RulePipeline = None  # type: ignore[assignment, misc]  # Numba's own, which compiles more slowly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
