@@ -7,6 +7,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from raingym.engine.jit.build import RULE_OPTIONS, Function
+from raingym.engine.jit.frozen_source import IS_INLINED
 
 # Numba widens `float32 * 0.5` to float64, so rules wrap each constant and each int in this.
 f32 = cast(Callable[[float], float], np.float32)
@@ -14,9 +15,15 @@ f32 = cast(Callable[[float], float], np.float32)
 
 def rule(function: Function) -> Function:
     """Let compiled code call `function`. It may allocate nothing and touch no Python object."""
-    return register_jitable(**RULE_OPTIONS)(function)
+    return _marked(function, is_inlined=True)
 
 
 def rare_rule(function: Function) -> Function:
     """A long `rule` that most frames skip. It need not be copied into each caller, which shortens compiling."""
-    return register_jitable(**{**RULE_OPTIONS, "forceinline": False})(function)
+    return _marked(function, is_inlined=False)
+
+
+def _marked(function: Function, is_inlined: bool) -> Function:
+    """Our kernels compile a copy of the function. It is registered itself for callers made with `numba.njit`."""
+    setattr(function, IS_INLINED, is_inlined)
+    return register_jitable(**{**RULE_OPTIONS, "forceinline": is_inlined})(function)

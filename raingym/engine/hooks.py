@@ -1,20 +1,26 @@
 """How the one compiled loop reaches each game's rules.
 
-The loop calls `hooks.tick(game)` and the like. The Numba type of `game` names its rules, so each call is resolved,
-and inlined, when the loop is compiled for that game.
+The loop calls `hooks.tick(game)` and the like. When it is compiled for a game, each such call is replaced with the
+game's own rule, and inlined.
 """
 
+import copy
 import functools
+import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from raingym.engine.jit import game_type
-from raingym.engine.jit.build import array, kernel
+from raingym.engine.compiler import rare_rule, rule
+from raingym.engine.episode import Episode
+from raingym.engine.jit import build
+from raingym.engine.jit.build import Checks
 from raingym.engine.jit.errors import check_signature
-from raingym.engine.records import dtype_of
+from raingym.engine.jit.frozen_source import IS_INLINED, FrozenSource, digest_of
+from raingym.engine.records import dtype_of, fields_of
+from raingym.engine.settings import EngineSettings
 
 
 def reset(game: Any) -> None: ...
@@ -41,7 +47,7 @@ def describe(game: Any, table: np.ndarray) -> None: ...
 HOOKS = (reset, tick, press, reroll, refresh, observe, describe)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rules:
     """A game's state, a subclass of `Episode`, and the rules that the engine calls with a record of it, `game`.
 
@@ -64,9 +70,12 @@ class Rules:
     reroll: Callable[..., None] = reroll
     refresh: Callable[..., None] = refresh
 
+    _checks = Checks.NONE
+
     def __post_init__(self) -> None:
         for hook in HOOKS:
             check_signature(getattr(self, hook.__name__), hook)
+        vars(self)["_kernels"] = {}
 
     @property
     def dtype(self) -> np.dtype:
@@ -74,14 +83,57 @@ class Rules:
 
     def kernel(self, function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
         """Compile `function` for an array of this game's records, followed by arguments of these types."""
-        return kernel(function, games_type(self), *arguments, uses=vars(self).values())
+        known, key = vars(self)["_kernels"], (function, self._checks, *arguments)
+        if key not in known:
+            known[key] = build.kernel(function, games_type(self), *arguments, source=self.source, checks=self._checks)
+        return known[key]
+
+    @functools.cached_property
+    def source(self) -> FrozenSource:
+        """The rules as they stood when this was first read. Every kernel runs those, whatever is edited later."""
+        source = FrozenSource()
+        own = [source.freeze(_as_rule(getattr(self, hook.__name__), rule)) for hook in HOOKS]
+        for hook, frozen in zip(HOOKS, own, strict=True):
+            source.redirect(hook, frozen)
+        return source
+
+    def frozen(self, veil: Callable[..., None] | None = None) -> Self:
+        """These rules, their state's fields and the game's veil as they stand now, safe from later edits."""
+        rules = replace(self, state=_copy_of_record(self.state))
+        source = rules.source
+        if veil:
+            source.freeze(veil_rule(veil))
+        return rules
+
+    def fingerprint(self, veil: Callable[..., None] | None = None) -> str:
+        """A digest of the layout, the rules and the game's veil. It is the same in every process of one Python."""
+        functions = (*HOOKS, veil_rule(veil)) if veil else HOOKS
+        return digest_of((self.dtype, [self.source.freeze(each).fingerprint() for each in functions]))
+
+    def with_checks(self, checks: Checks) -> Self:
+        """The same rules, whose kernels make these checks. Keep the result, since caches of kernels tell it apart."""
+        checked = copy.copy(self)
+        vars(checked).update(source=self.source, _checks=checks)
+        return checked
 
 
-@functools.cache
 def games_type(rules: Rules) -> Any:
     """The Numba type of an array of this game's records."""
-    return array(game_type.record_type(rules.dtype, vars(rules)))
+    return build.array(rules.dtype)
 
 
-for _hook in HOOKS:
-    game_type.resolve_by_game(_hook)
+def veil_rule(veil: Callable[..., None]) -> Callable[..., None]:
+    """A game's veil, which a kernel can then call."""
+    return _as_rule(veil, rare_rule)
+
+
+def _as_rule(function: Callable[..., None], mark: Callable[[Any], Any]) -> Callable[..., None]:
+    return mark(function) if inspect.isfunction(function) and not hasattr(function, IS_INLINED) else function
+
+
+def _copy_of_record(declared: type) -> type:
+    """IPython's autoreload, for one, edits a class in place."""
+    fields = {name: _copy_of_record(f) if isinstance(f, type) else f for name, f in fields_of(declared).items()}
+    engines = [base for base in declared.__mro__ if base in (Episode, EngineSettings)]
+    space = {**fields, "__annotations__": fields, "__module__": declared.__module__}
+    return type(declared.__name__, tuple(engines), space)

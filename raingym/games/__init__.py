@@ -159,6 +159,5 @@ def _build(env_id: str, entry: _Entry) -> "Game":
             raise ImportError(f"{env_id} is registered as {game!r}, which cannot be loaded: {problem}") from problem
     if not isinstance(game, Game):
         raise TypeError(f"{env_id} must be registered as a raingym.authoring.Game, not {brief(game)}")
-    return dataclasses.replace(
-        game.with_defaults(entry.settings), id=env_id, base=entry.base and (game.base or game.id)
-    )
+    rules, base = game.rules.frozen(game.veil), entry.base and (game.base or game.id)
+    return dataclasses.replace(game.with_defaults(entry.settings), id=env_id, rules=rules, base=base)

@@ -18,7 +18,7 @@ _LIBRARY = Path(event.__file__).parents[1]
 _REWORDINGS = {
     r"\x1b\[\d+m|Failed in nopython mode pipeline \(step: [^)]*\)": "",
     r"(There (is|are) \d+ candidate|During: |Known signatures|File \"|: %\").*": "",
-    r"Function\(<(?:built-in )?function (\S+?)(?: at \w+)?>\)": r"\1",
+    r"Function\(<(?:built-in )?function (?:\w+\.)?(\S+?)(?: at \w+)?>\)": r"\1",
     r"\w*Record\(.*;(True|False)\)": "game",
     r"Literal\[(\w+)\]\(.*?\)": r"\1",
     r"No implementation of function \S+ found for signature: >>> (.*)": r"These arguments do not fit: \1",
@@ -32,6 +32,10 @@ _REWORDINGS = {
 
 class RuleError(TypeError):
     """A rule cannot be compiled. The message names its file and line."""
+
+
+class RuleMistakeError(ValueError):
+    """A rule that was compiled with all checks does something wrong. The message names its file and line."""
 
 
 class _Failures(event.Listener):
@@ -59,6 +63,8 @@ def explained() -> Iterator[None]:
     try:
         with event.install_listener("numba:compile", failures):
             yield
+    except RuleMistakeError:
+        raise
     except Exception:
         for code, problem in failures.found.items():
             line = _line_of(problem, code)

@@ -99,12 +99,15 @@ def _passes(has_inner_functions: bool) -> Any:
 class _Pipeline(Compiler):
     library: type[_Library]
 
+    def define_pipelines(self) -> list[Any]:
+        return [_passes(any(isinstance(each, CodeType) for each in self.state.func_id.code.co_consts))]
+
     def _compile_core(self) -> Any:
         state, function = self.state, self.state.func_id.func
         state.library = self.library(state.targetctx.codegen(), function.__qualname__)
         state.library.enable_object_caching()
         with ConfigStack().enter(_CALLERS_FLAGS):
-            _passes(any(isinstance(each, CodeType) for each in function.__code__.co_consts)).run(state)
+            self.define_pipelines()[0].run(state)
         return state.cr
 
 
