@@ -1,7 +1,8 @@
 """Write the tables of docs/benchmarks.md and the README, and draw their plots, from the stored results.
 
 Those are the published baselines, and the results files in docs/results.
-A page marks a table with `<!-- table: NAME -->` on the line above it.
+A page marks a table with `<!-- table: NAME -->` on the line above it. `<!-- table: core FILE... -->` puts the
+algorithms of those results files beside the baselines.
 """
 
 import functools
@@ -24,7 +25,7 @@ from raingym.evaluation.results.run_schema import Run
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "docs" / "results"
 PAGES = (ROOT / "docs" / "benchmarks.md", ROOT / "README.md")
-MARKED = re.compile(r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*")
+MARKED = re.compile(r"(<!-- table: (\w+)(.*) -->\n)(?:\|.*\n)*")
 NAMES = {"quick PPO": "ppo", "long PPO": "ppo-long"}  # in the results, where the pages have other words
 PLOTS = {"core": ("profile",), raingym.IDS: ("curves_steps", "curves_cpu")}  # by suite
 RUNGS = {
@@ -73,11 +74,12 @@ def scored(runs: list[Run], condition: str) -> list[Run]:
     return [{"report": each} for each in reports]
 
 
-def core() -> Table:
-    aggregates = Comparison(published().runs, "core").aggregates
-    yield "baseline", "name in `Results`", *tables.METRICS.values()
-    for name in RUNGS:
-        yield name, f"`{NAMES.get(name, name)}`", *aggregates[NAMES.get(name, name)].values()
+def core(*files: str) -> Table:
+    results = sum((raingym.Results.load(RESULTS / file) for file in files), published())
+    aggregates, words = Comparison(results.runs, "core").aggregates, {NAMES.get(name, name): name for name in RUNGS}
+    yield "agent", "name in `Results`", *tables.METRICS.values()
+    for name in dict.fromkeys([*words, *aggregates]):
+        yield words.get(name, name), f"`{name}`", *aggregates[name].values()
 
 
 def iqm() -> Table:
@@ -144,14 +146,14 @@ def colours() -> Table:
         yield f"`{palette}`", scores(runs)[0], scores(scored(runs, "palette=held_out"))[0], *costs(runs)
 
 
-TABLES: dict[str, Callable[[], Table]] = {
+TABLES: dict[str, Callable[..., Table]] = {
     table.__name__: table for table in (core, iqm, headline, ladder, budgets, others, tokens, memory, settings, colours)
 }
 
 
 def rewritten(page: Path) -> str:
     def table(mark: re.Match[str]) -> str:
-        header, *rows = TABLES[mark[2]]()
+        header, *rows = TABLES[mark[2]](*mark[3].split())
         return mark[1] + markup.markdown(header, rows)
 
     return MARKED.sub(table, page.read_text("utf-8"))

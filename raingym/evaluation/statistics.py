@@ -46,10 +46,15 @@ def aggregates(scores: Scores) -> dict[str, np.ndarray]:
     def all_four(weights: Weights) -> np.ndarray:
         means = np.array([weight @ runs for weight, runs in zip(weights, scores, strict=True)])
         capped = np.array([weight @ np.minimum(runs, 1) for weight, runs in zip(weights, scores, strict=True)])
-        iqm = _interquartile_mean(np.concatenate(scores), np.hstack(weights) / len(scores))
+        iqm = _interquartile_mean(scores, weights)
         return np.column_stack([iqm, np.median(means, axis=0), means.mean(axis=0), 1 - capped.mean(axis=0)])
 
     return dict(zip(("iqm", "median", "mean", "optimality_gap"), _bootstrap(all_four, scores).T, strict=True))
+
+
+def interquartile_mean(scores: Scores) -> float:
+    """The estimate alone, which needs no resampling."""
+    return float(_interquartile_mean(scores, _even(scores))[0])
 
 
 def probability_of_improvement(scores: Scores, others: Scores) -> np.ndarray:
@@ -72,10 +77,15 @@ def performance_profile(scores: Scores, thresholds: np.ndarray) -> np.ndarray:
     return _bootstrap(lambda weights: np.mean(list(map(np.matmul, weights, above)), axis=0), scores)
 
 
-def _interquartile_mean(pooled: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _even(scores: Scores) -> Weights:
+    return [np.full((1, len(runs)), 1 / len(runs)) for runs in scores]
+
+
+def _interquartile_mean(scores: Scores, weights: Weights) -> np.ndarray:
     """It drops a quarter of the runs at each end, rounded down to whole runs as SciPy's `trim_mean` does."""
+    pooled, shares = np.concatenate(scores), np.hstack(weights) / len(scores)
     order, cut = np.argsort(pooled), len(pooled) // 4 / len(pooled)
-    kept = np.diff(np.cumsum(weights[:, order], axis=1).clip(cut, 1 - cut), axis=1, prepend=cut)
+    kept = np.diff(np.cumsum(shares[:, order], axis=1).clip(cut, 1 - cut), axis=1, prepend=cut)
     return kept @ pooled[order] / (1 - 2 * cut)
 
 
@@ -84,10 +94,11 @@ def _bootstrap(statistic: Callable[[Weights], np.ndarray], scores: Scores) -> np
 
     The seed is fixed, so tables are repeatable.
     """
-    rng, even = np.random.default_rng(0), [np.full(len(runs), 1 / len(runs)) for runs in scores]
-    batches = (
-        [rng.multinomial(len(each), each, BATCH) / len(each) for each in even] for _ in range(RESAMPLES // BATCH)
-    )
-    ends = np.quantile(np.concatenate(list(map(statistic, batches))), _TAILS, axis=0)
-    rounded = np.concatenate([statistic([each[np.newaxis] for each in even]), ends]).round(12)
+    rng, even = np.random.default_rng(0), _even(scores)
+
+    def resampled() -> Weights:
+        return [rng.multinomial(each.size, each[0], BATCH) / each.size for each in even]
+
+    ends = np.quantile(np.concatenate([statistic(resampled()) for _ in range(RESAMPLES // BATCH)]), _TAILS, axis=0)
+    rounded = np.concatenate([statistic(even), ends]).round(12)
     return rounded + 0.0  # so rounding errors leave no estimate outside its interval, and no negative zero

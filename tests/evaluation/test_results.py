@@ -90,8 +90,10 @@ def test_a_run_never_counts_twice():
     [
         ({"on_protocol": False, "off_protocol": ["puddles=10, not 50"]}, "Off-protocol: puddles=10, not 50 (seed 3)"),
         ({"split": "held_out"}, "the split held_out"),
-        ({"palette": "train", "obs_type": "pixels"}, "the palette train (seed 3)"),
-        ({"palette": "train", "obs_type": "vector"}, "which its observations do not show"),
+        ({"palette": "train"}, "the palette train, which its observations do not show (seed 3)"),
+        ({"anchors": (0, 50)}, "other anchors, with random at 0 and the expert at 50 (seed 3)"),
+        ({"anchors_source": "defaults"}, "the anchors of the default settings"),
+        ({"obs_type": "tokens"}, "its runs saw different observations"),
         ({"normalized": 0.5}, "seeds 1, 3 have the same score in every episode"),
     ],
 )
@@ -102,7 +104,7 @@ def test_a_run_unlike_the_others_is_named_wherever_it_counts(changes, told):
         with pytest.warns(UserWarning, match=re.escape(told)):
             ask()
     with pytest.warns(UserWarning, match=re.escape(told)):
-        assert told in results.summary()["mine"]["notes"][0]
+        assert told in " ".join(results.summary()["mine"]["notes"])
     assert results.matrix("ppo").shape == (5, 1)
 
 
@@ -112,6 +114,20 @@ def test_an_id_without_anchors_has_no_aggregates_and_is_named():
     assert results.matrix("mine").shape == (3, 1)
     with pytest.raises(ValueError, match="without anchors on Unregistered-v0"):
         results.matrix("mine", ["Flood-v0", "Unregistered-v0"])
+
+
+def test_a_variant_with_given_anchors_enters_results_and_other_anchors_on_it_are_named(tmp_path):
+    raingym.register("Few-v0", base="BoomshineClassic-v0", frameskip=2)
+    reports = [raingym.evaluate(lambda _, cell=cell: cell, "Few-v0", anchors=(2, 12)) for cell in (100, 120, 137)]
+    results = raingym.Results()
+    for seed, each in enumerate(reports):
+        results.add("mine", each, seed)
+    results.save(tmp_path / "few.json")
+    results = raingym.Results.load(tmp_path)
+    assert results.matrix("mine").ravel().tolist() == [(each.mean_return - 2) / 10 for each in reports]
+    results.add("theirs", raingym.evaluate(lambda _: 137, "Few-v0", anchors=(0, 12)))
+    with pytest.warns(UserWarning, match="mine on Few-v0: normalised by other anchors, with random at 2"):
+        results.matrix("mine")
 
 
 def test_runs_under_a_baselines_name_never_join_the_baseline():

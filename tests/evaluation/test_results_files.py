@@ -131,6 +131,22 @@ def test_the_base_install_writes_every_table_and_names_stay_text_in_each():
 
 
 @pytest.mark.usefixtures("base_install")
+def test_the_probabilities_of_improvement_are_of_the_best_eight_learners_with_no_pair_twice():
+    many = (results_of(f"n{number}", FLOOD, [number / 10]) for number in range(10))
+    sum(many, raingym.Results()).save("many.json")
+    assert "only of the 8 learners with the highest IQM" in command("report", "many.json")[1]
+    pairs = [(row["agent"], row["over"], row["probability"]) for row in rows("report/improvement.csv")]
+    assert sorted(pairs) == [(f"n{high}", f"n{low}", "1.0") for high in range(2, 10) for low in range(2, high)]
+
+
+@pytest.mark.needs("train")
+def test_a_sweeps_from_takes_any_results_file(monkeypatch):
+    monkeypatch.setattr("raingym.evaluation.results.plots.draw", lambda *_: [])
+    assert command("benchmark", "--from", SAMPLES / "results-v2.json", "--out", "out")[0] == 0
+    assert [row["algo"] for row in rows("out/results.csv")] == ["my-pqn"] * 2
+
+
+@pytest.mark.usefixtures("base_install")
 def test_an_old_sweeps_score_in_a_palette_that_it_could_not_see_is_left_out():
     document = json.loads((SAMPLES / "results-v1.json").read_bytes())
     document["runs"][0]["also"] = {"palette=held_out": document["runs"][0]["report"] | {"palette": "held_out"}}

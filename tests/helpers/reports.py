@@ -11,10 +11,11 @@ published = functools.cache(raingym.Results.published)
 
 def report(env_id="Flood-v0", normalized=0.5, **changes):
     """A report under the protocol, as a dict, in which every episode has this normalised score."""
-    stored = next(run["report"] for run in published().runs if run["id"] == env_id)
-    random, expert = changes.get("anchors") or anchors(env_id, changes.get("split")).values()
+    stored = next(run["report"] for run in published().runs if (run["id"], run["name"]) == (env_id, "greedy"))
+    random, expert = changes.pop("anchors", None) or anchors(env_id, changes.get("split")).values()
     score = random + normalized * (expert - random)
-    return {**stored, "returns": [score] * 100, "mean_return": score, "normalized": normalized, **changes}
+    scores = {"returns": [score] * 100, "mean_return": score, "normalized": normalized, "anchors": [random, expert]}
+    return {**stored, **scores, **changes}
 
 
 def results_of(name="mine", ids=CORE, scores=(0.2, 0.5, 0.9)):

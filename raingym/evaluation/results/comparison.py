@@ -15,6 +15,7 @@ from raingym.evaluation.scoring import shows_palette
 from raingym.evaluation.statistics import Interval
 
 ENOUGH_RUNS = 3  # with two, a bootstrap can only choose between them
+MAX_PAIRED = 8  # learners in the table of improvements, which grows as their square
 
 
 class Estimate(NamedTuple):
@@ -94,15 +95,25 @@ class Comparison:
 
     @functools.cached_property
     def improvements(self) -> dict[tuple[str, str], Estimate]:
-        """Each of the caller's learners against every other agent, or each of ours if there are none. No pair twice."""
+        """Each leading learner against every other agent, with no pair twice."""
+        leads = self._leads[:MAX_PAIRED]
+        others = [agent for agent in self.agents if agent not in self._leads[MAX_PAIRED:]]
+        pairs = ((agent, other) for n, agent in enumerate(leads) for other in others if other not in leads[: n + 1])
+        return {pair: self.improvement(*pair) for pair in pairs}
+
+    @functools.cached_property
+    def _leads(self) -> list[str]:
+        """The caller's learners, or ours if there are none, from the highest IQM down."""
         learners = [agent for agent in self.agents if not self.is_scripted(agent)]
         leads = [agent for agent in learners if not self.is_published(agent)] or learners
-        pairs = ((agent, other) for n, agent in enumerate(leads) for other in self.agents if other not in leads[n:])
-        return {pair: self.improvement(*pair) for pair in pairs}
+        return sorted(leads, key=lambda agent: -statistics.interquartile_mean(self.scores(agent)))
 
     @functools.cached_property
     def notes(self) -> list[Note]:
         found = list(self._given_notes)
+        if len(self._leads) > MAX_PAIRED:
+            text = f"The probabilities of improvement are only of the {MAX_PAIRED} learners with the highest IQM"
+            found.append(Note(None, None, text, warns=False))
         for (env_id, agent), row in self.rows.items():
             scales = {anchors_of(run["report"]) for key, runs in self.rows.items() if key[0] == env_id for run in runs}
             found += _row_notes(agent, row, has_one_scale=len(scales - {None}) == 1)
@@ -154,6 +165,8 @@ def run_notes(agent: str, report: dict, has_one_scale: bool = True) -> Iterator[
     ends, standard = anchors_of(report), standard_anchors(report["id"], split)
     if ends is None:
         yield note("there are no anchors, so there is no normalised score", warns=False)
+    elif report.get("anchors_source") == "defaults":
+        yield note("normalised by the anchors of the default settings, although it played others", marks=True)
     elif ends != standard and (standard or not has_one_scale):
         yield note(f"normalised by other anchors, with random at {ends[0]:g} and the expert at {ends[1]:g}", marks=True)
     elif not standard:
@@ -172,6 +185,8 @@ def _row_notes(agent: str, row: list[Run], has_one_scale: bool) -> Iterator[Note
         alike.setdefault(tuple(run["report"]["returns"]), []).append(run["seed"])
     for note, some in seeds.items():
         yield note if len(some) == len(row) else note._replace(text=f"{note.text} ({_seeds(some)})")
+    if len(views := dict.fromkeys(str(run["report"]["obs_type"]) for run in row)) > 1:
+        yield Note(agent, row[0]["id"], f"its runs saw different observations: {' and '.join(views)}")
     for some in alike.values():
         if len(some) > 1:
             text = f"{_seeds(some)} have the same score in every episode, as one run added twice would"

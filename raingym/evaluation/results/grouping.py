@@ -60,20 +60,23 @@ def _by_name(runs: list[Run]) -> dict[str, list[Run]]:
     swept = {(run["name"], run["id"] == STORY) for run in runs if origin(run) == SWEEP}
     completes = {each for each in swept if each[0] in (LONG, MASKED_LONG)} == {(LONG, False), (MASKED_LONG, True)}
     by_name: dict[str, list[Run]] = {}
-    for run in sorted(runs, key=lambda run: run["seed"]):
+    for run in sorted(runs, key=lambda run: (bool(run.get("recipe", {}).get("env")), run["seed"])):
         is_renamed = completes and (run["name"], origin(run)) == (MASKED_LONG, SWEEP)
         by_name.setdefault(LONG if is_renamed else run["name"], []).append(run)
     return by_name
 
 
 def _add_rows(rows: Rows, notes: list[Note], agent: str, runs: list[Run], taken: set[str]) -> None:
-    """On each id, a run joins the first row that has its recipe and lacks its seed."""
+    """On each id, a run joins the first row that has its recipe and lacks its seed. Runs at the defaults come first."""
     for run in runs:
         for number in itertools.count(1):
             label = agent if number == 1 else _free(f"{agent} ({number})", taken)
             row = rows.setdefault((run["id"], label), [])
             if not row and number > 1:
                 notes.append(Note(label, run["id"], _difference(run, rows[run["id"], agent][0])))
+                notes.append(
+                    Note(agent, run["id"], "other runs of this name were made differently, and are kept apart")
+                )
             if not row or (row[0].get("recipe") == run.get("recipe") and row[-1]["seed"] != run["seed"]):
                 row.append(run)
                 break

@@ -10,9 +10,9 @@ from typing import Any
 
 from raingym.evaluation.results.comparison import Estimate
 
+_STRUT = r"\rule{0pt}{2.5ex}"  # room above a row. It also keeps a name's leading [ or * apart from the \\
 _LATEX = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # at the start of a row, they would belong to the \\
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", '"': r"\texttt{\char34}"},
     # pdfLaTeX reads accented Latin letters, but not the Greek ones that algorithms' names often have.
@@ -69,7 +69,7 @@ def latex(blocks: Sequence[Sequence[Sequence[Any]]], labels: int, footnote: str,
     lines += [rf"\begin{{tabular}}{{{'l' * labels}{'c' * (width - labels)}}}", r"\hline"]
     for block in blocks:
         header, *rows = (" & ".join([*map(_latex_cell, row), *[""] * (width - len(row))]) + r" \\" for row in block)
-        lines += [rf"\rule{{0pt}}{{2.4ex}}{header}", r"\hline", *rows, r"\hline"]
+        lines += [_STRUT + header, r"\hline", *(_STRUT + row for row in rows), r"\hline"]
     if footnote:
         lines.append(rf"\multicolumn{{{width}}}{{l}}{{\footnotesize {latex_text(footnote)}}} \\")
     return "\n".join([*lines, r"\end{tabular}", ""])

@@ -150,12 +150,13 @@ def _profile(comparison: Comparison, styles: Styles) -> Figure:
     return figure
 
 
-def mean_curve(runs: list[Run], axis: str) -> np.ndarray:
+def mean_curve(runs: list[Run], axis: str, skip_untrained: bool = False) -> np.ndarray:
     """Four rows: places on the axis, the runs' mean there, and its interval.
 
     It begins where every run has begun. A run that has ended keeps its score.
     """
-    curves = [np.array([(point[axis], point["mean_return"]) for point in run["curve"]]).T for run in runs]
+    kept = ([each for each in run["curve"] if each["steps"] or not skip_untrained] or run["curve"] for run in runs)
+    curves = [np.array([(point[axis], point["mean_return"]) for point in points]).T for points in kept]
     places = np.linspace(max(x[0] for x, _ in curves), max(x[-1] for x, _ in curves), POINTS)
     scores = np.array([np.interp(places, x, y) for x, y in curves]).T
     intervals = np.array([mean_interval(each) or (each[0], each[0]) for each in scores])
@@ -176,15 +177,16 @@ def _curves(
     for place, env_id in enumerate(ids):
         across = math.ceil(len(ids) / down)
         panel = figure.add_subplot(down, across, 1 + place, title=env_id, xlabel=name)
-        curves = {agent: mean_curve(row, axis) for (each, agent), row in rows.items() if each == env_id}
-        for agent, curve in curves.items():
-            is_point = curve[0, 0] == curve[0, -1]
-            _band(panel, *curve, **styles[agent], marker="o" if is_point else "")
+        here = {agent: row for (each, agent), row in rows.items() if each == env_id}
+        ends = [max(run["curve"][-1][axis] for run in row) for row in here.values()]
+        is_log = 0 < UNLIKE_BUDGETS * min(ends) < max(ends)  # the line from step 0 would then look like a slow start
+        for agent, row in here.items():
+            curve = mean_curve(row, axis, skip_untrained=is_log)
+            _band(panel, *curve, **styles[agent], marker="o" if curve[0, 0] == curve[0, -1] else "")
         for level, score in levels[env_id].items():
             panel.axhline(score, linewidth=0.8, **BASELINE_STYLES[level])
-        ends = [curve[0, -1] for curve in curves.values()]
-        if 0 < UNLIKE_BUDGETS * min(ends) < max(ends):
-            panel.set(xscale="log", xlim=(min(ends) / 10, 1.2 * max(ends)))
+        if is_log:
+            panel.set_xscale("log")
             panel.xaxis.set_minor_formatter(NullFormatter())
         else:
             panel.set_xlim(left=0)
