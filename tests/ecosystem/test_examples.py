@@ -47,6 +47,15 @@ def test_the_single_file_ppo_learns_through_truncations():
     assert trained.normalized > 0.3
 
 
+@pytest.mark.needs("train")
+def test_the_single_file_ppo_saves_its_run_for_a_report(tmp_path, monkeypatch):
+    monkeypatch.setattr("torch.set_num_threads", lambda _: None)
+    monkeypatch.setattr(sys, "argv", ["ppo.py", "--env", "RaindropSurvival-v0", "--steps", "1", "--out", str(tmp_path)])
+    runpy.run_path(str(EXAMPLES / "ppo.py"), run_name="__main__")
+    (run,) = raingym.Results.load(tmp_path).runs
+    assert (run["name"], run["report"]["on_protocol"], run["curve"][0]["steps"]) == ("my-ppo", True, 256 * 64)
+
+
 @pytest.mark.needs("rl_zoo3")
 def test_rl_zoo3_trains_every_id_from_our_file(env_id, tmp_path, monkeypatch, zoo_train):
     line = f"train --algo ppo --gym-packages raingym --env {env_id} -n 16 --seed 0 --eval-freq -1 --verbose 0"

@@ -56,6 +56,10 @@ def test_with_no_suite_it_is_core_if_the_callers_runs_cover_that_and_otherwise_t
     assert (results_of(ids=FLOOD) + published()).matrix("ppo").shape == (5, 1)
 
 
+def test_a_name_may_hold_joiners_and_spaces_that_do_not_break():
+    assert results_of(name := "Sato\xa0👨\u200d🎨", FLOOD).names == [name]
+
+
 def test_a_missing_id_is_named():
     results = results_of(ids=CORE[1:]) + published()
     with pytest.warns(UserWarning, match="mine: .* no runs on RaindropSurvival-v0"):
@@ -165,8 +169,8 @@ def test_sweeps_that_repeat_each_other_or_our_baselines_are_joined():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"name": " "}, "name must be one line of text"),
-        ({"name": "a\nb"}, "name must be one line of text"),
+        ({"name": " "}, "name must be 1 to 100 characters"),
+        ({"name": "a\nb"}, "name must be a line of text"),
         ({"report": 61.5}, "what raingym.evaluate returns"),
         ({"seed": 0.5}, "seed must be a whole number"),
         ({"curve": [1.0, 2.0]}, r"must be \(steps, score\)"),

@@ -149,7 +149,7 @@ def sentences(notes: Iterable[Note]) -> list[str]:
     for note in notes:
         ids.setdefault((note.agent, note.text), {})[note.id] = None
     places = {key: " on ".join(filter(None, [key[0], ", ".join(filter(None, each))])) for key, each in ids.items()}
-    return [f"{place}: " * bool(place) + f"{text}." for (_, text), place in places.items()]
+    return [f"{place}: " * bool(place) + " ".join(text.splitlines()) + "." for (_, text), place in places.items()]
 
 
 def run_notes(agent: str, report: dict, has_one_scale: bool = True) -> Iterator[Note]:

@@ -4,22 +4,23 @@ import csv
 import html
 import io
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from raingym.evaluation.results.comparison import Estimate
 
 _STRUT = r"\rule{0pt}{2.5ex}"  # room above a row. It also keeps a name's leading [ or * apart from the \\
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega "
+    "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+_GREEK = dict(zip("αβγδεζηθικλμνξπρστφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK_NAMES.split(), strict=True))
 _LATEX = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", '"': r"\texttt{\char34}"},
     # pdfLaTeX reads accented Latin letters, but not the Greek ones that algorithms' names often have.
-    **{
-        letter: rf"\ensuremath{{\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}}}"
-        for letter in map(chr, [*range(0x3B1, 0x3BF), 0x3C0, 0x3C1, *range(0x3C3, 0x3CA)])
-    },
+    **{letter: rf"\ensuremath{{\{name}}}" for letter, name in _GREEK.items()},
 }
 
 

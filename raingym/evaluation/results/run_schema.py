@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import statistics
 from typing import Any
 
@@ -17,7 +18,10 @@ Run = dict[str, Any]  # as docs/results.md describes it
 MAX_NAME = 100  # characters
 MAX_NUMBER = 1e15  # far beyond any score or clock, and small enough to add up
 NUMBER, SECONDS = real(-MAX_NUMBER, MAX_NUMBER), real(0, MAX_NUMBER)
-LINE = such_that("a line of text", lambda value: isinstance(value, str) and value.isprintable())
+_NOT_IN_A_LINE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
+)  # control codes, breaks and non-characters
+LINE = such_that("a line of text", lambda value: isinstance(value, str) and not _NOT_IN_A_LINE.search(value))
 PAIR = or_none(list_of(NUMBER, range(2, 3), "two numbers"))
 SCORE = {"mean_return": NUMBER, "return_interval": PAIR}
 _REPORT = table(
@@ -33,7 +37,7 @@ _REPORT = table(
         "returns": list_of(NUMBER),
         "seeds": list_of(whole(0)),
         "version": LINE,
-        "obs_type": such_that("a name, a list or null", lambda value: isinstance(value, str | list | tuple | None)),
+        "obs_type": or_none(lambda name, value: (LINE if isinstance(value, str) else list_of(LINE))(name, value)),
     },
     {
         "split": such_that(f"one of {SPLITS}, or null", lambda value: value in (None, *SPLITS)),
@@ -43,8 +47,7 @@ _REPORT = table(
     unknown_key=None,
 )
 _NAME = such_that(
-    f"one line of text, of 1 to {MAX_NAME} characters",
-    lambda value: isinstance(value, str) and value.isprintable() and 0 < len(value.strip()) <= len(value) <= MAX_NAME,
+    f"1 to {MAX_NAME} characters long", lambda name: LINE("A name", name).strip() and len(name) <= MAX_NAME
 )
 _CLOCKS = {"cpu_seconds": SECONDS, "wall_seconds": SECONDS}
 _STEPS = whole(0, int(MAX_NUMBER))
