@@ -4,8 +4,6 @@ import contextlib
 import ctypes
 import dataclasses
 import platform
-import signal
-import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,6 +20,7 @@ import raingym
 import raingym_agents
 from raingym.evaluation.sb3.files import RUN_MODEL
 from raingym.files import InUseError
+from raingym.interrupts import on_stop
 from raingym_agents.numpy_policy import Network
 from raingym_agents.training import export
 from raingym_agents.training.recipes import algos
@@ -35,7 +34,6 @@ LOG_ROWS = 100  # in a whole run
 LAST_SAVE_TRIES = 120  # each of which waits for some seconds
 LOCK = ".lock"
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
-ECHO_SECONDS = 1.0  # a launcher may pass on the Ctrl-C that the terminal has sent already
 
 Watcher = Callable[[Progress], None]
 
@@ -70,7 +68,7 @@ def _learn(folder: Path, plan: Plan, progress: Progress, watcher: Watcher | None
     model = build.make_model(plan, checkpoint if checkpoint.exists() else None)
     if checkpoint.exists():
         checkpoints.restore_buffer(checkpoint, model)
-    with contextlib.closing(model.env), contextlib.closing(Logs(folder, progress)) as logs, _signals_to(keeper.stop):
+    with contextlib.closing(model.env), contextlib.closing(Logs(folder, progress)) as logs, on_stop(keeper.stop):
         model.set_logger(Logger(None, [logs]))
         if (remaining := plan.recipe["steps"] - progress.steps) > 0:
             model.learn(remaining, keeper, log_interval=None, reset_num_timesteps=False)
@@ -86,14 +84,10 @@ class _Keeper(BaseCallback):
         self._cpu_origin = time.process_time() - progress.cpu_seconds
         self._wall_origin = time.monotonic() - progress.wall_seconds
         self._saved_at = progress.wall_seconds
-        self._stopping_since: float | None = None
+        self._is_stopping = False
 
-    def stop(self, number: int, _: Any) -> None:
-        """Only a second Ctrl-C gives up the checkpoint. SIGTERM often comes twice, to a process and to its group."""
-        if self._stopping_since is None:
-            self._stopping_since = time.monotonic()
-        elif number == signal.SIGINT and time.monotonic() - self._stopping_since > ECHO_SECONDS:
-            raise KeyboardInterrupt
+    def stop(self) -> None:
+        self._is_stopping = True
 
     def _on_step(self) -> bool:
         return True
@@ -104,14 +98,14 @@ class _Keeper(BaseCallback):
             with contextlib.suppress(InUseError):  # the next one will do
                 self._save(with_buffer=True)
             self._saved_at = self._progress.wall_seconds
-        if self._stopping_since is not None:
+        if self._is_stopping:
             self._save_last(with_buffer=True)
             raise Stopped
 
     def _on_training_end(self) -> None:
         self._update(final=True)
         self._save_last(with_buffer=False)
-        if self._stopping_since is not None:
+        if self._is_stopping:
             raise Stopped
 
     def _save(self, with_buffer: bool) -> None:
@@ -218,15 +212,3 @@ def _keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_TRIM_THRESHOLD, 2**28)
         libc.mallopt(M_MMAP_THRESHOLD, 2**25)
-
-
-@contextlib.contextmanager
-def _signals_to(handler: Callable[..., None]) -> Iterator[None]:
-    catchable = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    heeded = [number for number in catchable if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, handler) for number in heeded}
-    try:
-        yield
-    finally:
-        for number, previous in before.items():
-            signal.signal(number, previous)
