@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -144,7 +144,10 @@ class Arcade:
 
     def load(self, name: str, work: Callable[[], Loaded], then: Callable[[Loaded], Screen]) -> None:
         self.screen.leave()
-        self.go_to(Loading(self, name, self._compiler.submit(work), then, self.screen.tune))
+        self.go_to(Loading(self, name, self.submit(work), then, self.screen.tune))
+
+    def submit(self, work: Callable[[], Loaded]) -> Future[Loaded]:
+        return self._compiler.submit(work)
 
     def open_menu(self) -> None:
         self.screen.leave()
@@ -176,7 +179,7 @@ class Arcade:
         to_field = self.square.to_field
         self.hands.feel(event, to_field)
         if event.type == pygame.QUIT:
-            self.quit()
+            self.screen.close_window()
         elif event.type == pygame.KEYDOWN:
             self._key(shortcut_of(event))
         elif event.type == pygame.MOUSEMOTION:

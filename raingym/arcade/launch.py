@@ -16,6 +16,7 @@ from raingym.arcade.screens.playback import open_replay
 from raingym.arcade.screens.watch import WatchedEpisode, open_watch
 from raingym.checks import counted, whole_number
 from raingym.evaluation.protocol import TEST_SEEDS
+from raingym.replay.folder import Folder
 from raingym.replay.replay import Replay
 
 
@@ -53,8 +54,9 @@ def baseline(agents: Agents, env_id: str, folder: Path, episodes: int) -> Arcade
             f"{folder} already holds {counted(episodes, 'test episode')} of {mode.env_id}. "
             "Give each participant a folder of their own"
         )
-    arcade = Arcade(agents, has_menu=False, record=folder)
-    open_baseline(arcade, mode, seeds, episodes)
+    writable = Folder(folder)
+    arcade = Arcade(agents, has_menu=False)
+    open_baseline(arcade, mode, writable, seeds, episodes)
     return arcade
 
 

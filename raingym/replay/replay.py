@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, cast
 
 import gymnasium
@@ -145,10 +145,12 @@ class Replay:
     def __repr__(self) -> str:
         return f"<Replay of {self.id}: {counted(len(self), 'step')}>"
 
-    def moments(self) -> Iterator[tuple[int, np.ndarray]]:
-        """Each of `tables`, after the count of steps that are whole by then."""
+    def moments(self, by_day: bool = False) -> Iterator[tuple[int, np.ndarray]]:
+        """Each of `tables`, after the count of steps that are whole by then. `by_day` adds what a night id hides."""
         self.verify()
         env = self._begin()
+        if by_day:
+            lift_veil(env.core)
         yield 0, env.core.table(0)
         for step, action in enumerate(self.actions):
             *within, last = env.core.frames(action)
@@ -197,6 +199,11 @@ def identity(core: Core) -> tuple[dict[str, Any], int]:
     """The settings and the seed of the episode under way. `configure` may have set others for the next one."""
     standing = core.standing(0)
     return standing.settings, standing.seed
+
+
+def lift_veil(core: Core) -> None:
+    """Make the tables show what the game hides from its player. They then no longer fit a replay's checksum."""
+    core.batch.spec = replace(core.game, veil=None)
 
 
 def _mismatch(how: str) -> FormatError:

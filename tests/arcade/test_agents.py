@@ -1,16 +1,28 @@
 """Playing against agents, and watching them."""
 
+import cmath
+import colorsys
+import itertools
+import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 
 import pygame
 import pytest
 
 import raingym
-from helpers.arcade_driver import AGENTS, Driver, with_agent
+from helpers.arcade_driver import AGENTS, AtOnce, Driver, with_agent
 from helpers.firefly import firefly
 from raingym.arcade import launch
-from raingym.arcade.play import saves
+from raingym.arcade.games.flood import FloodPresenter
+from raingym.arcade.games.presenter import silence
+from raingym.arcade.play import agent_process, saves, versus
+from raingym.arcade.play.modes import MODES
+from raingym.arcade.play.opponent import describe
+from raingym.arcade.ui import card
+from raingym.arcade.ui.card import draw_panel
+from raingym.arcade.ui.medals import MEDAL_COLOURS
 from raingym.evaluation.protocol import ladder
 from raingym.games.boomshine import look as boomshine
 from raingym.games.raindrop import look as raindrop
@@ -43,7 +55,7 @@ def test_both_play_one_episode_at_the_benchmarks_settings_and_the_agent_scores_a
         opponent = driver.series.opponent.match
         assert driver.scene.entities == opponent.presenter.scene.entities
         driver.start()
-        driver.wait(8)
+        driver.wait(8 - driver.frame)
         assert driver.frame == 8 <= opponent.core.standing(0).frames
         driver.key(pygame.K_r)
         wait_for_verdict(driver)
@@ -148,7 +160,93 @@ def test_an_agent_that_fails_does_not_end_the_persons_game_or_count_as_beaten():
         driver.play_on()
         assert driver.match.score > 0
         assert driver.headline() == "expert has failed"
+        assert "Its code raised IndexError" in driver.text()
     assert not driver.save.beaten
+
+
+class Mortal(AtOnce):
+    is_dead = False
+
+    def submit(self, function, *arguments):
+        if self.is_dead:
+            raise BrokenProcessPool("A child process terminated abruptly")
+        return super().submit(function, *arguments)
+
+
+@pytest.mark.parametrize("button", ["Same seed", "Next seed"])
+@pytest.mark.parametrize("dies_in_play", [True, False])
+def test_an_opponent_whose_process_has_died_is_started_again(button, dies_in_play, monkeypatch, capsys):
+    monkeypatch.setattr(agent_process, "BATCH_SECONDS", -1)
+    with Driver("Raindrop-v0", {"duration": 120}, versus="greedy", worker=Mortal) as driver:
+        process = driver.arcade.agent_process._process
+        driver.start()
+        process.is_dead = dies_in_play
+        driver.play_on()
+        assert ("greedy has stopped Its process crashed" in driver.text()) == dies_in_play
+        assert "abruptly" not in driver.text() + capsys.readouterr().err
+        process.is_dead = True
+        driver.press(button)
+        driver.count_down()
+        wait_for_verdict(driver)
+        assert driver.series.seed == 1 + (button == "Next seed")
+        assert "crashed" not in driver.text()
+
+
+def test_watch_says_plainly_that_the_agents_process_has_died():
+    with Driver(worker=Mortal) as driver:
+        driver.press("Watch", "Time Attack", "greedy")
+        driver.arcade.agent_process._process.is_dead = True
+        driver.wait(10)
+        assert "greedy has stopped playing. Its process crashed" in driver.text()
+
+
+@pytest.mark.parametrize("y", [20, 200, 319, 321, 440, 620])
+def test_the_result_keeps_clear_of_where_each_player_drowned_and_gives_the_score_once(y, monkeypatch):
+    monkeypatch.setattr(FloodPresenter, "point_to_keep_visible", lambda _: (320, y))
+    monkeypatch.setattr(FloodPresenter, "score", property(lambda self: 777 * (self.play_sound is not silence)))
+    with Driver("Flood-v0", versus="random") as driver:
+        driver.start()
+        driver.wait()
+        driver.key(pygame.K_r)
+        wait_for_verdict(driver)
+        boxes = []
+        for module in (card, versus):
+            monkeypatch.setattr(module, "draw_panel", lambda *given: (boxes.append(given[1]), draw_panel(*given)))
+        assert driver.text().count("777") == 2  # above the field, and on the card
+        assert len(boxes) == 2
+        assert not any(box.top - 24 < y < box.top + box.height + 24 for box in boxes)
+
+
+@pytest.mark.parametrize("way_out", ["Esc", "pause", "window"])
+def test_leaving_a_game_that_wins_a_medal_shows_the_result_first(way_out):
+    with Driver(CLASSIC, versus="expert", agents=with_agent(lambda seen: 0)) as driver:
+        for is_new in (True, False):
+            driver.start()
+            click_a_bubble(driver)
+            driver.wait(8)
+            driver.key(*[pygame.K_p] * (way_out == "pause"))
+            driver.send(pygame.QUIT) if way_out == "window" else driver.key(pygame.K_ESCAPE)
+            assert (driver.screen == "VersusResult") == is_new
+            assert ("A new medal, for beating expert" in driver.text()) == is_new
+            assert driver.save.beaten == {CLASSIC: "expert"}
+            driver.wait(20)
+
+
+def test_the_list_of_opponents_says_what_each_is(env_id):
+    with Driver() as driver:
+        driver.press("Versus", MODES[env_id].label)
+        notes = {button.label: button.note.partition(".")[0] for button in driver.arcade.screen.buttons[:-1]}
+        assert "at random" in notes["random"]
+        assert len({*notes.values(), describe("runs/mine")}) == len(notes) + 1
+
+
+def test_no_two_medals_look_alike():
+    def hue_and_saturation(colour):
+        hue, saturation, _ = colorsys.rgb_to_hsv(*colour)
+        return cmath.rect(saturation, hue * math.tau)
+
+    pairs = itertools.combinations(map(hue_and_saturation, MEDAL_COLOURS), 2)
+    assert min(abs(one - other) for one, other in pairs) > 0.15
 
 
 def test_an_agent_that_cannot_be_loaded_fails_the_command_but_only_warns_in_the_menu(tmp_path, monkeypatch):

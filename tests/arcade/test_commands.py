@@ -82,6 +82,7 @@ def test_a_recorded_game_verifies_and_at_the_defaults_matches_the_benchmark(env_
     with Driver(env_id, defaults=defaults, record=tmp_path / "demos") as driver:
         driver.key(pygame.K_SPACE)
         driver.click((320, 320))
+        driver.count_down()
         driver.send(pygame.KEYDOWN, key=pygame.K_LEFT)
         driver.wait(9)
         assert driver.screen == "Play"

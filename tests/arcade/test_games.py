@@ -15,6 +15,7 @@ from raingym.arcade.play.story import SavedStory
 from raingym.games.boomshine import look as boomshine
 from raingym.games.flood import look as flood
 from raingym.games.raindrop import look as raindrop
+from raingym.render.canvas import offscreen
 
 GAME_OVER = "Game Over, Press 'ENTER' to return to menu"
 WIDE = {"catcher_radius": 100, "lives": 50, "calm": 1, "price": 2}  # a catcher that earns by standing still
@@ -181,7 +182,7 @@ def test_the_headline_says_what_ended_the_game_even_with_a_record(env_id, chosen
             driver.key(pygame.K_r)
         driver.play_on()
         assert driver.headline() == headline
-        assert "A new best!" in driver.text()
+        assert "A new best for" in driver.text()
 
 
 def test_a_game_that_is_stopped_within_a_step_has_the_score_of_its_replay(tmp_path):
@@ -296,6 +297,23 @@ def test_boomshine_can_be_played_by_keyboard():
         driver.key(pygame.K_SPACE)
         driver.wait()
         assert driver.scene.one(boomshine.CLICK)[1:3] == (320, 270)
+
+
+@pytest.mark.parametrize("keywords", [{"defaults": True}, {"versus": "random"}, {}])
+def test_where_boomshines_clicks_snap_the_grid_is_drawn_and_the_crosshair_is_where_the_click_lands(keywords):
+    with Driver("BoomshineClassic-v0", **keywords) as driver:
+        assert ("grid" in driver.text()) == bool(keywords)
+        driver.start()
+        driver.move((101, 257))
+        driver.wait()
+        canvas, crosshairs = offscreen(), []
+        canvas.sprite = lambda art, x, y, size: crosshairs.append((round(x), round(y)))
+        driver.presenter.draw_aim(canvas)
+        assert canvas.pixels().any() == bool(keywords)
+        driver.click((101, 257))
+        driver.wait(4)
+        landed = driver.scene.one(boomshine.CLICK)[1:3]
+        assert (landed != (101, 257), crosshairs) == ((True, [landed]) if keywords else (False, []))
 
 
 def test_the_chime_rises_along_a_chain():

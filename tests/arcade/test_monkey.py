@@ -19,6 +19,8 @@ SELDOM = [pygame.K_RETURN, pygame.K_ESCAPE, pygame.K_LSHIFT, *map(ord, "rmsnyt12
 ANY = [value for name, value in vars(pygame).items() if name.startswith("K_")]
 WINDOW_EVENTS = [pygame.WINDOWFOCUSLOST, pygame.WINDOWFOCUSGAINED, pygame.WINDOWLEAVE, pygame.WINDOWMINIMIZED]
 MATCH_SCREENS = {
+    match_screens.Countdown,
+    match_screens.Confirm,
     match_screens.Intro,
     match_screens.Ready,
     match_screens.Play,
@@ -26,7 +28,7 @@ MATCH_SCREENS = {
     match_screens.Result,
 }
 SCREENS = {
-    *(menu.Menu, menu.QuitCard, menu.AgentsGrid, loading.Loading, story.Shop, story.NewStory),
+    *(menu.Menu, menu.QuitCard, menu.AgentsGrid, loading.Loading, story.Shop),
     *(lists.Listing, lists.AgentList, lists.ReplayList, lists.SettingsList),
     *(*MATCH_SCREENS, match_screens.Banner, versus.VersusResult, watch.Watch, playback.Playback, playback.TakeOver),
 }
@@ -56,6 +58,7 @@ def post_something(chance, arcade):
 def quick_and_repeatable(monkeypatch):
     monkeypatch.setattr("os.fsync", lambda file: None)  # thousands of saves need not each wait for the disk
     monkeypatch.setattr("pygame.display.get_desktop_sizes", lambda: [(320, 200)])
+    monkeypatch.setattr(match_screens, "BEAT", 1)
     monkeypatch.setattr(agent_process, "BATCH_SECONDS", -1)
 
 
@@ -88,9 +91,10 @@ def test_a_hundred_thousand_random_events_through_every_screen():
 
 
 def test_random_events_record_a_baseline_in_order(tmp_path, monkeypatch):
+    monkeypatch.setitem(globals(), "OFTEN", [*OFTEN, pygame.K_r, pygame.K_y])  # it takes both to end an episode early
     with Driver("Flood-v0", tmp_path / "lab", 1000, command=launch.baseline) as driver:
         monkeypatch.setattr(driver.arcade, "open_menu", lambda: None)  # it would end the sitting
-        drawn, _ = run_wild(driver, EVENTS // 20)
+        drawn, _ = run_wild(driver, EVENTS // 10)
     assert drawn == MATCH_SCREENS
     seeds = [raingym.Replay.load(path).episode_seed for path in sorted((tmp_path / "lab").iterdir())]
     assert len(seeds) > 5

@@ -1,6 +1,8 @@
 """Replays in the window, and the menu's list of them."""
 
 import dataclasses
+import os
+import re
 import threading
 
 import pygame
@@ -109,6 +111,24 @@ def test_the_menu_lists_recent_games_and_keeps_only_so_many(monkeypatch):
         assert driver.text().startswith("person")
         driver.key(pygame.K_ESCAPE)
         assert driver.screen == "ReplayList"
+
+
+def test_the_list_gives_each_score_and_names_the_page_in_view_once(tmp_path):
+    replays = raingym.record(lambda _: 100, "BoomshineClassic-v0", seeds=range(13))
+    for number, replay in enumerate(replays):
+        replay.save(tmp_path / f"{number}.replay")
+        os.utime(tmp_path / f"{number}.replay", (100 - number,) * 2)
+    with Driver(record=tmp_path) as driver:
+        driver.press("Replays")
+        for page, others in enumerate((["Next"], ["Previous", "Next"], ["Previous"])):
+            driver.wait()
+            while "Finding" in " ".join(button.note for button in driver.arcade.screen.buttons):
+                driver.arcade.submit(int).result()
+                driver.wait()
+            assert re.findall(r"Score (\d+)", driver.text()) == [str(each.score) for each in replays[6 * page :][:6]]
+            assert re.findall("Page . of .", driver.text()) == [f"Page {page + 1} of 3"]
+            assert [button.label for button in driver.arcade.screen.buttons if not button.note] == ["Back", *others]
+            driver.press(others[-1])
 
 
 def test_a_damaged_replay_in_the_list_gives_a_message_and_the_arcade_goes_on(tmp_path):

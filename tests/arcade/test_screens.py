@@ -63,7 +63,7 @@ def test_p_and_losing_focus_pause_and_escape_goes_back(mode):
         driver.press(mode.label)
         driver.start()
         for played, pause in enumerate((lambda: driver.key(pygame.K_p), lambda: driver.send(pygame.WINDOWFOCUSLOST))):
-            driver.wait(5)
+            driver.wait_for(lambda played=played: driver.frame == 5 + 5 * played)
             pause()
             driver.wait(30)
             assert (driver.screen, driver.frame) == ("Pause", 5 + 5 * played)
@@ -175,9 +175,25 @@ def test_the_best_score_outlasts_a_worse_game_and_a_restart():
         driver.key(pygame.K_SPACE)
         driver.wait()
         driver.key(pygame.K_r)
-        assert f"Your best is {best}." in driver.text()
+        assert f"Your best for Boomshine Classic is {best}." in driver.text()
     with Driver() as driver:
         assert driver.button("Boomshine Classic").note == f"Best {best}"
+
+
+@pytest.mark.parametrize(
+    ("chosen", "keywords", "keys", "name"),
+    [
+        ({}, {}, [], "Flood at mouse speed."),
+        ({}, {}, [pygame.K_t], "Flood at the agents' speed."),
+        ({}, {"defaults": True}, [], "Flood at the benchmark's settings."),
+        ({}, {"versus": "random"}, [], "Flood at the benchmark's settings."),
+        ({"puddles": 3}, {}, [], "Flood at mouse speed with puddles=3."),
+    ],
+)
+def test_the_result_says_which_best_it_means(chosen, keywords, keys, name):
+    with Driver("Flood-v0", chosen, **keywords) as driver:
+        driver.key(*keys, pygame.K_SPACE, pygame.K_r)
+        assert f"no best yet for {name}" in driver.text()
 
 
 def test_other_settings_have_a_best_score_of_their_own():

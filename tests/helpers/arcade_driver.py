@@ -122,7 +122,11 @@ class Driver:
         self.key(pygame.K_SPACE)
         if self.screen == "Ready":
             self.click(self.presenter.marker)
+        self.count_down()
         assert self.screen == "Play"
+
+    def count_down(self):
+        self.wait_for(lambda: self.screen != "Countdown")
 
     def key(self, *keys, quickly=False):
         for key in keys:

@@ -12,11 +12,12 @@ from raingym.engine.scene import Entity, Scene
 from raingym.games.boomshine import art, look
 from raingym.games.game import Game
 from raingym.render import hud
-from raingym.render.canvas import Canvas
-from raingym.render.hands import CONFIRM_KEYS, Hands
+from raingym.render.canvas import Box, Canvas
+from raingym.render.hands import CONFIRM_KEYS, Hands, action_for
 from raingym.render.sprites import Pen, Point
 
 AIM_SPEED = 5  # px a frame
+GRID_LINE = (255, 255, 255, 30)
 
 
 def _crosshair(pen: Pen) -> None:
@@ -29,6 +30,7 @@ class BoomshinePresenter(Presenter):
     tune = "bubbles"
 
     _aim: Point | None = None  # where the keyboard would click, once it has been used
+    _pointer: Point | None = None
     _chain = 0  # bubbles burst since no burst was alive
 
     @classmethod
@@ -41,6 +43,7 @@ class BoomshinePresenter(Presenter):
 
     def track_input(self, hands: Hands) -> None:
         (dx, dy), (x, y) = hands.arrows(), self._aim or (MIDDLE, MIDDLE)
+        self._pointer = hands.pointer
         if dx or dy:
             self._aim = (min(max(x + dx * AIM_SPEED, 0), FIELD), min(max(y + dy * AIM_SPEED, 0), FIELD))
         elif hands.pointer is not None:
@@ -63,13 +66,14 @@ class BoomshinePresenter(Presenter):
         else:
             allowance = "as many clicks as you like" if clicks is None else counted(clicks, "click")
             aim = f"Burst {goal:.0f} of the {self.settings['bubbles']} to win, with {allowance}."
+        where = "anywhere" if self.is_continuous else "at the centre of that cell of the grid"
         wait = counted(self.settings["click_time"] / FRAME_RATE, "second")
         return [
             *paragraph(f"A burst sets off every bubble that it touches. {aim}"),
             Line(),
             *lines,
             Line(f"Clicks expire after {wait} with no burst.", icon=hud.clock),
-            Line("Start a burst, anywhere.", key="Click"),
+            Line(f"Start a burst, {where}.", key="Click"),
             Line("Aim, and start one, without a mouse.", key="Arrows, Space"),
         ]
 
@@ -99,10 +103,20 @@ class BoomshinePresenter(Presenter):
             self.effects.float_text(f"{piece.value:+.0f}", piece.x, piece.y, hud.RED)
         return None
 
-    def draw_in_play(self, canvas: Canvas) -> None:
-        super().draw_in_play(canvas)
-        if self._aim is not None:
-            canvas.sprite(_crosshair, *self._aim, 14)
+    def draw_aim(self, canvas: Canvas) -> None:
+        if self.is_continuous:
+            if self._aim is not None:
+                canvas.sprite(_crosshair, *self._aim, 14)
+            return
+        cells = len({action.x for action in self.game.actions if action.button})
+        side, pixel = FIELD / cells, 1.01 / canvas.scale
+        for line in range(1, cells):
+            canvas.panel(Box(line * side, 0, pixel, FIELD), GRID_LINE)
+            canvas.panel(Box(0, line * side, FIELD, pixel), GRID_LINE)
+        point = self._aim or self._pointer
+        if point and (control := self.controls.steer(self.scene, Hands(clicks=[point]), 1)).button:
+            action = self.game.actions[action_for(control, self.game, continuous=False)]
+            canvas.sprite(_crosshair, (action.x + 1) * MIDDLE, (action.y + 1) * MIDDLE, 14)
 
     def outcome(self) -> Outcome:
         if not self.is_campaign:  # where no burst is taken back, so to reach the goal is to win, however it ends

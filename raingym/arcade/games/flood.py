@@ -10,7 +10,7 @@ from raingym.arcade.ui.lines import Line, paragraph
 from raingym.checks import counted
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.scene import Scene
-from raingym.games.flood import art, controls, look
+from raingym.games.flood import art, controls, look, picture
 from raingym.games.flood.picture import DETAIL_RADIUS
 from raingym.games.game import Game
 from raingym.games.raindrop.art import bolt
@@ -38,7 +38,7 @@ def _pulser(pen: Pen) -> None:
 
 
 class FloodPresenter(Presenter):
-    tune = "flood"
+    tune, day_picture = "flood", picture
 
     _mouse: Point | None = None  # None while the mouse does not hold the marker
     _rested: Point | None = None  # where the mouse lay when it last had no hold
@@ -109,6 +109,7 @@ class FloodPresenter(Presenter):
                 Line("This one swells and shrinks.", icon=_pulser),
             ]
         how = "You are the mouse." if self.has_mouse_speed else "You follow it at the agents' speed."
+        how = how if self.is_continuous else "You follow it as agents move, in eight directions."
         return [*lines, Line(how, key="Mouse"), Line("These steer too.", key="Arrows")]
 
     def react(self, before: Scene) -> None:
@@ -134,6 +135,11 @@ class FloodPresenter(Presenter):
         self.mark_new_puddles(canvas)
         if self.is_over:
             canvas.disc(*self.marker, 24, art.MARKER, 4)
+
+    def draw_handle(self, canvas: Canvas, frames: int) -> None:
+        """The marker, in a pulsing ring that says where to put the mouse."""
+        canvas.sprite(art.marker, *self.marker, 9)
+        canvas.disc(*self.marker, GRAB_RADIUS + 5 + 3 * math.sin(frames / 8), art.MARKER, 3)
 
     def mark_new_puddles(self, canvas: Canvas) -> None:
         for puddle in self.scene.all(*look.PUDDLES):

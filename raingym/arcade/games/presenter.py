@@ -30,12 +30,14 @@ class Presenter:
     """It is fed one scene after another, by a person's game, an agent's or a replay. The rules are all in the env."""
 
     tune = "rain"
+    day_picture: Any = None  # for a night id, the picture without the dark
 
     def __init__(self, game: Game, settings: Mapping[str, Any], scene: Scene, play: PlaySound) -> None:
         self.game, self.settings, self.scene, self.play_sound = game, settings, scene, play
         self.picture, self.controls = game.load_picture(), game.load_controls()
         self.effects = Effects()
-        self.is_over = self.is_success = False
+        self.is_night = game.veil is not None  # part of the field is hidden from the player
+        self.is_over = self.is_success = self.is_continuous = False
         self.last_score = 0  # after the last whole step
         self._score_kind = next((number for number, kind in game.look.kinds.items() if kind.name == "score"), None)
 
@@ -48,11 +50,6 @@ class Presenter:
     def score(self) -> int:
         """As of the frame in view, where the scene tells it."""
         return self.last_score if self._score_kind is None else int(self.scene.value(self._score_kind))
-
-    @property
-    def is_night(self) -> bool:
-        """Whether part of the field is hidden from the player."""
-        return self.game.veil is not None
 
     @property
     def shows_cursor(self) -> bool:
@@ -76,6 +73,13 @@ class Presenter:
     def draw_in_play(self, canvas: Canvas) -> None:
         self.draw(canvas)
         self.effects.draw(canvas)
+
+    def draw_aim(self, canvas: Canvas) -> None:
+        """Show a person who is playing where their input would act."""
+
+    def show_by_day(self, scene: Scene) -> None:
+        """Leave out the dark, from this scene on. It must hold what the night hid."""
+        self.scene, self.picture, self.is_night = scene, self.day_picture or self.picture, False
 
     def take_control(self, hands: Hands) -> None:
         """A person is about to steer, and where their mouse happens to lie means nothing."""

@@ -26,6 +26,8 @@ def lightning_strikes(before: Scene, after: Scene) -> bool:
 
 
 class RaindropPresenter(Presenter):
+    day_picture = picture
+
     @property
     def shows_cursor(self) -> bool:
         return shop_picture.is_open(self.scene)

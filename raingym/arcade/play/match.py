@@ -12,9 +12,10 @@ from raingym.arcade.play.modes import presenter_of
 from raingym.arcade.ui.lines import Line
 from raingym.engine.scene import Scene
 from raingym.envs.core import Core
+from raingym.render.canvas import Canvas
 from raingym.render.hands import Hands, action_for
 from raingym.replay.recorder import Recorder
-from raingym.replay.replay import Replay
+from raingym.replay.replay import Replay, lift_veil
 
 
 def make_env(
@@ -40,7 +41,7 @@ class Match:
         game, standing = self.core.game, self.core.standing(0)
         self.episode_seed, self.settings = standing.seed, standing.settings
         self.presenter = presenter_of(game)(game, self.settings, Scene(self.core.table(0)), play)
-        self.presenter.last_score = standing.score
+        self.presenter.last_score, self.presenter.is_continuous = standing.score, self.core.continuous
         self.actions: list[Any] = []
         self._last: tuple[bool, bool, dict[str, Any]] = False, False, {}  # what the last step returned
         self._pending_frames: deque[Any] = deque()  # the tables of that step's frames that are still to be shown
@@ -101,6 +102,20 @@ class Match:
             self.presenter.scene = Scene(self._pending_frames[-1])
             self._pending_frames.clear()
             self._apply_step_result()
+
+    def show_by_day(self) -> None:
+        """Show what the night hid. The env must have handed over its replay."""
+        if self.presenter.is_night:
+            lift_veil(self.core)
+            self.presenter.show_by_day(Scene(self.core.table(0)))
+
+    def draw(self, canvas: Canvas, is_person: bool) -> None:
+        if self.is_over:
+            self.presenter.draw(canvas)
+            return
+        self.presenter.draw_in_play(canvas)
+        if is_person:
+            self.presenter.draw_aim(canvas)
 
     def outcome(self) -> Outcome:
         outcome = self.presenter.outcome()

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
 import gymnasium
@@ -14,13 +14,36 @@ from raingym.arcade.ui.screen import Host, Screen
 
 CATCH_UP = 3  # frames that it may show in one, once it has fallen behind the person's game
 FAST_FORWARD_STEPS = 24  # steps that it takes in a frame, once the person has finished
+DESCRIPTIONS = {
+    "random": "It picks its actions at random",
+    "greedy": "A simple script that never looks ahead",
+    "ppo": "A neural network, trained with PPO",
+    "expert": "A strong script that looks ahead",
+    "kinematic": "The expert, under its other name",
+    "planner": "Our strongest script, which searches for a plan",
+}
+
+
+def describe(agent: str) -> str:
+    """What kind of player an agent is, from its name or path."""
+    return DESCRIPTIONS.get(agent, "An agent of your own")
+
+
+def cause_of(error: BaseException) -> str:
+    """Why an agent has stopped, as a sentence."""
+    if isinstance(error, BrokenExecutor):
+        return "Its process crashed, or was killed."
+    return f"Its code raised {type(error).__name__}: {error}"
 
 
 def load_agent(host: Host, mode: Mode, agent: str, then: Callable[[dict[str, Any]], Screen]) -> None:
     """Go to the screen that `then` makes of the keywords of an env that takes the agent's actions."""
 
     def work() -> dict[str, Any]:
-        keywords = host.agent_process.load_agent(agent, mode.env_id, host.chosen_for(mode))
+        try:
+            keywords = host.agent_process.load_agent(agent, mode.env_id, host.chosen_for(mode))
+        except BrokenExecutor as error:
+            raise ChildProcessError(f"{short_name(agent)} could not be loaded. {cause_of(error)}") from error
         for each in (host.chosen_for(mode), keywords):
             warm_up(mode.env_id, each)
         return keywords
@@ -74,5 +97,5 @@ class Opponent:
     def finish_if_known(self) -> None:
         """Go straight to the end, if the agent has reached it."""
         self.poll()
-        if self._request is None:
+        if self._request is None and self._actions:
             self.fast_forward(len(self._actions))

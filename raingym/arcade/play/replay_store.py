@@ -3,9 +3,10 @@
 import contextlib
 import dataclasses
 import os
+import sys
 from pathlib import Path
 
-from raingym.arcade.ui.notices import Notices
+from raingym.arcade.ui.notices import Notices, print_line
 from raingym.replay import folder
 from raingym.replay.replay import Replay
 
@@ -17,11 +18,15 @@ class ReplayStore:
     def __init__(self, home: Path, record: Path | None, notices: Notices) -> None:
         self._recent, self._notices = home / RECENT, notices
         self._record = None if record is None else folder.Folder(record)
+        self.last_added: Path | None = None  # among the recent ones, if that worked
 
     def add_recent(self, replay: Replay, player: str = PERSON) -> None:
         """Put a replay among the recent ones. Where that fails the save does too, and has said so."""
+        self.last_added = None
         with contextlib.suppress(OSError):
-            folder.Folder(self._recent).add(dataclasses.replace(replay, player=player))
+            recent = folder.Folder(self._recent)
+            recent.add(dataclasses.replace(replay, player=player))
+            self.last_added = recent.paths[0]
             for path in replays_in(self._recent)[MAX_RECENT:]:
                 path.unlink()
 
@@ -35,8 +40,11 @@ class ReplayStore:
         except OSError as problem:
             self._notices.warn(f"The replay could not be written to {problem.filename}: {problem.strerror}.")
         else:
-            print(self._record.paths[-1], flush=True)
-            self._notices.note(f"Recorded as {self._record.paths[-1].name}")
+            self.announce(self._record.paths[-1])
+
+    def announce(self, path: Path) -> None:
+        print_line(path, sys.stdout)
+        self._notices.note(f"Recorded as {path.name}")
 
     def paths(self) -> list[Path]:
         """The recent replays, and then those that the named folder held before the arcade opened."""

@@ -1,5 +1,6 @@
 """Games of one mode that a person plays one after another: alone, against an agent, or for a baseline."""
 
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -21,9 +22,10 @@ def best_name(mode: Mode, chosen: Mapping[str, Any], defaults: bool) -> str:
 class Series:
     """The screens of a match are the same in every series. This is what they ask of it."""
 
-    is_timed = False  # a pause must give no time to think
+    is_timed = False  # a pause must give no time to think, and Esc only pauses
     is_test = False  # no single key ends the game
     exit_label = "Menu"
+    best_terms = " at the benchmark's settings"  # what sets its best score apart from the mode's others
     match: Match
 
     def __init__(self, host: Host, mode: Mode, keywords: Mapping[str, Any], best_name: str | None) -> None:
@@ -64,6 +66,14 @@ class Series:
     def close(self) -> None:
         self.finish()
 
+    def end_early(self, end: Callable[[], None]) -> None:
+        """The person asks, in a pause, to `end` the game."""
+        end()
+
+    def exit(self, leave: Callable[[], None]) -> None:
+        """The person asks to `leave`, for the menu or for good. A series may show them a card first."""
+        leave()
+
     def result(self) -> Screen:
         """What follows a finished match."""
         raise NotImplementedError
@@ -88,9 +98,13 @@ class Series:
         return [title(headline, paint), *paragraph(detail)]
 
     def best_line(self) -> Line:
-        if not self.is_new_best:
-            return Line(f"Your best is {self.old_best:,}." if self.old_best else "You have no best score yet.")
-        return Line(f"A new best! The old one was {self.old_best:,}." if self.old_best else "A new best!", 18, GREEN)
+        """It names the best score that it means, since one mode has several."""
+        game, old = self.mode.label + self.best_terms, self.old_best
+        if changes := ", ".join(f"{key}={value}" for key, value in self.host.chosen_for(self.mode).items()):
+            game += f" with {textwrap.shorten(changes, 40, placeholder=' ...')}"
+        if self.is_new_best:
+            return Line(f"A new best for {game}" + f", up from {old:,}" * bool(old) + "!", paint=GREEN)
+        return Line(f"Your best for {game} is {old:,}." if old else f"You have no best yet for {game}.")
 
     def play_outcome_sound(self) -> None:
         self.host.speaker.play(

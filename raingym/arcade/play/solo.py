@@ -23,6 +23,10 @@ class Solo(Series):
     def __init__(self, host: Host, mode: Mode) -> None:
         super().__init__(host, mode, self.keywords_for(host, mode), self.best_name_for(host, mode))
         self.next_match()
+        if not host.defaults:
+            self.best_terms = ""
+            if isinstance(presenter := self.match.presenter, FloodPresenter):
+                self.best_terms = " at mouse speed" if presenter.has_mouse_speed else " at the agents' speed"
 
     @classmethod
     def open(cls, host: Host, mode: Mode) -> None:

@@ -10,8 +10,8 @@ from raingym.arcade.play.match import Match, make_env
 from raingym.arcade.play.modes import STORY, Mode
 from raingym.arcade.play.saves import Story
 from raingym.arcade.play.solo import Solo
-from raingym.arcade.screens.match_screens import Intro, MatchCard
-from raingym.arcade.ui.lines import MIDDLE, Line, paragraph, title
+from raingym.arcade.screens.match_screens import Confirm, Intro
+from raingym.arcade.ui.lines import MIDDLE, Line, title
 from raingym.arcade.ui.screen import Button, Host, Screen
 from raingym.checks import counted
 from raingym.engine.episode import MAX_SCORE
@@ -19,7 +19,7 @@ from raingym.games.raindrop import controls, look, picture, shop_picture
 from raingym.games.raindrop.state import MOVES, UPGRADES
 from raingym.games.raindrop.story import MAX_START_MONEY
 from raingym.render.canvas import Box, Canvas
-from raingym.render.hud import GOLD, PALE, RED
+from raingym.render.hud import GOLD, PALE
 
 
 def open_solo(host: Host, mode: Mode) -> None:
@@ -48,12 +48,23 @@ class SavedStory(Solo):
         super().save_progress()
 
     def introduction(self) -> Screen:
-        anew = Button("New story", lambda: self.host.go_to(NewStory(self)), (pygame.K_n,), "N")
-        return Intro(self, [title(f"Story: Game {self.story.games + 1:,}")], [self._shop_button(), anew])
+        def ask() -> None:
+            coins, upgrades = counted(self.story.money, "coin"), counted(sum(self.story.upgrades.values()), "upgrade")
+            loss = f"You will lose {coins} and {upgrades}. Your best score stays."
+            self.host.go_to(Confirm(intro, "Start a new story?", loss, "Start over", self._start_over))
+
+        buttons = [self._shop_button(), Button("New story", ask, (pygame.K_n,), "N")]
+        intro = Intro(self, [title(f"Story: Game {self.story.games + 1:,}")], buttons)
+        return intro
 
     def result(self) -> Screen:
         money = Line(f"You have {counted(self.story.money, 'coin')} for the shop.", paint=GOLD)
         return self.result_card([*self.outcome_lines(), money], [self._shop_button()])
+
+    def _start_over(self) -> None:
+        self.host.save_file.save.story = Story()
+        self.host.save_file.store()
+        self.open(self.host, self.mode)
 
     def _shop_button(self) -> Button:
         return Button("Shop", lambda: self.host.go_to(Shop(self)), (pygame.K_s,), "S")
@@ -103,19 +114,3 @@ class Shop(Screen):
         for place, button in enumerate(self.buttons[len(UPGRADES) :], len(UPGRADES)):
             button.draw(canvas, place == self.highlighted)
         canvas.text("Click an upgrade to buy it, or press its number.", MIDDLE, 540, 13, PALE)
-
-
-class NewStory(MatchCard):
-    def __init__(self, series: SavedStory) -> None:
-        kept = f"{counted(series.story.money, 'coin')} and {counted(sum(series.story.upgrades.values()), 'upgrade')}"
-        lines = [title("Start a new story?", RED), *paragraph(f"You will lose {kept}."), Line("Your best score stays.")]
-        buttons = [Button("Start over", self._start_over, (pygame.K_y,), "Y"), Button("Keep it", self.back, note="Esc")]
-        super().__init__(series, lines, buttons)
-
-    def back(self) -> None:
-        SavedStory.open(self.host, self.series.mode)
-
-    def _start_over(self) -> None:
-        self.host.save_file.save.story = Story()
-        self.host.save_file.store()
-        self.back()

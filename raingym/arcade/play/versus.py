@@ -1,8 +1,11 @@
 """A person and an agent play the same episode side by side, at the benchmark's settings."""
 
+import dataclasses
 import functools
 import secrets
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
 import pygame
@@ -11,15 +14,18 @@ from raingym.arcade.games.presenter import LOST, WON
 from raingym.arcade.play.agent_process import short_name
 from raingym.arcade.play.match import make_env
 from raingym.arcade.play.modes import Mode
-from raingym.arcade.play.opponent import Opponent, load_agent
+from raingym.arcade.play.opponent import Opponent, cause_of, describe, load_agent
 from raingym.arcade.play.series import Series, best_name
-from raingym.arcade.screens.match_screens import COVER, Intro, Result, resume
-from raingym.arcade.ui.lines import MIDDLE, Line, Row, paragraph, title
-from raingym.arcade.ui.medals import ladder_lines, medal_colour_of
+from raingym.arcade.screens.match_screens import COVER, Intro, Result, end, first_screen, resume
+from raingym.arcade.screens.playback import open_replay
+from raingym.arcade.ui.card import draw_panel, height_of, place
+from raingym.arcade.ui.lines import Line, Row, paragraph, title
+from raingym.arcade.ui.medals import MedalLine, ladder_lines, medal_colour_of
+from raingym.arcade.ui.notices import print_line
 from raingym.arcade.ui.screen import ENTER, Bar, Button, Host, Screen
 from raingym.evaluation.protocol import ladder
 from raingym.render.canvas import WHITE, Canvas
-from raingym.render.hud import GOLD, GREEN, PALE, RED
+from raingym.render.hud import GREEN, RED
 from raingym.replay.replay import Replay
 
 SEEDS = 100_000  # an unchosen seed is below this, so that it is easy to pass on
@@ -34,18 +40,20 @@ def open_versus(host: Host, mode: Mode, agent: str) -> None:
 class Versus(Series):
     opponent: Opponent
     _has_failed: bool
+    _has_stored_replay: bool
+    _agent_replay: Replay | None  # once it has finished
 
     def __init__(self, host: Host, mode: Mode, agent: str, agent_keywords: Mapping[str, Any]) -> None:
         chosen = host.chosen_for(mode)
         super().__init__(host, mode, chosen, best_name(mode, chosen, defaults=True))
-        self.name, self._agent_keywords = short_name(agent), agent_keywords
+        self._agent, self.name, self._agent_keywords = agent, short_name(agent), agent_keywords
         self._ladder_name = "expert" if agent in EXPERTS_OTHER_NAMES and agent not in ladder(mode.env_id) else agent
-        self._agent_replays: list[Replay] = []  # written between games, since a disk can be slow
+        self._medal = None if chosen else medal_colour_of(mode.env_id, self._ladder_name)
         self._start_both(secrets.randbelow(SEEDS) if host.seed is None else host.seed)
 
     @property
     def is_decided(self) -> bool:
-        return self._person_has_finished and self.opponent.match.is_over
+        return not self._is_open and self.opponent.match.is_over
 
     @property
     def is_won(self) -> bool:
@@ -53,63 +61,69 @@ class Versus(Series):
 
     def introduction(self) -> Screen:
         terms = "the benchmark's settings" if not self.keywords else "your settings, so there is no medal"
-        return Intro(
-            self, [title(f"{self.mode.label} against {self.name}"), Line(f"Seed {self.seed}, at {terms}.", 14)]
-        )
+        heading = title(f"{self.mode.label} against {self.name}")
+        return Intro(self, [heading, Line(f"Seed {self.seed}, at {terms}.", 14)], start=self._begin)
 
     def result(self) -> Screen:
-        self._person_has_finished = True
-        self._award_medal()
+        self._settle()
         buttons = [
             Button("Same seed", functools.partial(self._play, self.seed), (pygame.K_SPACE,), "Space"),
             Button("Next seed", functools.partial(self._play, self.seed + 1), (pygame.K_n,), "N"),
+            Button("View its game", lambda: self._view_agent_replay(card), (pygame.K_v,), "V"),
             Button("Menu", self.host.open_menu, ENTER, "Enter"),
         ]
-        return VersusResult(self, buttons)
+        card = VersusResult(self, buttons)
+        return card
 
     def result_lines(self) -> list[Row]:
-        """There are as many before the agent has finished as after, so that no button moves."""
+        """Few, so that the card can keep clear of where the game ended, and always as high, so that no button moves."""
         yours, its = self.match.score, self.opponent.match.score
-        (cause, detail), so_far = self.match.outcome(), " so far" * (not self.is_decided)
+        cause, so_far = self.match.outcome().headline, " so far" * (not self.is_decided)
         if not self.is_decided:
             verdict = title(f"{self.name} has failed" if self._has_failed else f"{self.name} is still playing")
         elif self.is_won:
             verdict = title(f"You beat {self.name}!", GREEN)
         else:
             verdict = title(f"{self.name} wins", RED) if its > yours else title("A draw")
-        medal = Line(f"A new medal: {self._ladder_name} is the strongest that you have beaten.", paint=GOLD)
-        return [
-            verdict,
-            Line(f"{CAUSES.get(cause, cause)}. You scored {yours:,} to its {its:,}{so_far}.", 19, WHITE),
-            *paragraph(detail, PALE),
-            Line(f"Seed {self.seed}"),
-            medal if self._has_new_medal else self.best_line()._replace(size=medal.size),
-            *([] if self.keywords else ladder_lines(self.mode.env_id, yours)),
-        ]
+        score = Line(f"{CAUSES.get(cause, cause)}. You scored {yours:,} to its {its:,}{so_far}.", 19, WHITE)
+        last: Row = Line(f"Seed {self.seed}")
+        if self._medal and self._has_new_medal:
+            last = MedalLine(
+                f"A new medal, for beating {self._ladder_name} on seed {self.seed}.", self._medal, last.height
+            )
+        return [verdict, score, self.best_line(), last]
 
     def save_progress(self) -> None:
         super().save_progress()
         if self.host.seed is not None:
             self.host.seed = self.seed + 1
 
+    def exit(self, leave: Callable[[], None]) -> None:
+        """To leave ends the person's game. If that wins a medal, the result shows it first."""
+        was_playing = self._is_open
+        self.finish()
+        if was_playing and self.match.actions:
+            self._settle()
+        if was_playing and self._has_new_medal:
+            end(self)
+        else:
+            leave()
+
     def close(self) -> None:
-        """To leave ends the person's game, and a win still counts if the agent has played its own to the end."""
+        """The agent's replay is written between games, since a disk can be slow."""
         super().close()
-        self._person_has_finished = True
-        if self.match.actions:
-            self.opponent.finish_if_known()
-        self._award_medal()
-        while self._agent_replays:
-            self.host.replay_store.add_recent(self._agent_replays.pop(), self.name)
+        if self._agent_replay and not self._has_stored_replay:
+            self._has_stored_replay = True
+            self.host.replay_store.add_recent(self._agent_replay, self.name)
 
     def tick(self, is_playing: bool) -> None:
         self.opponent.poll()
         if self.opponent.error and not self._has_failed:
             self._has_failed = True
-            self.host.notices.warn(f"{self.name} has stopped playing: {self.opponent.error}")
-        if self._person_has_finished:
+            print_line(f"raingym: {self.name} has stopped playing. {cause_of(self.opponent.error)}", sys.stderr)
+        if not self._is_open:
             self.opponent.fast_forward()
-            self._award_medal()
+            self._settle()
         elif is_playing:
             self.opponent.keep_pace()
 
@@ -117,41 +131,72 @@ class Versus(Series):
         opponent = self.opponent
         doing = "has finished" if opponent.match.is_over else "is thinking" * opponent.is_thinking
         doing = "has failed" if self._has_failed else doing
+        if self._is_open and not self.match.actions and not doing:
+            doing = describe(self._agent)
         return Bar("You", score=self.match.score), Bar(self.name, doing, opponent.match.score)
 
     def draw_second_field(self, canvas: Canvas) -> None:
-        presenter = self.opponent.match.presenter
-        if presenter.is_night and not self._person_has_finished:
-            canvas.fill(COVER)
-            canvas.text("Its game would show you what the night hides.", MIDDLE, MIDDLE - 14, 18, PALE)
-            canvas.text("You will see it once you have finished.", MIDDLE, MIDDLE + 14, 18, PALE)
-        elif self.opponent.match.is_over or self._has_failed:
-            presenter.draw(canvas)
-            canvas.fill((*COVER, 110))
-        elif self._person_has_finished:  # at that speed, its lightning and its levels' colours would strobe
-            canvas.fill(COVER)
-            canvas.text("It is finishing its game.", MIDDLE, MIDDLE, 18, PALE)
+        match, error = self.opponent.match, self.opponent.error
+        if self.is_decided:
+            match.presenter.draw(canvas)
+            if lines := [] if self.keywords else ladder_lines(self.mode.env_id, self.match.score):
+                draw_panel(canvas, place(height_of(lines), match.presenter.point_to_keep_visible()), lines)
+        elif error:
+            lines = [title(f"{self.name} has stopped"), *paragraph(cause_of(error))]
+            _draw_message(canvas, [*lines, Line("It will be started again for your next game.")])
+        elif match.presenter.is_night and self._is_open:
+            lines = [Line("Its game would show you what the night hides.", 18)]
+            _draw_message(canvas, [*lines, Line("You can view it once you have finished.", 18)])
+        elif not self._is_open:  # at that speed, its lightning and its levels' colours would strobe
+            _draw_message(canvas, [Line("It is finishing its game.", 18)])
         else:
-            presenter.draw_in_play(canvas)
+            match.draw(canvas, is_person=False)
+            if match.is_over:
+                canvas.fill((*COVER, 110))
 
     def _start_both(self, seed: int) -> None:
-        self.seed = seed
-        self._person_has_finished = self._is_settled = self._has_new_medal = self._has_failed = False
+        self.seed, self._agent_replay = seed, None
+        self._is_settled = self._has_new_medal = self._has_failed = self._has_stored_replay = False
         self.start_match(self.host.replay_store.record, seed)
-        env = make_env(self.mode.env_id, self._agent_keywords, self._agent_replays.append)
+        env = make_env(self.mode.env_id, self._agent_keywords, self._on_agent_replay)
         env.reset(options={"episode_seed": self.match.episode_seed})
         self.opponent = Opponent(self.host.agent_process, env)
+
+    def _on_agent_replay(self, replay: Replay) -> None:
+        self._agent_replay = dataclasses.replace(replay, player=self.name)
 
     def _play(self, seed: int) -> None:
         self.close()
         self._start_both(seed)
-        resume(self)
+        self._begin()
 
-    def _award_medal(self) -> None:
+    def _begin(self) -> None:
+        """Start the game, after loading the agent again if its process is gone."""
+
+        def restart(_: object) -> Screen:
+            self._start_both(self.seed)
+            return first_screen(self, counts_down=True)
+
+        self.opponent.poll()
+        if isinstance(self.opponent.error, BrokenExecutor):
+            load_agent(self.host, self.mode, self._agent, restart)
+        else:
+            resume(self)
+
+    def _view_agent_replay(self, card: Screen) -> None:
+        if replay := self._agent_replay:
+            open_replay(self.host, lambda: replay, 0, lambda: self.host.go_to(card))
+        else:
+            self.host.notices.note(f"{self.name} has not finished its game")
+
+    def _settle(self) -> None:
+        """Decide the match as soon as the agent's game is known. Only the result, or the way to it, calls this."""
+        self.opponent.finish_if_known()
         if self._is_settled or not self.is_decided:
             return
         self._is_settled = True
-        if self.is_won and not self.keywords and medal_colour_of(self.mode.env_id, self._ladder_name):
+        self.opponent.match.show_by_day()
+        if self.is_won and self._medal:
             self._has_new_medal = self.host.save_file.save.note_win(self.mode.env_id, self._ladder_name)
             self.host.save_file.store()
 
@@ -171,3 +216,8 @@ class VersusResult(Result):
         if self.series.is_decided and not self._has_sounded:
             self._has_sounded = True
             self.host.speaker.play("win" if self.series.is_won else "lose")
+
+
+def _draw_message(canvas: Canvas, lines: Sequence[Row]) -> None:
+    canvas.fill(COVER)
+    draw_panel(canvas, place(height_of(lines), None), lines)

@@ -4,11 +4,13 @@ import functools
 import math
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
 from raingym.arcade.play.agent_process import short_name
 from raingym.arcade.play.modes import MODES, Mode
+from raingym.arcade.play.opponent import describe
 from raingym.arcade.screens.menu_background import MenuBackground
 from raingym.arcade.screens.playback import open_replay
 from raingym.arcade.ui.lines import LINE_WIDTH, MIDDLE, fit_font_size
@@ -58,28 +60,31 @@ class Listing(MenuScreen):
     ) -> None:
         super().__init__(parent.host, parent.background, parent)
         self.heading, self.hint, self._entries, self._button_for = heading, hint, entries, button_for
-        self._page = 0
+        self._page, self._pages = 0, max(math.ceil(len(entries) / PAGE), 1)
         self.turn(0)
 
+    @property
+    def shown(self) -> Sequence[Any]:
+        return self._entries[self._page * PAGE :][:PAGE]
+
     def turn(self, pages: int) -> None:
-        """Move on by this many pages, round and round, and label the buttons afresh."""
-        count = max(math.ceil(len(self._entries) / PAGE), 1)
-        self._page = (self._page + pages) % count
-        shown = self._entries[self._page * PAGE :][:PAGE]
+        """Move on by this many pages, and label the buttons afresh."""
+        self._page += pages
         self.buttons = [
             self._button_for(entry)._replace(box=Box(MIDDLE - 200, FIRST_ROW + ROW_STRIDE * place, 400, 48))
-            for place, entry in enumerate(shown)
+            for place, entry in enumerate(self.shown)
         ]
-        self.buttons.append(Button("Back", self.back, box=Box(MIDDLE - 63, LAST_ROW, 126, 42)))
-        for step, label in ((-1, "Previous"), (1, "Next")) if count > 1 else ():
-            box, page = Box(MIDDLE - 63 + 137 * step, LAST_ROW, 126, 42), (self._page + step) % count + 1
-            self.buttons.append(Button(label, functools.partial(self.turn, step), (), f"Page {page} of {count}", box))
-        if pages:
-            self.focus = len(self.buttons) - (1 if pages > 0 else 2)
+        for step, label in ((0, "Back"), (-1, "Previous"), (1, "Next")):
+            if 0 <= self._page + step < self._pages:
+                act, box = functools.partial(self.turn, step), Box(MIDDLE - 63 + 137 * step, LAST_ROW, 126, 42)
+                if pages and step in (0, pages):  # it stays on the button that was pressed, if that is still there
+                    self.focus = len(self.buttons)
+                self.buttons.append(Button(label, act if step else self.back, box=box))
 
     def draw(self, canvas: Canvas) -> None:
         super().draw(canvas)
-        self.draw_heading(canvas, self.heading, self.hint)
+        page = f" Page {self._page + 1} of {self._pages}." * (self._pages > 1)
+        self.draw_heading(canvas, self.heading, self.hint + page)
 
 
 class AgentList(Listing):
@@ -96,7 +101,7 @@ class AgentList(Listing):
 
         def button_for(agent: str) -> Button:
             name = short_name(agent)
-            note = f"Its mean score is {scores[agent]:,.1f}" if agent in scores else "Your own run" * (name != agent)
+            note = describe(agent) + (f". Its mean score is {scores[agent]:,.1f}" if agent in scores else "")
             medal_colour = medal_colour_of(mode.env_id, agent) if scores.get(agent) == beaten else None
             return Button(name, functools.partial(choose, host, mode, agent), note=note, medal_colour=medal_colour)
 
@@ -104,10 +109,22 @@ class AgentList(Listing):
 
 
 class ReplayList(Listing):
+    """A replay holds no score, so another thread plays those in view, one at a time, to find theirs."""
+
     def __init__(self, parent: MenuScreen) -> None:
+        self._scores: dict[Path, Future[int]] = {}
+        self._pending: Future[int] | None = None
         paths = parent.host.replay_store.paths()
         hint = "The newest first." if paths else "There are none yet. Every game that you play or watch leaves one."
         super().__init__(parent, "Replays", hint, paths, self._replay_button)
+
+    def tick(self) -> None:
+        super().tick()
+        if self._pending and self._pending.done():
+            self._pending = None
+            self.turn(0)
+        if not self._pending and (path := next((path for path in self.shown if path not in self._scores), None)):
+            self._pending = self._scores[path] = self.host.submit(lambda: folder.load(path).score)
 
     def _replay_button(self, path: Path) -> Button:
         """A file that cannot be read says why when it is chosen."""
@@ -118,7 +135,10 @@ class ReplayList(Listing):
         except (FormatError, OSError):
             return Button(path.name, act, note="It cannot be read")
         game = MODES[replay.id].label if replay.id in MODES else replay.id
-        note = f"{time.strftime('%d %b, %H:%M', written)}     {counted(len(replay), 'step')}"
+        outcome = "Finding its score"
+        if (score := self._scores.get(path)) and score.done():
+            outcome = "It cannot be played" if score.exception() else f"Score {score.result():,}"
+        note = f"{outcome}     {time.strftime('%d %b, %H:%M', written)}     {counted(len(replay), 'step')}"
         return Button(f"{game}, by {replay.player}" if replay.player else game, act, note=note)
 
 

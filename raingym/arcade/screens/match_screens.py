@@ -1,34 +1,41 @@
 """The screens of a match, in the order that a player meets them."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pygame
 
-from raingym.arcade.games.flood import GRAB_RADIUS, FloodPresenter
+from raingym.arcade.games.flood import FloodPresenter
 from raingym.arcade.play.series import Series
 from raingym.arcade.ui.card import Card
-from raingym.arcade.ui.lines import MIDDLE, Line, Row, title
+from raingym.arcade.ui.lines import MIDDLE, Line, Row, paragraph, title
 from raingym.arcade.ui.screen import FAINT, Bar, Button, Screen
 from raingym.engine.episode import FIELD
-from raingym.games.flood import art
 from raingym.render import hud
 from raingym.render.canvas import Box, Canvas
 from raingym.render.hands import ARROW_KEYS, CONFIRM_KEYS
 from raingym.render.sprites import Point
 
-COMMON_KEYS = "P pauses     R ends the game     M mutes     F11 fills the screen"
+OTHER_KEYS = "     M mutes     F11 fills the screen"
 INPUT_DELAY = 20  # for this long a card that comes unasked ignores clicks and Space, which were meant for the game
+COUNTDOWN, BEAT = 3, 40  # numbers, and the frames that each shows for
 COVER = (22, 30, 54)
 
 
 def resume(series: Series) -> None:
+    series.host.go_to(first_screen(series))
+
+
+def first_screen(series: Series, counts_down: bool = False) -> Screen:
+    """The screen on which a game starts, or goes on after a pause. A field that has been hidden needs a countdown."""
     presenter = series.match.presenter
-    series.host.go_to(Ready(series, presenter) if isinstance(presenter, FloodPresenter) else Play(series))
+    if isinstance(presenter, FloodPresenter):
+        return Ready(series, presenter)
+    return Countdown(series) if counts_down or series.hides_field else Play(series)
 
 
 def end(series: Series) -> None:
     series.finish()
+    series.match.show_by_day()
     series.host.go_to(series.result())
 
 
@@ -38,6 +45,12 @@ class SeriesScreen(Screen):
     def __init__(self, series: Series) -> None:
         super().__init__(series.host)
         self.series, self.tune = series, series.match.presenter.tune
+
+    def back(self) -> None:
+        self.series.exit(self.host.open_menu)
+
+    def close_window(self) -> None:
+        self.series.exit(self.host.quit)
 
     def leave(self) -> None:
         self.series.close()
@@ -52,18 +65,18 @@ class SeriesScreen(Screen):
         self.series.draw_second_field(canvas)
 
     def draw_paused(self, canvas: Canvas) -> None:
-        """The field while time stands still."""
+        """The field while time stands still. Drawing a hidden one too makes its sprites before they are needed."""
+        self.series.match.presenter.draw(canvas)
         if self.series.hides_field:
             canvas.fill(COVER)
-        else:
-            self.series.match.presenter.draw(canvas)
 
     def interrupt(self, key: int) -> bool:
         """Answer a key that stops a game under way, and say whether it was one."""
-        if key == pygame.K_p or (self.series.is_test and key in (pygame.K_r, pygame.K_ESCAPE)):
-            self.host.go_to(Pause(self.series))
+        series = self.series
+        if key == pygame.K_p or (key == pygame.K_ESCAPE and series.is_timed) or (key == pygame.K_r and series.is_test):
+            self.host.go_to(Pause(series))
         elif key == pygame.K_r:
-            end(self.series)
+            end(series)
         else:
             return False
         return True
@@ -94,12 +107,19 @@ class MatchCard(SeriesScreen, Card):
 
 
 class Intro(MatchCard):
-    def __init__(self, series: Series, heading: Sequence[Row], more: Sequence[Button] = ()) -> None:
-        lines = [*heading, *series.match.presenter.introduction(), Line(), Line(COMMON_KEYS, 13, FAINT)]
+    def __init__(
+        self,
+        series: Series,
+        heading: Sequence[Row],
+        more: Sequence[Button] = (),
+        start: Callable[[], None] | None = None,
+    ) -> None:
+        keys = ("P or Esc pauses" if series.is_timed else "P pauses     R ends the game") + OTHER_KEYS
+        lines = [*heading, *series.match.presenter.introduction(), Line(), Line(keys, 13, FAINT)]
         if series.old_best:
-            lines.insert(1, Line(f"Best {series.old_best:,}", 14, hud.GREEN))
-        start = Button("Start", lambda: resume(series), CONFIRM_KEYS, "Space")
-        super().__init__(series, lines, [start, *more, Button(series.exit_label, series.host.open_menu, note="Esc")])
+            lines.insert(1, series.best_line()._replace(size=14, paint=hud.GREEN))
+        first = Button("Start", start or (lambda: resume(series)), CONFIRM_KEYS, "Space")
+        super().__init__(series, lines, [first, *more, Button(series.exit_label, self.back, note="Esc")])
 
 
 class FieldScreen(SeriesScreen):
@@ -121,12 +141,12 @@ class Ready(FieldScreen):
 
     def click(self, point: Point) -> None:
         if self.presenter.grab(point):
-            self.host.go_to(Play(self.series))
+            self._start()
 
     def key(self, key: int) -> None:
         if key in ARROW_KEYS:
             self.presenter.take_control(self.host.hands)
-            self.host.go_to(Play(self.series))
+            self._start()
         else:
             super().key(key)
 
@@ -136,9 +156,8 @@ class Ready(FieldScreen):
 
     def draw(self, canvas: Canvas) -> None:
         self.draw_paused(canvas)
-        x, y = self.presenter.marker
-        canvas.sprite(art.marker, x, y, 9)
-        canvas.disc(x, y, GRAB_RADIUS + 5 + 3 * math.sin(self.frames / 8), art.MARKER, 3)
+        y = self.presenter.marker[1]
+        self.presenter.draw_handle(canvas, self.frames)
         box = Box(MIDDLE - 130, FIELD - 64 if y < 0.6 * FIELD else 46, 260, 56)  # far from what the marker meets first
         canvas.panel(box, hud.INK, 12)
         verb = "go on" if self.series.match.actions else "start"
@@ -146,6 +165,38 @@ class Ready(FieldScreen):
         canvas.text("or press an arrow key", MIDDLE, box.top + 40, 13)
         if not self.series.hides_field:
             self.presenter.mark_new_puddles(canvas)
+
+    def _start(self) -> None:
+        self.host.go_to(Countdown(self.series) if self.series.hides_field else Play(self.series))
+
+
+class Countdown(FieldScreen):
+    frames = 0
+
+    def lose_focus(self) -> None:
+        self.host.go_to(Pause(self.series))
+
+    def tick(self) -> None:
+        super().tick()
+        if self.frames == COUNTDOWN * BEAT:
+            presenter, play = self.series.match.presenter, Play(self.series)
+            if isinstance(presenter, FloodPresenter) and presenter.has_mouse_speed:
+                presenter.take_control(self.host.hands)  # or the marker would jump to a mouse that has strayed
+            self.host.go_to(play)
+            play.tick()  # so that a field is never seen without a step to record
+        elif self.frames % BEAT == 0:
+            self.host.speaker.play("move")
+        self.frames += 1
+
+    def draw(self, canvas: Canvas) -> None:
+        self.draw_paused(canvas)
+        presenter, y = self.series.match.presenter, MIDDLE
+        if isinstance(presenter, FloodPresenter):
+            presenter.draw_handle(canvas, self.frames)
+            y = presenter.marker[1] + (-120 if presenter.marker[1] > 200 else 90)
+            if presenter.is_night and not self.series.match.actions:
+                canvas.text("Lightning is about to show the field for a moment.", MIDDLE, y + 62, 17)
+        canvas.text(str(max(COUNTDOWN - self.frames // BEAT, 1)), MIDDLE, y, 84, hud.GOLD)
 
 
 class Play(FieldScreen):
@@ -166,25 +217,40 @@ class Play(FieldScreen):
             self.host.go_to(Banner(self.series, banner))
 
     def draw(self, canvas: Canvas) -> None:
-        self.series.match.presenter.draw_in_play(canvas)
+        self.series.match.draw(canvas, is_person=True)
 
 
 class Pause(MatchCard):
     def __init__(self, series: Series) -> None:
+        keys = (pygame.K_p, *CONFIRM_KEYS, *[pygame.K_ESCAPE] * series.is_timed)
         buttons = [
-            Button("Go on", lambda: resume(series), (pygame.K_p, *CONFIRM_KEYS), "P"),
-            Button("End the game", lambda: end(series), (pygame.K_r,), "R"),
-            Button(series.exit_label, series.host.open_menu, note="Esc"),
+            Button("Go on", lambda: resume(series), keys, "P or Esc" if series.is_timed else "P"),
+            Button("End the game", lambda: series.end_early(lambda: end(series)), (pygame.K_r,), "R"),
+            Button(series.exit_label, self.back, note="" if series.is_timed else "Esc"),
         ]
-        warning = [Line("An episode that you leave is recorded as unfinished.")] * series.is_test
-        super().__init__(series, [title("Paused"), *warning], buttons, is_sudden=True)
+        super().__init__(series, [title("Paused")], buttons, is_sudden=True)
+
+
+class Confirm(MatchCard):
+    """Asks before something that cannot be undone. Only Y or a click says yes, so no repeated key can."""
+
+    def __init__(self, parent: SeriesScreen, question: str, loss: str, yes: str, act: Callable[[], None]) -> None:
+        self._parent = parent
+        buttons = [Button(yes, act, (pygame.K_y,), "Y"), Button("Go back", self.back, note="Esc")]
+        super().__init__(parent.series, [title(question, hud.RED), *paragraph(loss)], buttons)
+
+    def back(self) -> None:
+        self.host.go_to(self._parent)
+
+    def close_window(self) -> None:
+        self.host.quit()
 
 
 class Banner(MatchCard):
     """Between two levels."""
 
     def __init__(self, series: Series, lines: Sequence[Line]) -> None:
-        buttons = [Button("Go on", lambda: resume(series), CONFIRM_KEYS, "Space, or click anywhere")]
+        buttons = [Button("Go on", lambda: self.host.go_to(Play(series)), CONFIRM_KEYS, "Space, or click anywhere")]
         super().__init__(series, lines, buttons, is_sudden=True)
 
     def click(self, point: Point) -> None:

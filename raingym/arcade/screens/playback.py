@@ -42,7 +42,8 @@ class Playback(Screen):
     def __init__(self, host: Host, replay: Replay, first: int, back: Callable[[], None]) -> None:
         super().__init__(host)
         self.replay, self._back = replay, back
-        self.is_paused = False
+        self.is_paused = self.is_by_day = False
+        self._has_night = games.load(replay.id).veil is not None
         self._seek(first)
         self.tune = self.presenter.tune
 
@@ -57,6 +58,9 @@ class Playback(Screen):
             self._seek(max(self.frame + SEEK_KEYS[key] * (1 if self.is_paused else JUMP), 0), self.frame)
         elif key == pygame.K_r:
             self._seek(0)
+        elif key == pygame.K_l and self._has_night:
+            self.is_by_day = not self.is_by_day
+            self._seek(self.frame)
         elif key == pygame.K_t and not self.is_over:
             self.is_paused = True
             self.host.go_to(TakeOver(self))
@@ -79,8 +83,9 @@ class Playback(Screen):
             note = "The replay ends here.   T: take over   R: again"
         else:
             keys = "Paused.   Space: play" if self.is_paused else "Space: pause"
-            note = f"{keys}   Arrows: wind   T: take over   {clock_time(self.frame)} / {clock_time(self.replay.frames)}"
-        return [Bar(self.replay.player or "Replay", note)]
+            note = f"{keys}   Arrows: seek   T: take over   {clock_time(self.frame)} / {clock_time(self.replay.frames)}"
+        light = ("L: by night   " if self.is_by_day else "L: by day   ") * self._has_night
+        return [Bar(self.replay.player or "Replay", light + note)]
 
     def draw(self, canvas: Canvas) -> None:
         (self.presenter.draw if self.step == len(self.replay) else self.presenter.draw_in_play)(canvas)
@@ -88,12 +93,14 @@ class Playback(Screen):
     def _seek(self, frame: int, now: int | None = None) -> None:
         """A game only runs forwards, so unless `now` is earlier it plays again from the start. Seeking is silent."""
         if now is None or frame <= now:
-            self._moments, now = enumerate(self.replay.moments()), -1
+            self._moments, now = enumerate(self.replay.moments(self.is_by_day)), -1
         for moment in deque(itertools.islice(self._moments, frame - now), maxlen=1):
             self.frame, (self.step, table) = moment
             game = games.load(self.replay.id)
             self.presenter = presenter_of(game)(game, self.replay.settings, Scene(table), self.host.speaker.play)
             self.presenter.is_over = self.is_over
+            if self.is_by_day:
+                self.presenter.show_by_day(self.presenter.scene)
 
 
 class TakeOver(Screen):
@@ -135,4 +142,4 @@ class TakeOver(Screen):
         return [Bar("You", f"{doing}   R: back to the replay")]
 
     def draw(self, canvas: Canvas) -> None:
-        (self.match.presenter.draw if self.match.is_over else self.match.presenter.draw_in_play)(canvas)
+        self.match.draw(canvas, is_person=True)

@@ -9,7 +9,7 @@ import pygame
 from raingym.arcade.play.agent_process import short_name
 from raingym.arcade.play.match import Match, make_env
 from raingym.arcade.play.modes import Mode
-from raingym.arcade.play.opponent import load_agent
+from raingym.arcade.play.opponent import cause_of, load_agent
 from raingym.arcade.ui.screen import Bar, Host, Screen
 from raingym.render.canvas import Canvas
 from raingym.render.hands import SHIFT_KEYS
@@ -97,7 +97,7 @@ class Watch(Screen):
         return [Bar(self.name, note, self.match.score)]
 
     def draw(self, canvas: Canvas) -> None:
-        (self.match.presenter.draw if self.match.is_over else self.match.presenter.draw_in_play)(canvas)
+        self.match.draw(canvas, is_person=self.is_helping)
 
     def _begin(self, seed: int | None) -> None:
         self._env.reset(seed=seed)
@@ -116,7 +116,9 @@ class Watch(Screen):
             if not self._decision.done() or (match.presenter.awaits_choice and self._waited < CHOICE_FRAMES):
                 return
             if problem := self._decision.exception():
-                self.host.report_error(problem)
+                failure = ChildProcessError(f"{self.name} has stopped playing. {cause_of(problem)}")
+                failure.__cause__ = problem
+                self.host.report_error(failure)
                 return
             match.step(self._decision.result())
             self._decision, self._waited = None, 0

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from raingym.arcade.ui.lines import Line, Row
+from raingym.arcade.ui.lines import MIDDLE, Line, Row
 from raingym.evaluation.protocol import ladder
 from raingym.render.canvas import BLACK, LEFT, RIGHT, WHITE, Box, Canvas
-from raingym.render.hud import GREEN, PALE
+from raingym.render.hud import GOLD, GREEN, PALE
 from raingym.render.sprites import Paint, Pen, mix, star
 
-MEDAL_COLOURS = ((132, 142, 152), (208, 132, 72), (214, 222, 234), (255, 208, 84), (150, 236, 255))  # the weakest first
+# Violet, bronze, silver, gold and blue: the weakest agent's first.
+MEDAL_COLOURS = ((164, 104, 228), (208, 132, 72), (214, 222, 234), (255, 208, 84), (60, 200, 255))
 BAR_LEFT, BAR_LENGTH = 222, 250
 
 
@@ -39,9 +40,20 @@ class LadderRow(NamedTuple):
         ink, length = (PALE if self.medal_colour else WHITE), max(BAR_LENGTH * self.share, 3)
         canvas.text(self.name, BAR_LEFT - 12, y, 15, ink, RIGHT)
         canvas.panel(Box(BAR_LEFT, y - 6, length, 12), self.medal_colour or GREEN, 4)
-        canvas.text(
-            f"{self.score:,.1f}" if self.medal_colour else f"{self.score:,}", BAR_LEFT + length + 9, y, 14, ink, LEFT
-        )
+        if self.medal_colour:
+            canvas.text(f"{self.score:,.1f}", BAR_LEFT + length + 9, y, 14, ink, LEFT)
+
+
+class MedalLine(NamedTuple):
+    """A medal, and the words that announce it."""
+
+    text: str
+    colour: Paint
+    height: float
+
+    def draw(self, canvas: Canvas, y: float) -> None:
+        canvas.sprite(medal, MIDDLE - canvas.width_of(self.text, 16) / 2 - 5, y + 4, 8, self.colour)
+        canvas.text(self.text, MIDDLE + 13, y, 16, GOLD)
 
 
 def ladder_lines(env_id: str, score: int) -> list[Row]:
@@ -52,4 +64,4 @@ def ladder_lines(env_id: str, score: int) -> list[Row]:
     rows = [LadderRow(name, mean, mean / top, medal_colour_of(env_id, name)) for name, mean in scores.items()]
     rows.append(LadderRow("You", score, score / top, None))
     rows.sort(key=lambda row: -row.score)
-    return [Line(), *rows, Line("The agents' scores are their means over the test episodes.", 12)]
+    return [*rows, Line("The agents' scores are their means over the test episodes.", 12)]

@@ -1,9 +1,11 @@
 """Messages that show for a while, over whichever screen has room for them."""
 
+import contextlib
 import sys
 import textwrap
 from collections import deque
 from collections.abc import Callable
+from typing import TextIO
 
 from raingym.arcade.ui.lines import MIDDLE
 from raingym.render.canvas import Box, Canvas
@@ -14,6 +16,12 @@ LETTERS, MOST_LINES, LINE_HEIGHT = 84, 5, 17
 NoticeTop = Callable[[float], float | None]  # from a notice's height, its top; or None where it would hide something
 
 
+def print_line(text: object, stream: TextIO) -> None:
+    """A terminal that has been closed must not stop a game, or the saving of one."""
+    with contextlib.suppress(OSError):
+        print(text, file=stream, flush=True)
+
+
 class Notices:
     def __init__(self) -> None:
         self._note, self._note_left = "", 0.0
@@ -22,7 +30,7 @@ class Notices:
 
     def warn(self, message: str) -> None:
         """A message for the terminal too. It waits until it has been in view for long enough."""
-        print(f"raingym: {message}", file=sys.stderr)
+        print_line(f"raingym: {message}", sys.stderr)
         self._warnings.append(message)
 
     def note(self, message: str) -> None:

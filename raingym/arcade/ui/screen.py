@@ -1,6 +1,7 @@
 """A screen with its buttons, and the little that a screen knows of the arcade that shows it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import pygame
@@ -47,6 +48,9 @@ class Host(Protocol):
 
     def load(self, name: str, work: Callable[[], Loaded], then: Callable[[Loaded], "Screen"]) -> None:
         """Leave this screen, do `work` in another thread behind a loading screen, and go to what `then` makes of it."""
+
+    def submit(self, work: Callable[[], Loaded]) -> Future[Loaded]:
+        """Do `work` in the thread that `load` uses, while this screen stays."""
 
     def open_menu(self) -> None:
         """Leave this screen for the menu. A command that has no menu ends."""
@@ -138,6 +142,10 @@ class Screen:
 
     def back(self) -> None:
         self.host.open_menu()
+
+    def close_window(self) -> None:
+        """The person has asked to close the window."""
+        self.host.quit()
 
     def lose_focus(self) -> None:
         """The window is no longer the one in use, or has changed under the person's hands."""
