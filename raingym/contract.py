@@ -11,7 +11,9 @@ import numpy as np
 from gymnasium.utils.env_checker import check_env
 
 from raingym import games
-from raingym.engine import kernels, scene, settings
+from raingym.engine import scene, settings
+from raingym.engine.batch import Batch, new_results
+from raingym.engine.entry import Observations
 from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.jit.errors import RuleError
 from raingym.envs import snapshot_layout
@@ -79,7 +81,7 @@ def _check_play(game: Game, continuous: bool) -> None:
                 "uniform() or integer(), and change nothing in observe or describe"
             )
         for core in (seen, unseen):
-            core.batch.step(core.actions(actions, (core.batch.size,)), core.batch.results(with_vectors=False))
+            core.batch.step(core.actions(actions, (core.batch.size,)), new_results(core.batch.size))
 
 
 @contextlib.contextmanager
@@ -100,7 +102,7 @@ def _naming_the_settings(core: Core, each_slot: list[dict[str, Any]]) -> Iterato
 def _check_slots(core: Core, slots: np.ndarray) -> None:
     game, batch = core.game, core.batch
     snapshot_layout.check(game, batch.games[slots])
-    _check_vectors(game, *batch.visible(batch.games, slots))
+    _check_vectors(game, batch, slots)
     tables = batch.tables(slots)
     kinds = tables[:, :, scene.KIND]
     if strays := set(np.unique(kinds).tolist()) - {scene.PADDING, *game.look.kinds}:
@@ -114,11 +116,11 @@ def _check_slots(core: Core, slots: np.ndarray) -> None:
         )
 
 
-def _check_vectors(game: Game, records: np.ndarray, slots: np.ndarray) -> None:
+def _check_vectors(game: Game, batch: Batch, slots: np.ndarray) -> None:
     count = len(game.features)
     memory = np.full(len(slots) * count + GUARD, np.nan, np.float32)
     vectors = memory[:-GUARD].reshape(len(slots), count)
-    kernels.compiled(kernels.observe, game.rules)(records, slots, vectors)
+    batch.observe(slots, Observations(vectors))
     if not np.isnan(memory[-GUARD:]).all():
         raise ValueError(f"observe writes past the end of its {count} features")
     lows, highs = np.array([(feature.low, feature.high) for feature in game.features], np.float32).T

@@ -1,4 +1,4 @@
-"""A batch of slots that all play one id: the records, and the kernels' way to them. It trusts its arguments."""
+"""A batch of slots that all play one id: the records, and the calls of the entry on them. It trusts its arguments."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from raingym.engine import kernels, loop
+from raingym.engine import entry, kernels, loop
 from raingym.engine.actions import controls_of
 from raingym.engine.draws import DRAW
+from raingym.engine.entry import NO_ACTIONS, NO_INTS, NO_OBSERVATIONS, NO_RESULTS, Games, Observations, Setup
 from raingym.engine.episode import OVER
 from raingym.engine.jit import memory
 from raingym.engine.records import allocate, as_bytes, take
@@ -21,30 +22,37 @@ MAX_SLOTS = 2**20
 MAX_THREADS = 256
 NO_STEP_CAP = 2**63 - 1
 
-_FLOAT32, _BOOL, _INT64 = map(np.dtype, (np.float32, np.bool_, np.int64))  # NumPy takes these faster than the types
+_BOOL, _INT64 = np.dtype(np.bool_), np.dtype(np.int64)  # NumPy takes these faster than the types
 
-Actions = tuple[np.ndarray, np.ndarray]  # choices and axes, already checked; the kind not in use is empty
-Results = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # vectors, rewards, flags and numbers
+# The entry's tuples of these names. A step makes plain ones, which is quicker.
+Actions = tuple[np.ndarray, np.ndarray, int]
+Results = tuple[np.ndarray, np.ndarray, np.ndarray]
+Outputs = tuple[np.ndarray, np.ndarray, int, np.ndarray]  # its `Observations`
+
+
+def new_results(size: int, horizon: int = 1) -> Results:
+    """The rewards, flags and numbers for a step to fill."""
+    return np.empty(size * horizon), np.empty((3, size), _BOOL), np.empty((2, size), _INT64)
 
 
 class Batch:
+    _entry: Any
+    _step_arguments: tuple[Any, ...]
+
     def __init__(self, spec: Spec, size: int, step_cap: int = NO_STEP_CAP, threads: int = 1) -> None:
-        self.spec, self.size, self.step_cap = spec, size, step_cap
+        self.spec, self.size = spec, size
         self.threads = Threads(threads)
         self.everyone = np.arange(size)
         self.slots = allocate(loop.slot_dtype(spec.rules), size)
         self.games = allocate(spec.rules.dtype, size)
         self.steps = np.full(size, loop.NEVER_RESET, np.int64)
         self.all_reset = False
-        self._controls = controls_of(spec.actions)
-        self._lines = np.zeros(0, np.int64)
-        self._step: Any = None
-        self._step_arguments: tuple[Any, ...] = ()
-        self.use_draws(np.zeros(0, DRAW))
+        self.setup = Setup(controls_of(spec.actions), np.zeros(0, DRAW), spec.rows, step_cap)
+        self._forget_the_entry()
 
     def use_draws(self, draws: np.ndarray) -> None:
         """Replace the table that the slots point into for the settings that they draw."""
-        self._draws, self._step = draws, None
+        self.setup, self._step_arguments = self.setup._replace(draws=draws), ()
 
     def seed(self, indices: np.ndarray, words: np.ndarray) -> None:
         """Start these slots' streams of episode seeds afresh."""
@@ -52,93 +60,92 @@ class Batch:
 
     def reset(self, indices: np.ndarray, episode_seeds: np.ndarray | None = None, edits: Sequence[Edit] = ()) -> None:
         """Begin episodes in these slots."""
-        if episode_seeds is None:
-            episode_seeds = np.full(len(indices), FROM_STREAM, np.int64)
-        self._kernel(kernels.reset)(self.games, self.slots, self._draws, indices, episode_seeds)
+        self._run(entry.BEGIN, indices, np.full(len(indices), FROM_STREAM) if episode_seeds is None else episode_seeds)
         for edit in edits:
             for game in (self.games.view(np.recarray)[index] for index in indices):
                 edit(game)
         self.steps[indices] = 0
         self.all_reset = self.all_reset or bool((self.steps != loop.NEVER_RESET).all())
 
-    def results(self, with_vectors: bool) -> Results:
-        """New arrays for `step` to fill. It cannot observe a game that has a veil, so that gets no vectors."""
-        size = self.size
-        vectors = np.empty((size if with_vectors and not self.spec.veil else 0, len(self.spec.features)), _FLOAT32)
-        return vectors, np.empty(size), np.empty((3, size), _BOOL), np.empty((2, size), _INT64)
-
-    def step(self, actions: Actions, results: Results) -> int:
-        """Step every slot, or reset it if it had ended. Return how many have ended now."""
-        if self._step is None:
+    def step(self, actions: Actions, results: Results, out: Outputs = NO_OBSERVATIONS) -> int:
+        """Step every slot, or reset it if it had ended, and observe it. Return how many have ended now."""
+        if not self._step_arguments:
             self.require_reset("step")
-            self._lines = memory.lines_to_prefetch(self.games)
-            self._step_arguments = (
-                *(self.games, self.slots, self._draws, self.steps),
-                *(self.step_cap, self._lines, self._controls),
-            )
-            self._step = self._kernel(kernels.step)
+            self._load_the_entry()
+            setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games))
+            self._step_arguments = (setup, Games(self._rows, self.slots, self.steps), entry.STEP, NO_INTS)
         if self.threads.count == 1:  # in a small batch, every call that Python need not make counts
-            return self._step(*self._step_arguments, *actions, *results, 0, self.size)
-        return self.threads.run(self._step, self.size, self._step_arguments + actions + results)
+            return self._entry(*self._scratch, *self._step_arguments, actions, results, out, 0, self.size)
+        return self.call_entry(self.size, (*self._step_arguments, actions, results, out))
+
+    def call_entry(self, count: int, arguments: tuple[Any, ...]) -> int:
+        """Call the entry on so many games, with the batch's threads. `arguments` are those from `setup` to `out`."""
+        self._load_the_entry()
+        return self.threads.run(self._call_slice, count, arguments)
+
+    def observe(self, indices: np.ndarray, out: Outputs) -> None:
+        """Write these slots' observations, one after another."""
+        self._run(entry.OBSERVE, indices, out=out)
+
+    def tables(self, indices: np.ndarray) -> np.ndarray:
+        """These slots' entity tables, in a new array."""
+        return self._tables(self._rows, indices)
 
     def frames(self, slot: int, actions: Actions) -> Iterator[np.ndarray]:
         """The entity table after each frame that this slot's next step would play. The game itself is not changed."""
-        copy, own = take(self.games, [slot]), [part[slot : slot + 1] for part in actions]
-        play = self._kernel(kernels.step_one_frame)
+        copy, own = take(self.games, [slot]), [part[slot : slot + 1] for part in actions[:2]]
+        play = kernels.compiled(kernels.step_one_frame, self.spec.rules)
         frame, goes_on = 0, self.steps[slot] >= 0
         while goes_on:
-            goes_on = play(copy, self._controls, *own, frame)
+            goes_on = play(copy, self.setup.controls, *own, frame)
             frame += 1
-            yield self.describe(copy, self.everyone[:1], self.new_tables(1))[0]
-
-    def vectors(self, indices: np.ndarray) -> np.ndarray:
-        vectors = np.empty((len(indices), len(self.spec.features)), np.float32)
-        self._kernel(kernels.observe)(*self.visible(self.games, indices), vectors)
-        return vectors
-
-    def tables(self, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """These slots' entity tables, in a new array or in `out`."""
-        out = self.new_tables(len(indices)) if out is None else out
-        arguments = (*self.visible(self.games, indices), self._lines, out)
-        self.threads.run(self._kernel(kernels.describe), len(indices), arguments)
-        return out
-
-    def new_tables(self, count: int) -> np.ndarray:
-        return np.empty((count, self.spec.rows, len(COLUMNS)), _FLOAT32)
-
-    def describe(self, games: np.ndarray, indices: np.ndarray, tables: np.ndarray) -> np.ndarray:
-        """Write these games' entity tables at the start of `tables`, on the calling thread alone."""
-        self._kernel(kernels.describe)(*self.visible(games, indices), self._lines, tables, 0, len(indices))
-        return tables[: len(indices)]
-
-    def visible(self, games: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Records and indices that hold all that a player may see of these games, and no more."""
-        if self.spec.veil is None:
-            return games, indices
-        copies = take(games, indices)
-        self._kernel(self.spec.veil)(copies)
-        return copies, np.arange(len(copies))
+            yield self._tables(as_bytes(copy), self.everyone[:1])[0]
 
     def restore(self, indices: np.ndarray, games: np.ndarray, words: np.ndarray | None) -> None:
         """Put records into these slots: one for all, or one each. `words` give them new futures."""
-        as_bytes(self.games)[indices] = as_bytes(games)
+        self._rows[indices] = as_bytes(games)
         if words is not None:
-            self._kernel(kernels.reseed)(self.games, indices, words)
+            self._run(entry.RESEED, indices, words)
         self.steps[indices] = np.where(games["phase"] == OVER, loop.ENDED, np.maximum(self.steps[indices], 0))
 
     def require_reset(self, verb: str) -> None:
         if not self.all_reset:
             raise ResetNeeded(f"Call reset() before {verb}()")
 
-    def _kernel(self, function: Any) -> Any:
-        return kernels.compiled(function, self.spec.rules)
+    def _tables(self, rows: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        tables = np.empty((len(indices), self.spec.rows, len(COLUMNS)), np.float32)
+        self._run(entry.OBSERVE, indices, out=Observations(frames=entry.frames_of(tables)), rows=rows)
+        return tables
+
+    def _run(
+        self,
+        operation: int,
+        indices: np.ndarray,
+        seeds: np.ndarray = NO_INTS,
+        out: Outputs = NO_OBSERVATIONS,
+        rows: np.ndarray | None = None,
+    ) -> None:
+        self._load_the_entry()
+        games = (self._rows if rows is None else rows, self.slots, NO_INTS, indices, entry.NO_BYTES)
+        self._entry(*self._scratch, self.setup, games, operation, seeds, NO_ACTIONS, NO_RESULTS, out, 0, len(indices))
+
+    def _call_slice(self, *arguments: Any) -> int:
+        return self._entry(*entry.new_scratch(self.spec), *arguments)
+
+    def _load_the_entry(self) -> None:
+        if self._entry is None:
+            self._entry, self._scratch = entry.compiled(self.spec), entry.new_scratch(self.spec)
+
+    def _forget_the_entry(self) -> None:
+        self._rows, self._entry, self._step_arguments = as_bytes(self.games), None, ()
 
     def __getstate__(self) -> dict[str, Any]:
-        records = {"games": as_bytes(self.games), "slots": as_bytes(self.slots)}
-        return {**vars(self), **records, "_step": None, "_step_arguments": ()}
+        kept = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {**kept, "games": self._rows, "slots": as_bytes(self.slots)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, steps=state["steps"].copy())
         for name, dtype in (("games", self.spec.rules.dtype), ("slots", loop.slot_dtype(self.spec.rules))):
             setattr(self, name, allocate(dtype, self.size))
             as_bytes(getattr(self, name))[:] = state[name]
+        self._forget_the_entry()

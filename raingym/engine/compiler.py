@@ -11,6 +11,8 @@ from raingym.engine.jit.frozen_source import IS_INLINED
 
 # Numba widens `float32 * 0.5` to float64, so rules wrap each constant and each int in this.
 f32 = cast(Callable[[float], float], np.float32)
+# An unsigned index needs no test of its sign. Numba makes a float of a sum of the two kinds, so convert one first.
+signed, unsigned = (cast(Callable[[float], int], kind) for kind in (np.int64, np.uint64))
 
 
 def rule(function: Function) -> Function:

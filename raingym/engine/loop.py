@@ -1,6 +1,7 @@
 """One slot's step, in every game: seeding, frame skip, sticky actions, fast-forward and autoreset."""
 
 import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,12 @@ SCORE, EPISODE_SEED = range(2)
 
 Control = tuple[float, float, int]  # steering x and y, and the button
 WAIT = (f32(0), f32(0), 0)
+
+
+class Results(NamedTuple):
+    rewards: np.ndarray
+    flags: np.ndarray
+    numbers: np.ndarray
 
 
 class Slot:
@@ -73,8 +80,9 @@ def play_frames(game: Episode, control: Control, count: int) -> None:
 
 @rule
 def play_step(game: Episode, control: Control) -> None:
-    if game.phase == DECIDING:
-        hooks.press(game, control[2], control[0], control[1])
+    if game.phase != PLAYING:
+        if game.phase == DECIDING:
+            hooks.press(game, control[2], control[0], control[1])
         return
     while True:
         play_frames(game, control, game.settings.frameskip)
@@ -95,27 +103,21 @@ def control_of(controls: np.ndarray, choices: np.ndarray, axes: np.ndarray, i: i
 
 @rule
 def step_slot(
-    game: Episode,
-    slot: Slot,
-    draws: np.ndarray,
-    control: Control,
-    step_cap: int,
-    i: int,
-    steps: np.ndarray,
-    rewards: np.ndarray,
-    flags: np.ndarray,
-    numbers: np.ndarray,
+    game: Episode, slot: Slot, setup: Any, control: Control, steps: np.ndarray, i: int, at: int, results: Results
 ) -> bool:
-    """Slot `i`'s whole step: play it, or begin its next episode if it had ended, and report. Say if it ends now."""
+    """Slot `i`'s whole step: play it, or begin its next episode if it had ended, and report. Say if it ends now.
+
+    Its reward goes `at` this place. A game that is over, and is not marked as ENDED, stays as it is.
+    """
+    count = reward = 0
     if steps[i] == ENDED:
-        begin_episode(game, slot, draws, FROM_STREAM)
-        count, reward = 0, 0
+        begin_episode(game, slot, setup.draws, FROM_STREAM)
     else:
         before = game.score
         play_step(game, control)
         count, reward = steps[i] + 1, game.score - before
-    terminated, truncated = game.phase == OVER, count >= step_cap
-    steps[i], rewards[i] = ENDED if terminated | truncated else count, reward
+    terminated, truncated, (rewards, flags, numbers) = game.phase == OVER, count >= setup.step_cap, results
+    steps[i], rewards[at] = setup.when_ended if terminated | truncated else count, reward
     flags[TERMINATED, i], flags[TRUNCATED, i], flags[IS_SUCCESS, i] = terminated, truncated, game.is_success
     numbers[SCORE, i], numbers[EPISODE_SEED, i] = game.score, game.episode_seed
     return terminated | truncated

@@ -6,7 +6,7 @@ values that compiled code may be handed. It is never instantiated: rules receive
 
 import functools
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -93,17 +93,17 @@ def dtype_of(declared: type, multiple: int = CACHE_LINE) -> np.dtype:
     )
 
 
-def allocate(dtype: np.dtype, count: int) -> np.ndarray:
-    """`count` zeroed records that start on a cache line."""
+def allocate(dtype: np.dtype, count: int, make: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
+    """`count` records that start on a cache line."""
     size = count * dtype.itemsize
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    memory = make(size + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start + size].view(dtype)
 
 
 def as_bytes(records: np.ndarray) -> np.ndarray:
     """A view with one row of bytes for each record. NumPy copies these faster than records, and keeps the padding."""
-    return records.view(np.uint8).reshape(len(records), records.dtype.itemsize)
+    return records[:, np.newaxis].view(np.uint8)
 
 
 def take(records: np.ndarray, indices: Any) -> np.ndarray:

@@ -1,5 +1,6 @@
 """All that the engine needs to know about one id."""
 
+import functools
 from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
+from raingym.engine.jit.frozen_source import digest_of
 from raingym.engine.settings import Setting, Varied
 
 Edit = Callable[[Any], None]  # changes the record of an episode that has just been reset
@@ -49,6 +51,12 @@ class Spec:
     options: Mapping[str, Option] = field(default_factory=dict)
     splits: Mapping[str, Varied] = field(default_factory=dict)  # the settings that the keyword `split` varies
     veil: Callable[[Any], None] | None = None  # strikes what cannot be seen out of an array of copied records
+
+    @functools.cached_property
+    def state_kind(self) -> int:
+        """A number that ids share if each can play the other's states, as a night id and a variant do with a base."""
+        ranges = tuple((name, each.low, each.high, bool(each.none_means)) for name, each in self.settings.items())
+        return int(digest_of((self.rules.fingerprint(), ranges, self.rows, len(self.features)))[:15], 16) | 1
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self

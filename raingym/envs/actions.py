@@ -7,8 +7,6 @@ import numpy as np
 from raingym.checks import brief
 
 _INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
-NO_CHOICES = np.zeros(0, np.int64)
-NO_AXES = np.zeros((0, 0), np.float32)
 
 
 def as_choices(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
@@ -21,8 +19,8 @@ def as_choices(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
         actions = actions.astype(_INT64)
     choices = actions.ravel()  # contiguous, whatever it was
     unsigned = choices.view(_UINT64)  # negative numbers become huge, so one pass tests both ends
-    if unsigned.item(unsigned.argmax()) >= count:
-        raise _refusal(given, unsigned >= count, f"a whole number from 0 to {count - 1}", batched=bool(shape))
+    if len(unsigned) and unsigned.item(unsigned.argmax()) >= count:
+        raise _refusal(given.ravel(), unsigned >= count, f"a whole number from 0 to {count - 1}", shape)
     return choices
 
 
@@ -30,7 +28,7 @@ def as_axes(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
     """Continuous actions of this shape plus `count` axes, as float32 rows in [-1, 1]."""
     given = _as_numbers(actions, (*shape, count), also=shape if count == 1 else None).reshape(-1, count)
     if not (finite := np.isfinite(given)).all():
-        raise _refusal(given, ~finite.all(axis=1), "finite", batched=bool(shape))
+        raise _refusal(given, ~finite.all(axis=1), "finite", shape)
     wide = given if given.dtype.kind == "f" else given.astype(np.float32)
     return np.ascontiguousarray(np.minimum(np.maximum(wide, -1), 1), np.float32)
 
@@ -59,7 +57,7 @@ def _as_array(actions: Any) -> np.ndarray:
     return np.asarray(actions)
 
 
-def _refusal(given: np.ndarray, bad: np.ndarray, wanted: str, batched: bool) -> ValueError:
-    slot = int(bad.argmax())
-    whose = f" for slot {slot}" if batched else ""
-    return ValueError(f"The action{whose} must be {wanted}, not {brief(np.atleast_1d(given)[slot].tolist())}")
+def _refusal(given: np.ndarray, bad: np.ndarray, wanted: str, shape: tuple[int, ...]) -> ValueError:
+    at = int(bad.argmax())
+    whose = ("", " for slot {}", " for row {} at step {}")[len(shape)].format(*np.unravel_index(at, shape))
+    return ValueError(f"The action{whose} must be {wanted}, not {brief(given[at].tolist())}")

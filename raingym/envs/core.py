@@ -11,13 +11,14 @@ from gymnasium.error import ClosedEnvironmentError
 from raingym import games
 from raingym.checks import brief, counted, true_or_false, unknown, whole_number
 from raingym.engine import settings
-from raingym.engine.batch import MAX_SLOTS, MAX_THREADS, NO_STEP_CAP, Actions, Batch, Results
+from raingym.engine.batch import MAX_SLOTS, MAX_THREADS, NO_STEP_CAP, Actions, Batch, Outputs, Results, new_results
+from raingym.engine.entry import NO_FLOATS, NO_INTS
 from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.loop import ENDED, EPISODE_SEED, IS_SUCCESS, SCORE
 from raingym.engine.records import take
-from raingym.engine.spec import Edit
+from raingym.engine.spec import Edit, Spec
 from raingym.envs import configuration, observer, seed_arguments
-from raingym.envs.actions import NO_AXES, NO_CHOICES, as_axes, as_choices
+from raingym.envs.actions import as_axes, as_choices
 from raingym.envs.frame_stack import Stack
 from raingym.envs.observer import OBS_TYPES as OBS_TYPES
 from raingym.envs.snapshot import State, records_of
@@ -31,6 +32,8 @@ OTHERS_OPTIONS = ("reset_mask", "minari_autoseed")  # reset options that are mea
 FLAGS = ("is_success", "action_mask")  # the rest of the info is whole numbers
 MAX_BATCH_BYTES = 2**32  # of the games, and of one step's observations of them
 MAX_RENDERED_SLOTS = 1024  # a picture is 1.2 MB
+
+Arrays = tuple[Results, np.ndarray, Outputs]
 
 
 def metadata(frameskip: int = 4, render_mode: str | None = None) -> dict[str, Any]:
@@ -88,7 +91,7 @@ class Core:
         self.game = games.load(game)
         view = {name: values.pop(name) for name in observer.KEYWORDS if name in values}
         self._check_names(values, FIXED_KEYWORDS)
-        self._observer = seen = observer.Observer(self.game, **view)
+        self.observer = seen = observer.Observer(self.game, **view)
         for name in observer.KEYWORDS:
             setattr(self, name, getattr(seen, name))
         if render_mode is not None and render_mode not in RENDER_MODES:
@@ -102,7 +105,7 @@ class Core:
         self.info_names = ("score", "episode_seed", "is_success", *self.game.info)
         cap = NO_STEP_CAP if step_cap in (None, -1) else whole_number("max_episode_steps", step_cap, 1, NO_STEP_CAP)
         self.batch = Batch(
-            self.game, self._checked_size(size), cap, whole_number("num_threads", threads, 1, MAX_THREADS)
+            self.game, self.checked_size(size), cap, whole_number("num_threads", threads, 1, MAX_THREADS)
         )
         self._configuration = configuration.Configuration(self.batch, values, FIXED_KEYWORDS)
         self._record_keywords()
@@ -114,8 +117,7 @@ class Core:
         self.viewer = Viewer(self.game, self.continuous)
         self.closed = False
         self._reuses = reuses
-        self._results: Results | None = None  # these three are the arrays that it reuses
-        self._frames: np.ndarray | None = None
+        self._reused: Arrays | None = None
         self._stacked: np.ndarray | None = None
         self._interventions: dict[str, np.ndarray] = {}  # in words, with a mask of the slots
 
@@ -137,8 +139,8 @@ class Core:
     def actions(self, actions: Any, shape: tuple[int, ...]) -> Actions:
         """A caller's actions, checked."""
         if self.continuous:
-            return NO_CHOICES, as_axes(actions, shape, len(self.game.axes))
-        return as_choices(actions, shape, len(self.game.actions)), NO_AXES
+            return NO_INTS, as_axes(actions, shape, len(self.game.axes)), 1
+        return as_choices(actions, shape, len(self.game.actions)), NO_FLOATS, 1
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[str, Any], int]:
         """Step the whole batch. Return observations, rewards, flags and info, and how many slots have ended."""
@@ -146,27 +148,27 @@ class Core:
             self.require_open("step")
         batch = self.batch
         checked = self.actions(actions, (batch.size,))
-        results = self._results or batch.results(self.obs_type == "vector")
+        results, frames, out = self._reused or self.new_arrays()
         if self._reuses:
-            self._results = results
+            self._reused = results, frames, out
         if self.render_mode == "human":
             self.show_step(checked)
         if self.stack:
             self.stack.frames[batch.steps == ENDED] = 0
-        ended = batch.step(checked, results)
-        vectors, rewards, flags, numbers = results
+        ended = batch.step(checked, results, out)
+        rewards, flags, numbers = results
         info = {"score": numbers[SCORE], "episode_seed": numbers[EPISODE_SEED], "is_success": flags[IS_SUCCESS]}
         if self.game.info:
             info.update(self.info(slice(None), self.game.info))
-        return vectors if len(vectors) and not self.stack else self.observe_step(vectors), rewards, flags, info, ended
+        return self.stacked(frames) if self.stack else frames, rewards, flags, info, ended
 
-    def observe_step(self, vectors: np.ndarray) -> np.ndarray:
-        """The observations after a step, where they are more than the `vectors` that it filled. Call it once a step."""
-        frames = vectors if len(vectors) else self._observer.frames(self.batch, self.batch.everyone, self._frames)
-        if self._reuses or self.stack:
-            self._frames = frames
-        if not self.stack:
-            return frames
+    def new_arrays(self) -> Arrays:
+        """What a step fills: its results, and its frames both as they are and as the entry takes them."""
+        return new_results(self.batch.size), *self.observer.new(self.batch.size)
+
+    def stacked(self, frames: np.ndarray) -> np.ndarray:
+        """Add a step's frames to the stack, and return a copy of that."""
+        assert self.stack
         self.stack.push(frames)
         if self._stacked is None or not self._reuses:
             self._stacked = np.empty_like(self.stack.frames)
@@ -175,12 +177,11 @@ class Core:
 
     def observe(self, indices: np.ndarray) -> np.ndarray:
         """These slots' observations as they stand, in a new array."""
-        return self.stack.frames[indices] if self.stack else self._observer.frames(self.batch, indices)
+        return self.stack.frames[indices] if self.stack else self.observer.frames(self.batch, indices)
 
     def info(self, indices: Any, names: Sequence[str] = ()) -> dict[str, np.ndarray]:
         """The info of these slots, as one new array for each key."""
-        columns = ((name, self.batch.games[name][indices]) for name in names or self.info_names)
-        return {name: values.astype(_info_type(name, values)) for name, values in columns}
+        return info_of(self.batch.games, names or self.info_names, indices)
 
     def seed(self, seed: int) -> None:
         """Reseed every slot's stream of episode seeds."""
@@ -271,9 +272,7 @@ class Core:
     def action_masks(self) -> np.ndarray:
         """Which discrete actions do anything, for each slot. Where a game never forbids one, all do."""
         self.batch.require_reset("action_masks")
-        if "action_mask" in self.game.info:
-            return self.batch.games["action_mask"].astype(bool)
-        return np.ones((self.batch.size, len(self.game.actions)), bool)
+        return action_masks_of(self.game, self.batch.games)
 
     def get_state(self, indices: Any) -> State:
         self.batch.require_reset("get_state")
@@ -349,19 +348,19 @@ class Core:
             if name not in known:
                 raise TypeError(unknown(f"{self.game.id} keyword", name, known))
 
-    def _checked_size(self, size: int) -> int:
-        size = whole_number("num_envs", size, 1, MAX_SLOTS)
-        each = self.game.rules.dtype.itemsize + self._observer.bytes_a_slot(self.game)
+    def checked_size(self, size: int, name: str = "num_envs") -> int:
+        size = whole_number(name, size, 1, MAX_SLOTS)
+        each = self.game.rules.dtype.itemsize + self.observer.bytes_a_slot()
         if size * each > MAX_BATCH_BYTES:
             raise ValueError(
-                f"num_envs={size:,} would need {size * each / 2**30:,.1f} GiB for its games and their observations, "
+                f"{name}={size:,} would need {size * each / 2**30:,.1f} GiB for its games and their observations, "
                 f"and the limit is {MAX_BATCH_BYTES // 2**30} GiB: at most {MAX_BATCH_BYTES // each:,} slots"
             )
         return size
 
     def _restart_stack(self, slots: np.ndarray) -> None:
         if self.stack:
-            self.stack.restart(slots, self._observer.frames(self.batch, slots))
+            self.stack.restart(slots, self.observer.frames(self.batch, slots))
 
     def _actions(self) -> tuple[spaces.Space, tuple[str, ...]]:
         if self.continuous:
@@ -369,7 +368,19 @@ class Core:
         return spaces.Discrete(len(self.game.actions)), tuple(action.name for action in self.game.actions)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_results": None, "_frames": None, "_stacked": None}
+        return {**vars(self), "_reused": None, "_stacked": None}
+
+
+def info_of(records: np.ndarray, names: Sequence[str], indices: Any = slice(None)) -> dict[str, np.ndarray]:
+    columns = ((name, records[name][indices]) for name in names)
+    return {name: values.astype(_info_type(name, values)) for name, values in columns}
+
+
+def action_masks_of(game: Spec, records: np.ndarray) -> np.ndarray:
+    """Where a game never forbids an action, all are legal."""
+    if "action_mask" in game.info:
+        return records["action_mask"].astype(bool)
+    return np.ones((len(records), len(game.actions)), bool)
 
 
 def _info_type(name: str, values: np.ndarray) -> Any:

@@ -8,9 +8,9 @@ from gymnasium.error import ResetNeeded
 
 from raingym.checks import whole_number
 from raingym.engine.batch import Actions
+from raingym.engine.entry import NO_FLOATS
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, NEVER_RESET, SCORE
-from raingym.envs.actions import NO_AXES
-from raingym.envs.core import Core, metadata
+from raingym.envs.core import Arrays, Core, metadata
 from raingym.envs.np_random import Seeded
 from raingym.envs.snapshot import State
 
@@ -27,9 +27,9 @@ class Env(Seeded, gymnasium.Env):
         self.observation_space, self.observation_names = core.observation_space, core.observation_names
         self.action_space, self.action_names = core.action_space, core.action_names
         self.entity_kinds = core.entity_kinds
-        self._results = core.batch.results(core.obs_type == "vector")  # scratch: callers only get copies
+        self._arrays: Arrays | None = None  # reused by each step: callers only get copies
         choices = () if core.continuous else range(len(core.game.actions))
-        self._checked_actions: dict[Any, Actions] = {n: (np.array([n], np.int64), NO_AXES) for n in choices}
+        self._checked_actions: dict[Any, Actions] = {n: (np.array([n], np.int64), NO_FLOATS, 1) for n in choices}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         core, seed = self.core, None if seed is None else whole_number("seed", seed, 0)
@@ -48,9 +48,10 @@ class Env(Seeded, gymnasium.Env):
             actions = core.actions(action, ())
         if self.render_mode == "human":
             core.show_step(actions)
-        terminated = batch.step(actions, self._results) > 0
-        vectors, rewards, flags, numbers = self._results
-        observation = vectors[0].copy() if len(vectors) and not core.stack else core.observe_step(vectors)[0]
+        results, frames, out = self._arrays = self._arrays or core.new_arrays()
+        terminated = batch.step(actions, results, out) > 0
+        rewards, flags, numbers = results
+        observation = core.stacked(frames)[0] if core.stack else frames[0].copy()
         info = {
             "score": numbers.item(SCORE),
             "episode_seed": numbers.item(EPISODE_SEED),
@@ -106,10 +107,8 @@ class Env(Seeded, gymnasium.Env):
         """The keys for `gymnasium.utils.play`."""
         return self.core.viewer.keys_to_action()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        # Unpickled arrays can lie in memory that is shared or read-only, and compiled code writes to these.
-        self._results = self.core.batch.results(self.core.obs_type == "vector")
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_arrays": None}
 
     def _info(self) -> dict[str, Any]:
         return {name: self._field(name) for name in self.core.info_names}

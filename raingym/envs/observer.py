@@ -7,7 +7,9 @@ from gymnasium import spaces
 
 from raingym.checks import true_or_false, unknown, whole_number
 from raingym.engine import scene
-from raingym.engine.batch import Batch
+from raingym.engine.batch import Batch, Outputs
+from raingym.engine.entry import NO_FLOATS, NO_OBSERVATIONS, frames_of
+from raingym.engine.jit.build import address_of
 from raingym.envs.frame_stack import MAX_FRAMES, stacked_space
 from raingym.games.game import Game
 from raingym.render import palettes, pixels
@@ -15,7 +17,7 @@ from raingym.render.tokens import MAX_TOKENS, Tokenizer
 
 OBS_TYPES = ("vector", "entities", "pixels", "tokens")
 KEYWORDS = ("obs_type", "pixel_size", "grayscale", "channels_first", "palette", "max_tokens", "frame_stack")
-TABLE_ROWS_AT_ONCE = 8192
+_NO_FRAMES = NO_OBSERVATIONS[1:]
 
 
 class Observer:
@@ -40,43 +42,37 @@ class Observer:
         self.max_tokens = None if max_tokens is None else whole_number("max_tokens", max_tokens, 1, MAX_TOKENS)
         self.frame_stack = whole_number("frame_stack", frame_stack, 1, MAX_FRAMES)
         self.named_axis = 0 if self.obs_type == "pixels" and self.channels_first else -1
+        self._converter: Tokenizer | pixels.Painter | None = None
         self.frame_space, self.names = self._describe(game)
+        self._shape, self._dtype = self.frame_space.shape, self.frame_space.dtype
         self.space = self.frame_space
         if self.frame_stack > 1:
             self.space = stacked_space(self.frame_space, self.frame_stack, self.named_axis)
             ages = [f"[-{age}]" if age else "" for age in reversed(range(self.frame_stack))]
             self.names = tuple(name + age for age in ages for name in self.names)
 
-    def frames(self, batch: Batch, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """What these slots show now, with no stack. It may be written in `out`."""
+    def new(self, count: int) -> tuple[np.ndarray, Outputs]:
+        """An array for so many frames, and the same as the entry takes it."""
+        frames = np.empty((count, *self._shape), self._dtype)
         if self.obs_type == "vector":
-            return batch.vectors(indices)
-        if self.obs_type == "entities":
-            return batch.tables(indices, out)
-        if out is None:
-            out = np.empty((len(indices), *self.frame_space.shape), self.frame_space.dtype)
-        batch.threads.run(self._convert, len(indices), (batch, indices, out))
-        return out
+            return frames, (frames, *_NO_FRAMES)
+        return frames, (NO_FLOATS, frames_of(frames), *self.conversion())
 
-    def _convert(self, batch: Batch, indices: np.ndarray, out: np.ndarray, first: int, stop: int) -> int:
-        """Make tokens or pixels from entity tables, so few at a time that the tables never leave the CPU's cache."""
-        size = max(TABLE_ROWS_AT_ONCE // batch.spec.rows, 1)
-        room = batch.new_tables(1 + min(size, stop - first))  # the tokenizer needs one to spare
-        for start in range(first, stop, size):
-            part = slice(start, min(start + size, stop))
-            tables = batch.describe(batch.games, indices[part], room[1:])
-            if self.obs_type == "tokens":
-                self._tokenizer.fill(room, out[part])
-            elif self.palette == "default":
-                self._painter.paint(tables, None, out[part])
-            else:
-                self._painter.paint(tables, palettes.choices(batch.games["episode_seed"][indices[part]]), out[part])
-        return 0
+    def conversion(self) -> tuple[int, np.ndarray]:
+        """The address and the style of the converter that makes a frame from an entity table, if there is one."""
+        if self._converter is None:
+            return NO_OBSERVATIONS.converter, NO_OBSERVATIONS.style
+        return address_of(self._converter.converter()), self._converter.style
 
-    def bytes_a_slot(self, game: Game) -> int:
-        """Of one step's observation, of the table that it is made from, and of the stack that is kept."""
-        table = game.rows * scene.LOWS.nbytes if self.obs_type in ("pixels", "tokens") else 0
-        return table + self.space.low.nbytes * (1 if self.frame_stack == 1 else 2)
+    def frames(self, batch: Batch, indices: np.ndarray) -> np.ndarray:
+        """What these slots show now, with no stack."""
+        frames, out = self.new(len(indices))
+        batch.observe(indices, out)
+        return frames
+
+    def bytes_a_slot(self) -> int:
+        """Of one step's observation, and of the stack that is kept."""
+        return self.space.low.nbytes * (1 if self.frame_stack == 1 else 2)
 
     def _describe(self, game: Game) -> tuple[spaces.Box, tuple[str, ...]]:
         if self.obs_type == "vector":
@@ -86,11 +82,11 @@ class Observer:
             lows, highs = (np.tile(ends, (game.rows, 1)) for ends in (scene.LOWS, scene.HIGHS))
             return spaces.Box(lows, highs), scene.COLUMNS
         if self.obs_type == "tokens":
-            self._tokenizer = Tokenizer(game.look, game.rows, self.max_tokens)
-            return spaces.Box(-1, 1, self._tokenizer.shape, np.float32), self._tokenizer.names
-        self._painter = pixels.Painter(game.look, self.pixel_size, self.grayscale, self.palette, self.channels_first)
+            self._converter = Tokenizer(game.look, game.rows, self.max_tokens)
+            return spaces.Box(-1, 1, self._converter.shape, np.float32), self._converter.names
+        self._converter = pixels.Painter(game.look, self.pixel_size, self.grayscale, self.palette, self.channels_first)
         channels = ("gray",) if self.grayscale else ("red", "green", "blue")
-        return spaces.Box(0, 255, self._painter.shape, np.uint8), channels
+        return spaces.Box(0, 255, self._converter.shape, np.uint8), channels
 
 
 def _one_of(name: str, value: Any, known: tuple[str, ...]) -> str:

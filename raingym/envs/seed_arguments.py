@@ -1,6 +1,7 @@
 """Callers' seeds, checked and turned into the words that start random streams."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,25 @@ def words(seed: Any, count: int) -> np.ndarray:
     if first + count < 2**63:
         return np.arange(first, first + count, dtype=np.int64)
     return np.array([word(first + offset) for offset in range(count)], np.int64)
+
+
+def words_of_each(seeds: Any) -> np.ndarray:
+    """The word for each of these seeds."""
+    return _numbers(seeds, word)
+
+
+def whole_numbers(name: str, given: Any) -> np.ndarray:
+    """One episode seed, or a list of them."""
+    return _numbers(given, lambda each: whole_number(f"Each of {name}", each, 0, MAX_EPISODE_SEED))
+
+
+def _numbers(given: Any, parse: Callable[[Any], int]) -> np.ndarray:
+    """`parse` of each, which must leave the ints from 0 to 2^63 - 1 as they are. An array of those needs no loop."""
+    if hasattr(given, "__array__") and (given := np.atleast_1d(given)).dtype.kind in "iu" and given.ndim == 1:
+        numbers = np.ascontiguousarray(given, np.int64)
+        if numbers.min(initial=0) >= 0:
+            return numbers
+    return np.array([parse(each) for each in (given if is_sequence(given) else [given])], np.int64)
 
 
 def for_slots(seed: Any, indices: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -41,7 +61,7 @@ def episode_seeds(given: Any, count: int) -> np.ndarray:
         return np.full(count, _episode_seed(given), np.int64)
     if len(given) != count:
         raise ValueError(f"episode_seed must be one seed or a list of {count}, not a list of {len(given)}")
-    return np.array([_episode_seed(each) for each in given], np.int64)
+    return _numbers(given, _episode_seed)
 
 
 def seed_range(given: Any) -> tuple[int, int]:

@@ -6,10 +6,11 @@ What is drawn here is frozen, as observations are. It rests on `random.random`, 
 import functools
 import random
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
+from raingym.engine.compiler import rule
 from raingym.engine.scene import MAX_KIND, PADDING
 from raingym.render.look import BAR, Colour, Look
 
@@ -19,7 +20,7 @@ BACKGROUND = PADDING  # its place in a palette, among the kinds' colours
 LUMA = np.array([299, 587, 114])  # thousandths of red, green and blue in gray
 DARKEST, LIGHTEST = 10, 245  # grays
 WIDEST_GAP = 64  # between the grays of two kinds. A game with many kinds gets the widest that fits them all
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_GOLDEN, _SEEDS_A_PALETTE = np.uint64(0x9E3779B97F4A7C15), np.uint64(2**64 // COUNT)
 
 Item = TypeVar("Item")
 Ink = tuple[Colour, float]  # a colour in the game's own palette, and its opacity
@@ -29,9 +30,10 @@ def gray(colours: np.ndarray) -> np.ndarray:
     return (colours @ LUMA // 1000).astype(np.uint8)
 
 
-def choices(episode_seeds: np.ndarray) -> np.ndarray:
-    """Each episode's palette, as an index into its set."""
-    return (episode_seeds.astype(np.uint64) * _GOLDEN // np.uint64(2**64 // COUNT)).astype(np.int64)
+@rule
+def choices(episode_seeds: Any) -> Any:
+    """An episode's palette, as an index into its set. In Python, it takes an array of seeds too."""
+    return np.int64(np.uint64(episode_seeds) * _GOLDEN // _SEEDS_A_PALETTE)
 
 
 def colours(look: Look, name: str) -> np.ndarray:

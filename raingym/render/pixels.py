@@ -1,16 +1,18 @@
 """The pixel observation: entity tables painted, with soft edges, by compiled code."""
 
 import functools
-import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from raingym.engine.compiler import f32, rule
+from raingym.engine.entry import CONVERTER_ARGUMENTS
 from raingym.engine.episode import FIELD
 from raingym.engine.jit import memory
 from raingym.engine.jit.blend import GRAY_STRIP, OPAQUE, RGB_STRIP, STRIP_BYTES, blend
-from raingym.engine.jit.build import INDEX, array, kernel
+from raingym.engine.jit.build import kernel
+from raingym.engine.jit.pointers import view
 from raingym.engine.lanes import LANES, Lanes, block_at, clip, greater, indices, length, lesser, where
 from raingym.engine.records import CACHE_LINE
 from raingym.engine.scene import GAUGE_HEIGHT, KIND, MAX_KIND, PADDING, SIZE, X, Y
@@ -19,6 +21,8 @@ from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, Look
 
 MIN_SIZE, MAX_SIZE = 16, 640  # pixels a side
 STYLE = np.dtype([("shape", "i8"), ("strength", "f4"), ("smallest", "f4")])
+LAYOUT = np.dtype([(name, "i8") for name in ("side", "palettes", "planes", "plane_bytes", "ink", "background")])
+STYLES_AT, INKS_AT = LAYOUT.itemsize, LAYOUT.itemsize + (MAX_KIND + 1) * STYLE.itemsize  # bytes into a painter's style
 FETCHED = 8 * CACHE_LINE  # bytes of the next image, for each entity: about what a CPU can fetch without waiting
 
 
@@ -33,23 +37,20 @@ class Painter:
             colours = palettes.gray(colours)[..., np.newaxis]
         self.shape = (colours.shape[-1], size, size) if channels_first else (size, size, colours.shape[-1])
         colours = colours.transpose(0, 2, 1)[..., np.newaxis] if channels_first else colours[:, np.newaxis]
-        _, self._planes, _, channels = colours.shape  # each palette's colours for each plane of an image
-        self._side, strip = size, np.array(STRIP_BYTES[channels]) % channels
-        self._inks = np.ascontiguousarray(colours[..., strip], np.uint16)
+        count, planes, _, channels = colours.shape  # each palette's colours for each plane of an image
+        inks = colours[..., np.array(STRIP_BYTES[channels]) % channels].astype(np.uint16)
         # A whole plane is copied faster than its rows, but one for each of many palettes would not stay in the cache.
-        self._backgrounds = np.tile(colours[:, :, palettes.BACKGROUND], size * (size if len(colours) == 1 else 1))
-        self._styles = np.zeros(MAX_KIND + 1, STYLE)
+        backgrounds = np.tile(colours[:, :, palettes.BACKGROUND], size * (size if count == 1 else 1))
+        styles = np.zeros(MAX_KIND + 1, STYLE)
         for number, kind in look.kinds.items():
-            self._styles[number] = kind.shape, kind.opacity * OPAQUE, kind.smallest
+            styles[number] = kind.shape, kind.opacity * OPAQUE, kind.smallest
+        layout = np.array([(size, count, planes, size**2 * channels, inks.shape[-1], backgrounds.shape[-1])], LAYOUT)
+        self.style = np.concatenate([part.ravel().view(np.uint8) for part in (layout, styles, inks, backgrounds)])
 
-    def paint(self, tables: np.ndarray, chosen: np.ndarray | None = None, out: np.ndarray | None = None) -> np.ndarray:
-        """Each table in its `chosen` palette, or all in the first."""
-        count = len(tables)
-        images = np.empty((count, *self.shape), np.uint8) if out is None else out
-        colours = (self._inks, self._backgrounds, np.zeros(count, np.int64) if chosen is None else chosen)
-        planes = images.reshape(count, self._planes, math.prod(self.shape) // self._planes)
-        _compiled()(tables, self._styles, *colours, self._side, planes)
-        return images
+    @staticmethod
+    @functools.cache
+    def converter() -> Callable[..., int]:
+        return kernel(paint, *CONVERTER_ARGUMENTS)
 
 
 @rule
@@ -111,24 +112,15 @@ def paint_table(image: np.ndarray, side: int, table: np.ndarray, styles: np.ndar
             paint_shape(image, side, BAR, box, styles[kind].strength, inks[kind])
 
 
-def paint(
-    tables: np.ndarray,
-    styles: np.ndarray,
-    inks: np.ndarray,
-    backgrounds: np.ndarray,
-    chosen: np.ndarray,
-    side: int,
-    images: np.ndarray,
-) -> None:
-    for n in range(len(images)):
-        for plane in range(images.shape[1]):
-            image, background = images[n, plane], backgrounds[chosen[n], plane]
-            for start in range(0, len(image), len(background)):
-                memory.copy(image[start : start + len(background)], background)
-            paint_table(image, side, tables[n], styles, inks[chosen[n], plane])
-
-
-@functools.cache
-def _compiled() -> Any:
-    colours = array(np.uint16, 4), array(np.uint8, 3), array(np.int64)
-    return kernel(paint, array(np.float32, 3), array(STYLE), *colours, INDEX, array(np.uint8, 3))
+def paint(style: np.ndarray, table: np.ndarray, spare: np.ndarray, episode_seed: int, frame: np.ndarray) -> int:
+    layout, styles = view(style, 0, 1, LAYOUT)[0], view(style, STYLES_AT, MAX_KIND + 1, STYLE)
+    inks = view(style, INKS_AT, (layout.palettes, layout.planes, MAX_KIND + 1, layout.ink), np.uint16)
+    backgrounds = view(style, INKS_AT + inks.nbytes, (layout.palettes, layout.planes, layout.background), np.uint8)
+    planes = view(frame, 0, (layout.planes, layout.plane_bytes), np.uint8)
+    palette = palettes.choices(episode_seed) if layout.palettes > 1 else 0
+    for plane in range(len(planes)):
+        image, background = planes[plane], backgrounds[palette, plane]
+        for start in range(0, len(image), len(background)):
+            memory.copy(image[start : start + len(background)], background)
+        paint_table(image, layout.side, table, styles, inks[palette, plane])
+    return 0

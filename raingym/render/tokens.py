@@ -1,14 +1,17 @@
 """The token observation: entity tables made ready for a set or attention network, by compiled code."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from raingym.engine.compiler import f32, rule
+from raingym.engine.entry import CONVERTER_ARGUMENTS
 from raingym.engine.episode import FIELD
 from raingym.engine.jit import memory
-from raingym.engine.jit.build import INDEX, array, kernel
+from raingym.engine.jit.build import kernel
+from raingym.engine.jit.pointers import view
 from raingym.engine.lanes import (
     LANES,
     Lanes,
@@ -31,6 +34,8 @@ MIDDLE, FAR = f32(FIELD / 2), f32(1e30)
 
 NUMBER, THING, PLAYER = range(1, 4)  # the roles; a kind that the look does not have is left out
 STYLE = np.dtype([("role", "u4"), ("column", "u4"), ("units", "f4", LANES)])
+LAYOUT = np.dtype([(name, "i8") for name in ("tokens", "columns", "first_mark", "first_place", "nearest_first")])
+STYLES_AT = LAYOUT.itemsize  # bytes into a tokenizer's style
 
 # A thing is scaled as one block of the table, which ends with its row. The first two lanes hold nothing of use.
 WIDTH = len(COLUMNS)
@@ -48,19 +53,19 @@ class Tokenizer:
         self.names = ("real", *marks, *COLUMNS[X:], *(f"status_{kind.name}" for kind in numbers.values()))
         every_row = max(table_rows - len(numbers) - has_player, 0) + 1
         self.shape = (max_tokens or every_row, len(self.names))
-        self._nearest_first, self._first_place = self.shape[0] < every_row, 1 + len(marks)
-        self._styles = np.zeros(MAX_KIND + 1, STYLE)
+        styles = np.zeros(MAX_KIND + 1, STYLE)
         for column, (number, kind) in enumerate(things.items(), 1):
-            self._styles[number] = PLAYER if number == look.player else THING, column, _units(kind.unit)
+            styles[number] = PLAYER if number == look.player else THING, column, _units(kind.unit)
         for column, (number, kind) in enumerate(numbers.items(), len(self.names) - len(numbers)):
-            self._styles[number] = NUMBER, column, _units(kind.unit)
-        self._first_mark = int(self._styles[look.player]["column"]) if has_player else len(marks)
+            styles[number] = NUMBER, column, _units(kind.unit)
+        first_mark = styles[look.player]["column"] if has_player else len(marks)
+        layout = np.array([(*self.shape, first_mark, 1 + len(marks), self.shape[0] < every_row)], LAYOUT)
+        self.style = np.concatenate([layout.view(np.uint8), styles.view(np.uint8)])
 
-    def fill(self, tables: np.ndarray, tokens: np.ndarray) -> None:
-        """Write the tokens of `tables[1:]`. The first table is only there so that a block may begin before a row."""
-        rows, distances = np.empty(tables.shape[1], np.uint32), np.empty(tables.shape[1] + LANES, np.float32)
-        layout = (self._styles, self._first_mark, self._first_place, int(self._nearest_first))
-        _compiled()(tables, tables.reshape(-1), *layout, rows, distances, tokens)
+    @staticmethod
+    @functools.cache
+    def converter() -> Callable[..., int]:
+        return kernel(tokenize, *CONVERTER_ARGUMENTS)
 
 
 def _units(of_value: float) -> tuple[float, ...]:
@@ -120,35 +125,21 @@ def write_first_token(
     return things, x, y
 
 
-def tokenize(
-    tables: np.ndarray,
-    cells: np.ndarray,
-    styles: np.ndarray,
-    first_mark: int,
-    at: int,
-    nearest_first: int,
-    rows: np.ndarray,
-    distances: np.ndarray,
-    all_tokens: np.ndarray,
-) -> None:
-    for n in range(len(all_tokens)):
-        table, tokens = tables[n + 1], all_tokens[n]
-        blocks_of_rows = cells[(n + 1) * table.size + WIDTH - LANES :]
-        memory.wipe(tokens)
-        things, x, y = write_first_token(tokens[0], at, table, blocks_of_rows, styles, rows)
-        tokens[0, 0] = tokens[0, first_mark] = 1
-        by_distance, origin = nearest_first or things >= len(tokens), seen_from(x, y)
-        if by_distance:
-            distances[block_at(things)] = FAR
-            for place in range(things):
-                distances[place] = squared(table[rows[place], X] - x, table[rows[place], Y] - y)
-        for place in range(min(things, len(tokens) - 1)):
-            row = rows[take_nearest(distances, things) if by_distance else place]
-            thing = blocks_of_rows[block_at(row * WIDTH)]
-            write_thing(tokens[place + 1], at, thing - origin, style_of(styles, table, row))
-
-
-@functools.cache
-def _compiled() -> Any:
-    tables, floats = array(np.float32, 3), array(np.float32)
-    return kernel(tokenize, tables, floats, array(STYLE), INDEX, INDEX, INDEX, array(np.uint32), floats, tables)
+def tokenize(style: np.ndarray, table: np.ndarray, spare: np.ndarray, episode_seed: int, frame: np.ndarray) -> int:
+    layout, styles = view(style, 0, 1, LAYOUT)[0], view(style, STYLES_AT, MAX_KIND + 1, STYLE)
+    tokens, at = view(frame, 0, (layout.tokens, layout.columns), np.float32), layout.first_place
+    rows, distances = view(spare, 0, len(table), np.uint32), view(spare, 4 * len(table), len(table) + LANES, np.float32)
+    blocks_of_rows = view(table, 4 * (WIDTH - LANES), table.size + LANES - WIDTH, np.float32)
+    memory.wipe(tokens)
+    things, x, y = write_first_token(tokens[0], at, table, blocks_of_rows, styles, rows)
+    tokens[0, 0] = tokens[0, layout.first_mark] = 1
+    by_distance, origin = layout.nearest_first or things >= len(tokens), seen_from(x, y)
+    if by_distance:
+        distances[block_at(things)] = FAR
+        for place in range(things):
+            distances[place] = squared(table[rows[place], X] - x, table[rows[place], Y] - y)
+    for place in range(min(things, len(tokens) - 1)):
+        row = rows[take_nearest(distances, things) if by_distance else place]
+        thing = blocks_of_rows[block_at(row * WIDTH)]
+        write_thing(tokens[place + 1], at, thing - origin, style_of(styles, table, row))
+    return 0

@@ -35,7 +35,7 @@ class EpisodeBuffer:
 
     def add(self, action: Any, reward: float, terminated: bool) -> None:
         """Note a step that the env has just taken. If Ctrl-C cuts this short, the step is wholly left out."""
-        choices, axes = self._core.actions(action, ())
+        choices, axes, _ = self._core.actions(action, ())
         self._actions[self._steps :] = [axes[0].tolist() if self._core.continuous else choices.item()]
         checksum = copy.copy(self._checksum)
         checksum.add(self._core.table(0), reward, terminated)

@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from helpers import staging
 from helpers.envs import assert_same, play
 from raingym import games
 from raingym.render import palettes
@@ -32,10 +33,11 @@ def test_no_colour_or_gray_is_in_both_sets_and_none_is_the_games_own(env_id):
 def test_in_every_palette_the_kinds_differ_clearly_in_gray(env_id, name):
     look, count = games.load(env_id).look, palettes.COUNT
     painter = Painter(look, 40, True, name)
+    _, seeds = np.unique(palettes.choices(np.arange(2 * count)), return_index=True)  # one for each palette
 
     def painted(number):
         tables = np.tile(np.float32([number, 320, 328, 0, 0, 100, 1]), (count, 1, 1))
-        return painter.paint(tables, np.arange(count))[:, 20, 21, 0].astype(int)
+        return staging.painted(painter, tables, seeds.tolist())[:, 20, 21, 0].astype(int)
 
     for in_group in (lambda kind: kind.is_thing, lambda kind: kind.shape == BAR):
         distinct = {(kind.colour, kind.opacity): number for number, kind in look.kinds.items() if in_group(kind)}

@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from helpers.staging import painted
 from raingym import games
 from raingym.engine import scene
 from raingym.engine.episode import FIELD
@@ -15,7 +16,7 @@ PLAIN_TO_SEE = 60  # of 255, in some pixel
 
 
 def paint(game, tables, size=84, grayscale=False):
-    return Painter(game.look, size, grayscale).paint(np.ascontiguousarray(tables, np.float32)).astype(int)
+    return painted(Painter(game.look, size, grayscale), tables).astype(int)
 
 
 def difference(images, others):

@@ -68,7 +68,7 @@ def test_surveying_the_prizes_changes_no_observation(box_size):
         observations = envs.step(rng.integers(9, size=500))[0]
         surveyed = batch.games["prize_afloat"].copy()
         batch.games["prize_afloat"] = 0
-        np.testing.assert_array_equal(batch.vectors(batch.everyone), observations)
+        np.testing.assert_array_equal(envs.core.observe(batch.everyone), observations)
         batch.games["prize_afloat"] = surveyed
     assert surveyed[:, 0].all()
 

@@ -4,6 +4,13 @@ import gymnasium as gym
 import numpy as np
 
 from raingym.engine.scene import Scene
+from raingym.envs.observer import Observer
+
+
+def vectors_of(batch):
+    """The vector observations of a batch, whatever kind its env gives."""
+    return Observer(batch.spec).frames(batch, batch.everyone)
+
 
 DRY = {"min_gap": 600, "max_gap": 600, "lightning_rate": 0}  # a Raindrop sky in which nothing new happens
 
@@ -30,7 +37,7 @@ class Stage:
         return rewards
 
     def feature(self, name):
-        vector = self.env.core.batch.vectors(self.env.core.batch.everyone)[0]
+        vector = vectors_of(self.env.core.batch)[0]
         return vector[[feature.name for feature in self.env.core.game.features].index(name)]
 
     def looks(self):
@@ -61,3 +68,11 @@ def flood_stage(puddles=((20, 20),), prizes=(), env_id="Flood-v0", **keywords):
     for n, (x, y, sort) in enumerate(prizes):
         game.prize_x[n], game.prize_y[n], game.prize_sort[n] = x, y, sort
     return stage
+
+
+def painted(painter, tables, episode_seeds=None):
+    """The images of entity tables that no game need have made."""
+    images, tables = np.empty((len(tables), *painter.shape), np.uint8), np.ascontiguousarray(tables, np.float32)
+    for table, seed, image in zip(tables, episode_seeds or [0] * len(tables), images, strict=True):
+        painter.converter()(painter.style, table, np.zeros(0, np.uint8), seed, image.ravel())
+    return images

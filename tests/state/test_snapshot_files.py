@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 
 from helpers.envs import LONG_STEPS, assert_same, random_actions
+from helpers.staging import vectors_of
 from helpers.states import ODD_VALUES, STICKY, envelope, future, under_way
 from helpers.trajectories import extreme_settings
 from raingym import FormatError, State, games
+from raingym.engine.batch import new_results
 from raingym.engine.episode import OVER
 from raingym.engine.records import Field, fields_of, take
 from raingym.envs.snapshot import FORMAT, records_of
@@ -111,11 +113,10 @@ def test_whatever_forged_state_is_accepted_is_safe_to_observe_and_to_play_to_its
     batch = envs.core.batch
     running = np.flatnonzero(batch.games["phase"] != OVER)
     while len(running):
-        assert np.isfinite(batch.vectors(running)).all()
+        assert np.isfinite(vectors_of(batch)[running]).all()
         assert np.isfinite(batch.tables(running)).all()
         actions = rng.integers(len(game.actions), size=batch.size)
-        results = batch.results(with_vectors=False)
-        batch.step(envs.core.actions(actions, (batch.size,)), results)
+        batch.step(envs.core.actions(actions, (batch.size,)), new_results(batch.size))
         running = running[batch.games["phase"][running] != OVER]
         assert batch.steps[running].max(initial=0) < 10_000, "a game does not end"
 

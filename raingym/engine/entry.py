@@ -1,0 +1,235 @@
+"""The one compiled entry of a game: from states and actions to states, results and observations.
+
+The envs, the simulator, JAX and the browser all call it. It is the loop over a batch; what happens in each slot is in
+`loop`. It trusts its arguments, except for rows that carry a checksum.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+from raingym.engine import hooks, rng
+from raingym.engine.compiler import rare_rule, rule, signed, unsigned
+from raingym.engine.draws import DRAW
+from raingym.engine.episode import OVER, Episode
+from raingym.engine.jit import memory
+from raingym.engine.jit.build import INDEX, array
+from raingym.engine.jit.checksum import checksum_matches, write_checksum
+from raingym.engine.jit.pointers import call_kernel_at, view
+from raingym.engine.loop import ENDED, Results, begin_episode, control_of, slot_dtype, step_slot
+from raingym.engine.records import CACHE_LINE
+from raingym.engine.scene import COLUMNS
+from raingym.engine.spec import Spec
+
+# What a call does to each game before observing it. Those from OBSERVE on read rows, and so check their checksums.
+BEGIN, ADOPT, OBSERVE, STEP, RESEED = range(5)
+REFUSED = -(2**40)  # returned for a row with a wrong checksum, and put in its `steps`. No sum over threads hides it
+
+GROUP = 32  # slots: two short loops run faster than one long one, while their records stay in the CPU's cache
+WIDTH = len(COLUMNS)
+SPARE_BYTES_A_ROW = 16  # of an entity table, that a converter may work in
+
+NO_INTS, NO_FLOATS, NO_BYTES = np.zeros(0, np.int64), np.zeros((0, 0), np.float32), np.zeros((0, 0), np.uint8)
+NO_RESULTS = Results(np.zeros(0), np.zeros((0, 0), bool), np.zeros((0, 0), np.int64))
+
+
+class Setup(NamedTuple):
+    """What stays the same from call to call."""
+
+    controls: np.ndarray  # the steering and the button of each discrete action
+    draws: np.ndarray  # the table that the slots point into, for the settings that they draw
+    table_rows: int
+    step_cap: int
+    when_ended: int = ENDED  # the count of steps that an ending leaves. After ENDED, the next step resets the slot
+    checksum_key: int = 0  # 0 for the envs' own records, which have no checksum
+    lines: np.ndarray = NO_INTS  # the cache lines to fetch ahead
+
+
+class Games(NamedTuple):
+    """The games of one call. Every other array has one item for each game that the call covers."""
+
+    rows: np.ndarray  # bytes: a record, and then any checksum. The call changes them in place
+    slots: np.ndarray  # what the next episode is made from: one for each row, or one for all
+    steps: np.ndarray = NO_INTS  # each row's count of steps
+    indices: np.ndarray = NO_INTS  # the rows that the call covers, if it is not all. A STEP covers all
+    source: np.ndarray = NO_BYTES  # to be copied into `rows` first
+
+
+class Actions(NamedTuple):
+    """Checked actions: for each game, those of `horizon` steps in a row. The kind that is not in use is empty."""
+
+    choices: np.ndarray = NO_INTS
+    axes: np.ndarray = NO_FLOATS
+    horizon: int = 1
+
+
+class Observations(NamedTuple):
+    """Where to write observations. Those that are not wanted are empty.
+
+    `frames` are the bytes of entity tables, or of what a converter makes of them, such as tokens or pixels. That is a
+    kernel of `CONVERTER_ARGUMENTS`, which gets `style`, a table, spare bytes, the episode seed and a frame to fill.
+    """
+
+    vectors: np.ndarray = NO_FLOATS
+    frames: np.ndarray = NO_BYTES
+    converter: int = 0  # its address
+    style: np.ndarray = np.zeros(0, np.uint8)
+
+
+NO_ACTIONS, NO_OBSERVATIONS = Actions(), Observations()
+CONVERTER_ARGUMENTS = (array(np.uint8), array(np.float32, 2), array(np.uint8), INDEX, array(np.uint8))
+
+
+def new_scratch(spec: Spec) -> tuple[np.ndarray, np.ndarray]:
+    """The entry's first two arguments: room for a record, and for a table. Each thread needs its own.
+
+    A converter may read a cache line before its table, and has another to spare at the end.
+    """
+    table_bytes = 2 * CACHE_LINE + spec.rows * (4 * WIDTH + SPARE_BYTES_A_ROW)
+    return np.empty(1, spec.rules.dtype), np.empty(table_bytes, np.uint8)
+
+
+def frames_of(observations: np.ndarray) -> np.ndarray:
+    """A view with one row of bytes for each of these observations."""
+    return np.ndarray((len(observations), observations.strides[0]), np.uint8, observations)
+
+
+@rule
+def span(start: int, stop: int) -> range:
+    return range(unsigned(start), unsigned(stop))
+
+
+@rule
+def game_in(rows: np.ndarray, index: int, like: np.ndarray) -> Any:
+    return view(rows, signed(index) * rows.shape[1], 1, like.dtype)[0]
+
+
+@rule
+def index_of(indices: np.ndarray, n: int) -> int:
+    return indices[n] if len(indices) else signed(n)
+
+
+@rule
+def slot_of(slots: np.ndarray, index: int) -> Any:
+    return slots[unsigned(index) if len(slots) > 1 else unsigned(0)]
+
+
+@rule
+def fetch_ahead(rows: np.ndarray, index: int, lines: np.ndarray) -> None:
+    for n in span(0, len(lines)):
+        memory.prefetch(rows, index * rows.shape[1] + lines[n])
+
+
+@rule
+def reseed(game: Episode, word: int) -> None:
+    """Give a running game a new future, unlike that of any episode seed."""
+    if game.phase != OVER:
+        rng.seed_streams(game, rng.mix(rng.advance(word, 1)))
+        hooks.reroll(game)
+
+
+@rare_rule
+def write_frame(game: Episode, rows: int, scratch: np.ndarray, frame: np.ndarray, converter: int, style: Any) -> None:
+    table = view(scratch[CACHE_LINE:] if converter else frame, 0, (rows, WIDTH), np.float32)
+    memory.wipe(table)
+    hooks.describe(game, table)
+    if converter:
+        call_kernel_at(converter, (style, table, scratch[CACHE_LINE + table.nbytes :], game.episode_seed, frame))
+
+
+def _visible_through(veil: Callable[[Any], None] | None) -> Callable[[Any, np.ndarray], Any]:
+    """The rule that gives a record with all that a player may see of a game, and no more."""
+    if veil is None:
+        return _as_it_is
+    hide = hooks.veil_rule(veil)
+
+    @rule
+    def veiled(game: Episode, copy: np.ndarray) -> Any:
+        copy[0] = game
+        hide(copy)
+        return copy[0]
+
+    return veiled
+
+
+@rule
+def _as_it_is(game: Episode, copy: np.ndarray) -> Any:
+    return game
+
+
+@functools.cache
+def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
+    visible = _visible_through(veil)
+
+    def entry(
+        copy: np.ndarray,
+        scratch: np.ndarray,
+        setup: Setup,
+        games: Games,
+        operation: int,
+        seeds: np.ndarray,
+        actions: Actions,
+        results: Results,
+        out: Observations,
+        first: int,
+        stop: int,
+    ) -> int:
+        """Do the operation to the games from `first` to `stop`, and observe them. Return how many steps end one.
+
+        Small records are played in groups, and each group is then observed. Large ones go one by one, which spreads out
+        their fetching, and each is observed after the next has been played, so that the CPU need not wait for it.
+        """
+        rows, slots, steps, indices, source = games
+        key, horizon, ended = setup.checksum_key, actions.horizon, 0
+        size, lag = (1, 1) if memory.are_large(copy) else (GROUP, 0)
+        for start in range(first, stop + lag, size):
+            end = min(start + size, stop)
+            if memory.are_large(copy):
+                fetch_ahead(rows, start, setup.lines)
+            for i in span(start, end if key and operation >= OBSERVE else start):
+                if len(source):
+                    memory.copy(rows[i], source[i])
+                if not checksum_matches(game_in(rows, i, copy), key):
+                    steps[i] = REFUSED
+                    return REFUSED
+            if operation == STEP:
+                for step in range(horizon):
+                    for i in span(start, end):
+                        at = unsigned(signed(i) * horizon + step)
+                        control = control_of(setup.controls, actions.choices, actions.axes, at)
+                        game, slot = game_in(rows, i, copy), slot_of(slots, i)
+                        ended += step_slot(game, slot, setup, control, steps, i, at, results)
+            elif operation == BEGIN:
+                for n in span(start, end):
+                    index = index_of(indices, n)
+                    begin_episode(game_in(rows, index, copy), slot_of(slots, index), setup.draws, seeds[n])
+            elif operation == RESEED:
+                for n in span(start, end):
+                    reseed(game_in(rows, index_of(indices, n), copy), seeds[n])
+            for i in span(start, end if key and operation != OBSERVE else start):
+                write_checksum(game_in(rows, i, copy), key)
+            start, end = max(start - lag, first), min(start - lag + size, stop)
+            for n in span(start, end if len(out.vectors) else start):
+                hooks.observe(visible(game_in(rows, index_of(indices, n), copy), copy), out.vectors[n])
+            for n in span(start, end if len(out.frames) else start):
+                game = visible(game_in(rows, index_of(indices, n), copy), copy)
+                write_frame(game, setup.table_rows, scratch, out.frames[n], out.converter, out.style)
+        return ended
+
+    return entry
+
+
+def arguments_of(rules: hooks.Rules) -> tuple[Any, ...]:
+    """The types that the entry takes, after the record to copy into."""
+    setup = Setup(NO_FLOATS, np.zeros(0, DRAW), 0, 0)
+    games = Games(NO_BYTES, np.zeros(0, slot_dtype(rules)))
+    examples = (NO_OBSERVATIONS.style, setup, games, STEP, NO_INTS, NO_ACTIONS, NO_RESULTS, NO_OBSERVATIONS, 0, 0)
+    return tuple(map(numba.typeof, examples))
+
+
+def compiled(spec: Spec) -> Callable[..., int]:
+    """A game's entry. Plain tuples serve for the named ones."""
+    return spec.rules.kernel(entry_for(spec.veil), *arguments_of(spec.rules))
