@@ -15,6 +15,7 @@ from raingym.version import __version__ as __version__
 if TYPE_CHECKING:
     from raingym.contract import ContractError, check_game
     from raingym.envs.make import make_sb3_env
+    from raingym.envs.simulator import Simulator
     from raingym.envs.snapshot import State
     from raingym.evaluation.datasets import make_dataset
     from raingym.evaluation.protocol import TEST_SEEDS, VALIDATION_SEEDS
@@ -38,6 +39,7 @@ __all__ = [
     "Replay",
     "Report",
     "Results",
+    "Simulator",
     "State",
     "check_game",
     "evaluate",
@@ -56,6 +58,7 @@ _HOMES = {
     "ContractError": "raingym.contract",
     "FormatError": "raingym.file_format",
     "Report": "raingym.evaluation.report",
+    "Simulator": "raingym.envs.simulator",
     "State": "raingym.envs.snapshot",
     "check_game": "raingym.contract",
     "evaluate": "raingym.evaluation.scoring",
@@ -69,6 +72,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "jax":
+        return importlib.import_module("raingym.jax")
     if name not in _HOMES:
         raise AttributeError(f"module 'raingym' has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name]), name)

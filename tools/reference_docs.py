@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import raingym
+import raingym.jax
 import raingym_agents
 from raingym import authoring
 from raingym.envs.env import Env
@@ -19,7 +20,8 @@ LEAD = """# Python reference
 Every public name, from its docstring. `python tools/reference_docs.py` writes this page. The envs' keywords are in
 [Environments](environments.md), and `raingym COMMAND --help` describes the command.
 """
-MADE_BY_US = {"Canvas", "Entity", "Hands", "Replay", "Report", "Scene", "State"}  # callers never construct these
+# Callers never construct these.
+MADE_BY_US = {"Canvas", "Entity", "Env", "EnvParams", "Hands", "Replay", "Report", "Scene", "State"}
 INTERNAL = {"Game.load_picture", "Game.load_controls", "Game.with_defaults", "Rules.dtype", "Rules.kernel"}
 INTERNAL |= {"Hands.feel", "Hands.forget", "Kind.is_thing"}
 
@@ -46,7 +48,7 @@ def members(cls: type) -> Iterator[str]:
     """A line for each of the class's own methods and properties that has a docstring."""
     for base in (base for base in cls.__mro__ if base.__module__.startswith("raingym")):
         for name, member in vars(base).items():
-            function = getattr(member, "__func__", getattr(member, "fget", member))
+            function = getattr(member, "__func__", getattr(member, "fget", inspect.unwrap(member)))
             is_public = not name.startswith("_") and f"{cls.__name__}.{name}" not in INTERNAL
             if is_public and inspect.isfunction(function) and function.__doc__:
                 call = "" if isinstance(member, property) else signature(function)
@@ -91,6 +93,7 @@ def page() -> str:
         *section(raingym, raingym.__all__),
         "## The envs\n\nThese are the methods that they add to Gymnasium's.",
         *envs,
+        *section(raingym.jax, raingym.jax.__all__),
         *section(raingym_agents, raingym_agents.__all__),
         *section(authoring, [*authoring.__all__, *authoring.FOR_PEOPLE]),
     ]

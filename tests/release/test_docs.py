@@ -77,6 +77,7 @@ def test_links_lead_to_files():
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.needs("jax")
 def test_the_reference_page_is_that_of_the_docstrings():
     tool = runpy.run_path(str(ROOT / "tools" / "reference_docs.py"))
     assert tool["PAGE"].read_text(encoding="utf-8") == tool["page"](), "run tools/reference_docs.py"

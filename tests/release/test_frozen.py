@@ -41,7 +41,7 @@ def test_they_hold_when_compiled_for_a_generic_cpu():
 
 def test_the_public_names():
     assert set(raingym.__all__) == {
-        *("SUITES", "VALIDATION_SEEDS", "Results"),
+        *("SUITES", "VALIDATION_SEEDS", "Results", "Simulator"),
         *("IDS", "TEST_SEEDS", "FormatError", "RecordReplay", "Replay", "Report", "State"),
         *("evaluate", "make_dataset", "make_sb3_env", "record", "show"),
         *("register", "check_game", "ContractError"),

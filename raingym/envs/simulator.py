@@ -1,0 +1,168 @@
+"""`raingym.Simulator`: a game as pure functions from states to states, for search and planning."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from raingym.checks import brief, counted
+from raingym.engine import entry
+from raingym.engine.batch import NO_STEP_CAP, Actions, Outputs, Results, new_results
+from raingym.engine.entry import NO_ACTIONS, NO_BYTES, NO_INTS, NO_OBSERVATIONS, NO_RESULTS
+from raingym.engine.episode import OVER
+from raingym.engine.jit.checksum import CHECKSUM_BYTES
+from raingym.engine.loop import TERMINATED
+from raingym.engine.records import allocate, as_bytes
+from raingym.envs import seed_arguments
+from raingym.envs.core import Core, action_masks_of, info_of
+from raingym.envs.snapshot import State, records_of
+
+MAX_ROLLOUT = 2**27  # steps of all the plans together
+_NEEDS_HISTORY = {
+    "frame_stack": "A state holds no earlier observations. Keep the last few yourself",
+    "max_episode_steps": "A state holds no count of steps. Stop stepping it when you have had enough",
+}
+
+
+class Simulator:
+    """A game as pure functions, which take states and return new ones. It takes the keywords of `gym.make`.
+
+    `states` is a 2-D uint8 array with one row for each game, which NumPy can index, join and store. Every method raises
+    `ValueError` for a row that has been edited, or that is from another game. Rows are tied to this release and to the
+    rules as they are now, so use `unpack` and `State.save` to keep a game. The spaces are those of one game.
+    """
+
+    def __init__(self, id: str, *, num_threads: int = 1, **keywords: Any) -> None:
+        for name, reason in _NEEDS_HISTORY.items():
+            if keywords.pop(name, None) not in (None, 1 if name == "frame_stack" else -1):
+                raise ValueError(f"A simulator cannot take {name}. {reason}")
+        self.core = core = Core(id, 1, None, num_threads, **keywords)
+        self.observation_space, self.observation_names = core.observation_space, core.observation_names
+        self.action_space, self.action_names = core.action_space, core.action_names
+        self.entity_kinds = core.entity_kinds
+        self.row_bytes = core.game.rules.dtype.itemsize + CHECKSUM_BYTES
+        self.setup = core.batch.setup._replace(step_cap=NO_STEP_CAP, when_ended=0, checksum_key=core.game.state_kind)
+
+    def reset(self, episode_seeds: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The first states and observations of these episodes. They are those of the env's option `episode_seed`."""
+        count = self._count(_length(episode_seeds))
+        seeds = seed_arguments.whole_numbers("episode_seeds", episode_seeds)
+        states, (observations, out) = self._new_rows(count), self.core.observer.new(count)
+        self._run(entry.BEGIN, states, seeds=seeds, out=out)
+        return states, observations
+
+    def step(self, states: np.ndarray, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The states, observations, rewards and terminated flags after one action in each game.
+
+        A game that has ended stays as it is, and pays 0.
+        """
+        source = self._rows(states)
+        checked, results = self.core.actions(actions, (len(source),)), new_results(len(source))
+        rows, (observations, out) = self._new_rows(len(source)), self.core.observer.new(len(source))
+        self._run(entry.STEP, rows, source, actions=checked, results=results, out=out)
+        return rows, observations, results[0], results[1][TERMINATED]
+
+    def rollout(self, states: np.ndarray, plans: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The states after each game has played its row of `plans`, and each step's reward. Nothing is observed.
+
+        `plans` and the rewards have one row for each game, and one column for each step.
+        """
+        source, shape = self._rows(states), np.shape(plans)
+        if len(shape) < 2:
+            raise ValueError(f"plans must have one row for each state and one column for each step, not shape {shape}")
+        count, horizon = len(source), shape[1]
+        if count * horizon > MAX_ROLLOUT:
+            raise ValueError(f"plans has {count * horizon:,} steps in all, and the limit is {MAX_ROLLOUT:,}")
+        choices, axes, _ = self.core.actions(plans, (count, horizon))
+        rows, results = self._new_rows(count), new_results(count, horizon)
+        self._run(entry.STEP, rows, source, actions=(choices, axes, horizon), results=results)
+        return rows, results[0].reshape(count, horizon)
+
+    def reseed(self, states: np.ndarray, seeds: Any) -> np.ndarray:
+        """The same games with new futures, given one seed for each. Equal states and seeds give equal futures."""
+        source = self._rows(states)
+        if _length(seeds) != len(source):
+            raise ValueError(
+                f"seeds must be one for each of {counted(len(source), 'state')}, not {brief(seeds)}. "
+                "Use np.arange for a different future in each, or np.full for the same"
+            )
+        rows = self._new_rows(len(source))
+        self._run(entry.RESEED, rows, source, seeds=seed_arguments.words_of_each(seeds))
+        return rows
+
+    def observe(self, states: np.ndarray) -> np.ndarray:
+        """Each game's observation."""
+        rows = self._rows(states)
+        observations, out = self.core.observer.new(len(rows))
+        self._run(entry.OBSERVE, rows, out=out)
+        return observations
+
+    def action_masks(self, states: np.ndarray) -> np.ndarray:
+        """Which discrete actions are legal, in one row for each game."""
+        return action_masks_of(self.core.game, self._records(states))
+
+    def info(self, states: np.ndarray) -> dict[str, np.ndarray]:
+        """The env's info for each game, as one array for each key, and `terminated`."""
+        records = self._records(states)
+        return {**info_of(records, self.core.info_names), "terminated": records["phase"] == OVER}
+
+    def pack(self, state: State | Sequence[State]) -> np.ndarray:
+        """The rows of what an env's `get_state` returned. Each game keeps the settings that it was begun with."""
+        records = records_of(state, self.core.game)
+        rows = self._new_rows(self._count(len(records)))
+        rows[:, :-CHECKSUM_BYTES] = as_bytes(records)
+        self._run(entry.ADOPT, rows)
+        return rows
+
+    def unpack(self, states: np.ndarray) -> State:
+        """The rows as a `State`, for an env's `set_state` or for saving."""
+        return State(self.core.game, self._records(states))
+
+    def _records(self, states: np.ndarray) -> np.ndarray:
+        rows = self._rows(states)
+        self._run(entry.OBSERVE, rows)
+        return np.ndarray(len(rows), self.core.game.rules.dtype, rows, strides=(self.row_bytes,))
+
+    def _rows(self, states: Any) -> np.ndarray:
+        """A caller's states, with the right shape. The entry checks their contents."""
+        rows = np.asarray(None if isinstance(states, State) else states)  # NumPy would index a State without end
+        if rows.dtype != np.uint8 or rows.shape[1:] != (self.row_bytes,):
+            hint = ". To take one row, write states[[i]]" if rows.shape == (self.row_bytes,) else ""
+            raise ValueError(
+                f"The states of {self.core.game.id} are a uint8 array of shape (n, {self.row_bytes}), from reset() or "
+                f"pack(), and this is {f'{rows.dtype} of shape {rows.shape}' if rows.ndim else brief(states)}{hint}"
+            )
+        self._count(len(rows))
+        return np.ascontiguousarray(rows)
+
+    def _count(self, count: int) -> int:
+        return count and self.core.checked_size(count, "len(states)")
+
+    def _new_rows(self, count: int) -> np.ndarray:
+        return allocate(np.dtype(np.uint8), count * self.row_bytes, np.empty).reshape(count, self.row_bytes)
+
+    def _run(
+        self,
+        operation: int,
+        rows: np.ndarray,
+        source: np.ndarray = NO_BYTES,
+        seeds: np.ndarray = NO_INTS,
+        actions: Actions = NO_ACTIONS,
+        results: Results = NO_RESULTS,
+        out: Outputs = NO_OBSERVATIONS,
+    ) -> None:
+        batch, steps = self.core.batch, np.zeros(len(rows), np.int64)
+        arguments = (self.setup, (rows, batch.slots, steps, NO_INTS, source), operation, seeds, actions, results, out)
+        if batch.call_entry(len(rows), arguments) < 0:
+            raise ValueError(f"Row {np.argmax(steps == entry.REFUSED)} {not_a_state(self.core.game.id)}")
+
+
+def not_a_state(env_id: str) -> str:
+    return (
+        f"is not a state of {env_id}: its checksum does not match. It has been edited, or it is from another game, "
+        "from other rules or from another release"
+    )
+
+
+def _length(seeds: Any) -> int:
+    return len(seeds) if isinstance(seeds, Sequence) else np.size(seeds)

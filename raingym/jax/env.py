@@ -1,0 +1,164 @@
+"""The env that `raingym.jax.make` returns."""
+
+import functools
+import importlib.util
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from raingym.checks import brief, whole_number
+from raingym.engine import entry
+from raingym.envs.core import FLAGS
+from raingym.envs.simulator import Simulator
+from raingym.jax import call, spaces
+from raingym.jax.params import LARGEST, EnvParams, defaults_of
+
+_jitted = functools.partial(jax.jit, static_argnums=0)
+_FOR_MANY = "The env plays one game; use jax.vmap for more"
+
+
+class EnvState(NamedTuple):
+    """One game: its `row` of bytes, which is a row of `raingym.Simulator`, and the `time`, its count of steps."""
+
+    row: jax.Array
+    time: jax.Array
+
+
+class Env:
+    """One game as pure functions, for `jit`, `scan` and `vmap`. A wrong action, setting or state raises a JAX error."""
+
+    def __init__(self, id: str, *, max_episode_steps: int | None = None, **keywords: Any) -> None:
+        if "num_threads" in keywords:
+            raise TypeError("raingym.jax does not take num_threads: a call runs on the thread that XLA gives it")
+        self._made_with = id, {"max_episode_steps": max_episode_steps, **keywords}
+        self._simulator = simulator = Simulator(id, **keywords)
+        self._core = core = simulator.core
+        self.name, self.entity_kinds = core.game.id, core.entity_kinds
+        self.observation_names, self.action_names = core.observation_names, core.action_names
+        self.num_actions = len(core.action_names)
+        step_cap = LARGEST if max_episode_steps in (None, -1) else max_episode_steps
+        self.default_params = defaults_of(core, whole_number("max_episode_steps", step_cap, 1, LARGEST))
+        self._target = call.register(simulator, self.default_params)
+
+    @_jitted
+    def reset(self, key: jax.Array, params: EnvParams | None = None) -> tuple[jax.Array, EnvState]:
+        """The first observation and state of the episode that the key chooses. That is never a test episode."""
+        blank = EnvState(jnp.zeros(self._simulator.row_bytes, np.uint8), jnp.zeros((), np.int32))
+        results = self._call(entry.BEGIN, blank, key, params=params, observes=True)
+        return self._shaped(results.observations), EnvState(results.rows, results.time)
+
+    @_jitted
+    def step(
+        self, key: jax.Array, state: EnvState, action: Any, params: EnvParams | None = None
+    ) -> tuple[jax.Array, EnvState, jax.Array, jax.Array, jax.Array, dict[str, jax.Array]]:
+        """Return `obs, state, reward, terminated, truncated, info`.
+
+        When the episode ends, `obs` and `state` are those of the next, which `key` and `params` choose. `info` is still
+        that of the episode which was played, and has its last observation as `final_observation`.
+        """
+        results = self._call(entry.STEP, state, key, self._action(action), params, observes=True)
+        terminated, truncated, observation = results.terminated, results.truncated, self._shaped(results.observations)
+        ended, info = terminated | truncated, {"terminated": terminated, "truncated": truncated}
+        for name in self._core.info_names:
+            info[name] = jnp.where(ended, self._field(results.final_rows, name), self._field(results.rows, name))
+        info["final_observation"] = jnp.where(ended, self._shaped(results.final_observations), observation)
+        return observation, EnvState(results.rows, results.time), results.rewards, terminated, truncated, info
+
+    @_jitted
+    def reseed(self, key: jax.Array, state: EnvState) -> EnvState:
+        """The same game with the future that the key chooses, so that a search cannot see the true one."""
+        return EnvState(*self._call(entry.RESEED, state, key)[:2])
+
+    @_jitted
+    def get_obs(self, state: EnvState, params: EnvParams | None = None, key: Any = None) -> jax.Array:
+        """The observation of a state."""
+        return self._shaped(self._call(entry.OBSERVE, state, observes=True).observations)
+
+    @_jitted
+    def action_masks(self, state: EnvState) -> jax.Array:
+        """Which discrete actions are legal in a state."""
+        if "action_mask" not in self._core.info_names:
+            return jnp.ones(len(self._core.game.actions), bool)
+        return self._field(self._call(entry.OBSERVE, state).rows, "action_mask")
+
+    def observation_space(self, params: EnvParams | None = None) -> Any:
+        """A `Box`, as gymnax has it."""
+        return spaces.converted(self._core.observation_space, spaces)
+
+    def action_space(self, params: EnvParams | None = None) -> Any:
+        """A `Discrete` or a `Box`, as gymnax has them."""
+        return spaces.converted(self._core.action_space, spaces)
+
+    def _call(
+        self,
+        operation: int,
+        state: EnvState,
+        key: Any = None,
+        action: Any = (),
+        params: EnvParams | None = None,
+        observes: bool = False,
+    ) -> call.Results:
+        wanted = ((self._simulator.row_bytes,), np.uint8), ((), np.int32)
+        if not isinstance(state, EnvState) or tuple((part.shape, part.dtype) for part in state) != wanted:
+            raise ValueError(f"This is not a state of {self.name}, from reset() or step(): {brief(state)}. {_FOR_MANY}")
+        words = jnp.zeros(0, np.uint32) if key is None else jax.random.key_data(key)
+        if words.ndim != 1:
+            raise ValueError(f"The key must be one key, not an array of shape {words.shape[:-1]}. {_FOR_MANY}")
+        floats = jax.lax.stop_gradient((jnp.asarray(action, np.float32).reshape(-1), self._settings(params)))
+        return call.mappable(self._target, self._core, operation, observes)(*state, words, *floats)
+
+    def _action(self, action: Any) -> jax.Array:
+        action, shape = jnp.asarray(action), self._core.action_space.shape
+        if action.shape != shape and (action.shape, shape) != ((), (1,)):
+            raise ValueError(f"The action must have shape {shape}, not {action.shape}. {_FOR_MANY}")
+        return action
+
+    def _settings(self, params: EnvParams | None) -> jax.Array:
+        params = self.default_params if params is None else params
+        if not isinstance(params, EnvParams) or [*vars(params)] != [*vars(self.default_params)]:
+            raise ValueError(f"params must be those that make() returned with this env, not {brief(params)}")
+        for name, value in vars(params).items():
+            if jnp.shape(value):
+                raise ValueError(f"params.{name} must be one number, not of shape {jnp.shape(value)}. {_FOR_MANY}")
+        return jnp.stack([jnp.asarray(value, np.float32) for value in vars(params).values()])
+
+    def _shaped(self, observation: jax.Array) -> jax.Array:
+        return observation.reshape(self._core.observation_space.shape)
+
+    def _field(self, row: jax.Array, name: str) -> jax.Array:
+        """A field of the record. JAX may have no 64-bit numbers, so one of those is two uint32, the low first."""
+        dtype, offset = dict(self._core.game.rules.dtype.fields or {})[name][:2]
+        stored = np.dtype((np.uint32, 2)) if dtype.base.itemsize == 8 else dtype.base
+        data = row[offset : offset + dtype.itemsize].reshape(-1, stored.base.itemsize)
+        values = data if stored.kind == "b" else jax.lax.bitcast_convert_type(data, stored.base)
+        shown = bool if name in FLAGS else np.int32 if stored.kind == "i" else stored.base
+        return values.reshape((*dtype.shape, *stored.shape)).astype(shown)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Env, self._made_with[0], **self._made_with[1]), ()
+
+
+class FiveValues:
+    """An env whose step has one `done`. Libraries of that kind want gymnax's own spaces, where it is installed."""
+
+    def __init__(self, env: Env) -> None:
+        self.env = env
+
+    def step(self, key: jax.Array, state: EnvState, action: Any, params: EnvParams | None = None) -> tuple[Any, ...]:
+        observation, state, reward, terminated, truncated, info = self.env.step(key, state, action, params)
+        return observation, state, reward, terminated | truncated, info
+
+    def observation_space(self, params: EnvParams | None = None) -> Any:
+        return self._space(self.env._core.observation_space)
+
+    def action_space(self, params: EnvParams | None = None) -> Any:
+        return self._space(self.env._core.action_space)
+
+    def _space(self, space: Any) -> Any:
+        has_gymnax = importlib.util.find_spec("gymnax")
+        return spaces.converted(space, importlib.import_module("gymnax.environments.spaces") if has_gymnax else spaces)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "env"), name)

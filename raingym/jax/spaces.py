@@ -1,0 +1,38 @@
+"""Spaces as gymnax has them: they sample with a key, and can be used under `jit`."""
+
+from typing import Any
+
+import gymnasium
+import jax
+import jax.numpy as jnp
+
+
+class Discrete:
+    shape, dtype = (), jnp.int32
+
+    def __init__(self, n: int) -> None:
+        self.n = n
+
+    def sample(self, key: jax.Array) -> jax.Array:
+        return jax.random.randint(key, (), 0, self.n, self.dtype)
+
+    def contains(self, x: Any) -> jax.Array:
+        return jnp.logical_and(x >= 0, x < self.n)
+
+
+class Box:
+    def __init__(self, low: Any, high: Any, shape: tuple[int, ...], dtype: Any) -> None:
+        self.low, self.high, self.shape, self.dtype = low, high, shape, dtype
+
+    def sample(self, key: jax.Array) -> jax.Array:
+        return jax.random.uniform(key, self.shape, minval=self.low, maxval=self.high).astype(self.dtype)
+
+    def contains(self, x: Any) -> jax.Array:
+        return jnp.all((x >= self.low) & (x <= self.high))
+
+
+def converted(space: Any, classes: Any) -> Any:
+    """A space of Gymnasium's as one of `classes`: this module, or gymnax's."""
+    if isinstance(space, gymnasium.spaces.Discrete):
+        return classes.Discrete(int(space.n))
+    return classes.Box(space.low, space.high, space.shape, space.dtype)
