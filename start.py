@@ -1,17 +1,19 @@
 """Set raingym up in .venv, then run it. This needs nothing but Python 3.11 or newer.
 
-    python start.py              install with the train extra, and score the kinematic catcher on Raindrop-v0
-    python start.py play         install the base only, and open the arcade
-    python start.py test [...]   install everything, and run pytest
-    python start.py COMMAND ...  install what `raingym COMMAND` needs, and run it
+    python start.py              score the kinematic catcher on Raindrop-v0
+    python start.py play         open the arcade
+    python start.py test [...]   run pytest
+    python start.py COMMAND ...  run `raingym COMMAND ...`
 
-Later runs reuse what is installed.
+Each installs only what it needs, and later runs reuse that. Libraries get the tested versions in constraints.txt if
+those fit this Python and system, and otherwise the newest that do. With RAINGYM_UNPINNED=1, that file is ignored.
 """
 
 from __future__ import annotations
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -19,19 +21,17 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+LIBRARIES = VENV / ("Lib" if os.name == "nt" else "lib")
+INSTALLED = VENV / "raingym-installed.txt"  # a digest of the project's files, then each requirement that was met
+CONSTRAINTS = VENV / "raingym-constraints.txt"  # those that pip was last given
 OLDEST_PYTHON = (3, 11)
 MAIN_JOB = ["eval", "Raindrop-v0", "--agent", "kinematic"]
-TESTED_TORCH = "torch==2.13.0"
 
-BASE = "base"
-EXTRAS = {
-    "eval": "train",
-    "train": "train",
-    "benchmark": "train",
-    "report": "plots",
-    "replay": "data",
-    "dataset": "data",
-    "test": "dev",
+COMMAND_EXTRAS = {"train": "train", "benchmark": "train", "report": "plots", "dataset": "data", "test": "dev"}
+LARGE_DOWNLOADS = {
+    "numba": "Numba, NumPy and pygame are about 90 MB.",
+    "stable-baselines3": "Stable-Baselines3 brings torch, which on Linux is usually the CUDA build of about 3 GB. "
+    "raingym trains on the CPU, so you can stop now, install a CPU build of torch into .venv, and run this again.",
 }
 
 
@@ -39,8 +39,10 @@ def main(words: list[str]) -> None:
     if words[:1] in (["-h"], ["--help"]):
         print(__doc__)
         return
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"start.py: raingym needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     words = words or MAIN_JOB
-    set_up(EXTRAS.get(words[0], BASE))
+    set_up(extras_for(words))
     os.environ["PATH"] = os.pathsep.join([str(PYTHON.parent), os.environ.get("PATH", os.defpath)])
     if words[0] == "test":
         os.chdir(ROOT)
@@ -49,39 +51,94 @@ def main(words: list[str]) -> None:
         hand_over([str(PYTHON), "-m", "raingym_cli", *words])
 
 
-def set_up(extra: str) -> None:
-    """Make .venv and install this checkout into it, unless that was done for the same requirements."""
-    wanted = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
-    stamps = {name: VENV / f"raingym-{name}.installed" for name in (BASE, *EXTRAS.values())}
-    enough = stamps.values() if extra == BASE else (stamps[extra], stamps["dev"])
-    if PYTHON.exists() and any(stamp.exists() and stamp.read_text() == wanted for stamp in enough):
+def extras_for(words: list[str]) -> list[str]:
+    """The extras of pyproject.toml that this command line needs."""
+    words = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    while words[:1] == ["--import"]:
+        words = words[2:]
+    command, options = words[0] if words else "", dict(zip(words, [*words[1:], ""], strict=False))
+    if command != "test" and options.keys() & {"-h", "--help", "--dry-run", "--show-recipes"}:
+        return []
+    if command == "benchmark" and "--from" in options:
+        return ["plots"]
+    agents = [os.path.expanduser(options[flag]) for flag in ("--agent", "--versus") if flag in options]
+    wanted = {
+        "train": any(os.path.exists(agent) or os.path.exists(f"{agent}.zip") for agent in agents),  # a saved model
+        "video": options.get("--export", "").lower().endswith((".gif", ".mp4")),
+        "plots": command == "speed" and "--out" in options,
+        "ray": "--ray" in options,
+    }
+    return [extra for extra in dict.fromkeys([COMMAND_EXTRAS.get(command), *filter(wanted.get, wanted)]) if extra]
+
+
+def requirements(extras: list[str]) -> list[str]:
+    """The libraries that raingym asks for with these extras, by name."""
+    import tomllib  # an older Python lacks it, and must get as far as the message in `main`
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    names = []
+    for requirement in project["dependencies"] + [each for x in extras for each in project["optional-dependencies"][x]]:
+        name, inner = re.match(r"([\w.-]+)(?:\[(.*?)\])?", requirement).groups()
+        names += requirements(inner.split(",")) if name == "raingym" else [name]
+    return list(dict.fromkeys(names))
+
+
+def set_up(extras: list[str]) -> None:
+    """Make .venv and install this checkout into it, unless it has all that these extras need."""
+    pinned = "" if os.environ.get("RAINGYM_UNPINNED") else (ROOT / "constraints.txt").read_text("utf-8")
+    digest = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes() + pinned.encode()).hexdigest()
+    noted = INSTALLED.read_text().split() if PYTHON.exists() and INSTALLED.exists() else []
+    met = noted[1:] if noted[:1] == [digest] else []
+    missing = [name for name in requirements(extras) if name not in met]
+    if not missing:
         return
-    if not succeeds("-m", "pip", "--version"):
+    say(f"Installing into {VENV}: {', '.join(missing)}, and what they need.")
+    if not installed_version("pip"):
         make_venv()
-    print(f"Installing raingym ({extra}) into {VENV}", file=sys.stderr, flush=True)
-    if extra in ("train", "dev") and not succeeds("-m", "pip", "show", "torch"):
-        install(TESTED_TORCH)  # where there is no such build, the next line takes any that fits
-    if not install("--editable", "." if extra == BASE else f".[{extra}]"):
-        sys.exit("start.py: pip could not install raingym. Its messages above say why.")
-    stamps[extra].write_text(wanted)
+    for name in missing:
+        if name in LARGE_DOWNLOADS and not installed_version("torch" if name == "stable-baselines3" else name):
+            say(LARGE_DOWNLOADS[name])
+    install(f".[{','.join(extras)}]" if extras else ".", re.findall(r"^[\w.-]+==\S+", pinned, re.MULTILINE))
+    if sys.dont_write_bytecode:  # otherwise Python compiles the few modules that get imported, as it goes
+        run("-m", "compileall", "-qq", "-j4", "-x", r"site-packages.*\Wtests\W", str(LIBRARIES))
+    INSTALLED.write_text("\n".join([digest, *met, *missing]))
 
 
 def make_venv() -> None:
-    if sys.version_info < OLDEST_PYTHON:
-        sys.exit(f"start.py: raingym needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     if subprocess.call([sys.executable, "-m", "venv", str(VENV)], stdout=sys.stderr):
         sys.exit(f"start.py: could not make {VENV}. On Debian and Ubuntu, install the package python3-venv.")
 
 
-def install(*requirements: str) -> bool:
-    # Python compiles the few modules that get imported as it goes, unless it is told to keep no bytecode.
-    lazily = [] if sys.dont_write_bytecode else ["--no-compile"]
-    command = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", *lazily, *requirements]
-    return subprocess.call(command, cwd=ROOT, stdout=sys.stderr) == 0
+def install(target: str, pins: list[str]) -> None:
+    """Try all the pins, then only torch's, which is the costly one to change, then none. A torch that is here stays."""
+    others, own_torch = [pin for pin in pins if not pin.startswith("torch==")], installed_version("torch")
+    torch = [f"torch=={own_torch}"] if own_torch else [pin for pin in pins if pin not in others]
+    for attempt, constraints in enumerate(dict.fromkeys([(*others, *torch), (*torch,), ()])):
+        if attempt == 1 and others:
+            say("pip could not install the tested versions here, so it is trying the newest that fit.")
+        CONSTRAINTS.write_text("\n".join(constraints))
+        # A pinned version that has no wheel for this Python must fail at once, and not be built from its source.
+        pinning = ["--constraint", str(CONSTRAINTS), "--only-binary=:all:"] if constraints else ["--prefer-binary"]
+        done = run("-m", "pip", "install", "--no-compile", *pinning, "--editable", target)
+        if done.returncode == 0:
+            return
+    sys.exit(f"{done.stdout}\nstart.py: pip could not install raingym. Its messages above say why.")
 
 
-def succeeds(*arguments: str) -> bool:
-    return PYTHON.exists() and subprocess.run([str(PYTHON), *arguments], capture_output=True).returncode == 0
+def installed_version(name: str) -> str:
+    """A library's version in .venv. It is empty if the library is not there, or .venv does not work."""
+    done = PYTHON.exists() and run("-I", "-c", f"from importlib.metadata import version; print(version({name!r}))")
+    return done.stdout.split()[-1] if done and done.returncode == 0 else ""
+
+
+def run(*arguments: str) -> subprocess.CompletedProcess[str]:
+    """Run the Python in .venv, and keep its output back."""
+    command = [str(PYTHON), *arguments]
+    return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
 def hand_over(command: list[str]) -> None:

@@ -4,13 +4,15 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "0 4 * * 1" # so that a library's new release is tried even when nothing here changes
 
 permissions:
   contents: read
 
 jobs:
   checks:
-    name: Python ${{ matrix.python }}, newest libraries
+    name: Python ${{ matrix.python }}, tested libraries
     runs-on: ubuntu-latest
     timeout-minutes: 30
     strategy:
@@ -23,6 +25,21 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run
+
+  newest:
+    name: Python 3.14, newest libraries
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      RAINGYM_UNPINNED: "1"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.14"
+      - run: .ci/run
+      - if: always()
+        run: .venv/bin/pip freeze
 
   systems:
     name: ${{ matrix.system }}, every test that it can run
@@ -40,18 +57,21 @@ jobs:
       - run: python start.py test -n 2
 
   base:
-    name: ${{ matrix.system }}, no extras
+    name: ${{ matrix.system }}, Python ${{ matrix.python }}, no extras
     runs-on: ${{ matrix.system }}
     timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
-        system: [macos-15-intel, ubuntu-24.04-arm] # torch has no wheels for Intel Macs
+        include:
+          - { system: macos-15-intel, python: "3.11" } # torch has no wheels for Intel Macs
+          - { system: ubuntu-24.04-arm, python: "3.11" }
+          - { system: ubuntu-latest, python: "3.15" } # h5py has no wheels for it
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
       - run: pip install --editable . hypothesis pytest pytest-xdist
       - run: python -m pytest -n 2
 
@@ -64,7 +84,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: PIP_CONSTRAINT="$PWD/.ci/oldest.txt" python start.py test -n 2
+      - run: RAINGYM_UNPINNED=1 PIP_CONSTRAINT="$PWD/.ci/oldest.txt" python start.py test -n 2
 
   install:
     name: Wheel, sdist and git installs

@@ -68,7 +68,7 @@ def write(
 
 def check(name: str, view: Iterable[str]) -> Path:
     """Refuse what can be refused before any episode is played. Return the folder that the dataset would have."""
-    optional_imports.require("A dataset", "minari", "h5py", "PIL")
+    optional_imports.require("A dataset", "data", "minari", "h5py", "PIL")
     from minari.dataset.minari_dataset import DATASET_ID_RE
     from minari.storage import get_dataset_path
 

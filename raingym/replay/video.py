@@ -69,7 +69,7 @@ def write_gif(path: str | os.PathLike[str], pictures: Iterable[np.ndarray], rate
 
 
 def encode_gif(pictures: Iterable[np.ndarray], rate: float = GIF_RATE) -> Iterator[bytes]:
-    optional_imports.require("A GIF", "PIL")
+    optional_imports.require("A GIF", "video", "PIL")
     from raingym.replay import gif
 
     return gif.encode(_checked(pictures), real_number("rate", rate, 0.1, gif.MAX_RATE))
@@ -77,7 +77,7 @@ def encode_gif(pictures: Iterable[np.ndarray], rate: float = GIF_RATE) -> Iterat
 
 def write_mp4(path: str | os.PathLike[str], pictures: Iterable[np.ndarray], rate: float = FRAME_RATE) -> None:
     """Write uint8 RGB pictures of one size as H.264, at `rate` pictures a second."""
-    optional_imports.require("An MP4", "imageio_ffmpeg", "PIL")
+    optional_imports.require("An MP4", "video", "imageio_ffmpeg", "PIL")
     import imageio_ffmpeg
 
     with publish(path) as draft:

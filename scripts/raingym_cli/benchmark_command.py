@@ -56,7 +56,6 @@ def command(
     from raingym_agents.training.recipes import algos
     from raingym_agents.training.runs import advice, run_files
 
-    require_training("raingym benchmark", (*run_files.NEEDED, "matplotlib"))
     if source:
         if (out / run_files.RUNS).exists():
             raise ValueError(f"{out} holds a sweep of its own, whose report this would replace. Choose another --out")
@@ -81,6 +80,8 @@ def command(
         print(f"Left out: {reason}")
     for warning in dict.fromkeys(map(advice.before_training, wanted)):
         warn(warning)
+    if not all(algos.is_scripted(plan.algo) for plan in wanted):
+        require_training("raingym benchmark", run_files.NEEDED)
     run_files.require_libraries(wanted)
     jobs = sweep.jobs(wanted, out)
     todo = [job for job in jobs if run_files.read_result(job.folder) is None]

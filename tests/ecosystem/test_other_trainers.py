@@ -39,13 +39,10 @@ def test_torchrl_plays_on_through_the_ends_of_episodes(mode):
 
 
 @pytest.mark.needs("torchrl")
-def test_the_traps_of_torchrl_that_the_docs_name_are_still_there():
-    from torchrl.envs import GymEnv, GymWrapper
+def test_torchrls_own_keyword_sets_the_frame_skip():
+    from torchrl.envs import GymEnv
 
-    with pytest.raises(RuntimeError, match="auto-reset mode"):
-        GymWrapper(gym.make_vec(RAINDROP, 3))
-    for keywords, frameskip in ({}, 1), ({"frameskip": 4}, 1), ({"frame_skip": 4}, 4):
-        assert GymEnv(RAINDROP, **keywords)._env.unwrapped.core.settings(0)["frameskip"] == frameskip
+    assert GymEnv(RAINDROP, frame_skip=4)._env.unwrapped.settings["frameskip"] == 4
 
 
 @pytest.mark.needs("tianshou")

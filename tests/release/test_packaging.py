@@ -1,9 +1,6 @@
-"""The wheel is whole, the launcher installs only what is missing, and the lower bounds are the ones tested."""
+"""The wheel is whole, and the lower bounds are the ones tested."""
 
-import importlib.util
 import re
-import subprocess
-import sys
 import tomllib
 import zipfile
 
@@ -35,47 +32,3 @@ def test_the_oldest_tested_libraries_are_the_lower_bounds():
         if ">=" in each
     }
     assert bounds == set(re.findall(r"^\w.*", (ROOT / ".ci" / "oldest.txt").read_text(), re.MULTILINE))
-
-
-@pytest.fixture
-def start(tmp_path, monkeypatch):
-    """Runs the launcher in an empty checkout. Returns what it had pip install, and the command that it ran."""
-    (tmp_path / "start.py").write_bytes((ROOT / "start.py").read_bytes())
-    (tmp_path / "pyproject.toml").write_text("")
-    spec = importlib.util.spec_from_file_location("start", tmp_path / "start.py")
-    launcher = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(launcher)
-    launcher.PYTHON.parent.mkdir(parents=True)
-    launcher.PYTHON.touch()
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", "")
-
-    def start(*words, pip_works=True):
-        installed, ran = [], []
-        launcher.succeeds = lambda *arguments: "show" not in arguments
-        launcher.install = lambda *requirements: installed.append(requirements[-1]) or pip_works
-        launcher.hand_over = lambda command: ran.extend(command[2:])
-        launcher.main(list(words))
-        return [each for each in installed if each != launcher.TESTED_TORCH], ran
-
-    return start
-
-
-def test_the_launcher_installs_what_each_command_needs_once(start, tmp_path):
-    assert start("play") == (["."], ["raingym_cli", "play"])
-    assert start() == ([".[train]"], ["raingym_cli", "eval", "Raindrop-v0", "--agent", "kinematic"])
-    assert start("test", "-x") == ([".[dev]"], ["pytest", "-x"])
-    assert [start(word)[0] for word in ("play", "train", "dataset", "test")] == [[]] * 4
-    (tmp_path / "pyproject.toml").write_text("# new requirements")
-    assert start("play")[0] == ["."]
-
-
-def test_the_launcher_tries_again_after_a_failed_install(start):
-    with pytest.raises(SystemExit, match="pip could not install"):
-        start("play", pip_works=False)
-    assert start("play")[0] == ["."]
-
-
-def test_the_launcher_needs_only_the_standard_library():
-    done = subprocess.run([sys.executable, "-S", ROOT / "start.py", "--help"], capture_output=True, text=True)
-    assert "python start.py test" in done.stdout

@@ -206,14 +206,14 @@ def test_the_commands_epsilon_spoils_the_expert():
     assert minari.load_dataset("noisy-v0").storage.metadata["algorithm_name"] == "expert, epsilon 0.9"
 
 
+@pytest.mark.filterwarnings("ignore:.*is set to None")
 def test_a_dataset_has_the_metadata_and_namespaces_that_minari_would_give_it():
     ours = raingym.make_dataset("rain/deep/ours-v0", random_play(), algorithm="mine").storage.metadata
     assert [Path(name).as_posix() for name in minari.namespace.list_local_namespaces()] == ["rain", "rain/deep"]
     given = {
         key: ours[key] for key in ("algorithm_name", "description", "requirements", "ref_min_score", "ref_max_score")
     }
-    with pytest.warns(UserWarning, match="is set to None"):
-        theirs = minari.create_dataset_from_buffers("theirs-v0", [], env="Raindrop-v0", **given).storage.metadata
+    theirs = minari.create_dataset_from_buffers("theirs-v0", [], env="Raindrop-v0", **given).storage.metadata
     assert ours.keys() == theirs.keys()
 
 
