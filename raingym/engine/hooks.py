@@ -136,4 +136,5 @@ def _copy_of_record(declared: type) -> type:
     fields = {name: _copy_of_record(f) if isinstance(f, type) else f for name, f in fields_of(declared).items()}
     engines = [base for base in declared.__mro__ if base in (Episode, EngineSettings)]
     space = {**fields, "__annotations__": fields, "__module__": declared.__module__}
+    space["__qualname__"] = f"{declared.__qualname__}.frozen"
     return type(declared.__name__, tuple(engines), space)

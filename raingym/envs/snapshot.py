@@ -14,6 +14,7 @@ from raingym.engine.records import as_bytes, columns, take
 from raingym.envs import snapshot_layout
 from raingym.file_format import Format
 from raingym.files import write_atomically
+from raingym.games import live_edits
 from raingym.games.game import Game
 
 # The header names each field, and the body holds them one after another, so a file outlives the record's layout.
@@ -81,7 +82,8 @@ class State:
         return f"<State of {counted(len(self), self.id + ' episode')}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self._game, self._game.rules.dtype, self._data)
+        game = self._game
+        return _unpickle, (games.portable(game.id), game.rules.dtype, self._data, live_edits.fingerprint(game))
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
@@ -103,12 +105,27 @@ def records_of(state: State | Sequence[State], game: Game) -> np.ndarray:
             raise ValueError(f"This state is from {part.id}, and cannot be used in {game.id}")
         if zlib.crc32(part._data) != part._checksum:
             raise ValueError("This state is damaged: its checksum does not match")
-    return np.frombuffer(b"".join(part._data for part in parts), game.rules.dtype)
+    data = (part._data if part._game is game else _carried_over(part, game) for part in parts)
+    return np.frombuffer(b"".join(data), game.rules.dtype)
 
 
-def _unpickle(game: Game, dtype: np.dtype, data: bytes) -> State:
-    records = np.frombuffer(data, dtype)
-    if dtype == game.rules.dtype:
+def _carried_over(state: State, game: Game) -> bytes:
+    """A state's data for another version of its game. It is read by the names of its fields, as a file would be."""
+    if live_edits.fingerprint(state._game) == live_edits.fingerprint(game):
+        return state._data
+    try:
+        fields = dict(columns(np.frombuffer(state._data, state._game.rules.dtype)))
+        return as_bytes(snapshot_layout.records_from(game, fields)).tobytes()
+    except ValueError as problem:
+        raise ValueError(
+            f"This state is from another version of {game.id}, and does not fit this one: {problem}"
+        ) from None
+
+
+def _unpickle(named: str | Game, dtype: np.dtype, data: bytes, fingerprint: str | None = None) -> State:
+    """Older pickles hold the game in place of its id, and no fingerprint."""
+    game, records = games.load(named) if isinstance(named, str) else named, np.frombuffer(data, dtype)
+    if dtype == game.rules.dtype and fingerprint in (None, live_edits.fingerprint(game)):
         return State(game, records)
     with _refusing():
         return State(game, snapshot_layout.records_from(game, dict(columns(records))))

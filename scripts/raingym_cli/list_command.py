@@ -16,7 +16,7 @@ def command(env_id: Annotated[str | None, typer.Argument(metavar="[ID]", show_de
 
     if env_id is None:
         table = Table(Column("id", no_wrap=True), "game", "agents", box=None)
-        for game in map(games.load, games.ids()):
+        for game in games.load_all():
             table.add_row(game.id, game.summary, ", ".join(raingym_agents.names(game.id)))
     else:
         table = Table(Column("setting", no_wrap=True), "default", "range", "meaning", box=None)

@@ -38,7 +38,7 @@ def command(
     for part in parts or ():
         if part not in PARTS:
             raise ValueError(unknown("part", part, PARTS))
-    chosen = [games.load(env_id).id for env_id in ids or games.ids()]
+    chosen = [game.id for game in (map(games.load, ids) if ids else games.load_all())]
     clock = Clock(rounds, real_number("seconds", seconds, 0, 60))
     bench = suite.Suite(chosen, clock, slots or suite.SLOTS, parse_assignments(assignments))
     bench.check()

@@ -143,5 +143,6 @@ def test_entry_points_register_games_and_variants_and_a_broken_one_only_warns(tm
         print(*raingym.games.ids()[len(raingym.IDS):], "numba" in sys.modules, *(each.message for each in caught))
     """
     assert run_python(code, cwd=tmp_path) == (
-        "Later-v0 FloodEasy-v0 False raingym skipped the entry point broken = nowhere: No module named 'nowhere'"
+        "Later-v0 FloodEasy-v0 False "
+        "raingym skipped the entry point broken = nowhere of the package lab: No module named 'nowhere'"
     )
