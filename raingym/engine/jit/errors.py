@@ -21,13 +21,16 @@ _REWORDINGS = {
     r"Function\(<(?:built-in )?function (?:\w+\.)?(\S+?)(?: at \w+)?>\)": r"\1",
     r"\w*Record\(.*;(True|False)\)": "game",
     r"Literal\[(\w+)\]\(.*?\)": r"\1",
-    r"No implementation of function \S+ found for signature: >>> (.*)": r"These arguments do not fit: \1",
+    r"- Resolution failure for literal arguments: ": "",
+    r"No implementation of function .+? found for signature: >>> (.*)": r"These arguments do not fit: \1",
     r"Untyped global name '(\w+)'.*": r"A rule cannot use \1. Mark a helper with @rule, and keep constants in numbers, "
     "tuples or NumPy arrays",
-    r".*(NRT required|Only accept returning of array|fit: (zeros|ones|empty|full|array)\().*": (
-        "A rule cannot allocate. Keep arrays in the game's record"
-    ),
+    r".*Only accept returning of array.*": "A rule cannot allocate an array, or return part of one. Pass it in",
 }
+_SIGNS_OF_ALLOCATING = re.compile("NRT required|_ol_array_allocate")
+_ALLOCATES = (
+    "A rule cannot allocate, and this line allocates a new array, list or text. Keep arrays in the game's record"
+)
 
 
 class RuleError(TypeError):
@@ -43,16 +46,22 @@ class _Failures(event.Listener):
 
     def __init__(self) -> None:
         self.found: dict[CodeType, BaseException] = {}
+        self.allocating: set[CodeType] = set()  # those that failed since they, or a function of Numba's, would allocate
+        self._under_way: list[CodeType] = []
         self._earlier = sys.exception()
 
     def on_start(self, happening: Any) -> None:
-        pass
+        self._under_way.append(happening.data["dispatcher"].py_func.__code__)
 
     def on_end(self, happening: Any) -> None:
-        code, problem = happening.data["dispatcher"].py_func.__code__, sys.exception()
+        code, problem = self._under_way.pop(), sys.exception()
         if problem is None or problem is self._earlier:
             self.found.pop(code, None)  # Numba may try a function with several types
-        elif not {_ENGINE, _LIBRARY} & set(Path(code.co_filename).parents):
+            return
+        is_library = _LIBRARY in Path(code.co_filename).parents
+        if _SIGNS_OF_ALLOCATING.search(str(problem)) or (is_library and "returning of array" in str(problem)):
+            self.allocating.update([code, *self._under_way])
+        if not is_library and _ENGINE not in Path(code.co_filename).parents:
             self.found.setdefault(code, problem)
 
 
@@ -69,7 +78,8 @@ def explained() -> Iterator[None]:
         for code, problem in failures.found.items():
             line = _line_of(problem, code)
             source = linecache.getline(code.co_filename, line).strip()
-            raise RuleError(f"{code.co_filename}, line {line}: {_cause(problem)}\n    {source}".rstrip()) from None
+            cause = _ALLOCATES if code in failures.allocating else _cause(problem)
+            raise RuleError(f"{code.co_filename}, line {line}: {cause}\n    {source}".rstrip()) from None
         raise
 
 
