@@ -17,7 +17,7 @@ from raingym.games.game import Game
 
 def frozen(game: Game) -> Game:
     """A copy that no later edit can change."""
-    tables = {name: copy.copy(value) for name, value in vars(game).items() if isinstance(value, list | dict)}
+    tables: Any = {name: copy.copy(value) for name, value in vars(game).items() if isinstance(value, list | dict)}
     look = dataclasses.replace(game.look, kinds=dict(game.look.kinds))
     return dataclasses.replace(game, **tables, look=look, rules=game.rules.frozen(game.veil))
 

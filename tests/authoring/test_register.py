@@ -81,6 +81,17 @@ def test_a_bad_registration_is_refused_and_leaves_nothing(arguments, keywords, w
     assert (games.ids(), gym.registry) == (raingym.IDS, before)
 
 
+def test_a_wrong_keyword_is_refused_at_once_with_the_id_however_the_game_is_given(tmp_path):
+    game = firefly(tmp_path).FIREFLY
+    for given in ({"game": game}, {"game": "firefly:FIREFLY"}, {"base": "Firefly-v0"}):
+        for keywords in ({"sped": 3}, {"speed": 99}, {"obs_type": "pixels"}):
+            with pytest.raises(
+                (TypeError, ValueError), match=f"Mine-v0 cannot be registered: .*{next(iter(keywords))}"
+            ):
+                raingym.register("Mine-v0", **given, **keywords)
+    assert "Mine-v0" not in gym.registry
+
+
 def test_a_game_loads_on_first_use():
     raingym.register("Mine-v0", "no_such_module:GAME")
     with pytest.raises(ImportError, match="Mine-v0 is registered as 'no_such_module:GAME'"):
