@@ -11,12 +11,14 @@ import numpy as np
 
 from raingym import games
 from raingym.checks import brief, counted, unknown, whole_number
+from raingym.engine.batch import Batch
 from raingym.envs import observer
 from raingym.envs.core import Core
 from raingym.envs.env import Env
 from raingym.envs.snapshot import State
 from raingym.file_format import FormatError
 from raingym.files import write_atomically
+from raingym.games.game import Game
 from raingym.replay import file, video
 from raingym.replay.checksum import Checksum
 
@@ -149,14 +151,15 @@ class Replay:
         """Each of `tables`, after the count of steps that are whole by then. `by_day` adds what a night id hides."""
         self.verify()
         env = self._begin()
-        if by_day:
-            lift_veil(env.core)
-        yield 0, env.core.table(0)
+        view = unveiled(env.core) if by_day else env.core.batch
+        yield 0, view.tables(view.everyone)[0]
         for step, action in enumerate(self.actions):
-            *within, last = env.core.frames(action)
+            *within, last = view.frames(0, env.core.actions(action, ()))
             yield from ((step, table) for table in within)
             yield step + 1, last
             env.step(action)
+            if by_day:
+                view.restore(view.everyone, env.core.batch.games, None)
 
     def _begin(self) -> Env:
         game = games.load(self.id)
@@ -201,9 +204,16 @@ def identity(core: Core) -> tuple[dict[str, Any], int]:
     return standing.settings, standing.seed
 
 
-def lift_veil(core: Core) -> None:
-    """Make the tables show what the game hides from its player. They then no longer fit a replay's checksum."""
-    core.batch.spec = replace(core.game, veil=None)
+def unveiled(core: Core) -> Batch:
+    """A copy of the episode as it stands, whose tables show what the game hides from its player."""
+    batch = Batch(_without_veil(core.game), 1)
+    batch.restore(batch.everyone, core.batch.games, None)
+    return batch
+
+
+@functools.cache
+def _without_veil(game: Game) -> Game:
+    return replace(game, veil=None)
 
 
 def _mismatch(how: str) -> FormatError:

@@ -15,7 +15,7 @@ from raingym.envs.core import Core
 from raingym.render.canvas import Canvas
 from raingym.render.hands import Hands, action_for
 from raingym.replay.recorder import Recorder
-from raingym.replay.replay import Replay, lift_veil
+from raingym.replay.replay import Replay, unveiled
 
 
 def make_env(
@@ -30,7 +30,9 @@ def warm_up(env_id: str, keywords: Mapping[str, Any]) -> None:
     """Compile, or load from the cache, all that a match with these keywords needs."""
     with make_env(env_id, keywords) as env:
         env.reset(seed=0)
-        Match(env).step(env.action_space.sample())
+        match = Match(env)
+        match.step(env.action_space.sample())
+        match.show_by_day()
 
 
 class Match:
@@ -104,10 +106,10 @@ class Match:
             self._apply_step_result()
 
     def show_by_day(self) -> None:
-        """Show what the night hid. The env must have handed over its replay."""
+        """Show the last frame with what the night hid."""
         if self.presenter.is_night:
-            lift_veil(self.core)
-            self.presenter.show_by_day(Scene(self.core.table(0)))
+            batch = unveiled(self.core)
+            self.presenter.show_by_day(Scene(batch.tables(batch.everyone)[0]))
 
     def draw(self, canvas: Canvas, is_person: bool) -> None:
         if self.is_over:
