@@ -17,7 +17,7 @@ from helpers.states import future, run_command, under_way
 from raingym.replay import dataset
 from raingym.replay.recorder import Recorder
 
-pytestmark = pytest.mark.needs("data")
+pytestmark = [pytest.mark.needs("data"), pytest.mark.filterwarnings("ignore:This dataset's reference scores")]
 
 
 @pytest.fixture(autouse=True)
