@@ -13,7 +13,6 @@ from raingym.games import IDS, register
 from raingym.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from raingym.contract import ContractError, check_game
     from raingym.envs.make import make_sb3_env
     from raingym.envs.simulator import Simulator
     from raingym.envs.snapshot import State
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from raingym.evaluation.results.suites import SUITES
     from raingym.evaluation.scoring import evaluate
     from raingym.file_format import FormatError
+    from raingym.game_checker import ContractError, check_game
     from raingym.replay.recorder import RecordReplay
     from raingym.replay.replay import Replay
 
@@ -55,12 +55,12 @@ _HOMES = {
     "VALIDATION_SEEDS": "raingym.evaluation.protocol",
     "SUITES": "raingym.evaluation.results.suites",
     "Results": "raingym.evaluation.results.collection",
-    "ContractError": "raingym.contract",
+    "ContractError": "raingym.game_checker",
     "FormatError": "raingym.file_format",
     "Report": "raingym.evaluation.report",
     "Simulator": "raingym.envs.simulator",
     "State": "raingym.envs.snapshot",
-    "check_game": "raingym.contract",
+    "check_game": "raingym.game_checker",
     "evaluate": "raingym.evaluation.scoring",
     "make_sb3_env": "raingym.envs.make",
     "Replay": "raingym.replay.replay",

@@ -7,6 +7,7 @@ import pkgutil
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -50,6 +51,7 @@ _entries: dict[str, _Entry] = {}
 _loaded: dict[str, _Loaded] = {}
 _imported = False
 _package = ""  # whose entry point is running
+_stand_in: ContextVar["Game | None"] = ContextVar("stand_in", default=None)
 
 
 def register(id: str, game: "str | Game | None" = None, *, base: str | None = None, **settings: Any) -> None:
@@ -115,7 +117,9 @@ def load(env_id: str) -> "Game":
     """The game behind an id, which may carry Gymnasium's `raingym:` prefix, as its source stands now."""
     from raingym.games import live_edits
 
-    name = _known(env_id)
+    name, stand_in = _known(env_id), _stand_in.get()
+    if stand_in and stand_in.id == name:
+        return stand_in
     entry, loaded = _entries[name], _loaded.get(name)
     with entry_points.blaming(name, entry.package):
         definition = _definition(name, entry)
@@ -146,6 +150,16 @@ def load_all() -> Iterator["Game"]:
             game = load(env_id)
         if game:
             yield game
+
+
+@contextlib.contextmanager
+def standing_in(game: "Game") -> Iterator[None]:
+    """Meanwhile, in this thread, the game's id loads this game."""
+    token = _stand_in.set(game)
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
 
 
 def unregistered(env_id: object) -> str:

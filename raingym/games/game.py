@@ -12,7 +12,7 @@ from raingym import user_modules
 from raingym.checks import anchor_pair, brief, unknown
 from raingym.engine import settings
 from raingym.engine.episode import Episode
-from raingym.engine.records import fields_of
+from raingym.engine.records import Field, fields_of
 from raingym.engine.scene import MAX_KIND
 from raingym.engine.spec import Spec
 from raingym.render.look import Look
@@ -106,6 +106,9 @@ class Game(Spec):
         state = self.rules.state
         if not isinstance(state, type) or not issubclass(state, Episode):
             raise TypeError(f"The state of {self.title} must be a subclass of Episode, not {state!r}")
+        for name, each in fields_of(state).items():
+            if not (isinstance(each, Field) or (isinstance(each, type) and fields_of(each))):
+                raise TypeError(f"The field {name} of {self.title} has no range. Give it whole(), real() or flag()")
         settings.record_of(self.settings, self.rules.dtype["settings"])
         needs = {
             "the settings of EngineSettings": fields_of(settings.EngineSettings).keys() <= self.settings.keys(),

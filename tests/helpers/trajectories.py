@@ -12,7 +12,7 @@ import numpy as np
 
 import raingym_agents
 from raingym import games
-from raingym.contract import extremes as extremes_of
+from raingym.game_checker.play import extremes as extremes_of
 from raingym.render import palettes
 
 PINS = Path(__file__).parents[1] / "samples" / "trajectories.json"

@@ -30,8 +30,9 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}  # no allocation, no referenc
 RULE_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": RulePipeline}
 
 # The files that decide how code is compiled, in ways that a fingerprint cannot follow.
-_LOW_LEVEL_FILES = ("blend", "build", "function_copies", "memory", "pipeline", "runtime_checks", "simd")
+_LOW_LEVEL_FILES = ("blend", "build", "function_copies", "memory", "pipeline", "simd")
 _LOW_LEVEL = digest_of([Path(__file__).with_stem(name).read_bytes() for name in _LOW_LEVEL_FILES])
+_RUNTIME_CHECKS = digest_of(Path(__file__).with_stem("runtime_checks").read_bytes())
 # Numba files an entry under its source's path, contents, line and closure. The fingerprint decides instead, so all
 # kernels are filed as an empty function in a source that never changes.
 _ANCHOR = compile("", numba.__file__, "exec")
@@ -125,9 +126,10 @@ def _compile(compiled: Any, arguments: tuple[Any, ...], folder: Path | None) -> 
 def _name_of(function: Callable[..., Any], arguments: tuple[Any, ...], source: FrozenSource, checks: Checks) -> str:
     """A name for all that goes into a kernel, both for its folder and for its symbol."""
     numba.config.reload_config()  # as Numba does when it starts to compile
-    code = source.freeze(function).fingerprint(with_lines=checks is Checks.ALL)
+    frozen = source.freeze(function)
+    code = (frozen.fingerprint(with_lines=True), _RUNTIME_CHECKS) if checks is Checks.ALL else frozen.fingerprint()
     versions = (sys.version, numba.__version__, numba.__file__, np.__version__, _LOW_LEVEL)
-    target = (cpu_target.target_context.codegen().magic_tuple(), numba.config.OPT, _checks_indices(checks), checks)
+    target = (cpu_target.target_context.codegen().magic_tuple(), numba.config.OPT, _checks_indices(checks))
     return f"{function.__name__}_{digest_of((code, _spelled_out(arguments), versions, target))}"
 
 

@@ -14,14 +14,17 @@ from numba.core.ir_utils import build_definitions
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
+from raingym.engine.episode import FRAME_RATE
 from raingym.engine.jit.errors import RuleMistakeError
 
 MOST_ROUNDS = 10**7  # of the loops in one call of a rule
+MOST_FRAMES = 10 * 3600 * FRAME_RATE  # the checks stop stepping after an hour, so only idling comes this far
 
 _FRACTION = "{} holds whole numbers, so it would drop a fraction here. If that is meant, write int(...) or round(...)"
 _OVERFLOW = "{} cannot hold this value, and would wrap around. Declare a wider range"
 _INDEX = "An index is out of bounds"
 _ENDLESS = f"A loop does not end: it has gone round {MOST_ROUNDS:,} times in one call"
+_IDLES = "a step idles for hours. It goes on while game.idle is true, so clear that, or set game.phase to OVER"
 _KEEP_FRACTIONS = (operator.add, operator.sub, operator.mul, operator.neg, operator.pos)
 
 
@@ -69,6 +72,8 @@ class _CheckedLower(Lower):
             self._check_store(inst.target, inst.index, inst.value)
         elif isinstance(inst, ir.SetAttr):
             self._check_store(inst.target, inst.attr, inst.value)
+            if inst.attr == "frame" and "idle" in self.typeof(inst.target.name).fields:
+                self._check_frame(inst.value)
         super().lower_inst(inst)
 
     def _check_index(self, array: Any, index: Any) -> None:
@@ -105,6 +110,11 @@ class _CheckedLower(Lower):
                 below = build.fcmp_ordered("<", number, number.type(room.minval))
                 above = build.fcmp_ordered(">", number, number.type(room.maxval))
                 self._raise_if(build.or_(below, above), _OVERFLOW.format(name))
+
+    def _check_frame(self, variable: Any) -> None:
+        frame = self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), types.intp)
+        with cgutils.if_unlikely(self.builder, self.builder.icmp_signed(">", frame, frame.type(MOST_FRAMES))):
+            self.call_conv.return_user_exc(self.builder, RuleMistakeError, (_IDLES,))
 
     def _has_fraction(self, value: Any, seen: set[str]) -> bool:
         """Whether it is a sum or a product with a fractional constant, a quotient or a `real` field in it."""

@@ -1,0 +1,182 @@
+"""The checks that play a game. Each raises ValueError, or passes on what the game's own code raises."""
+
+import itertools
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.utils.env_checker import check_env
+
+from raingym.engine import scene, settings
+from raingym.engine.batch import new_results
+from raingym.engine.entry import Observations
+from raingym.engine.episode import FRAME_RATE, OVER
+from raingym.engine.jit.errors import RuleMistakeError
+from raingym.envs import snapshot_layout
+from raingym.envs.configuration import SPLITS
+from raingym.envs.core import OBS_TYPES, Core
+from raingym.envs.snapshot import State
+from raingym.games.game import Game
+from raingym.render.pygame_loader import load_with_pygame
+
+LONG_STEP = 120  # frames
+LONGEST_GAME = 3600 * FRAME_RATE  # frames
+PLAIN_SLOTS, SLOTS_A_SPLIT, STEPS = 16, 8, 120
+SNAPSHOT_EVERY = 25  # steps
+SPARE_FEATURES = 256  # after a vector, in which to catch a write past its end
+
+
+def check_random_play(game: Game, continuous: bool) -> None:
+    """After a failure of the whole batch, find the first slot that fails alone, to name its settings."""
+    each_slot: list[dict[str, Any]] = [{}] * PLAIN_SLOTS + list(extremes(game))
+    each_slot += [{name: None} for name in game.settings if _is_allowed(game, {name: None})]
+    each_slot += [{"split": split} for split in SPLITS if game.splits] * SLOTS_A_SPLIT
+    actions = _random_actions(game, continuous, (STEPS, len(each_slot)))
+    try:
+        _play(game, continuous, each_slot, actions, 0)
+    except (ValueError, IndexError):
+        for slot, values in enumerate(each_slot):
+            try:
+                _play(game, continuous, [values], actions[:, slot : slot + 1], slot)
+            except (ValueError, IndexError) as problem:
+                given = "".join(f", with {name}={value}" for name, value in values.items())
+                cause, newline, source = str(problem).partition("\n")
+                raise ValueError(f"{cause}{given}{newline}{source}") from None
+        raise
+
+
+def _play(game: Game, continuous: bool, each_slot: list[dict[str, Any]], actions: np.ndarray, first: int) -> None:
+    """Three batches play alike. One is looked at and one is reloaded from snapshots, and neither may matter."""
+    seen, unseen, reloaded = cores = [Core(game.id, len(each_slot), continuous=continuous) for _ in range(3)]
+    for core in cores:
+        for slot, values in enumerate(each_slot):
+            frameskip = {} if "split" in values else {"frameskip": 1 + 13 * (first + slot) % 40}
+            core.configure(slot, frameskip | values)
+        core.reset(core.batch.everyone, first, None)
+    if (seen.batch.games["phase"][: max(PLAIN_SLOTS - first, 0)] == OVER).any():
+        raise ValueError("an episode is over as soon as it has been reset")
+    for step, chosen in enumerate(actions):
+        vectors, state = _check_slots(seen), seen.get_state(None)
+        if state != unseen.get_state(None):
+            raise ValueError(
+                "the same seed and actions gave two different games. Take random numbers from the record, with "
+                "uniform() or integer(), and change nothing in observe or describe"
+            )
+        if step % SNAPSHOT_EVERY == 1:
+            reloaded.set_state(State.from_bytes(reloaded.get_state(None).to_bytes()), None, None)
+        if state != reloaded.get_state(None) or not np.array_equal(vectors, _vectors(reloaded, len(game.features))):
+            raise ValueError("a game goes on differently from its snapshot. refresh must compute every `cache` field")
+        for core in cores:
+            if step == STEPS // 2:  # which runs `reroll`
+                core.set_state(core.get_state(None), first, None)
+            core.batch.step(core.actions(chosen, (core.batch.size,)), new_results(core.batch.size))
+
+
+def _check_slots(core: Core) -> np.ndarray:
+    """Check every slot's fields and observations as they stand. Return the vectors."""
+    game, records = core.game, core.batch.games
+    snapshot_layout.check(game, records)
+    if "action_mask" in game.info and not records["action_mask"][records["phase"] != OVER].any(axis=1).all():
+        raise ValueError("its action_mask leaves no legal action")
+    vectors = _check_vectors(core)
+    tables = core.batch.tables(core.batch.everyone)
+    kinds = tables[:, :, scene.KIND]
+    if strays := set(np.unique(kinds).tolist()) - {scene.PADDING, *game.look.kinds}:
+        raise ValueError(f"describe wrote the kind {min(strays):g}, which its look does not have")
+    if ((kinds[:, :-1] == scene.PADDING) & (kinds[:, 1:] != scene.PADDING)).any():
+        raise ValueError("describe left an empty row between two entities")
+    for slot, row, column in np.argwhere(~((tables >= scene.LOWS) & (tables <= scene.HIGHS)))[:1]:
+        raise ValueError(
+            f"describe gave a {game.look.kinds[kinds[slot, row]].name} the {scene.COLUMNS[column]} "
+            f"{tables[slot, row, column]:g}, outside {scene.LOWS[column]:g} to {scene.HIGHS[column]:g}"
+        )
+    return vectors
+
+
+def _check_vectors(core: Core) -> np.ndarray:
+    features = core.game.features
+    try:
+        vectors = _vectors(core, len(features))
+    except RuleMistakeError as mistake:
+        _vectors(core, len(features) + SPARE_FEATURES)  # which raises again, unless the vector was too short
+        raise ValueError(f"observe writes past the end of its {len(features)} features: {mistake}") from None
+    lows, highs = np.array([(feature.low, feature.high) for feature in features], np.float32).T
+    for slot, column in np.argwhere(~((vectors >= lows) & (vectors <= highs)))[:1]:
+        feature, value = features[column], vectors[slot, column]
+        if np.isnan(value):
+            raise ValueError(f"observe leaves the feature {feature.name} unwritten, or NaN")
+        raise ValueError(f"the feature {feature.name} is {value:g}, outside {feature.low:g} to {feature.high:g}")
+    return vectors
+
+
+def _vectors(core: Core, length: int) -> np.ndarray:
+    vectors = np.full((core.batch.size, length), np.nan, np.float32)
+    core.batch.observe(core.batch.everyone, Observations(vectors))
+    return vectors
+
+
+def check_endings(game: Game, continuous: bool) -> None:
+    """Evaluation plays each episode to its end, whatever the agent does. This also checks the late part of a game."""
+    constants = itertools.product((-1, 0, 0.3, 1), repeat=len(game.axes)) if continuous else range(len(game.actions))
+    actions = np.repeat(np.array(list(constants)), 2, axis=0)
+    core = Core(game.id, len(actions), continuous=continuous, frameskip=LONG_STEP)
+    core.reset(core.batch.everyone, 0, None)
+    running, checked = np.ones(len(actions), bool), core.actions(actions, (len(actions),))
+    for _ in range(LONGEST_GAME // LONG_STEP):
+        core.batch.step(checked, new_results(len(actions)))
+        _check_slots(core)
+        running &= core.batch.games["phase"] != OVER
+        if not running.any():
+            return
+    raise ValueError(
+        f"an episode with the constant action {actions[running.argmax()]} does not end within an hour of play. "
+        "Set game.phase to OVER"
+    )
+
+
+def check_with_gymnasium(game: Game, continuous: bool) -> None:
+    for obs_type in OBS_TYPES:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            check_env(gymnasium.make(game.id, obs_type=obs_type, continuous=continuous).unwrapped, None, True)
+
+
+def check_picture_and_controls(game: Game) -> None:
+    controls, hands = game.load_controls(), load_with_pygame("raingym.render.hands")
+    if not all(hasattr(controls, name) for name in ("KEYS", "steer")):
+        raise ValueError(f"its controls, {game.controls}, need KEYS and steer")
+    core = Core(game.id, 1, render_mode="rgb_array", frameskip=LONG_STEP)
+    core.reset(core.batch.everyone, 0, None)
+    for chosen in _random_actions(game, False, (4, 1)):
+        core.render(core.batch.everyone)
+        steered = controls.steer(scene.Scene(core.table(0)), hands.Hands(), 1)
+        if not all(isinstance(each, hands.Control) for each in (steered or hands.Control(), *controls.KEYS.values())):
+            raise ValueError(f"in its controls, {game.controls}, KEYS must hold Controls, and steer must return one")
+        core.step(chosen)
+
+
+def extremes(game: Game) -> Iterator[dict[str, Any]]:
+    """Each setting alone at each end of its range, where the others' defaults allow that."""
+    for name, setting in game.settings.items():
+        for end in (setting.low, setting.high):
+            values = {name: setting.decode(setting.dtype.type(end))}
+            if _is_allowed(game, values):
+                yield values
+
+
+def _is_allowed(game: Game, values: dict[str, Any]) -> bool:
+    try:
+        settings.record_of(game.settings, game.rules.dtype["settings"], **values)
+    except ValueError:
+        return False
+    return True
+
+
+def _random_actions(game: Game, continuous: bool, shape: tuple[int, int]) -> np.ndarray:
+    """Half of the discrete ones are 0, or a game of one click would last one step."""
+    rng = np.random.default_rng(0)
+    if continuous:
+        return rng.uniform(-1, 1, (*shape, len(game.axes)))
+    return rng.integers(len(game.actions), size=shape) * rng.integers(2, size=shape)

@@ -1,0 +1,154 @@
+"""`check_game` finds the mistakes that a game would otherwise play through in silence, or never come back from."""
+
+import numba
+import pytest
+
+import raingym
+from helpers.notebook import REGISTER, Notebook, paid
+from raingym import games
+from raingym.authoring import RuleError
+from raingym.engine.jit.build import Checks
+from raingym.engine.jit.errors import RuleMistakeError
+from raingym.engine.records import allocate
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
+
+
+def run(statement, checks=Checks.ALL):
+    """Run a statement on a game of zeros. It stands on line 5 of the third cell."""
+    constants = "HALF, WHOLE = 0.5, 2.0; half = rg.rule(lambda: 0.5); TABLE = np.zeros((2, 3))"
+    source = f"def kernel(games):\n    inner(games[0])\n@rg.rule\ndef inner(game):\n    {statement}"
+    notebook = Notebook(constants, source, REGISTER)
+    rules = games.load("Toy-v0").rules.with_checks(checks)
+    records = allocate(rules.dtype, 1)
+    rules.kernel(notebook.names["kernel"])(records)
+    return records[0]
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("game.score += 0.5", r"The field score .* fraction .* write int\(\.\.\.\)"),
+        ("game.score += half()", "fraction"),
+        ("game.cells[1] = half()", "fraction"),
+        ("if game.frame == 77: game.score -= 3 * rg.f32(HALF)", "fraction"),  # on a line that is never played
+        ("if game.frame == 77: game.cells[0] = game.frame / 2", "fraction"),
+        ("if game.frame == 77: game.score = game.x", "fraction"),
+        ("game.cells[0] = game.frame + 256", "wrap around"),
+        ("game.x = game.cells[game.frame + 4]", "out of bounds"),
+        ("game.cells[game.frame - 5] = 1", "out of bounds"),
+        ("game.x = TABLE[0, game.frame + 3]", "out of bounds"),
+        ("while game.frame == 0: game.x = rg.random(game)", "does not end"),
+    ],
+)
+def test_a_mistake_in_a_rule_is_named_by_file_and_line(statement, words):
+    with pytest.raises(RuleMistakeError, match=f"^<cell 3>, line 5: .*{words}") as caught:
+        run(statement)
+    assert str(caught.value).endswith(statement)
+
+
+def test_whole_values_and_fractions_that_are_dropped_on_purpose_pass():
+    terms = "WHOLE + int(1.5) + round(0.9) + (game.x + 3) // 2 + np.floor(1.5) + rg.clip(9, 0, 4) + game.cells[-4]"
+    assert run(f"game.score += {terms}")["score"] == 10
+
+
+@pytest.mark.parametrize("variable", [None, 0])
+def test_indices_can_be_checked_alone_even_in_a_helper_of_numbas(variable, monkeypatch):
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", variable)
+    assert run("game.score += 1.5", Checks.INDICES)["score"] == 1
+    with pytest.raises(IndexError):
+        run("game.x = fifth(game.cells)\nfifth = numba.njit(lambda cells: cells[4])", Checks.INDICES)
+
+
+@pytest.mark.parametrize("call", ["np.argsort(game.cells)", "np.cumsum(game.cells)", "(game.cells + 1)"])
+def test_a_rule_that_allocates_is_told_so(call):
+    with pytest.raises(RuleError, match=r"^<cell 3>, line 5: A rule cannot allocate"):
+        run(f"game.score = {call}[0]", Checks.NONE)
+
+
+def test_a_game_that_drops_a_fraction_is_reported_and_still_runs():
+    Notebook("PAY = 1.5", "def tick(game, x, y): game.score += PAY", REGISTER)
+    with pytest.raises(raingym.ContractError, match=r"<cell 3>, line 1: The field score"):
+        raingym.check_game("Toy-v0")
+    assert paid() == 1
+
+
+CACHED = "class Toy(rg.Episode):\n    settings: Settings\n    x: float = rg.cache(rg.real(0, 1))"
+LATE = "def tick(game, x, y):\n    game.cells[game.frame // 2000] = 1\n    game.phase = rg.OVER * (game.frame > 9000)"
+AT_AN_END = "def reset(game):\n    while game.settings.duration == 100: game.x = rg.random(game)"
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("def tick(game, x, y): game.idle = True", "a step idles for hours"),
+        (AT_AN_END, r"<cell 2>, line 2: A loop does not end.*, with duration=100"),
+        (LATE, "<cell 2>, line 2: An index is out of bounds"),
+        (CACHED, "differently from its snapshot"),
+    ],
+    ids=["idling", "endless loop", "late overrun", "no refresh"],
+)
+def test_a_mistake_in_play_is_found(cell, words):
+    Notebook(cell, REGISTER)
+    with pytest.raises(raingym.ContractError, match=words):
+        raingym.check_game("Toy-v0")
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words"),
+    [
+        ("splits={'duration': rg.Varied((5, 9), above=(50, 200))}", "split='held_out'.*duration.*from 1 to 100"),
+        ("splits={'duration': rg.Varied((9, 5), above=(50, 60))}", "split='train'.*reversed"),
+        ("splits={'duration': rg.Varied((5, 9), above=(9, 20))}", "wholly below and above"),
+        ("splits={'duration': rg.Varied((5, 9), below=(20, 30))}", "wholly below and above"),
+        ("splits={'duration': rg.Varied((5, 9))}", "hold nothing out"),
+        ("splits={'duration': (5, 9)}", "must be Varied"),
+        ("actions=[rg.Action('far', x=2)]", "x of the action far"),
+        ("actions=[rg.Action('fire', button=1)]", "no press"),
+        ("settings=rg.offer(Settings, duration={'high': 1000})", "no room"),
+        ("settings=rg.offer(Settings, duration={'absent': 0})", "`absent` of the setting duration"),
+        ("options={'start': print}", "must be Option"),
+        ("options={'episode_seed': rg.Option(print, '')}", "taken"),
+        ("info=('settings',)", "a record and not a field"),
+        ("look=rg.Look((0, 0, 256), {})", "colour of its background"),
+        ("look=rg.Look((0, 0, 0), {1: rg.Kind('dot', colour=(0.5, 1, 1))})", "colour of its dot"),
+        ("look=rg.Look((0, 0, 0), {1: rg.Kind('dot', shape=9)})", "shape of its dot"),
+        ("look=rg.Look((0, 0, 0), {1: rg.Kind('dot', unit=0)})", "`unit` above 0"),
+        ("presenter='flood'", "flood presenter needs the kind"),
+        ("sanity=lambda games: {'y': games['y'] > 0}", "no field of name y"),
+        ("sanity=lambda games: {'x': games['x'] > 0.6}", "could have come to its x"),
+        ("picture='no_such_picture'", "no_such_picture"),
+        ("agents={'expert': lambda observation: 7}", "agent expert cannot play"),
+    ],
+)
+def test_a_wrong_declaration_is_named(keywords, words):
+    Notebook(f"raingym.register('Toy-v0', build({keywords}))")
+    with pytest.raises(raingym.ContractError, match=words):
+        raingym.check_game("Toy-v0")
+
+
+@pytest.mark.parametrize(
+    ("name", "declaration", "words"),
+    [
+        ("Settings", "palette: int = rg.setting(1, 1, 2, '')", "name of a keyword"),
+        ("Toy", "lives: int = rg.whole(1, 3, absent=0)", "`absent` inside it"),
+        ("Toy", "action_mask: rg.Array = rg.whole(0, 1, 2)", "one item for each of its 1 actions"),
+    ],
+)
+def test_a_wrong_field_is_named(name, declaration, words):
+    info = ("action_mask",) * ("action_mask" in declaration)
+    classes = f"class {name}({name}):\n    {declaration}\nclass Toy(Toy):\n    settings: Settings"
+    Notebook(classes, f"raingym.register('Toy-v0', build(info={info}))")
+    with pytest.raises(raingym.ContractError, match=words):
+        raingym.check_game("Toy-v0")
+
+
+@pytest.mark.parametrize("declaration", ["lives: int", "lives: int = 3"])
+def test_a_field_with_no_range_is_refused(declaration):
+    with pytest.raises(TypeError, match="The field lives of Toy has no range"):
+        Notebook(f"class Toy(Toy):\n    {declaration}", "build()")
+
+
+def test_sound_splits_are_played_and_pass():
+    Notebook("raingym.register('Toy-v0', build(splits={'duration': rg.Varied((5, 9), (1, 2), (10, 20))}))")
+    raingym.check_game("Toy-v0")
