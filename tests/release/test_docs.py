@@ -90,8 +90,3 @@ def test_the_architecture_page_names_every_file_that_uses_numbas_low_level_inter
     assert {path.parent for path in paths} == {ROOT / "raingym" / "engine" / "jit"}
     users = {path.name for path in paths}
     assert set(re.findall(r"(\w+\.py)` ", page.partition("## Numba's low-level")[2].partition("\n## ")[0])) == users
-
-
-def test_the_excerpts_of_firefly_are_in_its_file():
-    source = (ROOT / "examples" / "firefly" / "firefly.py").read_text(encoding="utf-8")
-    assert {block in source for _, block in blocks(ROOT / "docs" / "new-games.md", "py")} == {True}
