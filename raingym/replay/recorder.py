@@ -1,7 +1,8 @@
 """The wrapper that writes a replay of every episode."""
 
+import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, SupportsFloat
 
@@ -17,25 +18,41 @@ from raingym.replay.episode_buffer import EpisodeBuffer
 from raingym.replay.folder import Folder
 from raingym.replay.replay import Replay
 
+Keep = Callable[[Replay], None]
 Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
 
 
 class Recorder(gymnasium.Wrapper):
-    """Hands each episode to `keep` as a replay."""
+    """Hands each episode to `keep` as a replay. All the recorders of one env share one tap."""
 
-    def __init__(self, env: gymnasium.Env, keep: Callable[[Replay], None]) -> None:
+    _keeps: list[Keep]  # its own, and those of the recorders inside it
+
+    def __init__(self, env: gymnasium.Env, keep: Keep) -> None:
         game = _game_of(env)
         super().__init__(env)
-        innermost: gymnasium.Wrapper = self
-        while isinstance(innermost.env, gymnasium.Wrapper):
+        *_, innermost = wrappers = [self, *_wrappers_of(env)]
+        if not isinstance(innermost, _Tap):
+            innermost.env = _Tap(game)
             innermost = innermost.env
-        self._tap = innermost.env = _Tap(game, keep)
+        inner: list[Keep] = next((each._keeps for each in wrappers[1:] if isinstance(each, Recorder)), [])
+        self._tap, self._keep, self._keeps = innermost, keep, inner if keep in inner else [*inner, keep]
+        self._tap.serve(self._keeps)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._take_back_the_tap()
+        return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Step:
+        self._take_back_the_tap()
         result = self.env.step(action)
         if result[3]:  # truncated, which the tap cannot see from under a time limit
             self._tap.finish()
         return result
+
+    def _take_back_the_tap(self) -> None:
+        """The same env may have been wrapped anew, as it is when a notebook's cell is run again."""
+        if self._keep not in self._tap.keeps:
+            self._tap.serve(self._keeps)
 
 
 class RecordReplay(Recorder, gymnasium.utils.RecordConstructorArgs):
@@ -47,7 +64,9 @@ class RecordReplay(Recorder, gymnasium.utils.RecordConstructorArgs):
 
     def __init__(self, env: gymnasium.Env, folder: str | os.PathLike[str]) -> None:
         _game_of(env)  # before any folder is made
-        self._folder = Folder(folder)
+        own = Folder(folder)
+        inner = (each._folder for each in _wrappers_of(env) if isinstance(each, RecordReplay))
+        self._folder: Folder = next((each for each in inner if each.path.resolve() == own.path.resolve()), own)
         gymnasium.utils.RecordConstructorArgs.__init__(self, folder=os.fspath(folder))
         Recorder.__init__(self, env, self._folder.add)
 
@@ -62,10 +81,17 @@ class _Tap(gymnasium.Wrapper):
 
     env: Env
 
-    def __init__(self, env: Env, keep: Callable[[Replay], None]) -> None:
+    def __init__(self, env: Env) -> None:
         super().__init__(env)
-        self._keep = keep
+        self.keeps: list[Keep] = []
         self._buffer: EpisodeBuffer | None = None
+        self._undelivered: list[tuple[Keep, Replay]] = []
+
+    def serve(self, keeps: list[Keep]) -> None:
+        """Hand episodes to these from now on. Any other first gets what it has recorded so far."""
+        if any(keep not in keeps for keep in self.keeps):
+            self.finish()
+        self.keeps = keeps
 
     @property
     def spec(self) -> EnvSpec | None:  # type: ignore[override]
@@ -99,11 +125,20 @@ class _Tap(gymnasium.Wrapper):
 
     def finish(self) -> None:
         """Hand over what there is. If that fails it is kept, and the next `reset` or `close` tries again."""
-        if self._buffer is not None and len(self._buffer):
-            with interrupts.held():  # or a replay that has been written could be written again
-                self._keep(self._buffer.replay())
-                self._buffer = None
-        self._buffer = None
+        with interrupts.held():  # or a replay that has been written could be written again
+            if self._buffer is not None and len(self._buffer):
+                self._undelivered += itertools.product(self.keeps, [self._buffer.replay()])
+            self._buffer = None
+            while self._undelivered:
+                keep, replay = self._undelivered[0]
+                keep(replay)
+                del self._undelivered[0]
+
+
+def _wrappers_of(env: gymnasium.Env) -> Iterator[gymnasium.Wrapper]:
+    while isinstance(env, gymnasium.Wrapper):
+        yield env
+        env = env.env
 
 
 def _game_of(env: Any) -> Env:

@@ -246,3 +246,35 @@ def test_record_gives_an_agents_episodes_in_the_order_of_their_seeds():
     assert [(each.episode_seed, each.score, len(each)) for each in replays] == list(
         zip(seeds, report.returns, report.lengths, strict=True)
     )
+
+
+def seeds_in(folder):
+    return [raingym.Replay.load(path).episode_seed for path in sorted(folder.iterdir())]
+
+
+def play_briefly(env, episode_seed):
+    env.reset(options={"episode_seed": episode_seed})
+    env.step(0)
+
+
+@pytest.mark.parametrize("bare", [False, True])
+def test_of_two_recorders_beside_each_other_only_the_one_that_is_played_records(bare, tmp_path):
+    base = gym.make("Raindrop-v0").unwrapped if bare else gym.make("Raindrop-v0", max_episode_steps=1)
+    first = raingym.RecordReplay(base, tmp_path / "first")
+    play_briefly(first, 1)
+    second = raingym.RecordReplay(base, tmp_path / "second")
+    for env, episode_seed in (second, 2), (first, 3), (second, 4):
+        play_briefly(env, episode_seed)
+    first.close()
+    second.close()
+    assert (seeds_in(tmp_path / "first"), seeds_in(tmp_path / "second")) == ([1, 3], [2, 4])
+
+
+def test_recorders_around_each_other_write_each_episode_once_into_each_folder(tmp_path):
+    env = gym.make("Raindrop-v0")
+    for episode_seed, name in enumerate(["a", "b", "b/../a"]):
+        env = raingym.RecordReplay(gym.wrappers.RecordEpisodeStatistics(env, stats_key=name), tmp_path / name)
+        play_briefly(env, episode_seed)
+    env.close()
+    assert (seeds_in(tmp_path / "a"), seeds_in(tmp_path / "b")) == ([0, 1, 2], [0, 1, 2])
+    assert len(env.paths) == 3
