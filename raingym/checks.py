@@ -5,7 +5,8 @@ import numbers
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections import UserString
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,9 +46,27 @@ def real_number(name: str, value: object, low: float, high: float) -> float:
     return float(number)
 
 
-def anchor_pair(name: str, value: object) -> tuple[float, float]:
+def is_sequence(value: object) -> bool:
+    """Whether `value` can stand for a list, as an array, a range or a list from a config library can. Text cannot."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray | UserString)
+
+
+def as_builtin(value: Any) -> Any:
+    """A copy of `value` in which each mapping is a dict, and each array or sequence but a tuple or range is a list."""
+    if isinstance(value, Mapping):
+        return {key: as_builtin(each) for key, each in value.items()}
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if is_sequence(value) and not isinstance(value, range):
+        return (tuple if isinstance(value, tuple) else list)(map(as_builtin, value))
+    return value
+
+
+def anchor_pair(name: str, value: Any) -> tuple[float, float]:
     """Return `value` as the two ends of a normalised scale."""
-    if not isinstance(value, tuple | list | np.ndarray) or np.shape(np.asarray(value, object)) != (2,):
+    if not is_sequence(value) or len(value) != 2 or any(map(is_sequence, value)):
         raise ValueError(
             f"{name} must be two mean scores, (random, expert), as raingym_agents.measure_anchors returns them, "
             f"not {brief(value)}"

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.checks import brief
+from raingym.checks import brief, is_sequence
 
 _INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
 
@@ -35,6 +35,8 @@ def as_axes(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
 
 def _as_numbers(actions: Any, shape: tuple[int, ...], also: tuple[int, ...] | None = None) -> np.ndarray:
     if type(actions) is not np.ndarray:
+        if isinstance(actions, range) and (len(actions),) not in (shape, also):  # it may be too long to convert
+            raise ValueError(f"The action must have shape {shape}, not {(len(actions),)}")
         try:
             actions = _as_array(actions)
         except ValueError:
@@ -52,7 +54,7 @@ def _as_array(actions: Any) -> np.ndarray:
     if hasattr(actions, "detach"):  # a torch tensor: perhaps on a GPU, with a gradient, or of a type that NumPy lacks
         is_narrow = actions.is_floating_point() and actions.element_size() < 4
         return (actions.float() if is_narrow else actions).numpy(force=True)
-    if isinstance(actions, list | tuple) and any(hasattr(kind, "detach") for kind in set(map(type, actions))):
+    if is_sequence(actions) and any(hasattr(kind, "detach") for kind in set(map(type, actions))):
         actions = [_as_array(each) for each in actions]
     return np.asarray(actions)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.checks import brief, counted, unknown
+from raingym.checks import brief, counted, is_sequence, unknown
 from raingym.engine import draws, settings
 from raingym.engine.batch import Batch
 from raingym.engine.records import as_bytes, take
@@ -85,7 +85,7 @@ class Configuration:
             if name in (*offered, *KEYWORDS, *self._fixed):
                 raise ValueError(f"randomize cannot vary {name}. It can vary: {', '.join(numbers)}")
             raise ValueError(unknown(f"{self._batch.spec.id} setting in randomize", name, numbers))
-        is_pair = seed_arguments.is_sequence(ends) and not isinstance(ends, range) and len(ends) == 2
+        is_pair = is_sequence(ends) and not isinstance(ends, range) and len(ends) == 2
         if not is_pair or any(end is None for end in ends):
             raise ValueError(f"In randomize, {name} must be two numbers, (low, high), not {brief(ends)}")
         low, high = (offered[name].plain(f"Each end of the range of {name}", end) for end in ends)
@@ -137,9 +137,9 @@ def _parse_each(name: str, given: Any, parse: Callable[[Any], Any], count: int) 
     """One value for all the slots, or one for each."""
     if hasattr(given, "tolist") and np.ndim(given) and not isinstance(given, np.ndarray):  # a tensor
         given = given.tolist()
-    is_one = not seed_arguments.is_sequence(given)
+    is_one = not is_sequence(given)
     if name == "seed_range" and not is_one:  # itself a pair
-        is_one = isinstance(given, range) or not any(each is None or seed_arguments.is_sequence(each) for each in given)
+        is_one = isinstance(given, range) or not any(each is None or is_sequence(each) for each in given)
     if is_one:
         return [parse(given)]
     if len(given) != count:

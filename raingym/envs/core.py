@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gymnasium.error import ClosedEnvironmentError
 
 from raingym import games
-from raingym.checks import brief, counted, true_or_false, unknown, whole_number
+from raingym.checks import brief, counted, is_sequence, true_or_false, unknown, whole_number
 from raingym.engine import settings
 from raingym.engine.batch import MAX_SLOTS, MAX_THREADS, NO_STEP_CAP, Actions, Batch, Outputs, Results, new_results
 from raingym.engine.entry import NO_FLOATS, NO_INTS
@@ -21,7 +21,7 @@ from raingym.envs import configuration, observer, seed_arguments
 from raingym.envs.actions import as_axes, as_choices
 from raingym.envs.frame_stack import Stack
 from raingym.envs.observer import OBS_TYPES as OBS_TYPES
-from raingym.envs.snapshot import State, records_of
+from raingym.envs.snapshot import State, records_of, states_in
 from raingym.envs.viewer import Viewer
 
 RENDER_MODES = ("human", "rgb_array")
@@ -99,7 +99,6 @@ class Core:
         self.render_mode, self.continuous = render_mode, true_or_false("continuous", continuous)
         if self.continuous and not self.game.axes:
             raise ValueError(f"{self.game.id} has discrete actions only, so continuous must be False")
-        self.observation_space, self.observation_names = seen.space, seen.names
         self.action_space, self.action_names = self._actions()
         self.entity_kinds = {number: kind.name for number, kind in sorted(self.game.look.kinds.items())}
         self.info_names = ("score", "episode_seed", "is_success", *self.game.info)
@@ -108,6 +107,7 @@ class Core:
             self.game, self.checked_size(size), cap, whole_number("num_threads", threads, 1, MAX_THREADS)
         )
         self._configuration = configuration.Configuration(self.batch, values, FIXED_KEYWORDS)
+        self.observation_space, self.observation_names = seen.space, seen.names  # large, so after every check
         self._record_keywords()
         self.first_seed = secrets.randbits(62)
         self.seed(self.first_seed)
@@ -129,7 +129,10 @@ class Core:
         if indices is None:
             return self.batch.everyone
         try:
-            chosen = self.batch.everyone[list(indices) if isinstance(indices, tuple | range) else indices]
+            if is_sequence(indices) and len(indices) > MAX_SLOTS:
+                raise IndexError
+            is_list = is_sequence(indices) and not isinstance(indices, np.ndarray)
+            chosen = self.batch.everyone[list(indices) if is_list else indices]
         except (IndexError, TypeError, ValueError, OverflowError):
             chosen = None
         if chosen is None or np.ndim(chosen) > 1 or isinstance(indices, bool):
@@ -284,9 +287,10 @@ class Core:
         """An env that resets in the `same_step` as an episode ends never holds a finished one."""
         self.require_open("set_state")
         self.batch.require_reset("set_state")
-        slots, records = self.select(indices), records_of(state, self.game)
-        if len(records) not in (1, len(slots)):
-            raise ValueError(f"A state of {len(records):,} episodes does not fit {counted(len(slots), 'slot')}")
+        slots, count = self.select(indices), sum(map(len, states_in(state)))
+        if count not in (1, len(slots)):
+            raise ValueError(f"A state of {count:,} episodes does not fit {counted(len(slots), 'slot')}")
+        records = records_of(state, self.game)
         if same_step and (records["phase"] == OVER).any():
             raise ValueError(
                 "This state's episode has ended, and an env that resets in the same step takes only running ones"

@@ -1,5 +1,6 @@
 """One game as a `gymnasium.Env`."""
 
+import sys
 from typing import Any
 
 import gymnasium
@@ -22,6 +23,11 @@ class Env(Seeded, gymnasium.Env):
 
     def __init__(self, game: str, **keywords: Any) -> None:
         self.core = core = Core(game, 1, **keywords)
+        if "stable_baselines3" in sys.modules:  # only `make_sb3_env` can be sure who will read the pixels
+            try:
+                core.observer.check_sb3_finds_channels(core.frame_stack)
+            except ValueError as problem:
+                gymnasium.logger.warn(str(problem))
         self.render_mode = core.render_mode
         self.metadata = core.metadata()
         self.observation_space, self.observation_names = core.observation_space, core.observation_names

@@ -1,5 +1,6 @@
 """The kind of observation that a caller chose: its space, its names, and how it is made from a batch."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -45,11 +46,15 @@ class Observer:
         self._converter: Tokenizer | pixels.Painter | None = None
         self.frame_space, self.names = self._describe(game)
         self._shape, self._dtype = self.frame_space.shape, self.frame_space.dtype
-        self.space = self.frame_space
         if self.frame_stack > 1:
-            self.space = stacked_space(self.frame_space, self.frame_stack, self.named_axis)
             ages = [f"[-{age}]" if age else "" for age in reversed(range(self.frame_stack))]
             self.names = tuple(name + age for age in ages for name in self.names)
+
+    @functools.cached_property
+    def space(self) -> spaces.Box:
+        """Its bounds may be hundreds of megabytes, so it waits until the env's limits have been checked."""
+        depth = self.frame_stack
+        return stacked_space(self.frame_space, depth, self.named_axis) if depth > 1 else self.frame_space
 
     def new(self, count: int) -> tuple[np.ndarray, Outputs]:
         """An array for so many frames, and the same as the entry takes it."""
@@ -72,7 +77,17 @@ class Observer:
 
     def bytes_a_slot(self) -> int:
         """Of one step's observation, and of the stack that is kept."""
-        return self.space.low.nbytes * (1 if self.frame_stack == 1 else 2)
+        return self.frame_space.low.nbytes * (1 if self.frame_stack == 1 else 2 * self.frame_stack)
+
+    def check_sb3_finds_channels(self, frame_stack: int) -> None:
+        """Stable-Baselines3 takes the first of an image's shortest axes for its channels."""
+        channels, side = frame_stack * (1 if self.grayscale else 3), self.pixel_size
+        if self.obs_type == "pixels" and channels >= side + self.channels_first:
+            raise ValueError(
+                f"frame_stack={frame_stack} gives {channels} channels at pixel_size={side}, and Stable-Baselines3 "
+                "would convolve the wrong axis: it takes an image's shortest axis for its channels. "
+                f"Use a pixel_size above {channels}, or fewer frames{'' if self.grayscale else ', or grayscale=True'}"
+            )
 
     def _describe(self, game: Game) -> tuple[spaces.Box, tuple[str, ...]]:
         if self.obs_type == "vector":

@@ -10,11 +10,12 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from raingym.checks import whole_number
+from raingym import games
+from raingym.checks import as_builtin, whole_number
 from raingym.engine.loop import TERMINATED, TRUNCATED
-from raingym.envs import seed_arguments
+from raingym.envs import observer, seed_arguments
 from raingym.envs.core import Core
-from raingym.envs.slot_calls import METHODS, Slots
+from raingym.envs.slot_calls import METHODS, Slots, single_spec
 
 
 class SB3VecEnv(VecEnv):
@@ -23,7 +24,12 @@ class SB3VecEnv(VecEnv):
     def __init__(
         self, game: str, n_envs: int, *, num_threads: int = 1, max_episode_steps: int | None = None, **keywords: Any
     ) -> None:
+        seen = observer.Observer(
+            games.load(game), **{key: keywords[key] for key in observer.KEYWORDS if key in keywords}
+        )
+        seen.check_sb3_finds_channels(seen.frame_stack)  # before the batch, which may be large
         self.core = core = Core(game, n_envs, max_episode_steps, num_threads, **keywords)
+        self._single_spec = single_spec(core, keywords)
         self.render_mode = core.render_mode
         self.observation_names, self.action_names = core.observation_names, core.action_names
         self.entity_kinds = core.entity_kinds
@@ -36,6 +42,9 @@ class SB3VecEnv(VecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         # The base class would draw a missing seed from NumPy's global generator.
         return super().seed(secrets.randbits(32) if seed is None else whole_number("seed", seed, 0))
+
+    def set_options(self, options: Any = None) -> None:
+        super().set_options(as_builtin(options))  # the base class takes any mapping but a dict for a list
 
     def reset(self) -> np.ndarray:
         core, everyone = self.core, self.core.batch.everyone
@@ -77,7 +86,7 @@ class SB3VecEnv(VecEnv):
         return self.env_method("render")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        slots = Slots(self.core, indices, same_step=True)
+        slots = Slots(self.core, indices, same_step=True, spec=self._single_spec)
         if attr_name not in METHODS:
             return slots.attribute(attr_name)
         return [
@@ -89,7 +98,9 @@ class SB3VecEnv(VecEnv):
 
     def env_method(self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **keywords: Any) -> list:
         """Call a method of the single env on these slots."""
-        return Slots(self.core, indices, same_step=True).call(method_name, *method_args, **keywords)
+        return Slots(self.core, indices, same_step=True, spec=self._single_spec).call(
+            method_name, *method_args, **keywords
+        )
 
     def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
         return [wrapper_class is Monitor] * len(self.core.select(indices))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.checks import brief, whole_number
+from raingym.checks import brief, is_sequence, whole_number
 from raingym.engine.seeds import FROM_STREAM, MAX_EPISODE_SEED, TRAINING_SEEDS
 
 
@@ -43,6 +43,7 @@ def for_slots(seed: Any, indices: np.ndarray, size: int) -> tuple[np.ndarray, np
         return indices, words(seed, size)[indices]
     if len(seed) != size:
         raise ValueError(f"A list of seeds must have one for each of the {size} slots, not {len(seed)}")
+    seed = list(seed)  # not every sequence takes NumPy's integers as indices
     indices = indices[[seed[index] is not None for index in indices]]
     return indices, np.array([word(seed[index]) for index in indices], np.int64)
 
@@ -74,10 +75,6 @@ def seed_range(given: Any) -> tuple[int, int]:
         raise ValueError(f"seed_range must be None or (start, stop), not {brief(given)}")
     start = whole_number("The start of seed_range", given[0], 0, TRAINING_SEEDS[1] - 1)
     return start, whole_number("The stop of seed_range", given[1], start + 1, TRAINING_SEEDS[1])
-
-
-def is_sequence(given: Any) -> bool:
-    return isinstance(given, list | tuple | range) or (isinstance(given, np.ndarray) and given.ndim > 0)
 
 
 def _episode_seed(given: Any) -> int:

@@ -15,7 +15,7 @@ from raingym.engine.loop import TERMINATED
 from raingym.engine.records import allocate, as_bytes
 from raingym.envs import seed_arguments
 from raingym.envs.core import Core, action_masks_of, info_of
-from raingym.envs.snapshot import State, records_of
+from raingym.envs.snapshot import State, records_of, states_in
 
 MAX_ROLLOUT = 2**27  # steps of all the plans together
 _NEEDS_HISTORY = {
@@ -108,9 +108,8 @@ class Simulator:
 
     def pack(self, state: State | Sequence[State]) -> np.ndarray:
         """The rows of what an env's `get_state` returned. Each game keeps the settings that it was begun with."""
-        records = records_of(state, self.core.game)
-        rows = self._new_rows(self._count(len(records)))
-        rows[:, :-CHECKSUM_BYTES] = as_bytes(records)
+        rows = self._new_rows(self._count(sum(map(len, states_in(state)))))
+        rows[:, :-CHECKSUM_BYTES] = as_bytes(records_of(state, self.core.game))
         self._run(entry.ADOPT, rows)
         return rows
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from raingym import games
-from raingym.checks import brief, counted
+from raingym.checks import brief, counted, is_sequence
 from raingym.engine.records import as_bytes, columns, take
 from raingym.envs import snapshot_layout
 from raingym.file_format import Format
@@ -95,12 +95,19 @@ class State:
         return as_bytes(records).tobytes()
 
 
-def records_of(state: State | Sequence[State], game: Game) -> np.ndarray:
-    """The records in a caller's state, or list of states, if they are whole and of this game."""
-    parts: Sequence[Any] = state if isinstance(state, list | tuple) else [state]
+def states_in(given: Any) -> Sequence[State]:
+    """A caller's state, or sequence of states, as a sequence."""
+    parts = given if is_sequence(given) else [given]
     for part in parts:
         if not isinstance(part, State):
             raise TypeError(f"A state must come from get_state() or State.load(), and this is {brief(part)}")
+    return parts
+
+
+def records_of(state: State | Sequence[State], game: Game) -> np.ndarray:
+    """The records in a caller's state, or list of states, if they are whole and of this game."""
+    parts = states_in(state)
+    for part in parts:
         if part.id != game.id:
             raise ValueError(f"This state is from {part.id}, and cannot be used in {game.id}")
         if zlib.crc32(part._data) != part._checksum:

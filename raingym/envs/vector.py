@@ -13,9 +13,10 @@ from gymnasium.vector.utils import batch_space
 
 from raingym.checks import brief, true_or_false, unknown
 from raingym.engine.loop import ENDED, TERMINATED, TRUNCATED
+from raingym.envs import render_collection
 from raingym.envs.core import Core
 from raingym.envs.np_random import UNKNOWN, Seeded
-from raingym.envs.slot_calls import METHODS, Slots
+from raingym.envs.slot_calls import METHODS, Slots, single_spec
 from raingym.envs.snapshot import State
 
 LARGE_BOX = 2**17  # numbers in a batch of observations
@@ -38,9 +39,14 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
     ) -> None:
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.copy = true_or_false("copy", copy)
-        self.core = core = Core(game, num_envs, max_episode_steps, num_threads, not self.copy, **keywords)
-        self.num_envs, self.render_mode = core.batch.size, core.render_mode
-        self.metadata = core.metadata()
+        self.render_mode = keywords.get("render_mode")
+        collects = self.render_mode == render_collection.MODE
+        drawing = keywords | {"render_mode": "rgb_array"} if collects else keywords
+        self.core = core = Core(game, num_envs, max_episode_steps, num_threads, not self.copy, **drawing)
+        self._collection = render_collection.RenderCollection(core) if collects else None
+        self._single_spec = single_spec(core, keywords)
+        self.num_envs, self.metadata = core.batch.size, core.metadata()
+        self.metadata["render_modes"] += [render_collection.MODE] * collects
         self.metadata["autoreset_mode"] = self.autoreset_mode
         self.single_observation_space, self.observation_names = core.observation_space, core.observation_names
         self.single_action_space, self.action_names = core.action_space, core.action_names
@@ -58,6 +64,8 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
             mask = self._check_mask(options["reset_mask"])
         indices = np.flatnonzero(mask)
         core.reset(indices, seed, options)
+        if self._collection:
+            self._collection.add(indices)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
         elif seed is not None:
@@ -70,12 +78,16 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
         observations, rewards, flags, info, ended = self.core.step(actions)
         if ended and self._same_step:
             self._restart(observations, flags[TERMINATED] | flags[TRUNCATED], info)
+        if self._collection:
+            self._collection.add(self.core.batch.everyone)
         for name in self._mask_names:
             info[name] = self._all_present.copy()
         return observations, rewards, flags[TERMINATED], flags[TRUNCATED], info
 
     def render(self) -> Any:
-        """A picture of each slot in `rgb_array` mode. Human mode shows the first slot."""
+        """A picture of each slot in `rgb_array` mode, or a list of them in `rgb_array_list` mode."""
+        if self._collection:
+            return self._collection.pop()
         pictures = self.core.render(self.core.batch.everyone)
         return pictures and tuple(pictures)
 
@@ -108,12 +120,22 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """What a single env's method returns, or its attribute holds, for each slot, as in `SyncVectorEnv`."""
-        slots = Slots(self.core, None, self._same_step)
+        if self._collection and name in ("render", "render_mode"):
+            return self.render() if name == "render" else (self.render_mode,) * self.num_envs
+        slots = Slots(self.core, None, self._same_step, self._single_spec)
         return tuple(slots.call(name, *args, **kwargs) if name in METHODS else slots.attribute(name))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """A single env's attribute, for each slot."""
         return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Raises AttributeError, since a slot is not a Python object. Use `configure` to change a setting."""
+        raise AttributeError(
+            f"Cannot set {name!r} on the slots of a native vector env. To change a setting, call "
+            f"envs.unwrapped.configure({name if name in self.core.game.settings else 'name'}=value), "
+            "with one value or one for each slot"
+        )
 
     def action_masks(self) -> np.ndarray:
         """Which discrete actions are open now, one row a slot."""

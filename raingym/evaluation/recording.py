@@ -105,7 +105,7 @@ def show(
 
     It takes the agents and keywords of `evaluate`.
     """
-    optional_imports.require("raingym.show", "PIL")
+    optional_imports.require("raingym.show", "video", "PIL")
     game, seconds = games.load(id), real_number("seconds", seconds, 0.1, MAX_SHOWN_SECONDS)
     info, setting = describe_agent(agent, keywords.pop("vecnormalize", None)), game.settings["frameskip"]
     frameskip = {**info.env_keywords, **keywords}.get("frameskip", setting.default)

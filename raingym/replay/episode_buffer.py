@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from raingym.checks import as_builtin
 from raingym.envs.env import Env
 from raingym.replay.checksum import Checksum
 from raingym.replay.replay import Replay, identity
@@ -60,6 +61,6 @@ def _storable(options: Mapping[str, Any], own: Iterable[str]) -> dict[str, Any] 
     """A copy of the game's own options as JSON would hold them, or None if it cannot."""
     try:
         chosen = {name: options[name] for name in own if name in options}
-        return json.loads(json.dumps(chosen, allow_nan=False, default=lambda array: array.tolist()))
-    except (TypeError, ValueError, AttributeError, RecursionError):
+        return json.loads(json.dumps(as_builtin(chosen), allow_nan=False))
+    except (TypeError, ValueError, RecursionError):
         return None

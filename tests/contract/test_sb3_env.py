@@ -9,6 +9,7 @@ import pytest
 import torch
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.preprocessing import is_image_space_channels_first
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import raingym
@@ -131,3 +132,17 @@ def test_torchs_thread_count_is_left_alone():
         envs.step(np.zeros(256, int))
     envs.close()
     assert torch.get_num_threads() == before
+
+
+@pytest.mark.parametrize("channels_first", [False, True])
+@pytest.mark.parametrize("frame_stack", [5, 6, 7])
+def test_a_stack_is_refused_if_sb3_would_take_another_axis_for_its_channels(frame_stack, channels_first):
+    keywords = {"obs_type": "pixels", "pixel_size": 18, "frame_stack": frame_stack, "channels_first": channels_first}
+    if frame_stack < 6 + channels_first:
+        space = raingym.make_sb3_env("Raindrop-v0", **keywords).observation_space
+        assert is_image_space_channels_first(space) == channels_first
+        return
+    with pytest.raises(ValueError, match="wrong axis"):
+        raingym.make_sb3_env("Raindrop-v0", **keywords)
+    with pytest.warns(UserWarning, match="wrong axis"):
+        gym.make("Raindrop-v0", **keywords)

@@ -112,6 +112,29 @@ def test_call_and_get_attr_act_as_in_sync_vector_env(env_id):
     for name in ("settings", "episode_settings", "get_state", "action_masks", "action_names", "entity_kinds"):
         assert_same(*(envs.get_attr(name) for envs in both))
     assert_same(*(envs.call("set_state", both[0].get_state(1)) for envs in both))
-    assert both[0].get_attr("action_space") == both[1].get_attr("action_space")
+    for name in ("action_space", "np_random_seed"):
+        assert both[0].get_attr(name) == both[1].get_attr(name)
     with pytest.raises(AttributeError, match="no attribute 'gravty'"):
         both[0].get_attr("gravty")
+
+
+def test_a_slots_spec_makes_its_single_env_and_set_attr_points_to_configure():
+    native, reference = (gym.make_vec("Flood-v0", 2, mode, puddles=3, max_episode_steps=5) for mode in (None, "sync"))
+    assert native.get_attr("spec") == reference.get_attr("spec")
+    assert gym.make(native.get_attr("spec")[0]).unwrapped.settings["puddles"] == 3
+    with pytest.raises(AttributeError, match=r"configure\(puddles=value\)"):
+        native.set_attr("puddles", 5)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_it_collects_pictures_as_sync_vector_env_does(mode, monkeypatch):
+    both = native_and_reference("Raindrop-v0", mode, render_mode="rgb_array_list", max_episode_steps=2)
+    for steps in (1, 2, 4):
+        compare(*both, steps)
+        assert_same(*(envs.render() for envs in both))
+    assert both[0].call("render") == both[1].call("render") == ([],) * SLOTS
+    assert both[0].get_attr("render_mode") == both[1].get_attr("render_mode")
+    compare(*both, 1)
+    monkeypatch.setattr("raingym.envs.render_collection.MAX_PICTURES", 5)
+    with pytest.raises(ValueError, match="at most 5 pictures, and 6 are waiting"):
+        both[0].render()

@@ -277,6 +277,7 @@ def test_the_latest_run_is_found_by_what_it_is():
         (["--steps", "500.000"], "may mean 500 or 500000"),
         (["--param", "n_envs=2.000"], "may mean 2 or 2000"),
         (["--set", "duration=3.000"], "may mean 3 or 3000"),
+        (["--algo", "ppo-pixels", "--set", "pixel_size=36", "--set", "frame_stack=40"], "wrong axis"),
         (["--param", "env={ duration = 3.000 }"], "may mean 3 or 3000"),
     ],
 )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.checks import brief, counted, real_number
+from raingym.checks import as_builtin, brief, counted, real_number
 from raingym.evaluation.report import Report
 from raingym.evaluation.results import file, tables
 from raingym.evaluation.results.comparison import Comparison, run_counts, sentences
@@ -60,7 +60,7 @@ class Results:
         costs = {"steps": steps, "cpu_seconds": cpu_seconds, "wall_seconds": wall_seconds}
         run = {"name": name, "id": stored["id"], "seed": seed, **{key: v for key, v in costs.items() if v is not None}}
         run["curve"] = [] if curve is None else list(map(_point, curve))
-        run["report"] = json.loads(json.dumps(dict(stored), default=lambda array: array.tolist()))
+        run["report"] = json.loads(json.dumps(as_builtin(stored)))
         run = checked_run(run)
         if _key(run) in self._runs:
             raise ValueError(f"{_called(run)} has been added already. Give each run its own seed, or another name")
@@ -92,7 +92,7 @@ class Results:
     @classmethod
     def from_runs(cls, runs: Iterable[Run]) -> "Results":
         """Results that hold these dicts, such as some of another's `runs`."""
-        return cls._joined((("the list", checked_run(run)) for run in runs), [], [])
+        return cls._joined((("the list", checked_run(as_builtin(run))) for run in runs), [], [])
 
     def __add__(self, other: "Results") -> "Results":
         if not isinstance(other, Results):

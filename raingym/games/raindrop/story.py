@@ -1,5 +1,6 @@
 """Story's rules: games as in Survival, with a shop between them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from raingym.checks import brief, true_or_false, unknown, whole_number
@@ -85,7 +86,7 @@ def start_with_money(value: Any) -> Edit:
 
 
 def start_with_upgrades(value: Any) -> Edit:
-    if not isinstance(value, dict):
+    if not isinstance(value, Mapping):
         raise ValueError(f"upgrades must be a dict of levels, such as {{'size': 2}}, not {brief(value)}")
     for name in value:
         if name not in UPGRADES:

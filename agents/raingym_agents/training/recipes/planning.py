@@ -258,6 +258,7 @@ def _fitted(env_id: str, algo: Algo, recipe: dict[str, Any]) -> dict[str, Any]:
 def _policy(algo: Algo, recipe: dict[str, Any], core: Core) -> str:
     """One recipe serves an id whatever its spaces, so its policy gives way where they rule it out."""
     if algo.view == PIXELS:
+        core.observer.check_sb3_finds_channels(recipe["frame_stack"])
         size = core.pixel_size
         for _, kernel, stride in recipe["cnn"]:
             if (size := (size - kernel) // stride + 1) < 1:

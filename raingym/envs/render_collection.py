@@ -1,0 +1,38 @@
+"""The vector env's `render_mode="rgb_array_list"`: what Gymnasium's `RenderCollection` does for each single env."""
+
+import numpy as np
+
+from raingym.envs.core import MAX_RENDERED_SLOTS, Core
+
+MODE = "rgb_array_list"
+MAX_PICTURES = 8192  # from one `render`
+
+
+class RenderCollection:
+    """Keeps each slot's entity tables since its episode began or was last rendered, and draws them only when asked."""
+
+    def __init__(self, core: Core) -> None:
+        if core.batch.size > MAX_RENDERED_SLOTS:
+            raise ValueError(f"{MODE} takes at most {MAX_RENDERED_SLOTS:,} slots, not {core.batch.size:,}")
+        self._core = core
+        self._tables: list[list[np.ndarray]] = [[] for _ in range(core.batch.size)]
+
+    def add(self, indices: np.ndarray) -> None:
+        """Note these slots, which have just been reset or stepped."""
+        batch = self._core.batch
+        for slot, table in zip(indices.tolist(), batch.tables(indices), strict=True):
+            if batch.steps[slot] == 0:
+                self._tables[slot].clear()
+            self._tables[slot].append(table)
+
+    def pop(self) -> tuple[list[np.ndarray], ...]:
+        """Each slot's pictures. They are then forgotten."""
+        self._core.batch.require_reset("render")
+        if (count := sum(map(len, self._tables))) > MAX_PICTURES:
+            raise ValueError(
+                f"render() returns at most {MAX_PICTURES:,} pictures, and {count:,} are waiting. "
+                "Call reset(), and then call render() more often or use fewer slots"
+            )
+        pictures = tuple([self._core.viewer.picture(table) for table in tables] for tables in self._tables)
+        self._tables = [[] for _ in self._tables]
+        return pictures
