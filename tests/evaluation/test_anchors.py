@@ -125,6 +125,12 @@ def test_the_check_names_an_agent_that_cannot_play(agent, game):
         check_agents(register_changed(game, agents={"mine": agent}))
 
 
+def test_check_game_checks_the_agents(game):
+    register_changed(game, agents={"mine": lambda _: 9})
+    with pytest.raises(raingym.ContractError, match="its agent mine cannot play"):
+        raingym.check_game(FIREFLY)
+
+
 @pytest.mark.parametrize(("anchors", "whose"), [((0.27, 30), "expert"), ((3, 23.31), "random")])
 def test_the_check_warns_of_anchors_that_do_not_fit_the_rules(anchors, whose, game):
     with pytest.warns(UserWarning, match=f"give {whose} play"):
