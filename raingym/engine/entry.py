@@ -19,9 +19,11 @@ from raingym.engine.jit import memory
 from raingym.engine.jit.build import INDEX, array
 from raingym.engine.jit.checksum import checksum_matches, write_checksum
 from raingym.engine.jit.pointers import call_kernel_at, view
-from raingym.engine.loop import ENDED, Results, begin_episode, control_of, slot_dtype, step_slot
-from raingym.engine.records import CACHE_LINE
+from raingym.engine.lanes import span
+from raingym.engine.loop import ENDED, Results, begin_episode, control_of, report, reward_for, slot_dtype
+from raingym.engine.records import CACHE_LINE, allocate
 from raingym.engine.scene import COLUMNS
+from raingym.engine.seeds import FROM_STREAM
 from raingym.engine.spec import Spec
 
 # What a call does to each game before observing it. Those from OBSERVE on read rows, and so check their checksums.
@@ -43,7 +45,6 @@ class Setup(NamedTuple):
     draws: np.ndarray  # the table that the slots point into, for the settings that they draw
     table_rows: int
     step_cap: int
-    when_ended: int = ENDED  # the count of steps that an ending leaves. After ENDED, the next step resets the slot
     checksum_key: int = 0  # 0 for the envs' own records, which have no checksum
     lines: np.ndarray = NO_INTS  # the cache lines to fetch ahead
 
@@ -84,22 +85,18 @@ CONVERTER_ARGUMENTS = (array(np.uint8), array(np.float32, 2), array(np.uint8), I
 
 
 def new_scratch(spec: Spec) -> tuple[np.ndarray, np.ndarray]:
-    """The entry's first two arguments: room for a record, and for a table. Each thread needs its own.
+    """The entry's first two arguments: room for copies of records, and for a table. Each thread needs its own.
 
     A converter may read a cache line before its table, and has another to spare at the end.
     """
+    copies = GROUP if spec.veil and spec.rules.dtype.itemsize <= memory.SMALL_RECORD else 1
     table_bytes = 2 * CACHE_LINE + spec.rows * (4 * WIDTH + SPARE_BYTES_A_ROW)
-    return np.empty(1, spec.rules.dtype), np.empty(table_bytes, np.uint8)
+    return allocate(spec.rules.dtype, copies, np.empty), np.empty(table_bytes, np.uint8)
 
 
 def frames_of(observations: np.ndarray) -> np.ndarray:
     """A view with one row of bytes for each of these observations."""
     return np.ndarray((len(observations), observations.strides[0]), np.uint8, observations)
-
-
-@rule
-def span(start: int, stop: int) -> range:
-    return range(unsigned(start), unsigned(stop))
 
 
 @rule
@@ -140,32 +137,16 @@ def write_frame(game: Episode, rows: int, scratch: np.ndarray, frame: np.ndarray
         call_kernel_at(converter, (style, table, scratch[CACHE_LINE + table.nbytes :], game.episode_seed, frame))
 
 
-def _visible_through(veil: Callable[[Any], None] | None) -> Callable[[Any, np.ndarray], Any]:
-    """The rule that gives a record with all that a player may see of a game, and no more."""
-    if veil is None:
-        return _as_it_is
-    hide = hooks.veil_rule(veil)
-
-    @rule
-    def veiled(game: Episode, copy: np.ndarray) -> Any:
-        copy[0] = game
-        hide(copy)
-        return copy[0]
-
-    return veiled
-
-
-@rule
-def _as_it_is(game: Episode, copy: np.ndarray) -> Any:
-    return game
+def _no_veil(games: np.ndarray) -> None:
+    pass
 
 
 @functools.cache
 def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
-    visible = _visible_through(veil)
+    is_veiled, hide = veil is not None, hooks.veil_rule(veil or _no_veil)
 
     def entry(
-        copy: np.ndarray,
+        copies: np.ndarray,
         scratch: np.ndarray,
         setup: Setup,
         games: Games,
@@ -183,39 +164,51 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
         their fetching, and each is observed after the next has been played, so that the CPU need not wait for it.
         """
         rows, slots, steps, indices, source = games
-        key, horizon, ended = setup.checksum_key, actions.horizon, 0
-        size, lag = (1, 1) if memory.are_large(copy) else (GROUP, 0)
+        key, horizon, ended = setup.checksum_key, unsigned(actions.horizon), 0
+        controls = view(setup.controls, 0, (len(setup.controls), 3), np.float32)  # so that its width is a constant
+        size, lag = (1, 1) if memory.are_large(copies) else (len(copies) if is_veiled else GROUP, 0)
         for start in range(first, stop + lag, size):
             end = min(start + size, stop)
-            if memory.are_large(copy):
+            if memory.are_large(copies):
                 fetch_ahead(rows, start, setup.lines)
             for i in span(start, end if key and operation >= OBSERVE else start):
                 if len(source):
                     memory.copy(rows[i], source[i])
-                if not checksum_matches(game_in(rows, i, copy), key):
+                if not checksum_matches(game_in(rows, i, copies), key):
                     steps[i] = REFUSED
                     return REFUSED
             if operation == STEP:
-                for step in range(horizon):
+                for step in span(0, horizon):
                     for i in span(start, end):
-                        at = unsigned(signed(i) * horizon + step)
-                        control = control_of(setup.controls, actions.choices, actions.axes, at)
-                        game, slot = game_in(rows, i, copy), slot_of(slots, i)
-                        ended += step_slot(game, slot, setup, control, steps, i, at, results)
+                        at = i * horizon + step
+                        control = control_of(controls, actions.choices, actions.axes, at)
+                        results.rewards[at] = reward_for(game_in(rows, i, copies), control)
+                for i in span(start, end):
+                    game, count = game_in(rows, i, copies), steps[i] + 1
+                    if steps[i] == ENDED:  # whatever it has just played is thrown away
+                        begin_episode(game, slot_of(slots, i), setup.draws, FROM_STREAM)
+                        results.rewards[i] = count = 0
+                    ended += report(game, count, setup.step_cap, steps, i, results)
             elif operation == BEGIN:
                 for n in span(start, end):
                     index = index_of(indices, n)
-                    begin_episode(game_in(rows, index, copy), slot_of(slots, index), setup.draws, seeds[n])
+                    begin_episode(game_in(rows, index, copies), slot_of(slots, index), setup.draws, seeds[n])
             elif operation == RESEED:
                 for n in span(start, end):
-                    reseed(game_in(rows, index_of(indices, n), copy), seeds[n])
+                    reseed(game_in(rows, index_of(indices, n), copies), seeds[n])
             for i in span(start, end if key and operation != OBSERVE else start):
-                write_checksum(game_in(rows, i, copy), key)
+                write_checksum(game_in(rows, i, copies), key)
             start, end = max(start - lag, first), min(start - lag + size, stop)
+            seen, places = rows, indices
+            if is_veiled and start < end and len(out.vectors) + len(out.frames):
+                for n in span(start, end):
+                    copies[signed(n) - start] = game_in(rows, index_of(indices, n), copies)
+                hide(copies[: end - start])
+                seen, places = view(copies, -start * copies.itemsize, (end, copies.itemsize), np.uint8), indices[:0]
             for n in span(start, end if len(out.vectors) else start):
-                hooks.observe(visible(game_in(rows, index_of(indices, n), copy), copy), out.vectors[n])
+                hooks.observe(game_in(seen, index_of(places, n), copies), out.vectors[n])
             for n in span(start, end if len(out.frames) else start):
-                game = visible(game_in(rows, index_of(indices, n), copy), copy)
+                game = game_in(seen, index_of(places, n), copies)
                 write_frame(game, setup.table_rows, scratch, out.frames[n], out.converter, out.style)
         return ended
 
@@ -223,7 +216,7 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
 
 
 def arguments_of(rules: hooks.Rules) -> tuple[Any, ...]:
-    """The types that the entry takes, after the record to copy into."""
+    """The types that the entry takes, after the records to copy into."""
     setup = Setup(NO_FLOATS, np.zeros(0, DRAW), 0, 0)
     games = Games(NO_BYTES, np.zeros(0, slot_dtype(rules)))
     examples = (NO_OBSERVATIONS.style, setup, games, STEP, NO_INTS, NO_ACTIONS, NO_RESULTS, NO_OBSERVATIONS, 0, 0)

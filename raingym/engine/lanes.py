@@ -26,6 +26,12 @@ def blocks(count: int) -> Iterator[slice]:
     return (block_at(start) for start in range(0, count, LANES))
 
 
+@simd.compiled_as(simd.span)
+def span(start: int, stop: int) -> range:
+    """A `range` of indices. Compiled, they are unsigned, and the loop keeps one counter where Numba's keeps two."""
+    return range(start, stop)
+
+
 @simd.compiled_as(simd.block_at)
 def block_at(start: int) -> slice:
     """The block that begins at any index."""

@@ -1,7 +1,7 @@
-"""One slot's step, in every game: seeding, frame skip, sticky actions, fast-forward and autoreset."""
+"""One slot's step, in every game: seeding, frame skip, sticky actions, fast-forward and its report."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -102,24 +102,21 @@ def control_of(controls: np.ndarray, choices: np.ndarray, axes: np.ndarray, i: i
 
 
 @rule
-def step_slot(
-    game: Episode, slot: Slot, setup: Any, control: Control, steps: np.ndarray, i: int, at: int, results: Results
-) -> bool:
-    """Slot `i`'s whole step: play it, or begin its next episode if it had ended, and report. Say if it ends now.
+def reward_for(game: Episode, control: Control) -> int:
+    """Play a step, and return what it scores. A game that is over stays as it is."""
+    before = game.score
+    play_step(game, control)
+    return game.score - before
 
-    Its reward goes `at` this place. A game that is over, and is not marked as ENDED, stays as it is.
-    """
-    count = reward = 0
-    if steps[i] == ENDED:
-        begin_episode(game, slot, setup.draws, FROM_STREAM)
-    else:
-        before = game.score
-        play_step(game, control)
-        count, reward = steps[i] + 1, game.score - before
-    terminated, truncated, (rewards, flags, numbers) = game.phase == OVER, count >= setup.step_cap, results
-    steps[i], rewards[at] = setup.when_ended if terminated | truncated else count, reward
-    flags[TERMINATED, i], flags[TRUNCATED, i], flags[IS_SUCCESS, i] = terminated, truncated, game.is_success
-    numbers[SCORE, i], numbers[EPISODE_SEED, i] = game.score, game.episode_seed
+
+@rule
+def report(game: Episode, count: int, step_cap: int, steps: np.ndarray, i: int, results: Results) -> bool:
+    """Note how slot `i` stands after so many steps of its episode. Say whether that ends the episode."""
+    terminated, truncated, (_, flags, numbers) = game.phase == OVER, count >= step_cap, results
+    is_success, score, episode_seed = game.is_success, game.score, game.episode_seed
+    steps[i] = ENDED if terminated | truncated else count
+    flags[TERMINATED, i], flags[TRUNCATED, i], flags[IS_SUCCESS, i] = terminated, truncated, is_success
+    numbers[SCORE, i], numbers[EPISODE_SEED, i] = score, episode_seed
     return terminated | truncated
 
 

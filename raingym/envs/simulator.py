@@ -41,7 +41,7 @@ class Simulator:
         self.action_space, self.action_names = core.action_space, core.action_names
         self.entity_kinds = core.entity_kinds
         self.row_bytes = core.game.rules.dtype.itemsize + CHECKSUM_BYTES
-        self.setup = core.batch.setup._replace(step_cap=NO_STEP_CAP, when_ended=0, checksum_key=core.game.state_kind)
+        self.setup = core.batch.setup._replace(step_cap=NO_STEP_CAP, checksum_key=core.game.state_kind)
 
     def reset(self, episode_seeds: Any) -> tuple[np.ndarray, np.ndarray]:
         """The first states and observations of these episodes. They are those of the env's option `episode_seed`."""

@@ -7,11 +7,11 @@ import numpy as np
 
 from raingym.engine import rng
 from raingym.engine.compiler import rare_rule, rule, signed, unsigned
-from raingym.engine.entry import BEGIN, RESEED, STEP, Setup, span
+from raingym.engine.entry import BEGIN, RESEED, STEP, Setup
 from raingym.engine.jit import memory
 from raingym.engine.jit.build import INDEX, address_of, kernel
 from raingym.engine.jit.pointers import call_kernel_at, view
-from raingym.engine.lanes import clip
+from raingym.engine.lanes import clip, span
 from raingym.engine.loop import TERMINATED
 from raingym.engine.seeds import FROM_STREAM
 from raingym.jax.xla import Args, Buffer, Frame, Rets

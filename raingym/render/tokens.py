@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.compiler import f32, rule
+from raingym.engine.compiler import f32, rule, signed, unsigned
 from raingym.engine.entry import CONVERTER_ARGUMENTS
 from raingym.engine.episode import FIELD
 from raingym.engine.jit import memory
@@ -18,19 +18,20 @@ from raingym.engine.lanes import (
     block_at,
     blocks,
     clip,
-    index_of_lowest,
     indices,
-    lesser,
+    span,
     spread,
     squared,
     where,
 )
 from raingym.engine.scene import COLUMNS, KIND, MAX_KIND, PADDING, VALUE, X, Y
+from raingym.engine.sets import count_members, members
 from raingym.render.look import Look
 
 MAX_TOKENS = 4096
 SPEED_UNIT, SIZE_UNIT = 4, 32  # these show as one half
 MIDDLE, FAR = f32(FIELD / 2), f32(1e30)
+TRIES = 3  # at a distance that takes in just enough things
 
 NUMBER, THING, PLAYER = range(1, 4)  # the roles; a kind that the look does not have is left out
 STYLE = np.dtype([("role", "u4"), ("column", "u4"), ("units", "f4", LANES)])
@@ -89,14 +90,36 @@ def write_thing(token: np.ndarray, at: int, thing: Lanes, style: Any) -> None:
 
 
 @rule
-def take_nearest(distances: np.ndarray, count: int) -> int:
-    """The nearest of `count` things that has not been taken. Of two that are as near, it is the earlier."""
-    least, found = spread(FAR), spread(0)
-    for things in blocks(count):
-        least, found = lesser(distances[things], least), where(distances[things] < least, indices(things), found)
-    thing = index_of_lowest(least, found)
-    distances[thing] = FAR
-    return thing
+def keep_nearest(distances: np.ndarray, rows: np.ndarray, count: int, wanted: int) -> int:
+    """Shorten a list of things, so that ranking it is quick, but keep the `wanted` nearest. Return its new length."""
+    if count <= wanted + LANES:
+        return count
+    low, high = f32(0), f32(FAR)  # fewer than are wanted lie within `low`, and enough within `high`
+    limit = f32(FIELD * FIELD / 3) * f32(wanted + LANES // 2) / f32(count)  # right for things that are spread evenly
+    for _ in range(TRIES):
+        within = 0
+        for things in blocks(count):
+            within += count_members(members(distances[things] <= limit, block_at(0)))
+        low, high = (low, limit) if within >= wanted else (limit, high)
+        if wanted <= within <= wanted + LANES:
+            break
+        limit = clip(limit * f32(wanted + LANES // 2) / f32(within + 1), low, high)
+    kept = 0
+    for thing in span(0, count):
+        distance = distances[unsigned(kept)] = distances[thing]
+        rows[unsigned(kept)] = rows[thing]
+        kept += distance <= high
+    return kept
+
+
+@rule
+def ranks_of(distances: np.ndarray, count: int, things: slice) -> Lanes:
+    """For each thing of a block, how many of the `count` are nearer. Of two that are as near, the earlier counts."""
+    own, places, ranks, place = distances[things], indices(things), spread(0), spread(0)
+    for other in span(0, count):
+        is_nearer = (distances[other] < own) | ((distances[other] <= own) & (place < places))
+        ranks, place = ranks + where(is_nearer, 1, 0), place + 1
+    return ranks
 
 
 @rule
@@ -110,16 +133,16 @@ def write_first_token(
 ) -> tuple[int, float, float]:
     """Write the player and the numbers, and list the `rows` of the other things. Return how many, and its x and y."""
     things, has_player, x, y = 0, False, MIDDLE, MIDDLE
-    for row in range(len(table)):
+    for row in span(0, len(table)):
         style = style_of(styles, table, row)
         if style.role == THING or (style.role == PLAYER and has_player):
-            rows[np.uint64(things)] = row
+            rows[unsigned(things)] = row
             things += 1
         elif style.role == NUMBER:
             token[style.column] = table[row, VALUE] / (style.units[VALUE_LANE] + abs(table[row, VALUE]))
         elif style.role == PLAYER:
             has_player, x, y = True, table[row, X], table[row, Y]
-            write_thing(token, at, blocks_of_rows[block_at(row * WIDTH)] - seen_from(MIDDLE, MIDDLE), style)
+            write_thing(token, at, blocks_of_rows[block_at(signed(row) * WIDTH)] - seen_from(MIDDLE, MIDDLE), style)
         elif table[row, KIND] == PADDING:
             break
     return things, x, y
@@ -129,17 +152,24 @@ def tokenize(style: np.ndarray, table: np.ndarray, spare: np.ndarray, episode_se
     layout, styles = view(style, 0, 1, LAYOUT)[0], view(style, STYLES_AT, MAX_KIND + 1, STYLE)
     tokens, at = view(frame, 0, (layout.tokens, layout.columns), np.float32), layout.first_place
     rows, distances = view(spare, 0, len(table), np.uint32), view(spare, 4 * len(table), len(table) + LANES, np.float32)
+    ranks = view(spare, 4 * len(table) + distances.nbytes, len(distances), np.float32)
     blocks_of_rows = view(table, 4 * (WIDTH - LANES), table.size + LANES - WIDTH, np.float32)
     memory.wipe(tokens)
     things, x, y = write_first_token(tokens[0], at, table, blocks_of_rows, styles, rows)
     tokens[0, 0] = tokens[0, layout.first_mark] = 1
-    by_distance, origin = layout.nearest_first or things >= len(tokens), seen_from(x, y)
-    if by_distance:
-        distances[block_at(things)] = FAR
-        for place in range(things):
-            distances[place] = squared(table[rows[place], X] - x, table[rows[place], Y] - y)
-    for place in range(min(things, len(tokens) - 1)):
-        row = rows[take_nearest(distances, things) if by_distance else place]
-        thing = blocks_of_rows[block_at(row * WIDTH)]
-        write_thing(tokens[place + 1], at, thing - origin, style_of(styles, table, row))
+    origin, wanted = seen_from(x, y), len(tokens) - 1
+    if layout.nearest_first or things > wanted:
+        for thing in span(0, things):
+            distances[thing] = squared(table[rows[thing], X] - x, table[rows[thing], Y] - y)
+        distances[block_at(things)] = np.inf
+        things = keep_nearest(distances, rows, things, wanted)
+        for block in blocks(things):
+            ranks[block] = ranks_of(distances, things, block)
+    else:
+        for block in blocks(things):
+            ranks[block] = indices(block)
+    for thing in span(0, things):
+        if ranks[thing] < wanted:
+            row, token = rows[thing], tokens[unsigned(int(ranks[thing]) + 1)]
+            write_thing(token, at, blocks_of_rows[block_at(row * WIDTH)] - origin, style_of(styles, table, row))
     return 0

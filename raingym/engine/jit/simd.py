@@ -34,6 +34,10 @@ class _Blocks(types.SimpleIteratorType):
     pass
 
 
+class _Span(types.SimpleIteratorType):
+    pass
+
+
 class _Members(types.SimpleIteratorType):
     pass
 
@@ -42,6 +46,7 @@ FLOATS = _Value("FloatLanes", _FLOAT_VECTOR)
 TRUTHS = _Value("TruthLanes", ir.VectorType(ir.IntType(1), LANES))
 BLOCK = _Value("Block", _I64)
 _BLOCKS = _Blocks("Blocks", BLOCK)
+_SPAN = _Span("Span", types.uint64)
 _MEMBERS = _Members("Members", types.int64)
 
 
@@ -51,9 +56,10 @@ class _ValueModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, numba_type.llvm_type)
 
 
+@register_model(_Span)
 @register_model(_Blocks)
 class _BlocksModel(models.StructModel):
-    def __init__(self, manager: Any, numba_type: _Blocks) -> None:
+    def __init__(self, manager: Any, numba_type: _Blocks | _Span) -> None:
         super().__init__(manager, numba_type, [("next", types.EphemeralPointer(types.int64)), ("stop", types.int64)])
 
 
@@ -144,6 +150,25 @@ def _next_block(context: Any, builder: ir.IRBuilder, call: Any, values: Any, res
     following = builder.asm(ir.FunctionType(_I64, [_I64]), "", "=r,0", [builder.add(start, _I64(LANES))], False)
     following.attributes.add("readnone")
     builder.store(following, state.next)
+
+
+def span(start: Any, stop: Any) -> Typed:
+    def emit(out: Emitter, first: Any, end: Any) -> Any:
+        state = out.context.make_helper(out.builder, _SPAN)
+        state.next, state.stop = cgutils.alloca_once_value(out.builder, out.index(first, start)), out.index(end, stop)
+        return state._getvalue()
+
+    return _SPAN, emit
+
+
+@lower_builtin("iternext", _Span)
+@iternext_impl(RefType.UNTRACKED)
+def _next_index(context: Any, builder: ir.IRBuilder, call: Any, values: Any, result: Any) -> None:
+    state = context.make_helper(builder, _SPAN, values[0])
+    index = builder.load(state.next)
+    result.set_valid(builder.icmp_signed("<", index, state.stop))
+    result.yield_(index)
+    builder.store(builder.add(index, _I64(1), flags=["nsw"]), state.next)
 
 
 @infer_getattr

@@ -4,10 +4,11 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
+from raingym.engine.lanes import span
 from raingym.engine.scene import VX, gauge, put, status
 from raingym.games.flood import look
 from raingym.games.flood.geometry import HALF, is_sunk
-from raingym.games.flood.puddles import drifter_count, pulser_count, radius_of
+from raingym.games.flood.puddles import drifter_count, hazard_count
 from raingym.games.flood.rules import points_for
 from raingym.games.flood.state import MAX_BOXES, MAX_PRIZES, MAX_PUDDLES, Flood
 
@@ -52,13 +53,14 @@ def describe_field(game: Flood, table: np.ndarray, row: int) -> None:
             sort, x, y = game.prize_sort[prize], game.prize_x[prize], game.prize_y[prize]
             points = f32(points_for(game, sort))
             row = put(table, row, look.PRIZES[sort], x, y, zero, zero, HALF * settings.box_size, points)
-    drifters, pulsers = drifter_count(game), pulser_count(game)
-    for puddle in range(settings.puddles):
-        kind, vx, vy, value = look.PUDDLE, zero, zero, game.growth
+    drifters, growth = drifter_count(game), game.growth
+    for puddle in range(hazard_count(game)):
+        x, y, radius = game.puddle_x[puddle], game.puddle_y[puddle], game.puddle_radius[puddle]
         if puddle < drifters:
-            kind, vx, vy = look.DRIFTER, game.drift_x[puddle], game.drift_y[puddle]
-        elif puddle < drifters + pulsers:
-            kind, value = look.PULSER, game.pulse_phase[puddle - drifters]
-        x, y = game.puddle_x[puddle], game.puddle_y[puddle]
-        row = put(table, row, kind, x, y, vx, vy, radius_of(game, puddle), value)
+            row = put(table, row, look.DRIFTER, x, y, game.drift_x[puddle], game.drift_y[puddle], radius, growth)
+        else:
+            row = put(table, row, look.PULSER, x, y, zero, zero, radius, game.pulse_phase[puddle - drifters])
+    water = game.water
+    for puddle in span(hazard_count(game), settings.puddles):
+        row = put(table, row, look.PUDDLE, game.puddle_x[puddle], game.puddle_y[puddle], zero, zero, water, growth)
     put(table, row, look.PLAYER, game.x, game.y, game.vx, game.vy, zero, settings.max_speed)

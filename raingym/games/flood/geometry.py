@@ -31,11 +31,14 @@ def clearance(game: Flood, x: float, y: float) -> float:
     """The distance from a point to the nearest puddle's edge; negative under water."""
     if game.settings.pulsers == 0:  # all are of one size, so the nearest centre needs the only square root
         return gap_to_centres(game, x, y) - game.water
-    nearest = spread(FAR)
+    nearest, nearest_steady = spread(FAR), spread(FAR * FAR)
     for puddles in blocks(game.settings.puddles):
-        distance = length(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y)
-        nearest = lesser(nearest, distance - radii(game, puddles))
-    return lowest(nearest)
+        squares = squared(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y)
+        if puddles.start < hazard_count(game):
+            nearest = lesser(nearest, sqrt(squares) - game.puddle_radius[puddles])
+        else:
+            nearest_steady = lesser(nearest_steady, squares)
+    return lowest(lesser(nearest, sqrt(nearest_steady) - game.water))
 
 
 @rule

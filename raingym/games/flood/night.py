@@ -3,8 +3,8 @@
 import numpy as np
 
 from raingym.engine.compiler import rule
-from raingym.engine.lanes import blocks, greater, length
-from raingym.engine.sets import EMPTY, members
+from raingym.engine.lanes import block_at, blocks, greater, indices, length, where
+from raingym.engine.sets import EMPTY, SET_SIZE, each_member, indices_below, members
 from raingym.games.flood.geometry import HALF
 from raingym.games.flood.prizes import remove_prizes, survey_all
 from raingym.games.flood.state import NOWHERE, Flood
@@ -15,14 +15,27 @@ LANTERN = 80  # px; after that, a thing shows if any part of it is nearer than t
 
 @rule
 def hide_puddles(game: Flood) -> None:
-    lit = 0
-    for puddle in range(game.settings.puddles):
-        x, y = game.puddle_x[puddle], game.puddle_y[puddle]
-        game.puddle_x[puddle] = game.puddle_y[puddle] = NOWHERE
-        if length(x - game.x, y - game.y) - game.water < LANTERN:
-            game.puddle_x[lit], game.puddle_y[lit] = x, y
-            lit += 1
-    game.settings.puddles = lit
+    """Move the lit puddles to the front of the list, and drop the rest."""
+    count = 0
+    for group in range(0, game.settings.puddles, SET_SIZE):
+        for lit in each_member(lit_puddles(game, group)):
+            game.puddle_x[count], game.puddle_y[count] = game.puddle_x[group + lit], game.puddle_y[group + lit]
+            count += 1
+    for puddles in blocks(game.settings.puddles):
+        game.puddle_x[puddles] = where(indices(puddles) < count, game.puddle_x[puddles], NOWHERE)
+        game.puddle_y[puddles] = where(indices(puddles) < count, game.puddle_y[puddles], NOWHERE)
+    game.settings.puddles = count
+
+
+@rule
+def lit_puddles(game: Flood, group: int) -> int:
+    """Of the 64 puddles from `group` on, the set of those that the lantern reaches."""
+    lit = EMPTY
+    for places in blocks(min(game.settings.puddles - group, SET_SIZE)):
+        puddles = block_at(group + places.start)
+        distances = length(game.puddle_x[puddles] - game.x, game.puddle_y[puddles] - game.y)
+        lit |= members(distances - game.water < LANTERN, places)
+    return lit & indices_below(game.settings.puddles - group)
 
 
 @rule

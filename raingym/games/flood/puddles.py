@@ -33,11 +33,6 @@ def radii(game: Flood, puddles: slice) -> Lanes:
 
 
 @rule
-def radius_of(game: Flood, puddle: int) -> float:
-    return game.puddle_radius[puddle] if hazard_count(game) else game.water
-
-
-@rule
 def puddles_of(game: Flood, pulsers: slice) -> slice:
     """Where a block of the pulsers lies in the list of puddles."""
     return block_at(drifter_count(game) + pulsers.start)

@@ -45,13 +45,19 @@ def remove_drops(game: Raindrop, gone: int) -> None:
 def remove_drop(game: Raindrop, drop: int) -> None:
     game.drop_count -= 1
     if game.drop_count < LANES:  # the usual case, in which one block moves up with no loop
-        rest, place = block_at(drop + 1), block_at(drop)
-        game.drop_x[place], game.drop_y[place] = game.drop_x[rest], game.drop_y[rest]
-        game.drop_speed[place] = game.drop_speed[rest]
+        move_up(game, drop, 1)
         return
     for later in range(drop, game.drop_count):
         copy_drop(game, later + 1, later)
     game.drop_y[game.drop_count] = NOWHERE
+
+
+@rule
+def move_up(game: Raindrop, first: int, places: int) -> None:
+    """Fill a block of the list, from `first` on, with the drops that lie so many places later."""
+    block, later = block_at(first), block_at(first + places)
+    game.drop_x[block], game.drop_y[block] = game.drop_x[later], game.drop_y[later]
+    game.drop_speed[block] = game.drop_speed[later]
 
 
 @rule

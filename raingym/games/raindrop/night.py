@@ -3,9 +3,9 @@
 import numpy as np
 
 from raingym.engine.compiler import rule
-from raingym.engine.lanes import blocks
-from raingym.engine.sets import EMPTY, members
-from raingym.games.raindrop.drops import remove_drops
+from raingym.engine.lanes import LANES, blocks
+from raingym.engine.sets import EMPTY, count_members, indices_below, members
+from raingym.games.raindrop.drops import move_up, remove_drops
 from raingym.games.raindrop.rules import stun_left
 from raingym.games.raindrop.state import Raindrop
 
@@ -21,6 +21,17 @@ def hidden_drops(game: Raindrop) -> int:
     return EMPTY if stun_left(game) else hidden
 
 
+@rule
+def hide_drops(game: Raindrop) -> None:
+    hidden = hidden_drops(game)
+    count = count_members(hidden)
+    if hidden == indices_below(count) and game.drop_count <= LANES:  # the usual case: they are the first in the list
+        move_up(game, 0, count)
+        game.drop_count -= count
+    else:
+        remove_drops(game, hidden)
+
+
 def veil(games: np.ndarray) -> None:
     for n in range(len(games)):
-        remove_drops(games[n], hidden_drops(games[n]))
+        hide_drops(games[n])
