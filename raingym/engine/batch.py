@@ -72,7 +72,7 @@ class Batch:
         if not self._step_arguments:
             self.require_reset("step")
             self._load_the_entry()
-            setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games))
+            setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games, bool(self.spec.veil)))
             self._step_arguments = (setup, Games(self._rows, self.slots, self.steps), entry.STEP, NO_INTS)
         if self.threads.count == 1:  # in a small batch, every call that Python need not make counts
             return self._entry(*self._scratch, *self._step_arguments, actions, results, out, 0, self.size)

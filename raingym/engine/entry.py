@@ -18,7 +18,7 @@ from raingym.engine.episode import OVER, Episode
 from raingym.engine.jit import memory
 from raingym.engine.jit.build import INDEX, array
 from raingym.engine.jit.checksum import checksum_matches, write_checksum
-from raingym.engine.jit.pointers import call_kernel_at, view
+from raingym.engine.jit.pointers import call_kernel_at, never_inline, view
 from raingym.engine.lanes import span
 from raingym.engine.loop import ENDED, Results, begin_episode, control_of, report, reward_for, slot_dtype
 from raingym.engine.records import CACHE_LINE, allocate
@@ -30,12 +30,17 @@ from raingym.engine.spec import Spec
 BEGIN, ADOPT, OBSERVE, STEP, RESEED = range(5)
 REFUSED = -(2**40)  # returned for a row with a wrong checksum, and put in its `steps`. No sum over threads hides it
 
-GROUP = 32  # slots: two short loops run faster than one long one, while their records stay in the CPU's cache
+# Games are played in groups, and each group is then observed. Two short loops run faster than one long one, as long as
+# the group's records stay in the CPU's first cache.
+GROUP_BYTES = 16_384
 WIDTH = len(COLUMNS)
 SPARE_BYTES_A_ROW = 16  # of an entity table, that a converter may work in
 
 NO_INTS, NO_FLOATS, NO_BYTES = np.zeros(0, np.int64), np.zeros((0, 0), np.float32), np.zeros((0, 0), np.uint8)
 NO_RESULTS = Results(np.zeros(0), np.zeros((0, 0), bool), np.zeros((0, 0), np.int64))
+
+
+Span = tuple[int, int]  # the first game of a group, and the one after its last
 
 
 class Setup(NamedTuple):
@@ -45,6 +50,7 @@ class Setup(NamedTuple):
     draws: np.ndarray  # the table that the slots point into, for the settings that they draw
     table_rows: int
     step_cap: int
+    autoresets: bool = True  # if not, a game that is over stays as it is
     checksum_key: int = 0  # 0 for the envs' own records, which have no checksum
     lines: np.ndarray = NO_INTS  # the cache lines to fetch ahead
 
@@ -89,7 +95,7 @@ def new_scratch(spec: Spec) -> tuple[np.ndarray, np.ndarray]:
 
     A converter may read a cache line before its table, and has another to spare at the end.
     """
-    copies = GROUP if spec.veil and spec.rules.dtype.itemsize <= memory.SMALL_RECORD else 1
+    copies = group_size(spec.rules.dtype.itemsize) if spec.veil else 1
     table_bytes = 2 * CACHE_LINE + spec.rows * (4 * WIDTH + SPARE_BYTES_A_ROW)
     return allocate(spec.rules.dtype, copies, np.empty), np.empty(table_bytes, np.uint8)
 
@@ -97,6 +103,11 @@ def new_scratch(spec: Spec) -> tuple[np.ndarray, np.ndarray]:
 def frames_of(observations: np.ndarray) -> np.ndarray:
     """A view with one row of bytes for each of these observations."""
     return np.ndarray((len(observations), observations.strides[0]), np.uint8, observations)
+
+
+@rule
+def group_size(record_bytes: int) -> int:
+    return max(GROUP_BYTES // record_bytes, 1)
 
 
 @rule
@@ -129,7 +140,57 @@ def reseed(game: Episode, word: int) -> None:
 
 
 @rare_rule
+def copy_and_check(like: np.ndarray, games: Games, key: int, group: Span) -> bool:
+    """Copy these rows from their source, if they have one, and say whether their checksums match."""
+    never_inline()
+    for i in span(*group):
+        if len(games.source):
+            memory.copy(games.rows[i], games.source[i])
+        if not checksum_matches(game_in(games.rows, i, like), key):
+            games.steps[i] = REFUSED
+            return False
+    return True
+
+
+@rare_rule
+def write_checksums(like: np.ndarray, rows: np.ndarray, key: int, group: Span) -> None:
+    never_inline()
+    for i in span(*group):
+        write_checksum(game_in(rows, i, like), key)
+
+
+@rare_rule
+def play(
+    like: np.ndarray, setup: Setup, games: Games, actions: Actions, step: int, results: Results, group: Span
+) -> int:
+    """Play this step of each game's actions, or begin its next episode if it had ended. Return how many end now."""
+    never_inline()
+    rows, slots, steps, _, _ = games
+    controls = view(setup.controls, 0, (len(setup.controls), 3), np.float32)  # so that its width is a constant
+    ended = 0
+    for i in span(*group):
+        if memory.are_large(like):
+            fetch_ahead(rows, signed(i), setup.lines)
+        game, count, at = game_in(rows, i, like), steps[i] + 1, unsigned(signed(i) * actions.horizon + step)
+        if steps[i] == ENDED and setup.autoresets:
+            begin_episode(game, slot_of(slots, i), setup.draws, FROM_STREAM)
+            results.rewards[at] = 0
+        else:
+            results.rewards[at] = reward_for(game, control_of(controls, actions.choices, actions.axes, at))
+        ended += report(game, count, setup.step_cap, steps, i, results)
+    return ended
+
+
+@rare_rule
+def write_vectors(like: np.ndarray, rows: np.ndarray, indices: np.ndarray, out: np.ndarray, group: Span) -> None:
+    never_inline()
+    for n in span(*group):
+        hooks.observe(game_in(rows, index_of(indices, n), like), out[n])
+
+
+@rare_rule
 def write_frame(game: Episode, rows: int, scratch: np.ndarray, frame: np.ndarray, converter: int, style: Any) -> None:
+    never_inline()
     table = view(scratch[CACHE_LINE:] if converter else frame, 0, (rows, WIDTH), np.float32)
     memory.wipe(table)
     hooks.describe(game, table)
@@ -158,56 +219,35 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
         first: int,
         stop: int,
     ) -> int:
-        """Do the operation to the games from `first` to `stop`, and observe them. Return how many steps end one.
-
-        Small records are played in groups, and each group is then observed. Large ones go one by one, which spreads out
-        their fetching, and each is observed after the next has been played, so that the CPU need not wait for it.
-        """
-        rows, slots, steps, indices, source = games
-        key, horizon, ended = setup.checksum_key, unsigned(actions.horizon), 0
-        controls = view(setup.controls, 0, (len(setup.controls), 3), np.float32)  # so that its width is a constant
-        size, lag = (1, 1) if memory.are_large(copies) else (len(copies) if is_veiled else GROUP, 0)
-        for start in range(first, stop + lag, size):
-            end = min(start + size, stop)
-            if memory.are_large(copies):
-                fetch_ahead(rows, start, setup.lines)
-            for i in span(start, end if key and operation >= OBSERVE else start):
-                if len(source):
-                    memory.copy(rows[i], source[i])
-                if not checksum_matches(game_in(rows, i, copies), key):
-                    steps[i] = REFUSED
-                    return REFUSED
+        """Do the operation to the games from `first` to `stop`, and observe them. Return how many steps end one."""
+        rows, slots, _, indices, _ = games
+        key, size, ended = setup.checksum_key, len(copies) if is_veiled else group_size(copies.itemsize), 0
+        for start in range(first, stop, size):
+            group = start, min(start + size, stop)
+            if key and operation >= OBSERVE and not copy_and_check(copies, games, key, group):
+                return REFUSED
             if operation == STEP:
-                for step in span(0, horizon):
-                    for i in span(start, end):
-                        at = i * horizon + step
-                        control = control_of(controls, actions.choices, actions.axes, at)
-                        results.rewards[at] = reward_for(game_in(rows, i, copies), control)
-                for i in span(start, end):
-                    game, count = game_in(rows, i, copies), steps[i] + 1
-                    if steps[i] == ENDED:  # whatever it has just played is thrown away
-                        begin_episode(game, slot_of(slots, i), setup.draws, FROM_STREAM)
-                        results.rewards[i] = count = 0
-                    ended += report(game, count, setup.step_cap, steps, i, results)
+                for step in range(actions.horizon):
+                    ended += play(copies, setup, games, actions, step, results, group)
             elif operation == BEGIN:
-                for n in span(start, end):
+                for n in span(*group):
                     index = index_of(indices, n)
                     begin_episode(game_in(rows, index, copies), slot_of(slots, index), setup.draws, seeds[n])
             elif operation == RESEED:
-                for n in span(start, end):
+                for n in span(*group):
                     reseed(game_in(rows, index_of(indices, n), copies), seeds[n])
-            for i in span(start, end if key and operation != OBSERVE else start):
-                write_checksum(game_in(rows, i, copies), key)
-            start, end = max(start - lag, first), min(start - lag + size, stop)
+            if key and operation != OBSERVE:
+                write_checksums(copies, rows, key, group)
             seen, places = rows, indices
-            if is_veiled and start < end and len(out.vectors) + len(out.frames):
-                for n in span(start, end):
+            if is_veiled and len(out.vectors) + len(out.frames):
+                for n in span(*group):
                     copies[signed(n) - start] = game_in(rows, index_of(indices, n), copies)
-                hide(copies[: end - start])
-                seen, places = view(copies, -start * copies.itemsize, (end, copies.itemsize), np.uint8), indices[:0]
-            for n in span(start, end if len(out.vectors) else start):
-                hooks.observe(game_in(seen, index_of(places, n), copies), out.vectors[n])
-            for n in span(start, end if len(out.frames) else start):
+                hide(copies[: group[1] - start])
+                # These are rows in which the copies have the games' own numbers.
+                seen, places = view(copies, -start * copies.itemsize, (stop, copies.itemsize), np.uint8), indices[:0]
+            if len(out.vectors):
+                write_vectors(copies, seen, places, out.vectors, group)
+            for n in span(start, group[1] if len(out.frames) else start):
                 game = game_in(seen, index_of(places, n), copies)
                 write_frame(game, setup.table_rows, scratch, out.frames[n], out.converter, out.style)
         return ended

@@ -93,12 +93,6 @@ def between(number: int, low: int, high: int) -> bool:
 
 
 @rule
-def index_of_lowest(values: Lanes, their_indices: Lanes) -> int:
-    """The index that goes with the smallest of the eight values. Of several, it is the lowest index."""
-    return int(lowest(where(values <= lowest(values), their_indices, np.inf)))
-
-
-@rule
 def squared(x: Lanes, y: Lanes) -> Lanes:
     """The square of a vector's length, which is enough to compare two."""
     return x * x + y * y

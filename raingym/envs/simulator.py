@@ -7,7 +7,7 @@ import numpy as np
 
 from raingym.checks import brief, counted
 from raingym.engine import entry
-from raingym.engine.batch import NO_STEP_CAP, Actions, Outputs, Results, new_results
+from raingym.engine.batch import Actions, Outputs, Results, new_results
 from raingym.engine.entry import NO_ACTIONS, NO_BYTES, NO_INTS, NO_OBSERVATIONS, NO_RESULTS
 from raingym.engine.episode import OVER
 from raingym.engine.jit.checksum import CHECKSUM_BYTES
@@ -41,7 +41,7 @@ class Simulator:
         self.action_space, self.action_names = core.action_space, core.action_names
         self.entity_kinds = core.entity_kinds
         self.row_bytes = core.game.rules.dtype.itemsize + CHECKSUM_BYTES
-        self.setup = core.batch.setup._replace(step_cap=NO_STEP_CAP, checksum_key=core.game.state_kind)
+        self.setup = core.batch.setup._replace(autoresets=False, checksum_key=core.game.state_kind)
 
     def reset(self, episode_seeds: Any) -> tuple[np.ndarray, np.ndarray]:
         """The first states and observations of these episodes. They are those of the env's option `episode_seed`."""

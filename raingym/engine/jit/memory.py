@@ -75,13 +75,13 @@ def are_large(typing_context: Any, games: Any) -> Any:
     return types.boolean(games), lambda *_: cgutils.bool_t(games.dtype.size > SMALL_RECORD)
 
 
-def lines_to_prefetch(games: np.ndarray) -> np.ndarray:
+def lines_to_prefetch(games: np.ndarray, are_copied: bool = False) -> np.ndarray:
     """The offsets of the cache lines that a step is likely to use in each of these records, a few records ahead.
 
-    Arrays in a record have room for the most extreme settings, and what an episode does not use stays zero. A batch
-    that stays in the cache needs none.
+    Arrays in a record have room for the most extreme settings, and what an episode does not use stays zero. Records
+    that `are_copied` need all their lines, and a batch that stays in the cache needs none.
     """
     if games.nbytes <= SMALL_BATCH:
         return np.zeros(0, np.int64)
     sample = as_bytes(games)[:: len(games) // SAMPLED or 1].reshape(-1, games.itemsize // CACHE_LINE, CACHE_LINE)
-    return np.flatnonzero(sample.any(axis=(0, 2))) * CACHE_LINE + AHEAD * games.itemsize
+    return np.flatnonzero(sample.any(axis=(0, 2)) | are_copied) * CACHE_LINE + AHEAD * games.itemsize

@@ -1,4 +1,4 @@
-"""Typed views of raw bytes, and calls of other kernels by their addresses. Nothing here checks a type or a size."""
+"""Typed views of raw bytes, and control over how compiled functions are called. Nothing here checks a type or size."""
 
 from typing import Any
 
@@ -47,3 +47,14 @@ def _caller(catches: bool) -> Any:
 
 # Each takes the address of a kernel that returns an int, and a tuple of exactly the arguments that it declared.
 call_kernel_at, try_kernel_at = _caller(catches=False), _caller(catches=True)
+
+
+@intrinsic
+def never_inline(typing_context: Any) -> Any:
+    """Keep the `rare_rule` that calls this a function of its own, so that its loop has all the registers to itself."""
+
+    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
+        builder.function.attributes.add("noinline")
+        return context.get_dummy_value()
+
+    return types.none(), emit
