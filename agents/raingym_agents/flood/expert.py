@@ -1,5 +1,6 @@
 """Flood's expert: rebuild the level from the entity table, plan a route to its end, and follow it."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,15 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raingym.engine.episode import FIELD
+from raingym.engine.hooks import Rules
 from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate
 from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, Scene, X, Y
 from raingym.games.flood import look
 from raingym.games.flood.state import NOWHERE, SPONGE
 from raingym_agents.base import Agent
-from raingym_agents.flood.routes import EMPTY, MARGIN, ROUTE, search
+from raingym_agents.flood.routes import EMPTY, MARGIN, MOVES_SHAPE, ROUTE, search
 
 STAY = 0
+NUMBERS_AND_PLAYER = (look.CLOCK, look.WATER, look.PULSE, look.UMBRELLA_HELD, look.SHELTER, look.PLAYER)
 LEAST_STRIDE = 4  # frames in one planned move
 CRUISE = 8  # px a frame: the most that it uses with continuous actions, so that its moves stay short
 MOST_CELLS, LEAST_CELLS = 64, 16  # a side of the search's grid
@@ -38,14 +41,14 @@ class Plan:
     frames_left: int  # in the level, when it starts
     water: float
     actions: list[int]  # for each frame
-    places: list[list[float]]  # where the player is before each
+    places: np.ndarray  # where the player is before each
 
     def action(self, frames_left: int, player: list[float], water: float, growth: float) -> int | None:
         """The action for this moment, or None if things are not as planned."""
         frame = self.frames_left - frames_left
         if not 0 <= frame < len(self.actions):
             return None
-        (x, y), expected_water = self.places[frame], self.water + growth * frame
+        (x, y), expected_water = self.places[frame].tolist(), self.water + growth * frame
         strayed = max(abs(x - player[0]), abs(y - player[1]), abs(expected_water - water)) > TOLERANCE
         return None if strayed else self.actions[frame]
 
@@ -57,7 +60,7 @@ class Planner(Agent):
         super().__init__(env_id, **keywords)
         self._stride = -(-LEAST_STRIDE // self.settings["frameskip"]) * self.settings["frameskip"]
         steering = self.controls[:, :2]
-        self._controls = steering / np.maximum(np.linalg.norm(steering, axis=1, keepdims=True), 1)
+        self._controls = np.ascontiguousarray(steering / np.maximum(np.linalg.norm(steering, axis=1, keepdims=True), 1))
         self._plans: dict[tuple[float, ...], Plan] = {}
 
     def act(self, observations: np.ndarray) -> np.ndarray:
@@ -87,63 +90,74 @@ class Planner(Agent):
         return np.minimum(CRUISE / max_speed, 1) if self.continuous else 1
 
     def plan(self, table: np.ndarray) -> Plan:
-        scene, stride = Scene(table), self._stride
+        scene, stride = Scene(_rows(table, NUMBERS_AND_PLAYER)), self._stride
         player, water, frames_left = scene.one(look.PLAYER), scene.one(look.WATER), int(scene.value(look.CLOCK))
         if frames_left <= 0:  # the game ended on a level's last frame
-            return Plan(frames_left, water.size, [STAY], [[player.x, player.y]])
+            return Plan(frames_left, water.size, [STAY], np.array([[player.x, player.y]]))
         speed = player.value * self._throttle(player.value)
         cells_a_side = int(np.clip(FIELD / (speed * stride) + 2, LEAST_CELLS, MOST_CELLS))  # no move stays in its cell
         routes = np.empty((-(-frames_left // stride) + 1, cells_a_side**2), ROUTE)
-        floats = array(np.float32), array(np.float32, 2)
-        find = self.game.rules.kernel(search, floats[1], floats[0], INDEX, INDEX, array(routes.dtype, 2))
-        games, controls = self._rebuild(table, scene, speed), np.ascontiguousarray(self._controls)
-        steps = find(games, controls, _worths(table, frames_left, water.value), stride, cells_a_side, routes)
+        games, worths = self._rebuild(table, scene, speed), _worths(table, frames_left, water.value)
+        room = np.zeros(MOVES_SHAPE, np.float32), routes
+        steps = _compiled(self.game.rules)(games, self._controls, worths, stride, cells_a_side, *room)
 
         if steps < len(routes) - 1:  # no way out, so take the most treasure
             steps = int(steps - routes["worth"][steps::-1].max(axis=1).argmax())
-        ends = np.flatnonzero(routes[steps]["worth"] > EMPTY)
-        last = routes[steps, ends]
-        cell = ends[(last["worth"] - CENTRE_PULL * np.hypot(last["x"] - FIELD / 2, last["y"] - FIELD / 2)).argmax()]
-        moves: list[int] = []
+        ends = np.flatnonzero(routes["worth"][steps] > EMPTY)
+        worth, x, y = (routes[name][steps, ends] for name in ("worth", "x", "y"))
+        cell = ends[(worth - CENTRE_PULL * np.hypot(x - FIELD / 2, y - FIELD / 2)).argmax()]
+        moves, last_actions, parents = list[int](), routes["action"], routes["parent"]
         for step in range(steps, 0, -1):
-            moves.append(int(routes[step, cell]["action"]))
-            cell = routes[step, cell]["parent"]
-        actions = np.repeat(moves[::-1] or [STAY], stride)
-        places = [[player.x, player.y]]
-        for dx, dy in (self._controls[actions] * speed).tolist():
-            places.append([min(max(places[-1][0] + dx, 0), FIELD), min(max(places[-1][1] + dy, 0), FIELD)])
+            moves.append(last_actions.item(step, cell))
+            cell = parents.item(step, cell)
+        actions = np.array(moves[::-1] or [STAY]).repeat(stride)
+        path = np.concatenate([[[player.x, player.y]], self._controls[actions] * speed])  # a start, and then steps
+        places = path.cumsum(axis=0)
+        for axis in np.flatnonzero((abs(places - FIELD / 2) > FIELD / 2).any(axis=0)):  # a wall stops it
+            places[:, axis] = list(itertools.accumulate(path[:, axis].tolist(), _within_the_field))
         return Plan(frames_left, water.size, actions.tolist(), places)
 
     def _rebuild(self, table: np.ndarray, scene: Scene, speed: float) -> np.ndarray:
         """Two records, the first holding the level in the table."""
         games = allocate(self.game.rules.dtype, 2)
-        game, settings = games.view(np.recarray)[0], games["settings"]
+        game, settings = games[0], games["settings"]
         puddles, prizes = _rows(table, look.PUDDLES), _rows(table, look.PRIZES)
         drifters, pulsers = _rows(table, (look.DRIFTER,)), _rows(table, (look.PULSER,))
         player, water = scene.one(look.PLAYER), scene.one(look.WATER)
-        game.x, game.y, game.water, game.growth = player.x, player.y, water.size, water.value
+        game["x"], game["y"], game["water"], game["growth"] = player.x, player.y, water.size, water.value
         settings["puddles"], settings["drifters"], settings["pulsers"] = len(puddles), len(drifters), len(pulsers)
         settings["max_speed"], settings["level_frames"] = speed, scene.value(look.CLOCK)
         settings["box_size"] = 2 * prizes[:, SIZE].max(initial=0) - MARGIN
-        game.puddle_x[:] = game.puddle_y[:] = NOWHERE
-        game.puddle_x[: len(puddles)], game.puddle_y[: len(puddles)] = puddles[:, X], puddles[:, Y]
-        game.drift_x[: len(drifters)], game.drift_y[: len(drifters)] = drifters[:, VX], drifters[:, VY]
-        game.pulse_phase[: len(pulsers)] = pulsers[:, VALUE]
-        game.prize_count = count = len(prizes)
-        game.prize_x[:count], game.prize_y[:count] = prizes[:, X], prizes[:, Y]
-        game.prize_sort[:count] = [look.PRIZES.index(kind) for kind in prizes[:, KIND]]
+        game["puddle_x"][:] = game["puddle_y"][:] = NOWHERE
+        game["puddle_x"][: len(puddles)], game["puddle_y"][: len(puddles)] = puddles[:, X], puddles[:, Y]
+        game["drift_x"][: len(drifters)], game["drift_y"][: len(drifters)] = drifters[:, VX], drifters[:, VY]
+        game["pulse_phase"][: len(pulsers)] = pulsers[:, VALUE]
+        game["prize_count"] = count = len(prizes)
+        game["prize_x"][:count], game["prize_y"][:count] = prizes[:, X], prizes[:, Y]
+        game["prize_sort"][:count] = [look.PRIZES.index(kind) for kind in prizes[:, KIND]]
         for pulse in scene.all(look.PULSE):
             settings["swell"], settings["pulse_frames"] = pulse.size, pulse.value
         for held in scene.all(look.UMBRELLA_HELD):
-            game.has_umbrella, game.shelter_left = held.value, scene.value(look.SHELTER)
+            game["has_umbrella"], game["shelter_left"] = held.value, scene.value(look.SHELTER)
             settings["shelter_frames"] = held.vx
         return games
+
+
+@functools.cache
+def _compiled(rules: Rules) -> Any:
+    table = array(np.float32, 2)
+    return rules.kernel(search, table, array(np.float32), INDEX, INDEX, table, array(ROUTE, 2))
 
 
 def moments(tables: np.ndarray) -> list[Moment]:
     """What a plan is checked against, for each table of a batch."""
     rows = zip(*(first_rows(tables, kind).tolist() for kind in (look.CLOCK, look.PLAYER, look.WATER)), strict=True)
     return [Moment(int(clock[VALUE]), player[X : Y + 1], water[SIZE], water[VALUE]) for clock, player, water in rows]
+
+
+def _within_the_field(place: float, step: float) -> float:
+    place += step
+    return 0 if place < 0 else FIELD if place > FIELD else place
 
 
 def _worths(table: np.ndarray, frames_left: int, growth: float) -> np.ndarray:
@@ -157,7 +171,7 @@ def _worths(table: np.ndarray, frames_left: int, growth: float) -> np.ndarray:
 
 
 def _rows(table: np.ndarray, kinds: tuple[int, ...]) -> np.ndarray:
-    return table[np.isin(table[:, KIND], kinds)]
+    return table[sum(1 << kind for kind in kinds) >> table[:, KIND].astype(np.int64) & 1 == 1]
 
 
 def first_rows(tables: np.ndarray, kind: int) -> np.ndarray:
