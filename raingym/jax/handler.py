@@ -14,7 +14,7 @@ from raingym.engine.jit.pointers import call_kernel_at, view
 from raingym.engine.lanes import clip, span
 from raingym.engine.loop import TERMINATED
 from raingym.engine.seeds import FROM_STREAM
-from raingym.jax.xla import Args, Buffer, Frame, Rets
+from raingym.jax.xla import Args, Buffer, Frame, Rets, word_at
 
 CHUNK = 128  # games for each call of the entry
 MAX_AXES = 3
@@ -25,7 +25,7 @@ _, _, OBSERVATIONS, REWARDS, IS_TERMINATED, IS_TRUNCATED, FINAL_ROWS, FINAL_OBSE
 COPY, SCRATCH, SLOT = range(WORK + 1, WORK + 4)
 
 # A failure's code is its kind, plus KINDS times the index of its game or of its settings.
-ASKED, BAD_STATE, BAD_TIME, BAD_ACTION, BAD_SETTING, KINDS = range(1, 7)
+BAD_STATE, BAD_TIME, BAD_ACTION, BAD_SETTING, KINDS = range(1, 6)
 
 # What the entry reads and writes for one chunk, where XLA's buffers have other types.
 WORKSPACE = np.dtype(
@@ -37,9 +37,7 @@ WORKSPACE = np.dtype(
         ("flags", "u1", (3, CHUNK)),
     ]
 )
-EXTENSION_AT, DATA_AT, RANK_AT, DIMS_AT = (
-    field.offset for field in (Frame.extension_start, Buffer.data, Buffer.rank, Buffer.dims)
-)
+DATA_AT, RANK_AT, DIMS_AT = Buffer.data.offset, Buffer.rank.offset, Buffer.dims.offset
 ARGUMENTS_AT, RESULTS_AT = Frame.args.offset + Args.args.offset, Frame.rets.offset + Rets.rets.offset
 
 
@@ -56,11 +54,6 @@ class Plan(NamedTuple):
     slot: np.ndarray  # the bytes of a `Slot`, which lacks only the settings in `params` and its stream
     stream_at: int
     limits: np.ndarray  # of each of `params`. The last is the cap on steps
-
-
-@rule
-def word_at(address: int, offset: int) -> int:
-    return view(address, offset, 1, np.int64)[0]
 
 
 @rule
@@ -161,8 +154,6 @@ def keep_final(frame: int, number: int, final: int, game: int, item_bytes: int) 
 
 def handle(frame: int, plan: Plan) -> int:
     """Each row of settings serves a run of games, so that settings which are not mapped over are checked once."""
-    if word_at(frame, EXTENSION_AT):
-        return ASKED
     operation = signed(view(buffer(frame, ARGUMENTS_AT, OPERATION)[0], 0, 1, np.int32)[0])
     address, count, length = buffer(frame, ARGUMENTS_AT, KEYS)
     keys, time = view(address, 0, (count, length), np.uint32), view(result(frame, TIME), 0, count, np.int32)

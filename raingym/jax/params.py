@@ -30,7 +30,8 @@ class EnvParams:
     """
 
     def __init__(self, values: Mapping[str, Any]) -> None:
-        vars(self).update({name: 0 if value is None else value for name, value in values.items()})
+        vars(self).update(values)
+        vars(self).update({name: LARGEST if name == STEP_CAP else 0 for name in values if values[name] is None})
 
     def replace(self, **values: Any) -> "EnvParams":
         """A copy with these values, which may be traced. They are checked where they are used."""

@@ -1,8 +1,10 @@
 """XLA's foreign function interface, as its C header declares it, and a handler of ours registered with it."""
 
+import atexit
 import ctypes
 import functools
 import re
+import threading
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
@@ -10,12 +12,16 @@ from typing import Any
 
 import jax
 import numba
+import numpy as np
 
-from raingym.engine.jit.pointers import try_kernel_at
+from raingym.engine.compiler import rule
+from raingym.engine.jit.pointers import call_c_at, try_kernel_at, view
 
 _INVALID_ARGUMENT = 3
+_LOCK_MICROSECONDS = 2_000_000
 _structures: dict[str, type[ctypes.Structure]] = {}
 _handlers: dict[str, Any] = {}  # XLA keeps only their addresses
+_registering = threading.Lock()
 
 
 def _structure(name: str, **fields: Any) -> Any:
@@ -60,34 +66,73 @@ def _version() -> tuple[int, int]:
     return check_header(Path(jax.ffi.include_dir(), "xla", "ffi", "api", "c_api.h").read_text("utf-8"))
 
 
+def _error(message: str) -> Any:
+    return Error(Error.errc.offset + Error.errc.size, None, message.encode(), _INVALID_ARGUMENT)
+
+
+def _python_api(name: str, result: Any, *arguments: Any) -> Any:
+    """A function of Python's C interface that needs no GIL."""
+    return ctypes.CFUNCTYPE(result, *arguments)((name, ctypes.pythonapi))
+
+
+# A thread that calls into Python while Python exits is stopped for good, and XLA would then wait for it for ever. So a
+# handler holds this lock while Python words its error, and at exit we take the lock and keep it.
+_python_lock = _python_api("PyThread_allocate_lock", c_int64)()
+_acquire = _python_api("PyThread_acquire_lock_timed", c_int, c_int64, c_int64, c_int)
+_release = _python_api("PyThread_release_lock", None, c_int64)
+atexit.register(_acquire, _python_lock, 10 * _LOCK_MICROSECONDS, 0)
+_UNEXPLAINED = _error("raingym was given a wrong action, setting or state, and Python was not free to say which")
+
+
+@rule
+def word_at(address: int, offset: int) -> int:
+    return view(address, offset, 1, np.int64)[0]
+
+
+@ctypes.CFUNCTYPE(None, c_int64)
+def _give_version(extension: int) -> None:
+    wanted = Question.from_address(extension).metadata.contents.api_version
+    wanted.major_version, wanted.minor_version = _version()
+
+
 def register(name: str, kernel: int, plan: Any, explain: Callable[[int, int], str]) -> None:
     """Have XLA call the kernel at this address with its call frame and `plan`, where a program calls `name`.
 
-    The kernel returns 0, or else a code, which `explain(frame, code)` turns into the message of a JAX error. It must
-    do no work, and return some code, when the frame has an extension: that is XLA asking for our version.
+    The kernel returns 0, or else a code, which `explain(frame, code)` turns into the message of a JAX error.
     """
-    if name in _handlers:
-        return
-    version = _version()
+    _version()
+    with _registering:
+        if name not in _handlers:
+            _handlers[name] = handler, _ = _new_handler(kernel, plan, explain)
+            jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(handler.ctypes), platform="cpu")
+
+
+def _new_handler(kernel: int, plan: Any, explain: Callable[[int, int], str]) -> tuple[Any, Any]:
+    """The C function for XLA, and the callback that it needs."""
+    extension_at, api_at, create_at = Frame.extension_start.offset, Frame.api.offset, Api.XLA_FFI_Error_Create.offset
+    unexplained = ctypes.addressof(_UNEXPLAINED)
 
     @ctypes.CFUNCTYPE(c_int64, c_int64, c_int64)
-    def answer(address: int, code: int) -> int:
-        frame = Frame.from_address(address)
-        if frame.extension_start:
-            wanted = Question.from_address(frame.extension_start).metadata.contents.api_version
-            wanted.major_version, wanted.minor_version = version
-            return 0
-        message = "raingym was interrupted while it reported an error"
+    def explained(frame: int, code: int) -> int:
+        error = _UNEXPLAINED
         try:
-            message = explain(address, code)
+            error = _error(explain(frame, code))
         finally:  # ctypes would swallow an exception, and XLA would play on
-            error = Error(Error.errc.offset + Error.errc.size, None, message.encode(), _INVALID_ARGUMENT)
-            return frame.api.contents.XLA_FFI_Error_Create(error)  # noqa: B012
+            return Frame.from_address(frame).api.contents.XLA_FFI_Error_Create(error)  # noqa: B012
 
     @numba.cfunc("int64(int64)")
     def handler(frame: int) -> int:
+        extension = word_at(frame, extension_at)
+        if extension:  # XLA is only asking for our version
+            _give_version(extension)
+            return 0
         code = try_kernel_at(kernel, (frame, plan))
-        return answer(frame, code) if code else 0
+        if not code:
+            return 0
+        if not _acquire(_python_lock, _LOCK_MICROSECONDS, 0):
+            return call_c_at(word_at(word_at(frame, api_at), create_at), unexplained)
+        error = explained(frame, code)
+        _release(_python_lock)
+        return error
 
-    _handlers[name] = handler, answer
-    jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(handler.ctypes), platform="cpu")
+    return handler, explained

@@ -2,6 +2,9 @@
 
 import copy
 import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import gymnasium as gym
@@ -187,6 +190,41 @@ def test_an_error_inside_a_scan_stops_it(rain):
         jax.block_until_ready(jax.lax.scan(lambda s, a: env.step(KEY, s, a)[1:3], env.reset(KEY)[1], jnp.arange(9)))
 
 
+ERROR_WHILE_EXITING = """
+import atexit
+
+@atexit.register  # first, so that it runs after raingym's own
+def read_late():
+    try:
+        jax.block_until_ready(play(7))
+    except Exception as error:
+        print(error)
+    play(7)
+
+import jax, raingym.jax
+raingym.jax.xla._LOCK_MICROSECONDS = 1
+env, key = raingym.jax.make("Raindrop-v0")[0], jax.random.key(0)
+late = lambda wrong: jax.numpy.arange(100_000) // 99_999 * wrong
+play = jax.jit(lambda wrong: jax.lax.scan(lambda s, a: env.step(key, s, a)[1:3], env.reset(key)[1], late(wrong)))
+jax.block_until_ready(play(0))
+"""
+
+
+def test_an_error_that_comes_while_python_exits_is_still_an_error_and_does_not_hang_it():
+    printed = subprocess.check_output([sys.executable, "-c", ERROR_WHILE_EXITING], text=True, timeout=300)
+    assert "raingym was given a wrong action" in printed
+
+
+def test_threads_may_make_one_env_at_once_and_each_gets_its_own_errors():
+    def play(wrong):
+        env, _ = raingym.jax.make("Raindrop-v0", goal=77)
+        with failing(f"not {wrong}"):
+            jax.block_until_ready(env.step(KEY, env.reset(KEY)[1], wrong))
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(play, (3, 4, 5)))
+
+
 @pytest.mark.parametrize(
     ("use", "message"),
     [
@@ -224,7 +262,7 @@ def test_the_older_form_has_one_done_and_both_forms_have_spaces_and_can_be_copie
     assert env.action_space().contains(action)
     assert env.observation_space(params).contains(observation)
     assert not rain[0].observation_space().contains(observation + 100)
-    for step_cap, done in ((1, True), (2, False)):
+    for step_cap, done in ((1, True), (2, False), (None, False)):
         assert env.step(KEY, state, action, params.replace(max_steps_in_episode=step_cap))[3] == done
 
 

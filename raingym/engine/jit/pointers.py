@@ -50,6 +50,17 @@ call_kernel_at, try_kernel_at = _caller(catches=False), _caller(catches=True)
 
 
 @intrinsic
+def call_c_at(typing_context: Any, address: Any, argument: Any) -> Any:
+    """Call the C function at this address, which takes one pointer and returns another."""
+
+    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
+        word = values[0].type
+        return builder.call(builder.inttoptr(values[0], ir.FunctionType(word, [word]).as_pointer()), values[1:])
+
+    return types.int64(types.int64, types.int64), emit
+
+
+@intrinsic
 def never_inline(typing_context: Any) -> Any:
     """Keep the `rare_rule` that calls this a function of its own, so that its loop has all the registers to itself."""
 
