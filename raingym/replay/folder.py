@@ -1,4 +1,4 @@
-"""Folders of replay files."""
+"""Folders of replay files. A participant's file serves as one: `ann.json/3` is the path of its third episode."""
 
 import contextlib
 import glob
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from raingym.file_format import FormatError
 from raingym.files import AnyPath, as_path, writable_folder, write_atomically
+from raingym.replay import participant
 from raingym.replay.file import FORMAT, SUFFIX, unpack
 from raingym.replay.replay import Replay
 
@@ -36,13 +37,32 @@ class Folder:
 
 
 def find(paths: Iterable[AnyPath]) -> list[Path]:
-    """These files, with each folder or pattern among them replaced by its replays in order of name."""
+    """These files, with each folder, pattern or participant's file among them replaced by its replays in order."""
     found = []
     for given in map(as_path, paths):
         matches = [] if os.path.lexists(given) else sorted(glob.glob(str(given)))  # Windows's shells leave `*` to us
         for path in [Path(match) for match in matches] or [given]:
-            found += _replays_in(path) if path.is_dir() else [path]
+            found += _replays_in(path) if path.is_dir() else _episodes_in(path)
     return found
+
+
+def _episodes_in(path: Path) -> list[Path]:
+    """A file that cannot be read stands for itself, so that loading it says why."""
+    with contextlib.suppress(FormatError, OSError):
+        if _is_participants(path):
+            return [path / str(number + 1) for number in range(participant.count_episodes(path))]
+    return [path]
+
+
+def _is_participants(path: Path) -> bool:
+    return path.suffix.lower() == participant.SUFFIX and path.is_file()
+
+
+def _participants_episode(path: Path) -> Replay | None:
+    """The replay, if the path is of a participant's episode. Their whole file stands for its first."""
+    if _is_participants(path.parent):
+        return participant.load_episode(path.parent, path.name)
+    return participant.load_episode(path, "1") if _is_participants(path) else None
 
 
 def _replays_in(folder: Path) -> list[Path]:
@@ -61,12 +81,16 @@ def _replays_in(folder: Path) -> list[Path]:
 
 def peek(path: Path) -> Replay:
     """A file's replay, unverified, so that no game is compiled. It verifies itself before it is played."""
+    if (episode := _participants_episode(path)) is not None:  # which only playing it turns into a replay
+        return episode
     with _naming(path):
         return Replay(**unpack(FORMAT.read(path)))
 
 
 def load(path: Path) -> Replay:
     """`Replay.load`, with the file's name in any complaint."""
+    if (episode := _participants_episode(path)) is not None:
+        return episode
     with _naming(path):
         return Replay.load(path)
 

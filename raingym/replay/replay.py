@@ -1,9 +1,11 @@
 """A recorded episode, and the ways to play it again."""
 
 import functools
+import html
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple, Self, cast
 
 import gymnasium
@@ -19,10 +21,13 @@ from raingym.envs.snapshot import State
 from raingym.file_format import FormatError
 from raingym.files import write_atomically
 from raingym.games.game import Game
+from raingym.render.pygame_loader import load_with_pygame
 from raingym.replay import file, video
 from raingym.replay.checksum import Checksum
 
 VIEW_KEYWORDS = (*observer.KEYWORDS, "render_mode")  # those that cannot change how a game goes
+PAGE_SUFFIXES = (".html", ".htm")
+_FRAME_SIZE = 'width="420" height="516" style="max-width: 100%; border: 0"'
 
 
 class Outcome(NamedTuple):
@@ -135,11 +140,23 @@ class Replay:
         start: float = 0,
         seconds: float | None = None,
     ) -> None:
-        """Write a GIF or an MP4, by the path's suffix, of `seconds` of play from `start` seconds in."""
+        """Write a GIF, an MP4 or an HTML page, by the path's suffix, of `seconds` of play from `start` seconds in."""
+        if Path(path).suffix.lower() in PAGE_SUFFIXES:
+            return write_atomically(path, self.to_html(size=size, speed=speed, start=start, seconds=seconds).encode())
         write, rate = video.writer_for(path)
         self.verify()
         tables = video.sample(self.tables(), rate, speed, start, seconds)
         write(path, video.pictures(games.load(self.id), self.continuous, tables, size), rate)
+
+    def to_html(
+        self, *, size: int = video.FULL_SIZE, speed: float = 1, start: float = 0, seconds: float | None = None
+    ) -> str:
+        """A web page that shows it, with pause, speed and a slider. A notebook displays a replay as this page."""
+        return load_with_pygame("raingym.web.pages").replay_page(self, size, speed, start, seconds)
+
+    def _repr_html_(self) -> str:
+        page, title = html.escape(self.to_html()), html.escape(f"Replay of {self.id}")
+        return f'<iframe title="{title}" sandbox="allow-scripts" {_FRAME_SIZE} srcdoc="{page}"></iframe>'
 
     def __len__(self) -> int:
         return len(self.actions)

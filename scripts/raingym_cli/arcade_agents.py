@@ -27,19 +27,22 @@ def agents(env_id: str | None = None, named: str | None = None, vecnormalize: st
     )
 
 
-def offered(env_id: str) -> list[str]:
-    """The measured agents, the weakest first, and then the id's runs in the working folder, the newest first."""
+def ranked(env_id: str) -> list[str]:
+    """The measured agents, the weakest first. An id that has none gives all of its agents."""
     import raingym_agents
     from raingym.evaluation.protocol import ladder
+
+    scores, every = ladder(env_id), [name for name in raingym_agents.names(env_id) if name != "kinematic"]
+    return sorted(scores, key=scores.__getitem__) or every
+
+
+def offered(env_id: str) -> list[str]:
+    """The `ranked` agents, and then the id's runs in the working folder, the newest first."""
     from raingym.evaluation.sb3.files import RUN_MODEL
     from raingym_agents.training.runs.run_files import RUNS
 
-    scores = ladder(env_id)
     models = sorted(RUNS.glob(f"{env_id}-*/{RUN_MODEL}"), key=os.path.getmtime, reverse=True)
-    names = sorted(scores, key=scores.__getitem__) or [
-        name for name in raingym_agents.names(env_id) if name != "kinematic"
-    ]
-    return [*names, *(str(model.parent) for model in models)]
+    return [*ranked(env_id), *(str(model.parent) for model in models)]
 
 
 def _make(statistics: dict[str | None, str | None], agent: str, env_id: str, /, **settings: Any) -> Any:

@@ -58,7 +58,7 @@ def command(
     else:
         view, paths = settings, folder.find(sources)
         for path in paths:
-            if not path.exists() and not path.suffix:
+            if not (path.exists() or path.suffix or path.parent.is_file()):
                 raise ValueError(unknown("id or folder", str(path), games.ids()))
         if any(option is not None for option in (agent, episodes, seed, epsilon, vecnormalize)):
             raise ValueError(

@@ -27,9 +27,13 @@ FACTS = (
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Replays, or folders of them.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Replays, folders of them, or participants' files.")
+    ],
     watch: Annotated[bool, typer.Option("--watch", help="Show it in a window, to pause or to take over.")] = False,
-    export: Annotated[Path | None, typer.Option(metavar="PATH", help="Write it as a .gif or an .mp4.")] = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Write it as a .gif, an .mp4 or an .html page.")
+    ] = None,
     start: Annotated[float, typer.Option(help="Seconds of play to skip.")] = 0,
     seconds: Annotated[float | None, typer.Option(help="Seconds of play to export. By default, all.")] = None,
     speed: Annotated[float | None, typer.Option(help="How many times faster the export runs.")] = None,
@@ -39,7 +43,7 @@ def command(
         bool, typer.Option("--json", help="Print one line of JSON for each replay, or with --report for each id.")
     ] = False,
 ) -> None:
-    """Verify or score replays, watch one, or export one as a GIF or an MP4."""
+    """Verify or score replays, watch one, or export one as a GIF, an MP4 or a web page."""
     from raingym.replay import folder
 
     paths = folder.find(files)

@@ -20,7 +20,7 @@ AIM_SPEED = 5  # px a frame
 GRID_LINE = (255, 255, 255, 30)
 
 
-def _crosshair(pen: Pen) -> None:
+def crosshair(pen: Pen) -> None:
     pen.ring(0, 0, 0.75, 0.14, hud.GOLD)
     for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
         pen.line([(x * 0.4, y * 0.4), (x * 1.1, y * 1.1)], 0.14, hud.GOLD)
@@ -106,7 +106,7 @@ class BoomshinePresenter(Presenter):
     def draw_aim(self, canvas: Canvas) -> None:
         if self.is_continuous:
             if self._aim is not None:
-                canvas.sprite(_crosshair, *self._aim, 14)
+                canvas.sprite(crosshair, *self._aim, 14)
             return
         cells = len({action.x for action in self.game.actions if action.button})
         side, pixel = FIELD / cells, 1.01 / canvas.scale
@@ -116,7 +116,7 @@ class BoomshinePresenter(Presenter):
         point = self._aim or self._pointer
         if point and (control := self.controls.steer(self.scene, Hands(clicks=[point]), 1)).button:
             action = self.game.actions[action_for(control, self.game, continuous=False)]
-            canvas.sprite(_crosshair, (action.x + 1) * MIDDLE, (action.y + 1) * MIDDLE, 14)
+            canvas.sprite(crosshair, (action.x + 1) * MIDDLE, (action.y + 1) * MIDDLE, 14)
 
     def outcome(self) -> Outcome:
         if not self.is_campaign:  # where no burst is taken back, so to reach the goal is to win, however it ends

@@ -96,7 +96,7 @@ def _temporary_root() -> Path:
 
 def _checksum(folder: Path) -> bytes:
     digest = hashlib.sha256()
-    for path in sorted(folder.rglob("*.nb[ic]")):
+    for path in sorted([*folder.rglob("*.nb[ic]"), *folder.glob("*.wasm")]):
         digest.update(path.name.encode() + path.read_bytes())
     return digest.digest()
 

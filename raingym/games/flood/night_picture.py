@@ -20,7 +20,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     picture.draw(canvas, scene)
     player, light = scene.one(look.PLAYER), canvas.surface.copy()
     light.fill(mix(DARK, LIGHTNING, flash(scene.one(look.CLOCK), canvas.flash)))
-    glow = _glow(round(LANTERN * FRINGE * canvas.scale))
+    glow = glow_of(round(LANTERN * FRINGE * canvas.scale))
     light.blit(
         glow, glow.get_rect(center=(player.x * canvas.scale, player.y * canvas.scale)), None, pygame.BLEND_RGB_MAX
     )
@@ -37,7 +37,7 @@ def flash(clock: Entity, brightest: float) -> float:
 
 
 @sprites.kept
-def _glow(radius: int) -> pygame.Surface:
+def glow_of(radius: int) -> pygame.Surface:
     steps = np.linspace(-FRINGE, FRINGE, 2 * radius + 1)
     reach = np.hypot(steps[:, np.newaxis], steps)[:, :, np.newaxis]
     strength = np.interp(reach, (0, 0.55, 0.97, 1.03, FRINGE), (1, 0.93, 0.66, 0.36, 0))

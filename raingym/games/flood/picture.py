@@ -40,10 +40,15 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     canvas.sprite(art.marker, player.x, player.y, MARKER_RADIUS)
 
 
+def paints_of(water: Paint) -> tuple[Paint, Paint, Paint, dict[int, Paint]]:
+    """Those of a shore, of a new puddle and of foam, and then each kind of puddle's own."""
+    paints = {look.PUDDLE: water, look.DRIFTER: mix(water, WHITE, 0.25), look.PULSER: mix(water, BLACK, 0.15)}
+    return mix(water, BLACK, 0.45), mix(water, BLACK, 0.8), mix(water, WHITE, 0.5), paints
+
+
 def draw_puddles(canvas: Canvas, puddles: list[Entity], water: Paint) -> None:
     """All the shores come first, so that puddles which meet run together."""
-    shore, deep, foam = mix(water, BLACK, 0.45), mix(water, BLACK, 0.8), mix(water, WHITE, 0.5)
-    paints = {look.PUDDLE: water, look.DRIFTER: mix(water, WHITE, 0.25), look.PULSER: mix(water, BLACK, 0.15)}
+    shore, deep, foam, paints = paints_of(water)
     for puddle in puddles:
         canvas.disc(puddle.x, puddle.y, puddle.size, deep if puddle.size < DETAIL_RADIUS else shore)
     for kind, x, y, vx, vy, radius, _ in reversed(puddles):  # hazards are first in the table, and belong on top

@@ -1,0 +1,1 @@
+"""Exports games and replays as single HTML files. The page's own script and style are in `static/`."""

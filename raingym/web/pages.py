@@ -1,0 +1,117 @@
+"""The three kinds of page: games to play, a replay to watch, and a study."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+from raingym import games
+from raingym.arcade.play.opponent import describe
+from raingym.checks import brief, real_number, whole_number
+from raingym.engine.episode import FIELD, FRAME_RATE
+from raingym.evaluation.protocol import TEST_SEEDS, ladder
+from raingym.games.game import Game
+from raingym.replay import participant, video
+from raingym.replay.replay import Replay
+from raingym.version import __version__
+from raingym.web import wasm_entry
+from raingym.web.art import Drawings
+from raingym.web.document import document
+from raingym.web.game_data import game_data, human_keywords, recording_data, setup_data, shared_data
+
+Races = Mapping[str, Sequence[Replay]]  # for each agent's name, its episodes
+
+_HOST = re.compile(r"[A-Za-z0-9.-]+(:\d+)?")  # all that a page's security policy can name
+
+
+def play_page(ids: Iterable[str], races_of: Callable[[str], Races] = lambda env_id: {}) -> str:
+    """A page on which to play these ids, alone or against the episodes that `races_of` gives for an id."""
+    chosen, drawings = _load(ids), Drawings()
+
+    def playable(game: Game) -> dict[str, Any]:
+        _warn_if_inexact(game)
+        opponents = [
+            {"name": name, "description": describe(name), "races": list(map(recording_data, replays))}
+            for name, replays in races_of(game.id).items()
+        ]
+        return {
+            **game_data(game, drawings),
+            "solo": setup_data(game, drawings, human_keywords(game)),
+            "benchmark": setup_data(game, drawings, {}),
+            "ladder": ladder(game.id),
+            "opponents": opponents,
+        }
+
+    data = {"games": list(map(playable, chosen)), **shared_data(chosen, drawings)}
+    return document(chosen[0].title if len(chosen) == 1 else "raingym", "play_page.js", data)
+
+
+def replay_page(
+    replay: Replay, size: int = FIELD, speed: float = 1, start: float = 0, seconds: float | None = None
+) -> str:
+    """A page that shows a replay, or `seconds` of it from `start`. Like a video, it is silent."""
+    game, drawings = games.load(replay.id), Drawings()
+    first = round(real_number("start", start, 0, video.MAX_SECONDS) * FRAME_RATE)
+    if first > replay.frames:
+        raise ValueError(f"start is {start:g} seconds, and the replay is over by then")
+    clip = {
+        "size": whole_number("size", size, video.MIN_SIZE, video.FULL_SIZE),
+        "speed": real_number("speed", speed, video.MIN_SPEED, video.MAX_SPEED),
+        "first": first,
+        "frames": None
+        if seconds is None
+        else round(real_number("seconds", seconds, 0.1, video.MAX_SECONDS) * FRAME_RATE),
+    }
+    _warn_if_inexact(game)
+    data = {"games": [game_data(game, drawings)], "recording": recording_data(replay), "clip": clip}
+    return document(f"Replay of {game.id}", "replay_page.js", data | shared_data([game], drawings, has_sound=False))
+
+
+def study_page(ids: Iterable[str], episodes: int, post: str | None = None, finish: str | None = None) -> str:
+    """A page on which a participant practises each id, and then plays its first test `episodes`."""
+    chosen, drawings = _load(ids), Drawings()
+    episodes = whole_number("episodes", episodes, 1, participant.MAX_EPISODES // len(chosen))
+    may_reach = "'none'" if post is None else _origin_of("--post", post)
+    if finish is not None:
+        _origin_of("--finish", finish)
+    for game in chosen:
+        if inexact := wasm_entry.inexact_functions(wasm_entry.module_of(game)):
+            raise ValueError(f"{_inexact(game, inexact)}. Python could then not verify a study's episodes")
+    study = {
+        "seeds": list(TEST_SEEDS[:episodes]),
+        "post": post,
+        "finish": finish,
+        "header": {"format": participant.FORMAT, "version": participant.VERSION, "raingym": __version__},
+        "longestId": participant.MAX_ID,
+    }
+    data = {"games": [game_data(game, drawings) | {"benchmark": setup_data(game, drawings, {})} for game in chosen]}
+    title = ", ".join(game.title for game in chosen)
+    return document(title, "study_page.js", {**data, "study": study, **shared_data(chosen, drawings)}, may_reach)
+
+
+def _load(ids: Iterable[str]) -> list[Game]:
+    return list({game.id: game for game in map(games.load, ids)}.values())
+
+
+def _origin_of(flag: str, url: str) -> str:
+    """The site that an address leads to, as a security policy names it."""
+    if url.isprintable() and not re.search(r"[ \\]", url):
+        scheme, host, path, _, _ = urlsplit(url)
+        if scheme in ("http", "https") and _HOST.fullmatch(host):
+            return f"{scheme}://{host}"
+        if not scheme and not url.startswith("//") and path.startswith(("/", "./", "../")):
+            return "'self'"
+    raise ValueError(
+        f"{flag} must be an address such as https://lab.example/path, or a path on the page's own site that begins "
+        f"with / or ./, not {brief(url)}"
+    )
+
+
+def _warn_if_inexact(game: Game) -> None:
+    if inexact := wasm_entry.inexact_functions(wasm_entry.module_of(game)):
+        warnings.warn(f"{_inexact(game, inexact)}, so a recorded episode may go another way there", stacklevel=2)
+
+
+def _inexact(game: Game, functions: Sequence[str]) -> str:
+    return f"The rules of {game.id} call {', '.join(functions)}, whose last bits can differ in a browser"

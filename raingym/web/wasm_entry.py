@@ -1,0 +1,108 @@
+"""A game's entry as a WebAssembly module, for one game at a time. `static/engine.js` calls it."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from raingym.engine import entry, hooks
+from raingym.engine.compiler import rule, signed
+from raingym.engine.draws import DRAW
+from raingym.engine.entry import WIDTH, Actions, Games, Observations, Setup
+from raingym.engine.jit import wasm
+from raingym.engine.jit.build import array
+from raingym.engine.jit.pointers import view
+from raingym.engine.loop import Results, play_one_frame, slot_dtype
+from raingym.engine.spec import Spec
+
+BEGIN, PLAY_FRAME, DESCRIBE, DESCRIBE_BY_DAY = range(4)
+
+# What a rule may call that WebAssembly has no instruction for. The page has `fmod` exactly, and the others from
+# JavaScript's `Math`, whose last bit may differ from the system's.
+_EXACT = ("fmod",)
+_INEXACT = (
+    *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+    *("exp", "expm1", "log", "log2", "log10", "log1p", "pow", "cbrt", "hypot"),
+)
+
+
+def module_of(spec: Spec) -> wasm.Module:
+    """Raise ValueError if the rules call a function that a browser does not have."""
+    arrays = (hooks.games_type(spec.rules), array(slot_dtype(spec.rules)), array(DRAW))
+    numbers = (*[wasm.INT] * 6, wasm.WORD, wasm.FLOAT, wasm.FLOAT, wasm.INT, wasm.INT)
+    module = wasm.module_of(_kernel_for(spec.veil), arrays, numbers, spec.rules.source)
+    if missing := [name for name in module.functions if name.removesuffix("f") not in (*_EXACT, *_INEXACT)]:
+        raise ValueError(
+            f"{spec.id} cannot run in a browser, because its rules call {', '.join(missing)}. Remove any print() from "
+            "them, and keep to arithmetic and the functions of raingym.authoring"
+        )
+    return module
+
+
+def inexact_functions(module: wasm.Module) -> list[str]:
+    """The functions by which the browser's game may part from Python's."""
+    return sorted({name.removesuffix("f") for name in module.functions}.intersection(_INEXACT))
+
+
+@functools.cache
+def _entry_on_one_game(veil: Callable[[Any], None] | None) -> Callable[..., None]:
+    """The entry, with every array empty but these. LLVM drops the parts that are then never reached."""
+    own_entry = rule(entry.entry_for.__wrapped__(veil))  # a function of its own, since `rule` marks it
+
+    @rule
+    def call(operation: int, row: Any, copy: Any, slots: Any, draws: Any, seeds: Any, table: Any, rows: int) -> None:
+        ints, floats = view(0, 0, 0, np.int64), view(0, 0, (0, 0), np.float32)
+        no_bytes, no_rows = view(0, 0, 0, np.uint8), view(0, 0, (0, 0), np.uint8)
+        setup = Setup(floats, draws, rows, signed(0), np.bool_(False), signed(0), ints)
+        results = Results(view(0, 0, 0, np.float64), view(0, 0, (0, 0), np.bool_), view(0, 0, (0, 0), np.int64))
+        games, actions = Games(row, slots, ints, ints, no_rows), Actions(ints, floats, signed(1))
+        out = Observations(floats, table, signed(0), no_bytes)
+        own_entry(copy, no_bytes, setup, games, operation, seeds, actions, results, out, signed(0), signed(1))
+
+    return call
+
+
+@functools.cache
+def _kernel_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
+    as_seen, by_day = _entry_on_one_game(veil), _entry_on_one_game(None)
+
+    def browser_entry(
+        games: np.ndarray,
+        slots: np.ndarray,
+        draws: np.ndarray,
+        operation: int,
+        games_at: int,
+        slot_at: int,
+        status_at: int,
+        table_at: int,
+        rows: int,
+        seed: int,
+        x: float,
+        y: float,
+        button: int,
+        frame: int,
+    ) -> int:
+        """Do the operation, and write five words of status. For PLAY_FRAME, return whether the step goes on.
+
+        `games_at` is the address of the game's record, and of room for a copy after it. The arrays only give dtypes.
+        """
+        games, slots = view(games_at, 0, 2, games.dtype), view(slot_at, 0, 1, slots.dtype)
+        game, copy, row = games[0], games[1:], view(games_at, 0, (1, games.itemsize), np.uint8)
+        status, goes_on = view(status_at, 0, 5, np.int64), False
+        if operation == PLAY_FRAME:
+            goes_on = play_one_frame(game, (x, y, signed(button)), signed(frame))
+        else:
+            status[0], begins = seed, operation == BEGIN
+            table = view(table_at, 0, (signed(not begins), signed(rows) * WIDTH * 4), np.uint8)
+            if begins:
+                by_day(signed(entry.BEGIN), row, copy, slots, draws, status, table, signed(rows))
+            elif operation == DESCRIBE:
+                as_seen(signed(entry.OBSERVE), row, copy, slots, draws, status, table, signed(rows))
+            else:
+                by_day(signed(entry.OBSERVE), row, copy, slots, draws, status, table, signed(rows))
+        status[0], status[1], status[2] = game.episode_seed, game.phase, game.score
+        status[3], status[4] = game.frame, game.is_success
+        return signed(goes_on)
+
+    return browser_entry
