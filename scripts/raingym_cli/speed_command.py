@@ -13,6 +13,8 @@ HEADINGS = {
     "targets": "Common uses. Y is Gymnasium's vector CartPole-v1 at 4,096 slots, timed in turn with each row.",
     "peers": "Peers. Their games differ from ours. Each of their steps is one frame.",
     "options": "What keywords gain or cost, at one frame a step: the rate with each, over the rate of the alternative.",
+    "loops": "Work around the plain step. The night ids, tokens and Storm have one frame a step, and copy=False.",
+    "simulator": "The simulator and the JAX env, on one thread and at one frame a step.",
     "footprint": "State for each slot, time to the first step, and growth of memory over a million steps.",
     "grid": "Every observation type and batch size. A step is `frameskip` frames, or in Boomshine up to a level.",
 }
@@ -79,7 +81,7 @@ def _peer(row: dict[str, Any]) -> str:
 def _comparison(row: dict[str, Any]) -> str:
     name = f"{row['id']}, {row['work']}" if "id" in row else row["work"]
     if "rate" not in row:
-        return f"{name:<60}needs Stable-Baselines3"
+        return f"{name:<60}needs {row.get('needs', 'Stable-Baselines3')}"
     return f"{name:<60}{row['rate']:>12,.0f} {row.get('unit', 'steps')}/s {row['ratio']:>8.3g} x {row['against']}"
 
 
@@ -100,4 +102,4 @@ def _slots(row: dict[str, Any]) -> str:
     return counted(row["slots"], "slot")
 
 
-_LINES = {"targets": _comparison, "peers": _peer, "options": _comparison, "footprint": _footprint, "grid": _cell}
+_LINES = {**dict.fromkeys(PARTS, _comparison), "peers": _peer, "footprint": _footprint, "grid": _cell}

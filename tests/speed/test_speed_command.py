@@ -8,7 +8,7 @@ import pytest
 import raingym
 from helpers.envs import ROOT
 from raingym_cli import main
-from raingym_cli.speed import processes, suite, timing
+from raingym_cli.speed import loops, processes, simulation, suite, timing
 from raingym_cli.speed.peers import Peer
 
 QUICK = ["--rounds", "1", "--seconds", "0"]
@@ -64,6 +64,42 @@ def test_each_keyword_is_timed_beside_its_alternative_for_any_registered_id(monk
     assert all(line.endswith(end) and "Drizzle-v0" in line for line, end in zip(lines, alternatives, strict=True))
     assert [keywords.get("copy") for keywords in built[:6]] == [False, None] * 3
     assert built[-2]["randomize"]["thrust"] == (1, 1.001)
+
+
+def test_the_loops_are_those_of_the_chosen_ids(monkeypatch, capsys):
+    monkeypatch.setattr(loops, "LABELLED_SLOTS", 1)
+    with pytest.raises(SystemExit, match="0"):
+        main(["speed", "Raindrop-v0", "Flood-v0", "FloodNight-v0", "--part", "loops", "--slots", "1", *QUICK])
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
+    assert [(words[0], words[1], words[-1]) for words in lines] == [
+        ("Flood-v0,", "level", "step"),
+        ("Raindrop-v0,", "configure", "slots"),
+        ("FloodNight-v0,", "4,096", "Flood-v0"),
+        ("Raindrop-v0,", "16", "Y"),
+        ("Flood-v0,", "16", "Y"),
+        ("Flood-v0,", "the", "Y"),
+    ]
+
+
+def test_level_replay_goes_on_past_the_ends_of_episodes():
+    assert loops._replaying_levels("Flood-v0", 8)(400) == 3200  # the env refuses to step a slot that has ended
+
+
+def test_the_simulator_is_timed_where_jax_is_missing(monkeypatch, capsys):
+    for name in ("jax", "gymnax"):
+        monkeypatch.setitem(sys.modules, name, None)
+    with pytest.raises(SystemExit, match="0"):
+        main(["speed", "Raindrop-v0", "--part", "simulator", "--slots", "1", *QUICK])
+    endings = [" ".join(line.split()[-2:]) for line in capsys.readouterr().out.splitlines()[1:]]
+    assert endings == [*["vector env"] * 2, *["needs jax"] * 3, "needs gymnax"]
+    assert simulation._rolling_out("Raindrop-v0")(2) == 2 * 1024 * 30
+
+
+@pytest.mark.needs("jax")
+def test_jax_is_timed_in_a_process_of_its_own():
+    rows = processes.jax_on_one_core("Raindrop-v0", timing.Clock(1, 0))
+    assert [row["ratio"] for row in rows[:3]] == [pytest.approx(row["rate"] / row["peer_rate"]) for row in rows[:3]]
+    assert [row["work"] for row in rows] == [each.work for each in simulation.of_jax("Raindrop-v0")]
 
 
 @pytest.mark.needs("train")

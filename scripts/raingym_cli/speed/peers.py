@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
+from raingym_cli.speed.simulation import gymnax_game
 from raingym_cli.speed.timing import Work, random_actions, stepping
-
-SCAN_STEPS = 64  # in one compiled gymnax rollout
 
 
 class Peer(NamedTuple):
@@ -35,29 +34,6 @@ class Peer(NamedTuple):
 def _stepping(step: Callable[[np.ndarray], Any], choices: int, slots: int, dtype: Any = np.int32) -> Work:
     batches = itertools.islice(random_actions(gymnasium.spaces.Discrete(choices), slots), 64)
     return stepping(step, itertools.cycle([batch.astype(dtype) for batch in batches]), slots)
-
-
-def _gymnax(game: str, slots: int) -> Work:
-    """As gymnax is meant to be used: a whole rollout compiled into one call."""
-    jax = importlib.import_module("jax")
-    env, parameters = importlib.import_module("gymnax").make(game)
-    keys = jax.random.split(jax.random.key(0), (SCAN_STEPS, slots))
-    actions = jax.random.randint(jax.random.key(1), (SCAN_STEPS, slots), 0, env.num_actions)
-
-    def step(state: Any, given: Any) -> Any:
-        observation, state, *results, _ = jax.vmap(env.step, (0, 0, 0, None))(given[0], state, given[1], parameters)
-        return state, (observation, results)
-
-    rollout = jax.jit(lambda state, keys, actions: jax.lax.scan(step, state, (keys, actions)))
-    states = [jax.vmap(env.reset, (0, None))(keys[0], parameters)[1]]
-
-    def work(steps: int) -> int:
-        for _ in range(steps):
-            states[0] = jax.block_until_ready(rollout(states[0], keys, actions))[0]
-        return steps * SCAN_STEPS * slots
-
-    work(2)  # compiles
-    return work
 
 
 def _minatar(game: str, slots: int) -> Work:
@@ -85,8 +61,8 @@ def _pufferlib(game: str, slots: int) -> Work:
 
 
 PEERS = (
-    Peer("gymnax", "Catch-bsuite", 4096, "10 x 5 grid", "all", partial(_gymnax, "Catch-bsuite")),
-    Peer("gymnax", "Breakout-MinAtar", 4096, "10 x 10 x 4 grid", "all", partial(_gymnax, "Breakout-MinAtar")),
+    Peer("gymnax", "Catch-bsuite", 4096, "10 x 5 grid", "all", partial(gymnax_game, "Catch-bsuite")),
+    Peer("gymnax", "Breakout-MinAtar", 4096, "10 x 10 x 4 grid", "all", partial(gymnax_game, "Breakout-MinAtar")),
     Peer("minatar", "breakout", 1, "10 x 10 x 4 grid", "1", partial(_minatar, "breakout")),
     Peer("envpool", "CartPole-v1", 4096, "4 floats", "all", partial(_envpool, "CartPole-v1")),
     Peer("envpool", "BigfishEasy-v0", 256, "64 x 64 RGB", "all", partial(_envpool, "BigfishEasy-v0")),

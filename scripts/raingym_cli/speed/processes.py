@@ -1,6 +1,7 @@
-"""What can only be measured in a new process: the time to a first step, and whether memory grows."""
+"""What can only be measured in a new process: the time to a first step, growth of memory, and JAX on one core."""
 
 import importlib.util
+import json
 import os
 import pickle
 import statistics
@@ -10,6 +11,7 @@ import tempfile
 import time
 
 from raingym import games
+from raingym_cli.speed.timing import Clock, Row
 
 WARM_STARTS = 3
 _FIRST_STEP = """
@@ -28,6 +30,15 @@ work(20_000)
 before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 work(int(sys.argv[1]))
 print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * (1 if sys.platform == "darwin" else 1024))
+"""
+_JAX_ON_ONE_CORE = """
+import json, os, pickle, sys
+if hasattr(os, "sched_setaffinity"):
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+from raingym_cli.speed import simulation, timing
+clock = timing.Clock(*json.loads(sys.argv[1]))
+rows = [each.measure(clock) for each in simulation.of_jax(pickle.load(sys.stdin.buffer))]
+print("\\n" + json.dumps(rows))
 """
 
 
@@ -48,6 +59,12 @@ def memory_growth(env_id: str, steps: int) -> int | None:
         return None
     # Through a parent of its own, since Linux starts a child's peak at its parent's.
     return int(_python(_RELAY, env_id, "-c", _GROWTH, str(steps)))
+
+
+def jax_on_one_core(env_id: str, clock: Clock) -> list[Row]:
+    """XLA chooses its number of threads once in a process. Where the system allows it, the process is also pinned."""
+    printed = _python(_JAX_ON_ONE_CORE, env_id, json.dumps(clock), JAX_PLATFORMS="cpu", NPROC="1")
+    return json.loads(printed.splitlines()[-1])
 
 
 def _python(code: str, env_id: str, *arguments: str, **variables: str) -> bytes:

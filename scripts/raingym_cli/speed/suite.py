@@ -11,11 +11,12 @@ import gymnasium
 from raingym import games
 from raingym.envs.observer import OBS_TYPES
 from raingym.evaluation.provenance import provenance
-from raingym_cli.speed import processes
+from raingym_cli.speed import loops, processes, simulation
 from raingym_cli.speed.peers import PEERS
 from raingym_cli.speed.timing import (
     YARDSTICK,
     Clock,
+    Row,
     Work,
     batch,
     bytes_a_slot,
@@ -35,8 +36,6 @@ _IN_PLACE = (
     (FLOOD, "pixels", 256, 0.025),
     (RAIN, "pixels", 4096, 0.04),
 )
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -132,6 +131,18 @@ class Suite:
             for name, against, work, peer in _comparisons(env_id):
                 rates = self.clock.compare(work(), peer())._asdict() if peer else {}
                 yield {"id": env_id, "work": name, "against": against, **rates}
+
+    def loops(self) -> Iterator[Row]:
+        return (each.measure(self.clock) for each in loops.comparisons() if each.id in self.ids)
+
+    def simulator(self) -> Iterator[Row]:
+        for env_id in self.ids:
+            yield from (each.measure(self.clock) for each in simulation.of_the_simulator(env_id))
+            in_jax = list(simulation.of_jax(env_id))
+            if any(each.can_run for each in in_jax):
+                yield from processes.jax_on_one_core(env_id, self.clock)
+            else:
+                yield from (each.measure(self.clock) for each in in_jax)
 
     def grid(self) -> Iterator[Row]:
         """Every id, observation type and batch size, against Y."""

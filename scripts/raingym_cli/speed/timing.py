@@ -1,6 +1,7 @@
 """Timing through the public API: random actions made beforehand, resets included, and runs interleaved with a peer."""
 
 import importlib
+import importlib.util
 import itertools
 import statistics
 import time
@@ -19,6 +20,7 @@ WARM_FRAMES, WARM_SECONDS = 256, 4  # enough play for a sky to fill with drops, 
 ACTION_POOL, ACTION_WINDOWS = 2**18, 512
 SLOTS_WEIGHED = 16_384
 
+Row = dict[str, Any]
 Work = Callable[[int], int]  # takes so many steps, and returns how many units of work that was
 
 
@@ -69,7 +71,7 @@ def batch(env_id: str, slots: int, count_games: bool = False, **keywords: Any) -
     envs: Any = gymnasium.make_vec(env_id, num_envs=slots, **keywords)
     envs.reset(seed=0)
     if env_id != YARDSTICK:
-        envs.set_state(_mid_play(env_id, slots, keywords))
+        envs.set_state(mid_play(env_id, slots, keywords))
     return stepping(envs.step, random_actions(envs.single_action_space, slots), slots, count_games)
 
 
@@ -78,7 +80,7 @@ def stacked_by_sb3(env_id: str, slots: int, frame_stack: int, **keywords: Any) -
     envs = make_sb3_env(env_id, slots, seed=0, **keywords)
     stacked = importlib.import_module("stable_baselines3.common.vec_env").VecFrameStack(envs, frame_stack)
     stacked.reset()
-    envs.env_method("set_state", _mid_play(env_id, slots, keywords))
+    envs.env_method("set_state", mid_play(env_id, slots, keywords))
     return stepping(stacked.step, random_actions(envs.action_space, slots), slots)
 
 
@@ -94,7 +96,7 @@ def stepping(step: Callable[[Any], Any], actions: Iterator[Any], slots: int, cou
     return work
 
 
-def _mid_play(env_id: str, slots: int, keywords: dict[str, Any]) -> Any:
+def mid_play(env_id: str, slots: int, keywords: dict[str, Any]) -> Any:
     """The state of games that have been played for a while, with the cheapest observations."""
     envs: Any = gymnasium.make_vec(env_id, slots, **{**keywords, "obs_type": "vector", "autoreset_mode": "SameStep"})
     envs.reset(seed=0)
@@ -143,3 +145,25 @@ def single(env_id: str, **keywords: Any) -> Work:
 def yardstick() -> Work:
     """The work whose rate is Y."""
     return batch(YARDSTICK, YARDSTICK_SLOTS)
+
+
+class Comparison(NamedTuple):
+    """Work on an id, and what it is measured against. Each side has a name, and a function that builds it."""
+
+    id: str
+    work: str
+    build: Callable[[], Work]
+    against: str = "Y"
+    build_peer: Callable[[], Work] = yardstick
+    unit: str = "steps"
+    needs: str | None = None  # a package, without which the row has no rates
+
+    @property
+    def can_run(self) -> bool:
+        return not self.needs or importlib.util.find_spec(self.needs) is not None
+
+    def measure(self, clock: Clock) -> Row:
+        row = {"id": self.id, "work": self.work, "unit": self.unit, "against": self.against}
+        return row | (
+            clock.compare(self.build(), self.build_peer())._asdict() if self.can_run else {"needs": self.needs}
+        )
