@@ -95,9 +95,8 @@ def register_all() -> None:
     global _imported, _package
     for env_id, place in _TABLE.items():
         register(env_id, place)
-    for _package, point in sorted(
-        entry_points.installed(), key=lambda each: not _ID.fullmatch(each[1].name)
-    ):  # games first
+    games_first = sorted(entry_points.installed(), key=lambda each: not _ID.fullmatch(each[1].name))
+    for _package, point in games_first:  # since a variant needs its base
         with entry_points.skipping(f"the entry point {point.name} = {point.value} of the package {_package}"):
             if _ID.fullmatch(point.name):
                 register(point.name, point.value.partition("[")[0].strip())
