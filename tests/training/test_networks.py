@@ -1,13 +1,21 @@
 """Our own parts of a policy."""
 
+import inspect
+
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from sb3_contrib.common.recurrent.type_aliases import RNNStates
+from torch.fx.experimental import _config as meta_config
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from helpers.training import CLASSIC, TINY
+from raingym_agents.training import contrib, networks, threshold
 from raingym_agents.training.contrib import QuickLstmPolicy
+from raingym_agents.training.muon import MuonAndAdam
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import build
 
@@ -62,3 +70,52 @@ def test_the_quick_lstm_gives_what_sb3_contribs_gives_with_the_observation_besid
         recalled, following = RecurrentActorCriticPolicy._process_sequence(*arguments)
         due = torch.cat([recalled, features], dim=1), following
         torch.testing.assert_close(QuickLstmPolicy._process_sequence(*arguments), due)
+
+
+class LikeCuda(TorchDispatchMode):
+    """Makes the meta device refuse what CUDA does: an operation that mixes its tensors with the CPU's."""
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        tensors = [each for each in tree_leaves((args, kwargs)) if torch.is_tensor(each)]
+        if function is torch.ops.aten._local_scalar_dense.default and tensors[0].is_meta:
+            return True if tensors[0].dtype == torch.bool else 2  # it has no values, and any will do
+        if "index" not in function.__name__:  # indices may stay on the CPU
+            assert len({each.device for each in tensors if each.ndim}) <= 1, function
+        return function(*args, **kwargs or {})
+
+
+def test_every_network_of_ours_runs_and_learns_on_another_device(monkeypatch):
+    monkeypatch.setattr(meta_config, "meta_nonzero_assume_all_nonzero", True)
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", False)
+    few, seen = {"n_envs": 2, "n_steps": 4, "batch_size": 8, "net_arch": [32, 32], "muon": 1}, set()
+    for env_id, algo, params in [
+        (CLASSIC, "ppo", few | {"policy": "grid"}),
+        (CLASSIC, "ppo", few | {"policy": "threshold"}),
+        (CLASSIC, "ppo-masked", few),
+        (CLASSIC, "dqn", {"buffer_size": 100}),
+        ("RaindropStory-v0", "ppo-masked", few),
+        ("Raindrop-v0", "ppo-lstm", few),
+        ("Raindrop-v0", "ppo-tokens", few),
+        ("Raindrop-v0", "ppo-pixels", few | {"cnn_contrast": 1}),
+    ]:
+        policy = build.make_model(planning.plan(env_id, algo, params=params)).policy.to("meta")
+        seen |= {kind for module in policy.modules() for kind in type(module).__mro__}
+        batch, starts = torch.zeros(2, *policy.observation_space.shape, device="meta"), torch.zeros(2, device="meta")
+        with LikeCuda():
+            if algo == "dqn":
+                outputs = [policy.q_net(batch)]
+            elif algo == "ppo-lstm":
+                state = (torch.zeros(1, 2, policy.lstm_output_dim, device="meta"),) * 2
+                outputs = policy(batch, RNNStates(state, state), starts)[1:3]
+            else:
+                outputs = policy(batch)[1:]
+            sum(each.sum() for each in outputs).backward()
+            if algo != "dqn":
+                MuonAndAdam(policy.parameters(), muon=1).step()
+    ours = {
+        kind
+        for module in (contrib, networks, threshold)
+        for _, kind in inspect.getmembers(module, inspect.isclass)
+        if kind.__module__ == module.__name__ and issubclass(kind, torch.nn.Module)
+    }
+    assert ours - seen == set()

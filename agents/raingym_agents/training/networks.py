@@ -11,6 +11,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import nn
 
+from raingym.checks import is_sequence
 from raingym.games.boomshine.observe import GRID
 
 CELLS = GRID * GRID
@@ -53,7 +54,7 @@ class SetNetwork(BaseFeaturesExtractor):
 
     def __init__(self, observation_space: spaces.Box, layers: list[int], places: list[int]) -> None:
         super().__init__(observation_space, layers[0] + 3 * layers[-1])
-        self.places, inputs = places, observation_space.shape[1] + len(places)
+        self.places, inputs = list(places), observation_space.shape[1] + len(places)
         self.first, self.things = nn.Linear(inputs, layers[0]), nn.Linear(inputs, layers[0], bias=False)
         self.layers = nn.Sequential(nn.ReLU())
         for before, after in itertools.pairwise(layers):
@@ -90,7 +91,7 @@ class GridScores(nn.Module):
         grid, status = observations[:, :CELLS].reshape(-1, GRID, GRID), self.status(observations[:, CELLS:])
         grid = grid - grid.mean(dim=(1, 2), keepdim=True)  # or the kernel's sum would swamp the choice to wait
         # A convolution, but as one product for each row of the kernel: torch's is very slow with a single channel.
-        columns = torch.arange(GRID)
+        columns = torch.arange(GRID, device=grid.device)
         offsets = columns[:, None] - columns + KERNEL // 2
         within = (offsets >= 0) & (offsets < KERNEL)
         bands = self.kernel.view(KERNEL, KERNEL)[:, offsets.clamp(0, KERNEL - 1)] * within
@@ -106,8 +107,8 @@ class GridActor:
     action_net: Any
 
     def _build(self: Any, lr_schedule: Any) -> None:
-        if isinstance(self.net_arch, list):
-            self.net_arch = {"pi": [], "vf": self.net_arch}
+        if is_sequence(self.net_arch):
+            self.net_arch = {"pi": [], "vf": list(self.net_arch)}
         super()._build(lr_schedule)  # type: ignore[misc]
         self.action_net = GridScores(self.features_dim)
         nn.init.constant_(self.action_net.status.bias[:1], math.log(FIRST_WAIT * CELLS))

@@ -25,11 +25,16 @@ FIRST_SHARPNESS = 1.0  # likewise
 class Ramps(nn.Module):
     """A fixed layer of ReLUs: each cell's heat and its lack of heat, then the ramps of each status feature."""
 
+    columns: torch.Tensor
+    slopes: torch.Tensor
+    starts: torch.Tensor
+
     def __init__(self, inputs: int) -> None:
         super().__init__()
         units = [(cell, slope, start) for slope, start in ((1.0, 0), (-1.0, 1)) for cell in range(CELLS)]
         units += [(column, -1 / end, 1) for column in range(CELLS, inputs) for end in RAMPS]
-        self.columns, self.slopes, self.starts = map(torch.tensor, zip(*units, strict=True))
+        for name, values in zip(("columns", "slopes", "starts"), zip(*units, strict=True), strict=True):
+            self.register_buffer(name, torch.tensor(values), persistent=False)
         self.in_features, self.out_features = inputs, len(units)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
@@ -42,6 +47,9 @@ class Ramps(nn.Module):
 class RingScores(nn.Module):
     """A linear layer from the ramps to the threshold, which is the score of waiting, and the score of each cell."""
 
+    rings: torch.Tensor
+    middle: torch.Tensor
+
     def __init__(self, inputs: int) -> None:
         super().__init__()
         self.in_features = inputs
@@ -49,8 +57,9 @@ class RingScores(nn.Module):
         radii = torch.tensor(RINGS)[:, None, None]
         rings = torch.exp(-((((places[:, None] - places).norm(dim=2) - radii) / (radii / 4).clamp(min=0.5)) ** 2) / 2)
         rings /= rings.sum(dim=1).amax(dim=1)[:, None, None]
-        self.rings = (rings - rings.mean(dim=1, keepdim=True)).flatten(1)  # heat counts as far as it is above the mean
-        self.middle = 1 - (places / (GRID / 2)).square().mean(dim=1)
+        rings -= rings.mean(dim=1, keepdim=True)  # heat counts as far as it is above the mean
+        self.register_buffer("rings", rings.flatten(1), persistent=False)
+        self.register_buffer("middle", 1 - (places / (GRID / 2)).square().mean(dim=1), persistent=False)
         self.kernels = nn.Parameter(torch.zeros(2, len(RINGS)))
         self.centring = nn.Parameter(torch.zeros(()))
         self.threshold = nn.Parameter(torch.zeros(inputs - 2 * CELLS))
