@@ -13,12 +13,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from raingym import interrupts
 from raingym.checks import brief
 
 AnyPath = str | os.PathLike[str]
 
 DRAFT_SUFFIX = ".unfinished"
 WINDOWS = os.name == "nt"
+UNSUPPORTED = (errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EXDEV)  # by the file system
 PATIENCE = 5.0  # seconds that Windows is given to let go of a file
 
 
@@ -39,24 +41,28 @@ def writable_folder(path: AnyPath) -> Path:
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(errno.ENOTDIR, "This is a file, where a folder is needed", str(folder))
     folder.mkdir(parents=True, exist_ok=True)
-    with _draft_in(folder, known_as=folder) as draft:  # os.access misses Windows's lists, and tempfile spins on them
-        draft.touch()
+    _try_publishing(folder, known_as=folder)
     return folder
 
 
 def write_atomically(path: AnyPath, data: bytes, *, replace: bool = True) -> None:
     """`publish` a file that holds `data`."""
-    with publish(path, replace=replace) as draft:
+    with _publish(path, replace, try_first=False) as draft:
         draft.write_bytes(data)
 
 
-@contextlib.contextmanager
-def publish(path: AnyPath, *, replace: bool = True) -> Iterator[Path]:
+def publish(path: AnyPath, *, replace: bool = True) -> contextlib.AbstractContextManager[Path]:
     """Give a free path at which to make a file or a folder, which becomes `path` if the block ends well.
 
     With `replace=False`, whatever has that name stays and FileExistsError is raised, so of two writers exactly one
-    wins. A folder is always published so. Nothing but the draft is ever removed.
+    wins. A folder is always published so. Nothing but the draft is ever removed. A place where nothing can be published
+    is refused before the block does its work.
     """
+    return _publish(path, replace, try_first=True)
+
+
+@contextlib.contextmanager
+def _publish(path: AnyPath, replace: bool, try_first: bool) -> Iterator[Path]:
     given = as_path(path)
     if os.path.lexists(given):
         if not replace:
@@ -66,10 +72,19 @@ def publish(path: AnyPath, *, replace: bool = True) -> Iterator[Path]:
         if given.exists() and not given.is_file():
             raise OSError(errno.EINVAL, "This is a device or a pipe, and only a file can be replaced", str(given))
     target = Path(os.path.realpath(given))  # a link stays a link
+    if try_first:
+        _try_publishing(target.parent, known_as=given)
     with _draft_in(target.parent, known_as=given) as draft:
         yield draft
         _flush(draft)
         _move_patiently(draft, target, replace and draft.is_file())
+
+
+def _try_publishing(folder: Path, known_as: Path) -> None:
+    """os.access misses Windows's lists and a bucket's limits, and tempfile spins on the former."""
+    with _draft_in(folder, known_as) as draft, _draft_in(folder, known_as) as moved:
+        draft.touch()
+        _move_patiently(draft, moved, replace=True)
 
 
 @contextlib.contextmanager
@@ -92,8 +107,12 @@ def _flush(draft: Path) -> None:
     """Without this, a power cut could keep the new name and lose the contents."""
     for path in draft.rglob("*") if draft.is_dir() else [draft]:
         if not path.is_dir():
-            with path.open("r+b") as file:
-                os.fsync(file.fileno())
+            try:
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+            except OSError as problem:
+                if problem.errno not in (errno.EINVAL, *UNSUPPORTED):
+                    raise
 
 
 def _move_patiently(draft: Path, target: Path, replace: bool) -> None:
@@ -108,13 +127,19 @@ def _move_patiently(draft: Path, target: Path, replace: bool) -> None:
             if time.monotonic() > deadline:
                 raise InUseError(errno.EACCES, "Another program has this file open, or it is read-only") from None
             time.sleep(0.02)
+        except OSError as problem:
+            if problem.errno not in UNSUPPORTED:
+                raise
+            advice = "This file system cannot rename files, which raingym needs. Write to a local disk, and then copy"
+            raise OSError(problem.errno, advice) from None
 
 
 def _move_to_free_name(draft: Path, target: Path) -> None:
     try:
-        if WINDOWS or draft.is_dir():
-            os.rename(draft, target)  # these never replace anything but an empty folder
-            return
+        if WINDOWS:
+            return os.rename(draft, target)  # there it never replaces anything
+        if draft.is_dir():
+            return _move_folder(draft, target)
         try:
             os.link(draft, target)
         except OSError:  # FAT and many mounted cloud drives have no links, so there the name is claimed first
@@ -124,6 +149,24 @@ def _move_to_free_name(draft: Path, target: Path) -> None:
         if problem.errno in (errno.EEXIST, errno.ENOTEMPTY):
             raise _taken(draft) from None
         raise
+
+
+def _move_folder(draft: Path, target: Path) -> None:
+    """Mounted buckets and overlays may not rename a folder. There the name is claimed, and the files follow it."""
+    with contextlib.suppress(OSError):
+        return os.rename(draft, target)  # which never replaces anything but an empty folder
+    with interrupts.held():
+        target.mkdir()
+        try:
+            for path in sorted(draft.rglob("*")):
+                moved = target / path.relative_to(draft)
+                if path.is_dir():
+                    moved.mkdir()
+                else:
+                    os.rename(path, moved)
+        except OSError:
+            shutil.rmtree(target, ignore_errors=True)
+            raise
 
 
 def _taken(path: Path) -> FileExistsError:

@@ -20,7 +20,7 @@ from helpers.training import OFF_POLICY, SHORT, TINY, command, flags, wait_for
 from raingym.evaluation.sb3.files import load
 from raingym.files import InUseError, write_atomically
 from raingym_agents.training.recipes import planning
-from raingym_agents.training.runs import advice, build, checkpoints, run_files, trainer
+from raingym_agents.training.runs import advice, build, checkpoints, lock, run_files, trainer
 
 pytestmark = pytest.mark.needs("train")
 
@@ -255,7 +255,7 @@ def test_resume_names_what_is_wrong_with_a_folder():
     assert "no such run" in command("train", RAINDROP, "--resume")[1]
     assert "not the folder of a run" in command("train", "--resume", "nowhere")[1]
     folder = started()
-    with filelock.FileLock(folder / trainer.LOCK):
+    with filelock.FileLock(folder / lock.LOCK):
         assert "Another process" in command("train", "--resume", folder)[1]
     (folder / "model.zip").write_bytes(b"PK")
     assert "model.zip is damaged" in command("train", "--resume", folder)[1]

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
@@ -25,14 +24,13 @@ from raingym_agents.numpy_policy import Network
 from raingym_agents.training import export
 from raingym_agents.training.recipes import algos
 from raingym_agents.training.recipes.planning import Plan
-from raingym_agents.training.runs import build, checkpoints, run_files
+from raingym_agents.training.runs import build, checkpoints, lock, run_files
 from raingym_agents.training.runs.checkpoints import Progress
 from raingym_agents.training.runs.logs import Logs
 from raingym_agents.training.runs.results import Result
 
 LOG_ROWS = 100  # in a whole run
 LAST_SAVE_TRIES = 120  # each of which waits for some seconds
-LOCK = ".lock"
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 Watcher = Callable[[Progress], None]
@@ -44,7 +42,14 @@ class Stopped(KeyboardInterrupt):
 
 def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None) -> Result:
     """Carry the run in `folder` to its end, from its checkpoint if it has one. `steps` moves that end."""
-    with _only_process(folder):
+    run_files.read_plan(folder)  # so that no lock is left in a folder that is not a run's
+    with lock.only_process(folder) as require_held:
+
+        def watch(progress: Progress) -> None:
+            require_held()
+            if watcher:
+                watcher(progress)
+
         plan, result, checkpoint = run_files.read_plan(folder), run_files.read_result(folder), folder / RUN_MODEL
         if result and (steps is None or steps <= result["steps"]):
             return result
@@ -56,13 +61,13 @@ def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None
             run_files.write_plan(folder, plan)
         with _lean_torch(plan.recipe["threads"]):
             with _matmul_precision(plan.recipe.get("matmul_precision", "highest")):
-                model = _learn(folder, plan, progress, watcher)
+                model = _learn(folder, plan, progress, watch)
             report = _evaluate(model, plan, exactly=True)
         done = {key: value for key, value in dataclasses.asdict(progress).items() if key != "rows"}
         return run_files.write_result(folder, plan, {**done, "report": report.to_dict(), "random": _random_score(plan)})
 
 
-def _learn(folder: Path, plan: Plan, progress: Progress, watcher: Watcher | None) -> Any:
+def _learn(folder: Path, plan: Plan, progress: Progress, watcher: Watcher) -> Any:
     _keep_freed_memory()
     checkpoint, keeper = folder / RUN_MODEL, _Keeper(folder, plan, progress, watcher)
     model = build.make_model(plan, checkpoint if checkpoint.exists() else None)
@@ -78,7 +83,7 @@ def _learn(folder: Path, plan: Plan, progress: Progress, watcher: Watcher | None
 class _Keeper(BaseCallback):
     """Does the bookkeeping between one update and the next rollout, when the model is whole."""
 
-    def __init__(self, folder: Path, plan: Plan, progress: Progress, watcher: Watcher | None) -> None:
+    def __init__(self, folder: Path, plan: Plan, progress: Progress, watcher: Watcher) -> None:
         super().__init__()
         self._folder, self._plan, self._progress, self._watcher = folder, plan, progress, watcher
         self._cpu_origin = time.process_time() - progress.cpu_seconds
@@ -134,8 +139,7 @@ class _Keeper(BaseCallback):
             self._validate()
         if validating or due(LOG_ROWS):
             self._log()
-        if self._watcher:
-            self._watcher(progress)
+        self._watcher(progress)
 
     def _validate(self) -> None:
         """Score the policy on episodes that no run trains on. The test seeds are played once, when it is over."""
@@ -170,20 +174,6 @@ def _random_score(plan: Plan) -> dict[str, Any]:
     keywords = plan.scripted_keywords
     report = raingym.evaluate(raingym_agents.make("random", plan.id, **keywords), plan.id, **keywords)
     return {"mean_return": report.mean_return, "return_interval": report.return_interval}
-
-
-@contextlib.contextmanager
-def _only_process(folder: Path) -> Iterator[None]:
-    run_files.read_plan(folder)  # so that no lock is left in a folder that is not a run's
-    lock = filelock.FileLock(folder / LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise OSError(f"Another process is training the run in {folder}") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextlib.contextmanager
