@@ -16,7 +16,7 @@ from raingym_cli import application
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXTRAS = {  # those that a page's Python needs
-    "ecosystem.md": ("train",),
+    "ecosystem.md": ("train", "data"),
     "environments.md": ("train",),
     "how-to.md": ("train", "data"),
     "replays.md": ("data",),
