@@ -7,7 +7,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable
-from pathlib import Path
+from importlib.resources.abc import Traversable
 from typing import Any
 
 import raingym
@@ -39,11 +39,11 @@ def returns(env_id: str, split: str) -> dict[str, list[int]]:
     return {name: list(map(int, report.returns)) for name, report in reports(env_id, split=split).items()}
 
 
-def store(path: Path, env_id: str, scores: dict[str, Any]) -> None:
+def store(path: Traversable, env_id: str, scores: dict[str, Any]) -> None:
     document = json.loads(path.read_text("utf-8"))
     document["scores"][env_id] = scores
     text = re.sub(r"\[[^]]*]", lambda numbers: "".join(numbers[0].split()), json.dumps(document, indent=2))
-    write_atomically(path, f"{text}\n".encode())  # with each list on one line
+    write_atomically(str(path), f"{text}\n".encode())  # with each list on one line
     print(env_id, scores, flush=True)
 
 

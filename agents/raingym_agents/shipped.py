@@ -4,6 +4,7 @@
 """
 
 import sys
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,10 @@ from raingym.envs.core import Core
 from raingym.evaluation.sb3.files import RUN_MODEL, load
 from raingym.files import as_path, write_atomically
 from raingym_agents.base import Agent
-from raingym_agents.numpy_policy import FORMAT, Network
+from raingym_agents.numpy_policy import Network
 from raingym_agents.training.runs import run_files
 
-POLICIES = Path(__file__).with_name("policies")
+POLICIES = resources.files("raingym_agents") / "policies"
 
 
 class Shipped(Agent):
@@ -29,14 +30,14 @@ class Shipped(Agent):
                 "The ppo agent has discrete actions. For continuous ones: raingym train --set continuous=true"
             )
         self.network, self.about = Network.from_bytes(
-            FORMAT.read(POLICIES / f"{self.game.base or self.game.id}.policy")
+            (POLICIES / f"{self.game.base or self.game.id}.policy").read_bytes()
         )
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         return self.network(observations)
 
 
-def export(run: Path, folder: Path = POLICIES) -> Path:
+def export(run: Path, folder: Path) -> Path:
     from raingym_agents.training.export import network_of
 
     result = run_files.read_result(run)
@@ -62,4 +63,4 @@ def _gates(env_id: str) -> tuple[int | None, ...]:
 
 if __name__ == "__main__":
     for argument in sys.argv[1:]:
-        print(export(as_path(argument)))
+        print(export(as_path(argument), Path(str(POLICIES))))

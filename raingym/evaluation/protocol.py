@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Sequence
-from pathlib import Path
+from importlib import resources
 from typing import Any
 
 from raingym import games
@@ -12,9 +12,9 @@ from raingym.engine.seeds import TRAINING_SEEDS
 TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
 EPISODES = 100  # the protocol plays this many of them, from the first
 VALIDATION_SEEDS = range(TEST_SEEDS.start + 2**32, TEST_SEEDS.start + 2**32 + 10_000)  # for curves and tuning
-REFERENCE_FILE = Path(__file__).with_name("reference.json")  # written by `python -m raingym_agents.reference`
-LADDER_FILE = REFERENCE_FILE.with_name("ladder.json")  # likewise
-SPLITS_FILE = REFERENCE_FILE.with_name("reference_splits.json")  # likewise
+REFERENCE_FILE, LADDER_FILE, SPLITS_FILE = (  # written by `python -m raingym_agents.reference`
+    resources.files("raingym.evaluation") / name for name in ("reference.json", "ladder.json", "reference_splits.json")
+)
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""The wheel is whole, and the lower bounds are the ones tested."""
+"""The wheel is whole, raingym runs from a zip, and the lower bounds are the ones tested."""
 
 import re
 import tomllib
@@ -21,6 +21,26 @@ def test_the_wheel_holds_every_file_of_the_three_packages(tmp_path):
     files = ((path, home) for package, home in PACKAGES.items() for path in (home / package).rglob("*.*"))
     assert shipped == {path.relative_to(home).as_posix() for path, home in files if path.suffix != ".pyc"}
     assert {f"{package}/py.typed" for package in PACKAGES} <= shipped
+
+
+def test_it_runs_from_a_zip_that_has_no_source_files(tmp_path):
+    with zipfile.PyZipFile(tmp_path / "bundle.zip", "w") as bundle:
+        for package, home in PACKAGES.items():
+            bundle.writepy(home / package)
+            for path in (home / package).rglob("*.*"):
+                if path.suffix not in (".py", ".pyc"):
+                    bundle.write(path, path.relative_to(home))
+    code = """
+        import sys
+        sys.path.insert(0, "bundle.zip")
+        import raingym, raingym_agents, raingym_cli
+        assert all("bundle.zip" in each.__file__ for each in (raingym, raingym_agents, raingym_cli))
+        assert "ppo" in raingym.Results.published().names
+        for line in "eval Raindrop-v0 --agent ppo --episodes 1", "train Flood-v0 --dry-run", "list Raindrop-v0":
+            raingym_cli.application()(line.split(), standalone_mode=False)
+    """
+    printed = run_python(code, cwd=tmp_path)
+    assert [words in printed for words in ("mean return", '"n_envs"', "planner 158")] == [True] * 3
 
 
 def test_the_oldest_tested_libraries_are_the_lower_bounds():

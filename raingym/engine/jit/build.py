@@ -15,7 +15,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from raingym.engine.jit import NUMBA_VERSION, cache, errors
-from raingym.engine.jit.frozen_source import FrozenSource, digest_of
+from raingym.engine.jit.frozen_source import FrozenSource, digest_of, digest_of_modules
 from raingym.engine.jit.function_copies import copy_of
 
 if NUMBA_VERSION <= (0, 68):  # the newest that `pipeline` was tested on
@@ -29,10 +29,9 @@ INDEX = types.int64
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}  # no allocation, no reference counts, no test before a division
 RULE_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": RulePipeline}
 
-# The files that decide how code is compiled, in ways that a fingerprint cannot follow.
-_LOW_LEVEL_FILES = ("blend", "build", "function_copies", "memory", "pipeline", "simd")
-_LOW_LEVEL = digest_of([Path(__file__).with_stem(name).read_bytes() for name in _LOW_LEVEL_FILES])
-_RUNTIME_CHECKS = digest_of(Path(__file__).with_stem("runtime_checks").read_bytes())
+# The modules that decide how code is compiled, in ways that a fingerprint cannot follow.
+_LOW_LEVEL = digest_of_modules(__package__, "blend", "build", "function_copies", "memory", "pipeline", "simd")
+_RUNTIME_CHECKS = digest_of_modules(__package__, "runtime_checks")
 # Numba files an entry under its source's path, contents, line and closure. The fingerprint decides instead, so all
 # kernels are filed as an empty function in a source that never changes.
 _ANCHOR = compile("", numba.__file__, "exec")

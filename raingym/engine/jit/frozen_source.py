@@ -9,6 +9,7 @@ import dis
 import enum
 import functools
 import hashlib
+import importlib.util
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -168,6 +169,12 @@ def like(model: tuple[Any, ...], items: Any) -> tuple[Any, ...]:
 
 def digest_of(value: Any) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:20]
+
+
+def digest_of_modules(package: Any, *names: str) -> str:
+    """A digest of their bytecode. A zip or a frozen program has that, and may have no source files."""
+    specs: list[Any] = [importlib.util.find_spec(f"{package}.{name}") for name in names]
+    return digest_of(list(_parts([spec.loader.get_code(spec.name) for spec in specs])))
 
 
 def _parts(value: Any) -> Iterator[Any]:

@@ -4,6 +4,7 @@ import importlib.util
 import json
 import warnings
 from collections.abc import Iterable, Mapping
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +88,8 @@ class Results:
     @classmethod
     def published(cls) -> "Results":
         """Our baselines on every built-in id: `random`, `greedy`, `expert`, `planner`, `ppo` and `ppo-long`."""
-        return cls.load(file.PUBLISHED)
+        with resources.as_file(file.PUBLISHED) as path:
+            return cls.load(path)
 
     @classmethod
     def from_runs(cls, runs: Iterable[Run]) -> "Results":

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from raingym.files import write_atomically
 VERSION = 2  # in version 1, which only sweeps wrote, a run had no name
 MAX_BYTES = 2**28
 MANY, ONE = "raingym results", "raingym result"  # the formats of our file, and of a training run's result.json
-PUBLISHED = Path(__file__).with_name("published.json")  # written by tools/publish_baselines.py
+PUBLISHED = resources.files("raingym.evaluation.results") / "published.json"  # written by tools/publish_baselines.py
 
 
 def write(path: Path, runs: list[Run]) -> None:

@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from raingym.envs.vector import VectorEnv
 from raingym_agents.training.recipes import algos, keys, recipe_files
 from raingym_agents.training.recipes.algos import LONG, PIXELS, QUICK, TOKENS, Algo
 
-SHIPPED = {QUICK: Path(__file__).with_name("recipes.toml"), LONG: Path(__file__).with_name("long_recipes.toml")}
+_HERE = resources.files("raingym_agents.training.recipes")
+SHIPPED = {QUICK: _HERE / "recipes.toml", LONG: _HERE / "long_recipes.toml"}
 LONGER = 4  # times the quick recipe's steps, where a long recipe has none of its own
 MAX_BUFFER_BYTES = 2**33
 MAX_SEED = 2**32 - 1
@@ -132,11 +134,16 @@ def usual_algo(env_id: str, budget: str) -> str:
 
 
 def _shipped(env_id: str, algo: Algo, budget: str) -> dict[str, Any]:
-    quick = _merged(*_layers(recipe_files.read(SHIPPED[QUICK]), algo.lineage, env_id))
+    quick = _merged(*_layers(_shipped_file(QUICK), algo.lineage, env_id))
     if budget == QUICK:
         return quick
-    own = _layers(recipe_files.read(SHIPPED[budget]), [algo.name], env_id)  # ppo's steps would take an LSTM an hour
+    own = _layers(_shipped_file(budget), [algo.name], env_id)  # ppo's steps would take an LSTM an hour
     return _merged(quick, {"budget": budget, "steps": LONGER * quick["steps"]}, *own)
+
+
+def _shipped_file(budget: str) -> recipe_files.Sections:
+    with resources.as_file(SHIPPED[budget]) as path:
+        return recipe_files.read(path)
 
 
 def _layers(sections: recipe_files.Sections, names: list[str], env_id: str) -> list[dict[str, Any]]:
