@@ -79,6 +79,16 @@ def test_the_disk_cache_holds_the_code_that_its_name_says(tmp_path, monkeypatch)
     assert (restarted(), bool(restarted.stats.cache_hits)) == (5, True)
 
 
+def test_the_padding_in_a_table_of_records_is_no_edit():
+    table = "N = np.zeros(2, np.dtype([('a', 'i1'), ('b', 'f8')], align=True))"
+    notebook = Notebook(table, "bonus = rg.rule(lambda game: N[1].a)", REGISTER)
+    before = games.load("Toy-v0")
+    notebook.run("N.view(np.uint8)[1:8] = 77")
+    assert games.load("Toy-v0") is before
+    notebook.run("N['a'] = 5")
+    assert games.load("Toy-v0") is not before
+
+
 def test_a_notebooks_own_variables_are_no_edit():
     notebook = Notebook(REGISTER)
     before = games.load("Toy-v0")

@@ -77,7 +77,7 @@ class FrozenSource:
     def __init__(self) -> None:
         self._frozen: dict[int, FrozenFunction] = {}
         self._watched: list[tuple[Callable[[], Any], Any]] = []  # how to read a value, and what it was
-        self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
+        self._arrays: dict[int, tuple[Any, Any]] = {}  # each with its copy
         self._templates: dict[int, list[Any]] = {}
 
     def freeze(self, function: Any) -> FrozenFunction:
@@ -96,8 +96,9 @@ class FrozenSource:
         self._frozen[id(function)] = target
 
     def is_edited(self) -> bool:
+        arrays = list(self._arrays.values())  # another thread may be adding to them
         return any(read() is not value for read, value in self._watched) or any(
-            (now.shape, now.dtype, now.tobytes()) != (was.shape, was.dtype, was.tobytes()) for now, was in self._arrays
+            (now.shape, now.dtype, _bytes_of(now)) != (was.shape, was.dtype, _bytes_of(was)) for now, was in arrays
         )
 
     def _watch(self, read: Callable[..., Any], *arguments: Any) -> Any:
@@ -107,8 +108,9 @@ class FrozenSource:
     def _value(self, value: Any, names: tuple[str, ...], is_passed_on: bool = True) -> Any:
         """`names` are the attributes that the code reads. If it passes a module on, others may read any constant."""
         if isinstance(value, np.ndarray | np.void):
-            self._arrays.append((value, copy := value.copy("K")))  # type: ignore[arg-type]
-            return copy
+            if id(value) not in self._arrays:
+                self._arrays[id(value)] = value, value.copy("K")
+            return self._arrays[id(value)][1]
         if isinstance(value, tuple):
             return like(value, (self._value(item, names) for item in value))
         if isinstance(value, ModuleType) and not _is_from_library(value):
@@ -177,18 +179,19 @@ def digest_of_modules(package: Any, *names: str) -> str:
     return digest_of(list(_parts([spec.loader.get_code(spec.name) for spec in specs])))
 
 
-def _parts(value: Any) -> Iterator[Any]:
+def _parts(value: Any, inside: tuple[int, ...] = ()) -> Iterator[Any]:
     """What tells a frozen value from any other, as plain values and frozen functions."""
     if isinstance(value, FrozenFunction):
         yield value
     elif isinstance(value, np.ndarray | np.generic):
-        yield value.dtype, value.shape, type(value).__name__, hashlib.sha256(value.tobytes()).hexdigest()
+        yield value.dtype, value.shape, type(value).__name__, hashlib.sha256(_bytes_of(value)).hexdigest()
     elif isinstance(value, _PLAIN):
         yield repr(value)
     elif isinstance(value, tuple | list | dict):
         yield len(value), getattr(value, "_fields", None)
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from _parts(item)
+        if id(value) not in inside:  # a list or a dict may hold itself
+            for item in value.items() if isinstance(value, dict) else value:
+                yield from _parts(item, (*inside, id(value)))
     elif isinstance(value, set | frozenset):
         yield sorted(map(repr, value))
     elif isinstance(value, FrozenModule):
@@ -203,6 +206,11 @@ def _parts(value: Any) -> Iterator[Any]:
     else:
         named = value if hasattr(value, "__name__") else type(value)
         yield getattr(named, "__module__", None), named.__name__, getattr(value, "_fields", None)
+
+
+def _bytes_of(array: Any) -> bytes:
+    """Without the padding between fields, which a copy fills with whatever was in memory."""
+    return b"".join(_bytes_of(array[name]) for name in array.dtype.names) if array.dtype.names else array.tobytes()
 
 
 @functools.cache
