@@ -95,9 +95,9 @@ def new_scratch(spec: Spec) -> tuple[np.ndarray, np.ndarray]:
 
     A converter may read a cache line before its table, and has another to spare at the end.
     """
-    copies = group_size(spec.rules.dtype.itemsize) if spec.veil else 1
-    table_bytes = 2 * CACHE_LINE + spec.rows * (4 * WIDTH + SPARE_BYTES_A_ROW)
-    return allocate(spec.rules.dtype, copies, np.empty), np.empty(table_bytes, np.uint8)
+    dtype, table_bytes = spec.rules.dtype, 2 * CACHE_LINE + spec.rows * (4 * WIDTH + SPARE_BYTES_A_ROW)
+    copies = allocate(dtype, group_size(dtype.itemsize), np.empty) if spec.veil else np.empty(1, dtype)
+    return copies, np.empty(table_bytes, np.uint8)
 
 
 def frames_of(observations: np.ndarray) -> np.ndarray:
@@ -145,8 +145,10 @@ def copy_and_check(like: np.ndarray, games: Games, key: int, group: Span) -> boo
     never_inline()
     for i in span(*group):
         if len(games.source):
-            memory.copy(games.rows[i], games.source[i])
-        if not checksum_matches(game_in(games.rows, i, like), key):
+            matches = checksum_matches(game_in(games.source, i, like), key, game_in(games.rows, i, like))
+        else:
+            matches = checksum_matches(game_in(games.rows, i, like), key, None)
+        if not matches:
             games.steps[i] = REFUSED
             return False
     return True
