@@ -13,7 +13,7 @@ from raingym.games import IDS, register
 from raingym.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from raingym.envs.make import make_sb3_env
+    from raingym.envs.make import make_mixed, make_sb3_env
     from raingym.envs.simulator import Simulator
     from raingym.envs.snapshot import State
     from raingym.evaluation.datasets import make_dataset
@@ -44,6 +44,7 @@ __all__ = [
     "check_game",
     "evaluate",
     "make_dataset",
+    "make_mixed",
     "make_sb3_env",
     "record",
     "register",
@@ -62,6 +63,7 @@ _HOMES = {
     "State": "raingym.envs.snapshot",
     "check_game": "raingym.game_checker",
     "evaluate": "raingym.evaluation.scoring",
+    "make_mixed": "raingym.envs.make",
     "make_sb3_env": "raingym.envs.make",
     "Replay": "raingym.replay.replay",
     "RecordReplay": "raingym.replay.recorder",

@@ -124,7 +124,8 @@ def play_round(env_id: str, style: str, obs_type: str, continuous: bool, rng: np
         space = envs.single_observation_space
         if not (inside := (observations >= space.low) & (observations <= space.high)).all():
             slot, *place = np.argwhere(~inside)[0]
-            name, value = envs.observation_names[place[envs.core.observer.named_axis]], observations[(slot, *place)]
+            name = envs.observation_names[place[envs.core.observer.types.named_axis]]
+            value = observations[(slot, *place)]
             raise SystemExit(f"{env_id}: {name} is {value}, with {view} and {envs.episode_settings([slot])}")
         if not np.isfinite(rewards).all():
             raise SystemExit(f"{env_id}: a reward is not finite")

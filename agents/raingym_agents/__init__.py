@@ -1,5 +1,6 @@
 """Baseline agents for raingym. `make` is the way in; the modules of this package are not public."""
 
+import functools
 import os
 import pkgutil
 from typing import TYPE_CHECKING, Any
@@ -42,10 +43,13 @@ def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
     are those of the env that it will play in.
     """
     from raingym.evaluation.sb3.files import find_model
+    from raingym_agents.adapted import Adapted, needs_adapting
     from raingym_agents.outside_agents import GameAgent, OutsideAgent
 
     classes, known = _classes(env_id), names(env_id)
     keywords = {key: value for key, value in keywords.items() if key not in _BATCH_KEYWORDS}
+    if name in known and needs_adapting(keywords):
+        return Adapted(functools.partial(make, name, env_id), env_id, **keywords)
     if name in games.load(env_id).agents:
         return GameAgent(str(name), env_id, **keywords)
     if name in classes:

@@ -15,7 +15,7 @@ class Agent:
     """An agent for one id. `obs_type` and `continuous` say how to make an env that suits it."""
 
     name = ""  # the one that it was made by
-    obs_type = "vector"
+    obs_type: Any = "vector"
     stateless = True  # it remembers nothing about a row of the batch, so evaluation may leave ended episodes out
 
     def __init__(self, env_id: str, **keywords: Any) -> None:
@@ -24,7 +24,7 @@ class Agent:
         if wanted != self.obs_type:
             raise ValueError(f"This agent needs obs_type={self.obs_type!r}, not {wanted!r}")
         core = Core(env_id, 1, **keywords)
-        self.game, self.continuous = core.game, core.continuous
+        self.game, self.continuous, self.action_set = core.game, core.continuous, core.action_set
         # A setting that each episode draws has its default here.
         self.settings = {name: each.default for name, each in self.game.settings.items()} | core.settings(0)
         self.observation_space, self.action_space = core.observation_space, core.action_space

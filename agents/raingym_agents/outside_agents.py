@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from raingym import games
 from raingym.envs.core import SPACE_KEYWORDS
+from raingym.envs.observations.dicts import for_each, rows_of
 from raingym.evaluation.describe_agent import describe_agent
 from raingym.evaluation.guess_keywords import guess_keywords
 from raingym.evaluation.runner import BatchRunner
@@ -27,8 +28,11 @@ class OutsideAgent(Agent):
         self.obs_type = self.env_keywords.get("obs_type", self.obs_type)
         self.stateless = not hasattr(info.agent, "predict")
         super().__init__(env_id, **{**self.env_keywords, **keywords})
-        self._runners: dict[tuple[int, ...], BatchRunner] = {}
-        self._runner(self.observation_space.shape)  # which refuses a model that does not fit
+        self._runners: dict[str, BatchRunner] = {}
+        self._shapes = for_each(
+            lambda box: box.shape, getattr(self.observation_space, "spaces", self.observation_space)
+        )
+        self._runner(self._shapes)  # which refuses a model that does not fit
         self._state: Any = None
 
     def predict(
@@ -39,23 +43,29 @@ class OutsideAgent(Agent):
         deterministic: bool = False,
         action_masks: np.ndarray | None = None,
     ) -> tuple[np.ndarray, Any]:
-        single = np.ndim(observation) == len(self.observation_space.shape)
-        batch = np.asarray(observation)[np.newaxis] if single else np.asarray(observation)
+        given = for_each(np.asarray, observation)
+        single = _first(given).ndim == len(_first(self._shapes))
+        batch = rows_of(given, np.newaxis) if single else given
         if single and state is None and episode_start is None:
             state = self._state  # a plain loop over one env passes no state back
-        runner = self._runner(batch.shape[1:])
+        runner = self._runner(for_each(lambda part: part.shape[1:], batch))
         runner.state, runner.stacks = copy.deepcopy(state) or (None, {})
-        starting = np.broadcast_to(np.asarray(episode_start, bool), len(batch)).copy()
+        starting = np.broadcast_to(np.asarray(episode_start, bool), len(_first(batch))).copy()
         actions = runner.act(batch, starting, lambda: action_masks)
         state = (runner.state, runner.stacks) if runner.state is not None or runner.stacks else None
         self._state = state if single else None
         return actions[0] if single else actions, state
 
-    def _runner(self, shape: tuple[int, ...]) -> BatchRunner:
-        if shape not in self._runners:
-            env_spaces = spaces.Box(0, 1, shape), self.action_space
-            self._runners[shape] = BatchRunner(self.agent_info, self.game.id, env_spaces)
-        return self._runners[shape]
+    def _runner(self, shapes: Any) -> BatchRunner:
+        if (key := repr(shapes)) not in self._runners:
+            boxes = for_each(lambda shape: spaces.Box(0, 1, shape), shapes)
+            env_spaces = spaces.Dict(boxes) if isinstance(boxes, dict) else boxes, self.action_space
+            self._runners[key] = BatchRunner(self.agent_info, self.game.id, env_spaces)
+        return self._runners[key]
+
+
+def _first(parts: Any) -> Any:
+    return parts[min(parts)] if isinstance(parts, dict) else parts
 
 
 class GameAgent(Agent):

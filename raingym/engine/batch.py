@@ -81,11 +81,16 @@ class Batch:
     def call_entry(self, count: int, arguments: tuple[Any, ...]) -> int:
         """Call the entry on so many games, with the batch's threads. `arguments` are those from `setup` to `out`."""
         self._load_the_entry()
-        return self.threads.run(self._call_slice, count, arguments)
+        operation, (_, frames, converter, _) = arguments[2], arguments[-1]
+        return self.threads.run(self._call_slice, count, arguments, (operation, len(frames) > 0, converter))
 
     def observe(self, indices: np.ndarray, out: Outputs) -> None:
         """Write these slots' observations, one after another."""
-        self._run(entry.OBSERVE, indices, out=out)
+        if self.threads.count == 1:
+            self._run(entry.OBSERVE, indices, out=out)
+        elif len(indices):
+            games = Games(self._rows, self.slots, NO_INTS, indices)
+            self.call_entry(len(indices), (self.setup, games, entry.OBSERVE, NO_INTS, NO_ACTIONS, NO_RESULTS, out))
 
     def tables(self, indices: np.ndarray) -> np.ndarray:
         """These slots' entity tables, in a new array."""

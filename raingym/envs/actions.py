@@ -1,12 +1,57 @@
-"""Turning whatever a caller passes as actions into arrays that compiled code can trust."""
+"""The actions that a caller chose, and turning whatever is passed as one into arrays that compiled code can trust."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from raingym.checks import brief, is_sequence
+from raingym.engine.actions import Action, controls_of
+from raingym.engine.batch import Actions
+from raingym.engine.entry import NO_FLOATS, NO_INTS
+from raingym.engine.spec import Spec
 
 _INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
+
+
+class ActionSet:
+    """A game's own actions, discrete or `continuous`. The entry looks the discrete ones up in `controls`."""
+
+    def __init__(self, game: Spec, continuous: bool) -> None:
+        if continuous and not game.axes:
+            raise ValueError(f"{game.id} has discrete actions only, so continuous must be False")
+        self.game, self.own_continuous, self.controls = game, continuous, controls_of(game.actions)
+        self._offer(continuous, [axis.name for axis in game.axes], game.actions)
+
+    def checked(self, actions: Any, shape: tuple[int, ...]) -> Actions:
+        """A caller's actions, as the entry takes them."""
+        if self.continuous:
+            return NO_INTS, as_axes(actions, shape, self._count), 1
+        return as_choices(actions, shape, self._count), NO_FLOATS, 1
+
+    def to_own(self, actions: Actions) -> np.ndarray:
+        """Checked actions as the game's own, which are continuous if `own_continuous`."""
+        return actions[1] if self.continuous else actions[0]
+
+    def from_own(self, actions: Any, continuous: bool) -> Any:
+        """Those of this set that do the same as one or more of the game's own."""
+        return actions
+
+    def masks(self, records: np.ndarray, indices: Any = slice(None)) -> np.ndarray:
+        """Which discrete actions are legal in these games. Where a game never forbids one, all are."""
+        if "action_mask" in self.game.info:
+            return records["action_mask"][indices].astype(bool)
+        return np.ones((*records["phase"][indices].shape, len(self.game.actions)), bool)
+
+    def traced_masks(self, own: Any) -> Any:
+        """`masks` for JAX, from one game's mask of its own actions."""
+        return own
+
+    def _offer(self, continuous: bool, axes: Sequence[str], actions: Sequence[Action]) -> None:
+        self.continuous, self.names = continuous, tuple(axes if continuous else (each.name for each in actions))
+        self._count = count = len(self.names)
+        self.space: Any = spaces.Box(-1, 1, (count,), np.float32) if continuous else spaces.Discrete(count)
 
 
 def as_choices(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:

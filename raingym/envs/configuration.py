@@ -31,10 +31,10 @@ class Configuration:
         self._randomize, self._split = np.full((2, batch.size), None, object)
         self._has_draws = False
         batch.slots["settings"] = settings.record_of(batch.spec.settings, batch.slots.dtype["settings"])
-        self.change(batch.everyone, {"seed_range": None, **values}, each_slot=False)
+        self.checked_change(batch.everyone, {"seed_range": None, **values}, each_slot=False)()
 
-    def change(self, indices: np.ndarray, values: Mapping[str, Any], each_slot: bool) -> None:
-        """With `each_slot`, a value may be a list that has one for each of the slots."""
+    def checked_change(self, indices: np.ndarray, values: Mapping[str, Any], each_slot: bool) -> Callable[[], None]:
+        """The function that makes this change. With `each_slot`, a value may be a list with one for each slot."""
         batch, offered = self._batch, self._batch.spec.settings
         slots, randomize, split = take(batch.slots, indices), self._randomize[indices], self._split[indices]
 
@@ -56,13 +56,17 @@ class Configuration:
         plans = _group(randomize, split) if replans or self._has_draws else {(None, None): slice(None)}
         for plan, members in plans.items():
             self._check(plan, slots["settings"][members], values)
-        as_bytes(batch.slots)[indices] = as_bytes(slots)
-        if replans:
-            self._randomize[indices], self._split[indices] = randomize, split
-            self._publish_draws()
+
+        def change() -> None:
+            as_bytes(batch.slots)[indices] = as_bytes(slots)
+            if replans:
+                self._randomize[indices], self._split[indices] = randomize, split
+                self._publish_draws()
+
+        return change
 
     def of(self, slot: int) -> dict[str, Any]:
-        """What `change` would have to be given for this slot's next episode to be as it will be."""
+        """What a change would have to be given for this slot's next episode to be as it will be."""
         record, randomize, split = self._batch.slots[slot], self._randomize[slot], self._split[slot]
         values = settings.read(self._batch.spec.settings, record["settings"])
         for name, _, _ in self._draws((randomize, split))[0]:
@@ -134,17 +138,22 @@ class Configuration:
 
 
 def _parse_each(name: str, given: Any, parse: Callable[[Any], Any], count: int) -> list[Any]:
-    """One value for all the slots, or one for each."""
+    listed = for_each_slot(name, given, count)
+    return [parse(given)] if listed is None else [parse(each) for each in listed]
+
+
+def for_each_slot(name: str, given: Any, count: int) -> Any:
+    """What was given for a setting, if it is one value for each slot. None if it is one for all."""
     if hasattr(given, "tolist") and np.ndim(given) and not isinstance(given, np.ndarray):  # a tensor
         given = given.tolist()
     is_one = not is_sequence(given)
     if name == "seed_range" and not is_one:  # itself a pair
         is_one = isinstance(given, range) or not any(each is None or is_sequence(each) for each in given)
     if is_one:
-        return [parse(given)]
+        return None
     if len(given) != count:
         raise ValueError(f"{name} must be one value, or one for each of {counted(count, 'slot')}, not {len(given):,}")
-    return [parse(each) for each in given]
+    return given
 
 
 def _group(randomize: np.ndarray, split: np.ndarray) -> dict[Plan, Any]:

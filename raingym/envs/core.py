@@ -1,26 +1,26 @@
 """What the three env classes share: a batch, seen through the observation and action types that the caller chose."""
 
+import functools
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium import spaces
-from gymnasium.error import ClosedEnvironmentError
 
 from raingym import games
-from raingym.checks import brief, counted, is_sequence, true_or_false, unknown, whole_number
+from raingym.checks import brief, counted, true_or_false, unknown, whole_number
 from raingym.engine import settings
 from raingym.engine.batch import MAX_SLOTS, MAX_THREADS, NO_STEP_CAP, Actions, Batch, Outputs, Results, new_results
-from raingym.engine.entry import NO_FLOATS, NO_INTS
 from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.loop import ENDED, EPISODE_SEED, IS_SUCCESS, SCORE
 from raingym.engine.records import take
-from raingym.engine.spec import Edit, Spec
+from raingym.engine.spec import Edit
 from raingym.envs import configuration, observer, seed_arguments
-from raingym.envs.actions import as_axes, as_choices
-from raingym.envs.frame_stack import Stack
-from raingym.envs.observer import OBS_TYPES as OBS_TYPES
+from raingym.envs.actions import ActionSet
+from raingym.envs.base_core import BaseCore, check_batch_bytes, check_render_size
+from raingym.envs.observations.dicts import for_each, put_rows, rows_of
+from raingym.envs.observations.frame_stack import Stack
+from raingym.envs.shared_spaces import SharedActionSet
 from raingym.envs.snapshot import State, records_of, states_in
 from raingym.envs.viewer import Viewer
 
@@ -30,10 +30,8 @@ BATCH_KEYWORDS = ("num_envs", "num_threads", "autoreset_mode", "copy")
 FIXED_KEYWORDS = (*SPACE_KEYWORDS, *BATCH_KEYWORDS, "render_mode", "max_episode_steps")
 OTHERS_OPTIONS = ("reset_mask", "minari_autoseed")  # reset options that are meant for the vector env, or for Minari
 FLAGS = ("is_success", "action_mask")  # the rest of the info is whole numbers
-MAX_BATCH_BYTES = 2**32  # of the games, and of one step's observations of them
-MAX_RENDERED_SLOTS = 1024  # a picture is 1.2 MB
 
-Arrays = tuple[Results, np.ndarray, Outputs]
+Arrays = tuple[Results, Any, Outputs]
 
 
 def metadata(frameskip: int = 4, render_mode: str | None = None) -> dict[str, Any]:
@@ -63,15 +61,17 @@ class Standing(NamedTuple):
     interventions: tuple[str, ...]  # what callers have done to the slot besides playing, since the env was made
 
 
-class Core:
+class Core(BaseCore):
     """Every method checks all of its input before it changes anything."""
 
-    obs_type: str
+    batch: Batch
+    obs_type: str | tuple[str, ...]
     pixel_size: int
     grayscale: bool
     channels_first: bool
     palette: str
     max_tokens: int | None
+    shared_spaces: bool
     frame_stack: int
 
     def __init__(
@@ -92,60 +92,43 @@ class Core:
         view = {name: values.pop(name) for name in observer.KEYWORDS if name in values}
         self._check_names(values, FIXED_KEYWORDS)
         self.observer = seen = observer.Observer(self.game, **view)
-        for name in observer.KEYWORDS:
-            setattr(self, name, getattr(seen, name))
+        for name, value in seen.keywords.items():
+            setattr(self, name, value)
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise ValueError(unknown("render_mode", render_mode, RENDER_MODES))
         self.render_mode, self.continuous = render_mode, true_or_false("continuous", continuous)
-        if self.continuous and not self.game.axes:
-            raise ValueError(f"{self.game.id} has discrete actions only, so continuous must be False")
-        self.action_space, self.action_names = self._actions()
+        self.action_set = offered = (SharedActionSet if self.shared_spaces else ActionSet)(self.game, self.continuous)
+        self.action_space, self.action_names, self.actions = offered.space, offered.names, offered.checked
         self.entity_kinds = {number: kind.name for number, kind in sorted(self.game.look.kinds.items())}
-        self.info_names = ("score", "episode_seed", "is_success", *self.game.info)
+        is_masked = self.shared_spaces and not self.continuous
+        self.more_info = tuple(dict.fromkeys((*self.game.info, *["action_mask"] * is_masked)))
+        self.info_names = ("score", "episode_seed", "is_success", *self.more_info)
         cap = NO_STEP_CAP if step_cap in (None, -1) else whole_number("max_episode_steps", step_cap, 1, NO_STEP_CAP)
         self.batch = Batch(
             self.game, self.checked_size(size), cap, whole_number("num_threads", threads, 1, MAX_THREADS)
         )
+        self.batch.setup = self.batch.setup._replace(controls=offered.controls)
+        self.has_info = dict.fromkeys(self.info_names, np.ones(self.batch.size, bool))
         self._configuration = configuration.Configuration(self.batch, values, FIXED_KEYWORDS)
         self.observation_space, self.observation_names = seen.space, seen.names  # large, so after every check
         self._record_keywords()
         self.first_seed = secrets.randbits(62)
         self.seed(self.first_seed)
-        self.stack = None
-        if seen.frame_stack > 1:
-            self.stack = Stack(seen.frame_space, self.batch.size, seen.frame_stack, seen.named_axis)
-        self.viewer = Viewer(self.game, self.continuous)
-        self.closed = False
-        self._reuses = reuses
+        self.stack = seen.new_stack(self.batch.size)
+        self.is_plain = seen.is_direct and not self.stack  # a step's frames are then its observations
+        self.viewer = Viewer(self.game, offered.own_continuous)
+        self.closed, self._reuses = False, reuses
         self._reused: Arrays | None = None
-        self._stacked: np.ndarray | None = None
+        self._finished: Any = None
         self._interventions: dict[str, np.ndarray] = {}  # in words, with a mask of the slots
+
+    def locate(self, slot: int) -> tuple["Core", int]:
+        return self, slot
 
     def metadata(self) -> dict[str, Any]:
         return metadata(int(self.batch.slots["settings"]["frameskip"][0]), self.render_mode)
 
-    def select(self, indices: Any) -> np.ndarray:
-        """A caller's `indices` as an array of slots: None for all, one slot, a list, a slice or a boolean mask."""
-        if indices is None:
-            return self.batch.everyone
-        try:
-            if is_sequence(indices) and len(indices) > MAX_SLOTS:
-                raise IndexError
-            is_list = is_sequence(indices) and not isinstance(indices, np.ndarray)
-            chosen = self.batch.everyone[list(indices) if is_list else indices]
-        except (IndexError, TypeError, ValueError, OverflowError):
-            chosen = None
-        if chosen is None or np.ndim(chosen) > 1 or isinstance(indices, bool):
-            raise ValueError(f"indices must be slots from 0 to {self.batch.size - 1}, not {brief(indices)}")
-        return np.ascontiguousarray(chosen, np.int64)
-
-    def actions(self, actions: Any, shape: tuple[int, ...]) -> Actions:
-        """A caller's actions, checked."""
-        if self.continuous:
-            return NO_INTS, as_axes(actions, shape, len(self.game.axes)), 1
-        return as_choices(actions, shape, len(self.game.actions)), NO_FLOATS, 1
-
-    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[str, Any], int]:
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, dict[str, Any], int]:
         """Step the whole batch. Return observations, rewards, flags and info, and how many slots have ended."""
         if self.closed:
             self.require_open("step")
@@ -157,34 +140,63 @@ class Core:
         if self.render_mode == "human":
             self.show_step(checked)
         if self.stack:
-            self.stack.frames[batch.steps == ENDED] = 0
+            self._clear_ended()
         ended = batch.step(checked, results, out)
         rewards, flags, numbers = results
         info = {"score": numbers[SCORE], "episode_seed": numbers[EPISODE_SEED], "is_success": flags[IS_SUCCESS]}
-        if self.game.info:
-            info.update(self.info(slice(None), self.game.info))
-        return self.stacked(frames) if self.stack else frames, rewards, flags, info, ended
+        if self.more_info:
+            info.update(self.info_of(batch.games, self.more_info))
+        return frames if self.is_plain else self.finished(frames), rewards, flags, info, ended
+
+    def step_into(self, actions: Actions, results: Results, observations: Any) -> int:
+        """`step` as a part of a mixed batch, which has checked the actions and has room for all that comes back."""
+        if self.render_mode == "human":
+            self.show_step(actions)
+        if self.is_plain:
+            return self.batch.step(actions, results, self.observer.types.outputs(observations))
+        if self.stack:
+            self._clear_ended()
+        frames, out = self.observer.new(self.batch.size)
+        ended = self.batch.step(actions, results, out)
+        self.finished(frames, observations)
+        return ended
 
     def new_arrays(self) -> Arrays:
         """What a step fills: its results, and its frames both as they are and as the entry takes them."""
         return new_results(self.batch.size), *self.observer.new(self.batch.size)
 
-    def stacked(self, frames: np.ndarray) -> np.ndarray:
-        """Add a step's frames to the stack, and return a copy of that."""
-        assert self.stack
-        self.stack.push(frames)
-        if self._stacked is None or not self._reuses:
-            self._stacked = np.empty_like(self.stack.frames)
-        self._stacked[...] = self.stack.frames
-        return self._stacked
+    def finished(self, frames: Any, observations: Any = None) -> Any:
+        """The observations of a step that has just written `frames`, where those are not all. It fills any given."""
+        seen, batch = self.observer, self.batch
+        if observations is None:
+            observations = seen.empty(batch.size) if self._finished is None else self._finished
+            self._finished = observations if self._reuses else None
+        if self.stack:
+            frames = frames if seen.is_direct else seen.frames(batch, batch.everyone)
+            for_each(Stack.push_and_copy, self.stack, frames, observations)
+        else:
+            seen.write(observations, functools.partial(batch.observe, batch.everyone))
+        return observations
 
-    def observe(self, indices: np.ndarray) -> np.ndarray:
-        """These slots' observations as they stand, in a new array."""
-        return self.stack.frames[indices] if self.stack else self.observer.frames(self.batch, indices)
+    def observe(self, indices: np.ndarray) -> Any:
+        """These slots' observations as they stand, in new arrays."""
+        if self.stack:
+            return for_each(lambda stack: stack.frames[indices], self.stack)
+        return self.observer.frames(self.batch, indices)
 
-    def info(self, indices: Any, names: Sequence[str] = ()) -> dict[str, np.ndarray]:
+    def info(self, indices: Any) -> dict[str, np.ndarray]:
         """The info of these slots, as one new array for each key."""
-        return info_of(self.batch.games, names or self.info_names, indices)
+        return self.info_of(self.batch.games, self.info_names, indices)
+
+    def info_of(self, records: np.ndarray, names: Sequence[str], indices: Any = slice(None)) -> dict[str, np.ndarray]:
+        info = {}
+        for name in names:
+            if name == "action_mask":
+                info[name] = self.action_set.masks(records, indices)
+            else:
+                values = records[name][indices]
+                info[name] = values.astype(_info_type(name, values))
+        return info
 
     def seed(self, seed: int) -> None:
         """Reseed every slot's stream of episode seeds."""
@@ -206,13 +218,16 @@ class Core:
             self._note(f"the reset option {name} was passed", indices)
         self.show()
 
-    def reset_in_same_step(self, ended: np.ndarray, observations: np.ndarray) -> np.ndarray:
+    def reset_in_same_step(self, ended: np.ndarray, observations: Any) -> Any:
         """Begin these slots' next episodes, put their first observations among a step's, and return their last."""
-        final = observations[ended]
+        final = rows_of(observations, ended)
+        self.restart(ended, observations)
+        return final
+
+    def restart(self, ended: np.ndarray, observations: Any) -> None:
         self.batch.reset(ended)
         self._restart_stack(ended)
-        observations[ended] = self.observe(ended)
-        return final
+        put_rows(observations, ended, self.observe(ended))
 
     def parse_options(self, options: Mapping[str, Any] | None) -> list[Edit]:
         """Check the reset options that belong to the game, and return what they do."""
@@ -241,8 +256,7 @@ class Core:
         if self.render_mode != "rgb_array":
             return None
         self.batch.require_reset("render")
-        if len(indices) > MAX_RENDERED_SLOTS:
-            raise ValueError(f"render() draws at most {MAX_RENDERED_SLOTS:,} slots, and this env has {len(indices):,}")
+        check_render_size(len(indices))
         return [self.viewer.picture(table) for table in self.batch.tables(indices)]
 
     def table(self, slot: int) -> np.ndarray:
@@ -270,12 +284,13 @@ class Core:
         if self.render_mode != "human":
             raise ValueError('human_action() needs a window: make the env with render_mode="human"')
         self.batch.require_reset("human_action")
-        return self.viewer.human_action(self.table(0), int(self.batch.games["settings"]["frameskip"][0]))
+        own = self.viewer.human_action(self.table(0), int(self.batch.games["settings"]["frameskip"][0]))
+        return self.action_set.from_own(own, self.viewer.continuous)
 
     def action_masks(self) -> np.ndarray:
-        """Which discrete actions do anything, for each slot. Where a game never forbids one, all do."""
+        """Which discrete actions are legal, for each slot."""
         self.batch.require_reset("action_masks")
-        return action_masks_of(self.game, self.batch.games)
+        return self.action_set.masks(self.batch.games)
 
     def get_state(self, indices: Any) -> State:
         self.batch.require_reset("get_state")
@@ -284,10 +299,15 @@ class Core:
     def set_state(
         self, state: State | Sequence[State], seed: int | None, indices: Any, same_step: bool = False
     ) -> None:
+        slots = self.select(indices)
+        records = self.records_for(state, slots, same_step)
+        self.restore(slots, records, None if seed is None else seed_arguments.words(seed, len(slots)))
+
+    def records_for(self, state: State | Sequence[State], slots: np.ndarray, same_step: bool) -> np.ndarray:
         """An env that resets in the `same_step` as an episode ends never holds a finished one."""
         self.require_open("set_state")
         self.batch.require_reset("set_state")
-        slots, count = self.select(indices), sum(map(len, states_in(state)))
+        count = sum(map(len, states_in(state)))
         if count not in (1, len(slots)):
             raise ValueError(f"A state of {count:,} episodes does not fit {counted(len(slots), 'slot')}")
         records = records_of(state, self.game)
@@ -295,19 +315,31 @@ class Core:
             raise ValueError(
                 "This state's episode has ended, and an env that resets in the same step takes only running ones"
             )
-        self.batch.restore(slots, records, None if seed is None else seed_arguments.words(seed, len(slots)))
+        return records
+
+    def restore(self, slots: np.ndarray, records: np.ndarray, words: np.ndarray | None) -> None:
+        self.batch.restore(slots, records, words)
         self._restart_stack(slots)
         self._note("a state was restored", slots)
         self.show()
 
     def configure(self, indices: Any, values: dict[str, Any], each_slot: bool = False) -> None:
         """With `each_slot`, a value may be a list that has one for each of the slots."""
+        self.checked_change(self.select(indices), values, each_slot)()
+
+    def checked_change(self, slots: np.ndarray, values: dict[str, Any], each_slot: bool) -> Callable[[], None]:
+        """Check what `configure` was given, and return the function that makes the change."""
         for name in FIXED_KEYWORDS:
             if name in values:
                 raise ValueError(f"{name} is fixed when an env is made, so configure() cannot change it")
         self._check_names(values, ())
-        self._configuration.change(self.select(indices), values, each_slot)
-        self._record_keywords()
+        change = self._configuration.checked_change(slots, values, each_slot)
+
+        def change_and_record() -> None:
+            change()
+            self._record_keywords()
+
+        return change_and_record
 
     def env_keywords(self) -> dict[str, Any]:
         """The keywords that shape the spaces, and those of the first slot's settings that are not at their defaults."""
@@ -324,10 +356,6 @@ class Core:
         self.batch.require_reset("episode_settings")
         records = self.batch.games["settings"][self.select(indices)]
         return {name: records[name].astype(_info_type(name, records[name])) for name in self.game.settings}
-
-    def require_open(self, verb: str) -> None:
-        if self.closed:
-            raise ClosedEnvironmentError(f"Cannot call {verb}() on an env that has been closed")
 
     def close(self) -> None:
         self.closed = True
@@ -354,37 +382,23 @@ class Core:
 
     def checked_size(self, size: int, name: str = "num_envs") -> int:
         size = whole_number(name, size, 1, MAX_SLOTS)
-        each = self.game.rules.dtype.itemsize + self.observer.bytes_a_slot()
-        if size * each > MAX_BATCH_BYTES:
-            raise ValueError(
-                f"{name}={size:,} would need {size * each / 2**30:,.1f} GiB for its games and their observations, "
-                f"and the limit is {MAX_BATCH_BYTES // 2**30} GiB: at most {MAX_BATCH_BYTES // each:,} slots"
-            )
+        check_batch_bytes(f"{name}={size:,}", size, self.bytes_a_slot())
         return size
+
+    def bytes_a_slot(self) -> int:
+        return self.game.rules.dtype.itemsize + self.observer.bytes_a_slot()
 
     def _restart_stack(self, slots: np.ndarray) -> None:
         if self.stack:
-            self.stack.restart(slots, self.observer.frames(self.batch, slots))
+            for_each(
+                lambda stack, first: stack.restart(slots, first), self.stack, self.observer.frames(self.batch, slots)
+            )
 
-    def _actions(self) -> tuple[spaces.Space, tuple[str, ...]]:
-        if self.continuous:
-            return spaces.Box(-1, 1, (len(self.game.axes),), np.float32), tuple(axis.name for axis in self.game.axes)
-        return spaces.Discrete(len(self.game.actions)), tuple(action.name for action in self.game.actions)
+    def _clear_ended(self) -> None:
+        for_each(lambda stack: stack.clear(self.batch.steps == ENDED), self.stack)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_reused": None, "_stacked": None}
-
-
-def info_of(records: np.ndarray, names: Sequence[str], indices: Any = slice(None)) -> dict[str, np.ndarray]:
-    columns = ((name, records[name][indices]) for name in names)
-    return {name: values.astype(_info_type(name, values)) for name, values in columns}
-
-
-def action_masks_of(game: Spec, records: np.ndarray) -> np.ndarray:
-    """Where a game never forbids an action, all are legal."""
-    if "action_mask" in game.info:
-        return records["action_mask"].astype(bool)
-    return np.ones((len(records), len(game.actions)), bool)
+        return {**vars(self), "_reused": None, "_finished": None}
 
 
 def _info_type(name: str, values: np.ndarray) -> Any:

@@ -13,6 +13,7 @@ from raingym.engine.entry import NO_FLOATS
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, NEVER_RESET, SCORE
 from raingym.envs.core import Arrays, Core, metadata
 from raingym.envs.np_random import Seeded
+from raingym.envs.observations.dicts import rows_of
 from raingym.envs.snapshot import State
 
 
@@ -34,14 +35,14 @@ class Env(Seeded, gymnasium.Env):
         self.action_space, self.action_names = core.action_space, core.action_names
         self.entity_kinds = core.entity_kinds
         self._arrays: Arrays | None = None  # reused by each step: callers only get copies
-        choices = () if core.continuous else range(len(core.game.actions))
+        choices = () if core.continuous else range(len(core.action_names))
         self._checked_actions: dict[Any, Actions] = {n: (np.array([n], np.int64), NO_FLOATS, 1) for n in choices}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         core, seed = self.core, None if seed is None else whole_number("seed", seed, 0)
         core.reset(core.batch.everyone, seed, options)
         super().reset(seed=seed)
-        return core.observe(core.batch.everyone)[0], self._info()
+        return rows_of(core.observe(core.batch.everyone), 0), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         core, batch = self.core, self.core.batch
@@ -57,13 +58,13 @@ class Env(Seeded, gymnasium.Env):
         results, frames, out = self._arrays = self._arrays or core.new_arrays()
         terminated = batch.step(actions, results, out) > 0
         rewards, flags, numbers = results
-        observation = core.stacked(frames)[0] if core.stack else frames[0].copy()
+        observation = frames[0].copy() if core.is_plain else rows_of(core.finished(frames), 0)
         info = {
             "score": numbers.item(SCORE),
             "episode_seed": numbers.item(EPISODE_SEED),
             "is_success": flags.item(IS_SUCCESS),
         }
-        for name in core.game.info:
+        for name in core.more_info:
             info[name] = self._field(name)
         return observation, rewards.item(), terminated, False, info
 
@@ -86,7 +87,7 @@ class Env(Seeded, gymnasium.Env):
         A state holds no earlier observations, so a `frame_stack` starts afresh.
         """
         self.core.set_state(state, seed, None)
-        return self.core.observe(self.core.batch.everyone)[0]
+        return rows_of(self.core.observe(self.core.batch.everyone), 0)
 
     def configure(self, **settings: Any) -> None:
         """Change settings from the next episode on."""
@@ -111,7 +112,8 @@ class Env(Seeded, gymnasium.Env):
 
     def get_keys_to_action(self) -> dict[Any, Any]:
         """The keys for `gymnasium.utils.play`."""
-        return self.core.viewer.keys_to_action()
+        viewer, offered = self.core.viewer, self.core.action_set
+        return {keys: offered.from_own(own, viewer.continuous) for keys, own in viewer.keys_to_action().items()}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_arrays": None}
@@ -120,5 +122,7 @@ class Env(Seeded, gymnasium.Env):
         return {name: self._field(name) for name in self.core.info_names}
 
     def _field(self, name: str) -> Any:
-        values = self.core.batch.games[name]
-        return values.item() if values.ndim == 1 else self.core.info(0, [name])[name]
+        games = self.core.batch.games
+        if name != "action_mask" and (values := games[name]).ndim == 1:
+            return values.item()
+        return self.core.info_of(games, [name], 0)[name]

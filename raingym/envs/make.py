@@ -1,14 +1,36 @@
-"""The way to the Stable-Baselines3 env, which loads torch only when it is called."""
+"""The ways to the envs that `gym.make_vec` does not make. Torch loads only when SB3's is asked for."""
 
 import importlib.util
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
+
+from raingym.checks import brief
+from raingym.envs.vector import VectorEnv
 
 if TYPE_CHECKING:
     from raingym.envs.sb3 import SB3VecEnv
 
 
-def make_sb3_env(env_id: str, n_envs: int = 1, seed: int | None = None, **keywords: Any) -> "SB3VecEnv":
-    """A native, monitored Stable-Baselines3 `VecEnv`. It takes the keywords of `gym.make_vec`, but for autoreset."""
+def make_mixed(tasks: Mapping[str, int], **keywords: Any) -> VectorEnv:
+    """One vector env over several ids, with shared spaces. `tasks` maps each id to its number of slots.
+
+    The slots are in the mapping's order, and `info["task"]` is each slot's place in the mapping. `keywords` are those
+    of `gym.make_vec`, and apply to every id.
+    """
+    if not isinstance(tasks, Mapping):
+        raise TypeError(
+            f"make_mixed takes ids and their numbers of slots, as in {{'Flood-v0': 64}}, not {brief(tasks)}"
+        )
+    return VectorEnv(tasks, **keywords)
+
+
+def make_sb3_env(
+    env_id: str | Mapping[str, int], n_envs: int = 1, seed: int | None = None, **keywords: Any
+) -> "SB3VecEnv":
+    """A native, monitored Stable-Baselines3 `VecEnv`. It takes the keywords of `gym.make_vec`, but for autoreset.
+
+    In place of an id and `n_envs`, it takes a mapping of ids to their numbers of slots, as `make_mixed` does.
+    """
     if importlib.util.find_spec("stable_baselines3") is None:
         advice = 'This needs Stable-Baselines3. In the raingym folder, run: pip install ".[train]"'
         raise ModuleNotFoundError(advice, name="stable_baselines3")

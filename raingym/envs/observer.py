@@ -1,110 +1,140 @@
-"""The kind of observation that a caller chose: its space, its names, and how it is made from a batch."""
+"""The observation that a caller chose, of one type or of several: its space, its names, and how it is made."""
 
 import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from raingym.checks import true_or_false, unknown, whole_number
-from raingym.engine import scene
+from raingym.checks import brief, is_sequence, true_or_false, unknown, whole_number
 from raingym.engine.batch import Batch, Outputs
-from raingym.engine.entry import NO_FLOATS, NO_OBSERVATIONS, frames_of
-from raingym.engine.jit.build import address_of
-from raingym.envs.frame_stack import MAX_FRAMES, stacked_space
+from raingym.engine.entry import NO_OBSERVATIONS
+from raingym.envs.observations.dicts import for_each
+from raingym.envs.observations.frame_stack import MAX_FRAMES, Stack, stacked_space
+from raingym.envs.observations.frame_type import IMAGES, FrameType, Shaping
+from raingym.envs.observations.frame_type import OBS_TYPES as OBS_TYPES
 from raingym.games.game import Game
 from raingym.render import palettes, pixels
-from raingym.render.tokens import MAX_TOKENS, Tokenizer
+from raingym.render.tokens import MAX_TOKENS
 
-OBS_TYPES = ("vector", "entities", "pixels", "tokens")
-KEYWORDS = ("obs_type", "pixel_size", "grayscale", "channels_first", "palette", "max_tokens", "frame_stack")
-_NO_FRAMES = NO_OBSERVATIONS[1:]
+KEYWORDS = ("obs_type", *Shaping._fields, "frame_stack")
 
 
 class Observer:
-    """Each of the `KEYWORDS` is an attribute. `frame_space` is that of one frame, and `space` that of the stack."""
+    """`keywords` holds the checked value of each of the `KEYWORDS`.
+
+    For a tuple of types, `types`, `names`, stacks and observations are dicts by type. An observer `is_direct` if one
+    call of the entry makes its frames whole, so that a step can write them. Any other observes after the step.
+    """
 
     def __init__(
         self,
         game: Game,
-        obs_type: str = "vector",
+        obs_type: Any = "vector",
         pixel_size: int = 84,
         grayscale: bool = False,
         channels_first: bool = False,
         palette: str = "default",
         max_tokens: int | None = None,
+        shared_spaces: bool = False,
         frame_stack: int = 1,
     ) -> None:
-        self.obs_type = _one_of("obs_type", obs_type, OBS_TYPES)
-        self.pixel_size = whole_number("pixel_size", pixel_size, pixels.MIN_SIZE, pixels.MAX_SIZE)
-        self.grayscale = true_or_false("grayscale", grayscale)
-        self.channels_first = true_or_false("channels_first", channels_first)
-        self.palette = _one_of("palette", palette, palettes.NAMES)
-        self.max_tokens = None if max_tokens is None else whole_number("max_tokens", max_tokens, 1, MAX_TOKENS)
-        self.frame_stack = whole_number("frame_stack", frame_stack, 1, MAX_FRAMES)
-        self.named_axis = 0 if self.obs_type == "pixels" and self.channels_first else -1
-        self._converter: Tokenizer | pixels.Painter | None = None
-        self.frame_space, self.names = self._describe(game)
-        self._shape, self._dtype = self.frame_space.shape, self.frame_space.dtype
-        if self.frame_stack > 1:
-            ages = [f"[-{age}]" if age else "" for age in reversed(range(self.frame_stack))]
-            self.names = tuple(name + age for age in ages for name in self.names)
+        chosen = _obs_type(obs_type)
+        shaping = Shaping(
+            whole_number("pixel_size", pixel_size, pixels.MIN_SIZE, pixels.MAX_SIZE),
+            true_or_false("grayscale", grayscale),
+            true_or_false("channels_first", channels_first),
+            _one_of("palette", palette, palettes.NAMES),
+            None if max_tokens is None else whole_number("max_tokens", max_tokens, 1, MAX_TOKENS),
+            true_or_false("shared_spaces", shared_spaces),
+        )
+        self.depth = whole_number("frame_stack", frame_stack, 1, MAX_FRAMES)
+        self.keywords: dict[str, Any] = {"obs_type": chosen, **shaping._asdict(), "frame_stack": self.depth}
+        listed = [chosen] if isinstance(chosen, str) else sorted(chosen)  # as Gymnasium sorts the keys of a Dict
+        self.by_name = {name: FrameType(game, name, shaping) for name in listed}
+        types: Any = self.by_name[chosen] if isinstance(chosen, str) else self.by_name
+        self.types, self.is_direct = types, isinstance(chosen, str) and not types.is_padded
+        # For so many games, the frames that a step writes, and the same as the entry takes them.
+        self.new: Callable[[int], tuple[Any, Outputs]] = self.types.new if self.is_direct else _no_frames
+        self.names = self.names_with()
+
+    def names_with(self, **others: Sequence[str]) -> Any:
+        """The names along each type's named axis. `others` stand in for those of one frame of some types."""
+        ages = [f"[-{age}]" if age else "" for age in reversed(range(self.depth))]
+        return for_each(
+            lambda each: tuple(name + age for age in ages for name in others.get(each.name, each.names)), self.types
+        )
 
     @functools.cached_property
-    def space(self) -> spaces.Box:
+    def space(self) -> Any:
         """Its bounds may be hundreds of megabytes, so it waits until the env's limits have been checked."""
-        depth = self.frame_stack
-        return stacked_space(self.frame_space, depth, self.named_axis) if depth > 1 else self.frame_space
+        return spaces.Dict(self._boxes) if isinstance(self._boxes, dict) else self._boxes
 
-    def new(self, count: int) -> tuple[np.ndarray, Outputs]:
-        """An array for so many frames, and the same as the entry takes it."""
-        frames = np.empty((count, *self._shape), self._dtype)
-        if self.obs_type == "vector":
-            return frames, (frames, *_NO_FRAMES)
-        return frames, (NO_FLOATS, frames_of(frames), *self.conversion())
+    def empty(self, count: int) -> Any:
+        """Room for so many observations of the `space`."""
+        return for_each(lambda box: np.empty((count, *box.shape), box.dtype), self._boxes)
 
-    def conversion(self) -> tuple[int, np.ndarray]:
-        """The address and the style of the converter that makes a frame from an entity table, if there is one."""
-        if self._converter is None:
-            return NO_OBSERVATIONS.converter, NO_OBSERVATIONS.style
-        return address_of(self._converter.converter()), self._converter.style
+    def new_stack(self, count: int) -> Any:
+        """A `Stack`, or a dict of them. None if frames are not stacked."""
+        if self.depth == 1:
+            return None
+        return for_each(lambda each: Stack(each.space, count, self.depth, each.named_axis), self.types)
 
-    def frames(self, batch: Batch, indices: np.ndarray) -> np.ndarray:
-        """What these slots show now, with no stack."""
-        frames, out = self.new(len(indices))
-        batch.observe(indices, out)
+    def write(self, frames: Any, observe: Callable[[Outputs], None]) -> None:
+        """Fill frames of every type, given a function that has the entry observe the games."""
+        for_each(lambda each, part: each.write(part, observe), self.types, frames)
+
+    def observed(self, count: int, observe: Callable[[Outputs], None]) -> Any:
+        """What `write` gives, in new arrays."""
+        if self.is_direct:
+            frames, out = self.new(count)
+            observe(out)
+        else:
+            frames = for_each(lambda each: np.empty((count, *each.space.shape), each.space.dtype), self.types)
+            self.write(frames, observe)
         return frames
+
+    def frames(self, batch: Batch, indices: np.ndarray) -> Any:
+        """What these slots show now, with no stack."""
+        return self.observed(len(indices), functools.partial(batch.observe, indices))
 
     def bytes_a_slot(self) -> int:
         """Of one step's observation, and of the stack that is kept."""
-        return self.frame_space.low.nbytes * (1 if self.frame_stack == 1 else 2 * self.frame_stack)
+        return sum(each.space.low.nbytes for each in self.by_name.values()) * (1 if self.depth == 1 else 2 * self.depth)
 
     def check_sb3_finds_channels(self, frame_stack: int) -> None:
         """Stable-Baselines3 takes the first of an image's shortest axes for its channels."""
-        channels, side = frame_stack * (1 if self.grayscale else 3), self.pixel_size
-        if self.obs_type == "pixels" and channels >= side + self.channels_first:
-            raise ValueError(
-                f"frame_stack={frame_stack} gives {channels} channels at pixel_size={side}, and Stable-Baselines3 "
-                "would convolve the wrong axis: it takes an image's shortest axis for its channels. "
-                f"Use a pixel_size above {channels}, or fewer frames{'' if self.grayscale else ', or grayscale=True'}"
-            )
+        side = self.keywords["pixel_size"]
+        for image in (self.by_name[name] for name in IMAGES if name in self.by_name):
+            if (channels := frame_stack * len(image.names)) >= side + self.keywords["channels_first"]:
+                raise ValueError(
+                    f"frame_stack={frame_stack} gives {channels} channels at pixel_size={side}, and Stable-Baselines3 "
+                    "would convolve the wrong axis: it takes an image's shortest axis for its channels. Use a "
+                    f"pixel_size above {channels}, or fewer frames{', or grayscale=True' * ('red' in image.names)}"
+                )
 
-    def _describe(self, game: Game) -> tuple[spaces.Box, tuple[str, ...]]:
-        if self.obs_type == "vector":
-            names, least, most, _ = zip(*game.features, strict=True)
-            return spaces.Box(np.array(least, np.float32), np.array(most, np.float32)), names
-        if self.obs_type == "entities":
-            lows, highs = (np.tile(ends, (game.rows, 1)) for ends in (scene.LOWS, scene.HIGHS))
-            return spaces.Box(lows, highs), scene.COLUMNS
-        if self.obs_type == "tokens":
-            self._converter = Tokenizer(game.look, game.rows, self.max_tokens)
-            return spaces.Box(-1, 1, self._converter.shape, np.float32), self._converter.names
-        self._converter = pixels.Painter(game.look, self.pixel_size, self.grayscale, self.palette, self.channels_first)
-        channels = ("gray",) if self.grayscale else ("red", "green", "blue")
-        return spaces.Box(0, 255, self._converter.shape, np.uint8), channels
+    @functools.cached_property
+    def _boxes(self) -> Any:
+        if self.depth == 1:
+            return for_each(lambda each: each.space, self.types)
+        return for_each(lambda each: stacked_space(each.space, self.depth, each.named_axis), self.types)
+
+
+def _no_frames(count: int) -> tuple[None, Outputs]:
+    return None, NO_OBSERVATIONS
+
+
+def _obs_type(given: Any) -> str | tuple[str, ...]:
+    if not is_sequence(given):
+        return _one_of("obs_type", given, OBS_TYPES)
+    names = tuple(_one_of("obs_type", name, OBS_TYPES) for name in given)
+    if not names or len(set(names)) < len(names):
+        raise ValueError(f"A tuple for obs_type must name one or more types, and each only once, not {brief(given)}")
+    return names
 
 
 def _one_of(name: str, value: Any, known: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in known:
         raise ValueError(unknown(name, value, known))
-    return value
+    return str(value)

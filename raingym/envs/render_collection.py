@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from raingym.envs.core import MAX_RENDERED_SLOTS, Core
+from raingym.envs.base_core import MAX_RENDERED_SLOTS
+from raingym.envs.core import Core
 
 MODE = "rgb_array_list"
 MAX_PICTURES = 8192  # from one `render`
@@ -19,11 +20,11 @@ class RenderCollection:
 
     def add(self, indices: np.ndarray) -> None:
         """Note these slots, which have just been reset or stepped."""
-        batch = self._core.batch
-        for slot, table in zip(indices.tolist(), batch.tables(indices), strict=True):
-            if batch.steps[slot] == 0:
+        for slot in indices.tolist():
+            core, own = self._core.locate(slot)
+            if core.batch.steps[own] == 0:
                 self._tables[slot].clear()
-            self._tables[slot].append(table)
+            self._tables[slot].append(core.table(own))
 
     def pop(self) -> tuple[list[np.ndarray], ...]:
         """Each slot's pictures. They are then forgotten."""
@@ -33,6 +34,7 @@ class RenderCollection:
                 f"render() returns at most {MAX_PICTURES:,} pictures, and {count:,} are waiting. "
                 "Call reset(), and then call render() more often or use fewer slots"
             )
-        pictures = tuple([self._core.viewer.picture(table) for table in tables] for tables in self._tables)
+        draw = [self._core.locate(slot)[0].viewer.picture for slot in range(len(self._tables))]
+        pictures = tuple([*map(draw[slot], tables)] for slot, tables in enumerate(self._tables))
         self._tables = [[] for _ in self._tables]
         return pictures

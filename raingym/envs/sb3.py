@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -14,22 +14,31 @@ from raingym import games
 from raingym.checks import as_builtin, whole_number
 from raingym.engine.loop import TERMINATED, TRUNCATED
 from raingym.envs import observer, seed_arguments
-from raingym.envs.core import Core
-from raingym.envs.slot_calls import METHODS, Slots, single_spec
+from raingym.envs.mixed import make_core
+from raingym.envs.observations.dicts import each_row
+from raingym.envs.slot_calls import METHODS, Slots
 
 
 class SB3VecEnv(VecEnv):
-    """What `raingym.make_sb3_env` returns. A step's info is empty unless it ends an episode, which keeps it fast."""
+    """What `raingym.make_sb3_env` returns. For speed, a step's info has at most `task` unless it ends an episode."""
 
     def __init__(
-        self, game: str, n_envs: int, *, num_threads: int = 1, max_episode_steps: int | None = None, **keywords: Any
+        self,
+        game: str | Mapping[str, int],
+        n_envs: int,
+        *,
+        num_threads: int = 1,
+        max_episode_steps: int | None = None,
+        **keywords: Any,
     ) -> None:
-        seen = observer.Observer(
-            games.load(game), **{key: keywords[key] for key in observer.KEYWORDS if key in keywords}
-        )
-        seen.check_sb3_finds_channels(seen.frame_stack)  # before the batch, which may be large
-        self.core = core = Core(game, n_envs, max_episode_steps, num_threads, **keywords)
-        self._single_spec = single_spec(core, keywords)
+        view = {key: keywords[key] for key in observer.KEYWORDS if key in keywords}
+        for env_id in list(game)[:1] if isinstance(game, Mapping) else [game]:  # before the batch, which may be large
+            seen = observer.Observer(games.load(env_id), **view)
+            seen.check_sb3_finds_channels(seen.depth)
+        self.core = core = make_core(game, n_envs, max_episode_steps, num_threads, False, **keywords)
+        self._keywords = as_builtin(keywords)
+        tasks = core.info(slice(None))["task"].tolist() if isinstance(game, Mapping) else []
+        self._task_infos = [{"task": task} for task in tasks]
         self.render_mode = core.render_mode
         self.observation_names, self.action_names = core.observation_names, core.action_names
         self.entity_kinds = core.entity_kinds
@@ -46,7 +55,7 @@ class SB3VecEnv(VecEnv):
     def set_options(self, options: Any = None) -> None:
         super().set_options(as_builtin(options))  # the base class takes any mapping but a dict for a list
 
-    def reset(self) -> np.ndarray:
+    def reset(self) -> Any:
         core, everyone = self.core, self.core.batch.everyone
         if any(self._options):
             self._check_options()
@@ -62,16 +71,17 @@ class SB3VecEnv(VecEnv):
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         observations, rewards, flags, _, ended = self.core.step(self._actions)
         self._returns += rewards
         self._lengths += 1
         dones = flags[TERMINATED] | flags[TRUNCATED]
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]]
+        infos = [*map(dict.copy, self._task_infos)] if self._task_infos else [{} for _ in range(self.num_envs)]
         if ended:
             slots, seconds = np.flatnonzero(dones), round(time.time() - self._began, 6)
             last_infos, finals = self._infos(slots), self.core.reset_in_same_step(slots, observations)
-            for slot, info, final in zip(slots.tolist(), last_infos, finals, strict=True):
+            for slot, info, final in zip(slots.tolist(), last_infos, each_row(finals), strict=True):
                 info["episode"] = {"r": self._returns.item(slot), "l": self._lengths.item(slot), "t": seconds}
                 info["TimeLimit.truncated"] = not flags.item(TERMINATED, slot)
                 info["terminal_observation"] = final
@@ -86,7 +96,7 @@ class SB3VecEnv(VecEnv):
         return self.env_method("render")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        slots = Slots(self.core, indices, same_step=True, spec=self._single_spec)
+        slots = Slots(self.core, indices, same_step=True, keywords=self._keywords)
         if attr_name not in METHODS:
             return slots.attribute(attr_name)
         return [
@@ -98,9 +108,7 @@ class SB3VecEnv(VecEnv):
 
     def env_method(self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **keywords: Any) -> list:
         """Call a method of the single env on these slots."""
-        return Slots(self.core, indices, same_step=True, spec=self._single_spec).call(
-            method_name, *method_args, **keywords
-        )
+        return Slots(self.core, indices, True, self._keywords).call(method_name, *method_args, **keywords)
 
     def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
         return [wrapper_class is Monitor] * len(self.core.select(indices))
@@ -109,9 +117,10 @@ class SB3VecEnv(VecEnv):
         """Check every slot's options before any slot is reset."""
         if len(self._options) != self.num_envs:
             raise ValueError(f"options must be one dict or a list of {self.num_envs}, not of {len(self._options)}")
-        for options in filter(None, self._options):
-            self.core.parse_options(options)
-            seed_arguments.episode_seeds(options.get("episode_seed"), 1)
+        for slot, options in enumerate(self._options):
+            if options:
+                self.core.locate(slot)[0].parse_options(options)
+                seed_arguments.episode_seeds(options.get("episode_seed"), 1)
 
     def _begin(self, slots: np.ndarray) -> None:
         """Start the books on episodes that have just been reset."""
@@ -122,4 +131,8 @@ class SB3VecEnv(VecEnv):
     def _infos(self, slots: np.ndarray) -> list[dict[str, Any]]:
         info = self.core.info(slots)
         columns = [values.tolist() if values.ndim == 1 else values for values in info.values()]
-        return [dict(zip(info, row, strict=True)) for row in zip(*columns, strict=True)]
+        infos = [dict(zip(info, row, strict=True)) for row in zip(*columns, strict=True)]
+        for name, has_it in self.core.has_info.items() if self._task_infos else ():
+            for place in np.flatnonzero(~has_it[slots]).tolist():
+                del infos[place][name]
+        return infos

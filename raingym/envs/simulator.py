@@ -14,7 +14,7 @@ from raingym.engine.jit.checksum import CHECKSUM_BYTES
 from raingym.engine.loop import TERMINATED
 from raingym.engine.records import allocate, as_bytes
 from raingym.envs import seed_arguments
-from raingym.envs.core import Core, action_masks_of, info_of
+from raingym.envs.core import Core
 from raingym.envs.snapshot import State, records_of, states_in
 
 MAX_ROLLOUT = 2**27  # steps of all the plans together
@@ -43,15 +43,15 @@ class Simulator:
         self.row_bytes = core.game.rules.dtype.itemsize + CHECKSUM_BYTES
         self.setup = core.batch.setup._replace(autoresets=False, checksum_key=core.game.state_kind)
 
-    def reset(self, episode_seeds: Any) -> tuple[np.ndarray, np.ndarray]:
+    def reset(self, episode_seeds: Any) -> tuple[np.ndarray, Any]:
         """The first states and observations of these episodes. They are those of the env's option `episode_seed`."""
         count = self._count(_length(episode_seeds))
         seeds = seed_arguments.whole_numbers("episode_seeds", episode_seeds)
         states, (observations, out) = self._new_rows(count), self.core.observer.new(count)
         self._run(entry.BEGIN, states, seeds=seeds, out=out)
-        return states, observations
+        return states, self._whole(states, observations)
 
-    def step(self, states: np.ndarray, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def step(self, states: np.ndarray, actions: Any) -> tuple[np.ndarray, Any, np.ndarray, np.ndarray]:
         """The states, observations, rewards and terminated flags after one action in each game.
 
         A game that has ended stays as it is, and pays 0.
@@ -60,7 +60,7 @@ class Simulator:
         checked, results = self.core.actions(actions, (len(source),)), new_results(len(source))
         rows, (observations, out) = self._new_rows(len(source)), self.core.observer.new(len(source))
         self._run(entry.STEP, rows, source, actions=checked, results=results, out=out)
-        return rows, observations, results[0], results[1][TERMINATED]
+        return rows, self._whole(rows, observations), results[0], results[1][TERMINATED]
 
     def rollout(self, states: np.ndarray, plans: Any) -> tuple[np.ndarray, np.ndarray]:
         """The states after each game has played its row of `plans`, and each step's reward. Nothing is observed.
@@ -90,21 +90,19 @@ class Simulator:
         self._run(entry.RESEED, rows, source, seeds=seed_arguments.words_of_each(seeds))
         return rows
 
-    def observe(self, states: np.ndarray) -> np.ndarray:
+    def observe(self, states: np.ndarray) -> Any:
         """Each game's observation."""
         rows = self._rows(states)
-        observations, out = self.core.observer.new(len(rows))
-        self._run(entry.OBSERVE, rows, out=out)
-        return observations
+        return self.core.observer.observed(len(rows), lambda out: self._run(entry.OBSERVE, rows, out=out))
 
     def action_masks(self, states: np.ndarray) -> np.ndarray:
         """Which discrete actions are legal, in one row for each game."""
-        return action_masks_of(self.core.game, self._records(states))
+        return self.core.action_set.masks(self._records(states))
 
     def info(self, states: np.ndarray) -> dict[str, np.ndarray]:
         """The env's info for each game, as one array for each key, and `terminated`."""
         records = self._records(states)
-        return {**info_of(records, self.core.info_names), "terminated": records["phase"] == OVER}
+        return {**self.core.info_of(records, self.core.info_names), "terminated": records["phase"] == OVER}
 
     def pack(self, state: State | Sequence[State]) -> np.ndarray:
         """The rows of what an env's `get_state` returned. Each game keeps the settings that it was begun with."""
@@ -116,6 +114,10 @@ class Simulator:
     def unpack(self, states: np.ndarray) -> State:
         """The rows as a `State`, for an env's `set_state` or for saving."""
         return State(self.core.game, self._records(states))
+
+    def _whole(self, rows: np.ndarray, written: Any) -> Any:
+        """The observations of games that the entry has just changed, given what it wrote as it did so."""
+        return written if self.core.observer.is_direct else self.observe(rows)
 
     def _records(self, states: np.ndarray) -> np.ndarray:
         rows = self._rows(states)

@@ -5,51 +5,55 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
-from raingym.checks import as_builtin
 from raingym.engine.batch import NO_STEP_CAP
 from raingym.envs.core import Core
 from raingym.envs.np_random import UNKNOWN
+from raingym.envs.observations.dicts import each_row
 
 SHARED = ("render_mode", "observation_space", "action_space", "observation_names", "action_names", "entity_kinds")
 METHODS = ("action_masks", "configure", "episode_settings", "get_state", "set_state", "render")
 ATTRIBUTES = (*SHARED, "metadata", "settings", "spec", "np_random_seed")
 
 
-def single_spec(core: Core, keywords: dict[str, Any]) -> EnvSpec:
-    """The spec of a single env like each slot, given the keywords that the batch has in common with one."""
-    spec, cap = gymnasium.spec(core.game.id), core.batch.setup.step_cap
-    keywords = spec.kwargs | as_builtin(keywords)
-    return dataclasses.replace(spec, kwargs=keywords, max_episode_steps=None if cap == NO_STEP_CAP else cap)
-
-
 class Slots:
     """Each public method returns a list, with what a single env would give for each slot."""
 
-    def __init__(self, core: Core, indices: Any, same_step: bool, spec: EnvSpec) -> None:
-        self._core, self._same_step, self._spec = core, same_step, spec
+    def __init__(self, core: Core, indices: Any, same_step: bool, keywords: dict[str, Any]) -> None:
+        """`keywords` are those that the batch has in common with a single env."""
+        self._core, self._same_step, self._keywords = core, same_step, keywords
         self.indices = core.select(indices)
 
     def attribute(self, name: str) -> list[Any]:
-        core, slots = self._core, self.indices.tolist()
+        if name not in ATTRIBUTES:
+            raise AttributeError(f"{self._id()} has no attribute {name!r}. It has: {', '.join(ATTRIBUTES + METHODS)}")
+        slots = self._located()
         if name == "settings":
-            return [core.settings(slot) for slot in slots]
-        if name == "metadata":
-            return [core.metadata()] * len(slots)
-        if name == "spec":
-            return [self._spec] * len(slots)
+            return [core.settings(slot) for core, slot in slots]
         if name == "np_random_seed":  # a stream's first word is itself a seed that starts it, unless it is negative
-            return np.maximum(core.batch.slots["stream"][slots], UNKNOWN).tolist()
-        if name not in SHARED:
-            raise AttributeError(f"{core.game.id} has no attribute {name!r}. It has: {', '.join(ATTRIBUTES + METHODS)}")
-        return [getattr(core, name)] * len(slots)
+            return [max(core.batch.slots["stream"].item(slot), UNKNOWN) for core, slot in slots]
+        values = {core: self._of_every_slot(core, name) for core in dict(slots)}
+        return [values[core] for core, _ in slots]
 
     def call(self, name: str, /, *arguments: Any, **keywords: Any) -> list[Any]:
         if name not in METHODS:
-            raise AttributeError(f"{self._core.game.id} has no method {name!r}. It has: {', '.join(METHODS)}")
+            raise AttributeError(f"{self._id()} has no method {name!r}. It has: {', '.join(METHODS)}")
         results = getattr(self, f"_{name}")(*arguments, **keywords)
         return [None] * len(self.indices) if results is None else list(results)
+
+    def _id(self) -> str:
+        return self._core.locate(0)[0].game.id
+
+    def _located(self) -> list[tuple[Core, int]]:
+        return list(map(self._core.locate, self.indices.tolist()))
+
+    def _of_every_slot(self, core: Core, name: str) -> Any:
+        if name == "spec":
+            spec, cap = gymnasium.spec(core.game.id), core.batch.setup.step_cap
+            keywords = spec.kwargs | self._keywords | ({"shared_spaces": True} if core.shared_spaces else {})
+            return dataclasses.replace(spec, kwargs=keywords, max_episode_steps=None if cap == NO_STEP_CAP else cap)
+        # Only the first id of a mixed batch has the window, and SB3 wants one render_mode in every slot.
+        return core.metadata() if name == "metadata" else getattr(self._core if name == "render_mode" else core, name)
 
     def _action_masks(self) -> np.ndarray:
         return self._core.action_masks()[self.indices]
@@ -58,14 +62,14 @@ class Slots:
         self._core.configure(self.indices, settings, each_slot=True)
 
     def _episode_settings(self) -> list[dict[str, Any]]:
-        return [self._core.standing(slot).settings for slot in self.indices]
+        return [core.standing(slot).settings for core, slot in self._located()]
 
     def _get_state(self) -> Any:
         return self._core.get_state(self.indices)
 
-    def _set_state(self, state: Any, seed: int | None = None) -> np.ndarray:
+    def _set_state(self, state: Any, seed: int | None = None) -> Any:
         self._core.set_state(state, seed, self.indices, self._same_step)
-        return self._core.observe(self.indices)
+        return each_row(self._core.observe(self.indices))
 
     def _render(self) -> list[np.ndarray] | None:
         return self._core.render(self.indices)

@@ -105,11 +105,14 @@ def states_in(given: Any) -> Sequence[State]:
 
 
 def records_of(state: State | Sequence[State], game: Game) -> np.ndarray:
-    """The records in a caller's state, or list of states, if they are whole and of this game."""
+    """The records in a caller's state, or list of states, if they are whole and this game can play them."""
     parts = states_in(state)
     for part in parts:
-        if part.id != game.id:
-            raise ValueError(f"This state is from {part.id}, and cannot be used in {game.id}")
+        if part.id != game.id and game.state_kind not in (part._game.state_kind, games.load(part.id).state_kind):
+            raise ValueError(
+                f"This state is from {part.id}, and cannot be used in {game.id}. A state moves only between ids that "
+                "have the same rules and settings, such as a night id and its day, or a variant and its base"
+            )
         if zlib.crc32(part._data) != part._checksum:
             raise ValueError("This state is damaged: its checksum does not match")
     data = (part._data if part._game is game else _carried_over(part, game) for part in parts)
@@ -117,8 +120,8 @@ def records_of(state: State | Sequence[State], game: Game) -> np.ndarray:
 
 
 def _carried_over(state: State, game: Game) -> bytes:
-    """A state's data for another version of its game. It is read by the names of its fields, as a file would be."""
-    if live_edits.fingerprint(state._game) == live_edits.fingerprint(game):
+    """A state's data for another id or version of its game. An edited one reads it by its fields' names, as a file."""
+    if live_edits.state_fingerprint(state._game) == live_edits.state_fingerprint(game):
         return state._data
     try:
         fields = dict(columns(np.frombuffer(state._data, state._game.rules.dtype)))

@@ -11,23 +11,24 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from raingym.checks import brief, true_or_false, unknown
+from raingym.checks import as_builtin, brief, true_or_false, unknown
 from raingym.engine.loop import ENDED, TERMINATED, TRUNCATED
 from raingym.envs import render_collection
-from raingym.envs.core import Core
+from raingym.envs.mixed import make_core
 from raingym.envs.np_random import UNKNOWN, Seeded
-from raingym.envs.slot_calls import METHODS, Slots, single_spec
+from raingym.envs.observations.dicts import each_row
+from raingym.envs.slot_calls import METHODS, Slots
 from raingym.envs.snapshot import State
 
 LARGE_BOX = 2**17  # numbers in a batch of observations
 
 
 class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
-    """What `gym.make_vec` returns."""
+    """What `gym.make_vec` and `raingym.make_mixed` return."""
 
     def __init__(
         self,
-        game: str,
+        game: str | Mapping[str, int],
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -42,9 +43,9 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
         self.render_mode = keywords.get("render_mode")
         collects = self.render_mode == render_collection.MODE
         drawing = keywords | {"render_mode": "rgb_array"} if collects else keywords
-        self.core = core = Core(game, num_envs, max_episode_steps, num_threads, not self.copy, **drawing)
+        self.core = core = make_core(game, num_envs, max_episode_steps, num_threads, not self.copy, **drawing)
         self._collection = render_collection.RenderCollection(core) if collects else None
-        self._single_spec = single_spec(core, keywords)
+        self._keywords = as_builtin(keywords)
         self.num_envs, self.metadata = core.batch.size, core.metadata()
         self.metadata["render_modes"] += [render_collection.MODE] * collects
         self.metadata["autoreset_mode"] = self.autoreset_mode
@@ -55,8 +56,7 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
         self.action_space = batch_space(core.action_space, self.num_envs)
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self._manual = self.autoreset_mode is AutoresetMode.DISABLED
-        self._mask_names = [f"_{name}" for name in core.info_names]
-        self._all_present = np.ones(self.num_envs, bool)
+        self._info_masks = [(f"_{name}", mask) for name, mask in core.has_info.items()]
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         core, mask = self.core, np.ones(self.num_envs, bool)
@@ -70,7 +70,7 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
             super().reset(seed=int(seed))
         elif seed is not None:
             self._np_random, self._np_random_seed = self.np_random, UNKNOWN
-        return core.observe(core.batch.everyone), _masked(core.info(slice(None)), mask)
+        return core.observe(core.batch.everyone), self._masked(core.info(slice(None)), mask)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if self._manual:
@@ -80,8 +80,8 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
             self._restart(observations, flags[TERMINATED] | flags[TRUNCATED], info)
         if self._collection:
             self._collection.add(self.core.batch.everyone)
-        for name in self._mask_names:
-            info[name] = self._all_present.copy()
+        for name, mask in self._info_masks:
+            info[name] = mask.copy()
         return observations, rewards, flags[TERMINATED], flags[TRUNCATED], info
 
     def render(self) -> Any:
@@ -96,10 +96,10 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
             self.core.close()
 
     def get_state(self, indices: Any = None) -> State:
-        """The episodes in these slots, or in all."""
+        """The episodes in these slots, or in all. Slots of several ids give a list, with a `State` for each."""
         return self.core.get_state(indices)
 
-    def set_state(self, state: State | Sequence[State], seed: int | None = None, indices: Any = None) -> np.ndarray:
+    def set_state(self, state: State | Sequence[State], seed: int | None = None, indices: Any = None) -> Any:
         """Put one episode into all these slots, or one into each, and return the whole batch's observations.
 
         With a `seed`, the nth of the slots gets the future that `seed + n` would give a single env.
@@ -122,7 +122,7 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
         """What a single env's method returns, or its attribute holds, for each slot, as in `SyncVectorEnv`."""
         if self._collection and name in ("render", "render_mode"):
             return self.render() if name == "render" else (self.render_mode,) * self.num_envs
-        slots = Slots(self.core, None, self._same_step, self._single_spec)
+        slots = Slots(self.core, None, self._same_step, self._keywords)
         return tuple(slots.call(name, *args, **kwargs) if name in METHODS else slots.attribute(name))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
@@ -133,7 +133,7 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
         """Raises AttributeError, since a slot is not a Python object. Use `configure` to change a setting."""
         raise AttributeError(
             f"Cannot set {name!r} on the slots of a native vector env. To change a setting, call "
-            f"envs.unwrapped.configure({name if name in self.core.game.settings else 'name'}=value), "
+            f"envs.unwrapped.configure({name if name in self.core.locate(0)[0].game.settings else 'name'}=value), "
             "with one value or one for each slot"
         )
 
@@ -149,16 +149,23 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
                 'Call reset(options={"reset_mask": terminated | truncated}) before step()'
             )
 
-    def _restart(self, observations: np.ndarray, mask: np.ndarray, info: dict[str, Any]) -> None:
+    def _restart(self, observations: Any, mask: np.ndarray, info: dict[str, Any]) -> None:
         """Move the ended slots' results to `final_obs` and `final_info`, and begin their next episodes."""
         core, indices = self.core, np.flatnonzero(mask)
-        final_info = _masked({name: values.copy() for name, values in info.items()}, mask)
+        final_info = self._masked({name: values.copy() for name, values in info.items()}, mask)
         final_observations = np.full(self.num_envs, None, object)
-        for index, observation in zip(indices.tolist(), core.reset_in_same_step(indices, observations), strict=True):
+        finals = each_row(core.reset_in_same_step(indices, observations))
+        for index, observation in zip(indices.tolist(), finals, strict=True):
             final_observations[index] = observation
         for name, values in core.info(indices).items():
             info[name][indices] = values
         info.update(final_obs=final_observations, _final_obs=mask, final_info=final_info, _final_info=mask.copy())
+
+    def _masked(self, info: dict[str, np.ndarray], mask: np.ndarray) -> dict[str, np.ndarray]:
+        """Gymnasium's form for info that only some slots have: zeros for the rest, and a mask beside each key."""
+        for values in info.values():
+            values[~mask] = 0
+        return {**info, **{name: mask & has_it for name, has_it in self._info_masks}}
 
     def _check_mask(self, given: Any) -> np.ndarray:
         mask = np.asarray(given)
@@ -184,7 +191,9 @@ class _LargeBox(spaces.Box):
         vars(self).update(state)
 
 
-def _batched(single: spaces.Box, count: int) -> spaces.Space:
+def _batched(single: Any, count: int) -> spaces.Space:
+    if isinstance(single, spaces.Dict):
+        return spaces.Dict({name: _batched(part, count) for name, part in single.items()})
     return batch_space(single, count) if count * single.low.size <= LARGE_BOX else _LargeBox(single, count)
 
 
@@ -193,10 +202,3 @@ def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
         return AutoresetMode(given)
     except ValueError:
         raise ValueError(unknown("autoreset_mode", given, [mode.value for mode in AutoresetMode])) from None
-
-
-def _masked(info: dict[str, np.ndarray], mask: np.ndarray) -> dict[str, np.ndarray]:
-    """Gymnasium's form for info that only some slots have: zeros for the rest, and a mask beside each key."""
-    for values in info.values():
-        values[~mask] = 0
-    return {**info, **{f"_{name}": mask.copy() for name in info}}

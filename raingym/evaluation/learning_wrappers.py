@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.evaluation.runner import rows_of
+from raingym.envs.observations.dicts import rows_of
 
 EPISODES, STEPS = 8, 16  # that are played again
 RECORDERS = ("Recorder", "RecordReplay", "RecordVideo", "DataCollector", "Monitor")  # they would store such steps

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from raingym.envs.frame_stack import Stack
+from raingym.envs.observations.frame_stack import Stack
 from raingym.evaluation.agent_info import AgentInfo
 
 

@@ -50,7 +50,7 @@ class Report:
     mean_length: float  # in steps
     on_protocol: bool
     off_protocol: list[str]  # each way in which this differs from the protocol
-    obs_type: str | None  # a replay does not say what its player saw
+    obs_type: str | tuple[str, ...] | None  # a replay does not say what its player saw
     continuous: bool
     version: str  # of raingym
     settings: dict[str, Any] = field(repr=False)
@@ -96,7 +96,7 @@ class Report:
 def summarize(
     game: Game,
     played: Sequence[Episode],
-    obs_type: str | None,
+    obs_type: str | tuple[str, ...] | None,
     palette: str | None,
     continuous: bool,
     given_anchors: tuple[float, float] | None = None,

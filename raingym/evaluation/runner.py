@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from raingym.envs.observations.dicts import rows_of
 from raingym.evaluation.agent_info import AgentInfo
 from raingym.evaluation.describe_agent import describe_agent, warn_of_missing_wrappers
 from raingym.evaluation.preprocessing import Preprocessing
@@ -63,15 +64,6 @@ class SingleEnvRunner:
     def act(self, observation: Any, first: bool) -> Any:
         """The action for this observation. Show it every one, and say which is the `first` of an episode."""
         return self._runner.act(rows_of(observation, np.newaxis), np.array([first]), self._masks)[0]
-
-
-def rows_of(observations: Any, rows: Any) -> Any:
-    """Index a batch of observations, which may be a Dict or a Tuple of arrays."""
-    if isinstance(observations, dict):
-        return {key: rows_of(part, rows) for key, part in observations.items()}
-    if isinstance(observations, tuple):
-        return tuple(rows_of(part, rows) for part in observations)
-    return np.asarray(observations)[rows]
 
 
 def _form(space: spaces.Space) -> tuple[Any, ...]:

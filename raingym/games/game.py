@@ -15,7 +15,7 @@ from raingym.engine.episode import Episode
 from raingym.engine.records import Field, fields_of
 from raingym.engine.scene import MAX_KIND
 from raingym.engine.spec import Spec
-from raingym.render.look import Look
+from raingym.render.look import ROLES, Look
 from raingym.render.pygame_loader import load_with_pygame
 
 _PLAIN = "raingym.render.default_picture"
@@ -118,6 +118,7 @@ class Game(Spec):
             "raindrop, flood, boomshine or nothing as its presenter": self.presenter in _PRESENTERS,
             "at least one row": self.rows > 0,
             f"kinds numbered from 1 to {MAX_KIND}": all(1 <= number <= MAX_KIND for number in self.look.kinds),
+            f"kinds with a role of {', '.join(ROLES)}": all(kind.role in ROLES for kind in self.look.kinds.values()),
             "a setting for each name in splits": self.splits.keys() <= self.settings.keys(),
             "its player among its kinds": self.look.player in (None, *self.look.kinds),
             "a field of its state for each name in info": set(self.info) <= fields_of(state).keys(),

@@ -41,14 +41,20 @@ def redefinitions(game: Game) -> list[Any]:
 
 
 @functools.cache
-def fingerprint(game: Game) -> str:
-    """It changes with anything in a loaded game that a state, an env or a simulator relies on."""
+def state_fingerprint(game: Game) -> str:
+    """It changes with anything that a state relies on. A veil is not one of those things."""
     fields = [
         (name, f.low, f.high, f.is_cache) for name, f in fields_of(game.rules.state).items() if isinstance(f, Field)
     ]
     settings = [(name, each.low, each.high, each.none_means, each.at_most) for name, each in game.settings.items()]
+    return digest_of((game.state_kind, fields, settings))
+
+
+@functools.cache
+def fingerprint(game: Game) -> str:
+    """It changes with anything in a loaded game that a state, an env or a simulator relies on."""
     spaces = (list(game.actions), len(game.axes), [each[:3] for each in game.features], game.rows, game.look)
-    return digest_of((game.rules.fingerprint(game.veil), fields, settings, spaces, tuple(game.info)))
+    return digest_of((game.rules.fingerprint(game.veil), state_fingerprint(game), spaces, tuple(game.info)))
 
 
 def _full_name(part: Any) -> tuple[Any, Any]:

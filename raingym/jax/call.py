@@ -20,6 +20,7 @@ from raingym.engine.jit.frozen_source import digest_of
 from raingym.engine.jit.pointers import RAISED
 from raingym.engine.records import as_bytes
 from raingym.envs.core import Core
+from raingym.envs.observations.frame_type import FrameType
 from raingym.envs.simulator import Simulator, not_a_state
 from raingym.jax import handler, xla
 from raingym.jax.params import LARGEST, STEP_CAP, EnvParams, limits_of
@@ -56,38 +57,40 @@ mlir.register_lowering(_on_the_cpu, _refuse)
 mlir.register_lowering(_on_the_cpu, lambda context, value: [value], platform="cpu")
 
 
-def register(simulator: Simulator, params: EnvParams) -> str:
-    """Register the env's handler with XLA, under a name that stands for all that it does."""
+def register(simulator: Simulator, params: EnvParams, seen: FrameType) -> str:
+    """Register the handler for one type of observation with XLA, under a name that stands for all that it does."""
     core, slots = simulator.core, simulator.core.batch.slots
-    space, (converter, style) = core.observation_space, core.observer.conversion()
+    converter, style = seen.conversion()
     slots["stream"] = 0
     plan = handler.Plan(
         entry=address_of(entry.compiled(core.game)),
         setup=simulator.setup,
         converter=converter,
         style=style,
-        is_vector=int(core.obs_type == "vector"),
-        item_bytes=space.low.itemsize,
-        choices=0 if core.continuous else int(core.action_space.n),  # type: ignore[attr-defined]
+        is_vector=int(seen.is_vector),
+        item_bytes=seen.space.low.itemsize,
+        choices=0 if core.action_set.own_continuous else len(core.action_set.controls),
         slot=as_bytes(slots)[0],
         stream_at=dict(slots.dtype.fields or {})["stream"][1],
         limits=limits_of(core, params),
     )
     parts = (*plan.setup, *plan[3:], core.game.rules.fingerprint(core.game.veil))
-    name = f"raingym_{digest_of([core.game.id, core.obs_type, *(np.asarray(part).tobytes() for part in parts)])}"
+    digest = digest_of([core.game.id, seen.name, core.continuous, *(np.asarray(part).tobytes() for part in parts)])
+    name = f"raingym_{digest}"
     xla.register(name, handler.compiled(numba.typeof(plan)), plan, functools.partial(_explain, core, [*vars(params)]))
     return name
 
 
-def mappable(name: str, core: Core, operation: int, observes: bool) -> Callable[..., Results]:
+def mappable(name: str, core: Core, operation: int, seen: FrameType | None) -> Callable[..., Results]:
     """A function of one game's row, time, key, action and settings. Under `vmap`, it still calls the handler once."""
-    space, record = core.observation_space, core.game.rules.dtype.itemsize
+    items, dtype = (math.prod(seen.own_shape), seen.space.dtype) if seen else (0, np.uint8)
+    record = core.game.rules.dtype.itemsize
     work = (handler.WORKSPACE.itemsize, record, entry.new_scratch(core.game)[1].nbytes, core.batch.slots.itemsize)
 
     @jax.custom_batching.custom_vmap
     def call(rows: Any, time: Any, keys: Any, actions: Any, settings: Any) -> Results:
         each = functools.partial(jax.ShapeDtypeStruct, time.shape)
-        frames = jax.ShapeDtypeStruct((*time.shape, math.prod(space.shape) * observes), space.dtype)
+        frames = jax.ShapeDtypeStruct((*time.shape, items), dtype)
         ended = (rows, frames) if operation == entry.STEP else (each(bool), each(bool))
         shapes = [rows, time, frames, each(np.float32), each(bool), each(bool), *ended]
         shapes += [jax.ShapeDtypeStruct((size,), np.uint8) for size in work]
@@ -114,7 +117,7 @@ def _explain(core: Core, names: list[str], frame: int, code: int) -> str:
     try:
         if kind == handler.BAD_ACTION:
             action = _row(frame, handler.ACTIONS, index)
-            core.actions(action if core.continuous else action[0], ())
+            core.actions(np.resize(action, core.action_space.shape), ())
         elif kind == handler.BAD_SETTING:
             values = dict(zip(names, _row(frame, handler.SETTINGS, index), strict=True))
             whole_number(STEP_CAP, values.pop(STEP_CAP), 1, LARGEST)

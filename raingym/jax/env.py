@@ -11,6 +11,9 @@ import numpy as np
 from raingym.checks import brief, whole_number
 from raingym.engine import entry
 from raingym.envs.core import FLAGS
+from raingym.envs.observations.dicts import for_each
+from raingym.envs.observations.frame_type import FrameType
+from raingym.envs.shared_spaces import SharedActionSet
 from raingym.envs.simulator import Simulator
 from raingym.jax import call, spaces
 from raingym.jax.params import LARGEST, EnvParams, defaults_of
@@ -40,31 +43,37 @@ class Env:
         self.num_actions = len(core.action_names)
         step_cap = LARGEST if max_episode_steps in (None, -1) else max_episode_steps
         self.default_params = defaults_of(core, whole_number("max_episode_steps", step_cap, 1, LARGEST))
-        self._target = call.register(simulator, self.default_params)
+        types = core.observer.by_name.values()
+        self._targets = {seen: call.register(simulator, self.default_params, seen) for seen in types}
+        self._first = next(iter(types))  # a reset or a step writes this type, and each other takes a call of its own
 
     @_jitted
-    def reset(self, key: jax.Array, params: EnvParams | None = None) -> tuple[jax.Array, EnvState]:
+    def reset(self, key: jax.Array, params: EnvParams | None = None) -> tuple[Any, EnvState]:
         """The first observation and state of the episode that the key chooses. That is never a test episode."""
         blank = EnvState(jnp.zeros(self._simulator.row_bytes, np.uint8), jnp.zeros((), np.int32))
-        results = self._call(entry.BEGIN, blank, key, params=params, observes=True)
-        return self._shaped(results.observations), EnvState(results.rows, results.time)
+        results = self._call(entry.BEGIN, blank, key, params=params, seen=self._first)
+        state = EnvState(results.rows, results.time)
+        return self._observation(state, results.observations), state
 
     @_jitted
     def step(
         self, key: jax.Array, state: EnvState, action: Any, params: EnvParams | None = None
-    ) -> tuple[jax.Array, EnvState, jax.Array, jax.Array, jax.Array, dict[str, jax.Array]]:
+    ) -> tuple[Any, EnvState, jax.Array, jax.Array, jax.Array, dict[str, Any]]:
         """Return `obs, state, reward, terminated, truncated, info`.
 
         When the episode ends, `obs` and `state` are those of the next, which `key` and `params` choose. `info` is still
         that of the episode which was played, and has its last observation as `final_observation`.
         """
-        results = self._call(entry.STEP, state, key, self._action(action), params, observes=True)
-        terminated, truncated, observation = results.terminated, results.truncated, self._shaped(results.observations)
+        results = self._call(entry.STEP, state, key, self._action(action), params, self._first)
+        terminated, truncated, state = results.terminated, results.truncated, EnvState(results.rows, results.time)
         ended, info = terminated | truncated, {"terminated": terminated, "truncated": truncated}
         for name in self._core.info_names:
             info[name] = jnp.where(ended, self._field(results.final_rows, name), self._field(results.rows, name))
-        info["final_observation"] = jnp.where(ended, self._shaped(results.final_observations), observation)
-        return observation, EnvState(results.rows, results.time), results.rewards, terminated, truncated, info
+        info["final_observation"] = self._observation(
+            state._replace(row=jnp.where(ended, results.final_rows, results.rows)),
+            jnp.where(ended, results.final_observations, results.observations),
+        )
+        return self._observation(state, results.observations), state, results.rewards, terminated, truncated, info
 
     @_jitted
     def reseed(self, key: jax.Array, state: EnvState) -> EnvState:
@@ -72,19 +81,17 @@ class Env:
         return EnvState(*self._call(entry.RESEED, state, key)[:2])
 
     @_jitted
-    def get_obs(self, state: EnvState, params: EnvParams | None = None, key: Any = None) -> jax.Array:
+    def get_obs(self, state: EnvState, params: EnvParams | None = None, key: Any = None) -> Any:
         """The observation of a state."""
-        return self._shaped(self._call(entry.OBSERVE, state, observes=True).observations)
+        return self._observation(state)
 
     @_jitted
     def action_masks(self, state: EnvState) -> jax.Array:
         """Which discrete actions are legal in a state."""
-        if "action_mask" not in self._core.info_names:
-            return jnp.ones(len(self._core.game.actions), bool)
         return self._field(self._call(entry.OBSERVE, state).rows, "action_mask")
 
     def observation_space(self, params: EnvParams | None = None) -> Any:
-        """A `Box`, as gymnax has it."""
+        """A `Box`, or a `Dict` of them, as gymnax has them."""
         return spaces.converted(self._core.observation_space, spaces)
 
     def action_space(self, params: EnvParams | None = None) -> Any:
@@ -98,7 +105,7 @@ class Env:
         key: Any = None,
         action: Any = (),
         params: EnvParams | None = None,
-        observes: bool = False,
+        seen: FrameType | None = None,
     ) -> call.Results:
         wanted = ((self._simulator.row_bytes,), np.uint8), ((), np.int32)
         if not isinstance(state, EnvState) or tuple((part.shape, part.dtype) for part in state) != wanted:
@@ -107,12 +114,16 @@ class Env:
         if words.ndim != 1:
             raise ValueError(f"The key must be one key, not an array of shape {words.shape[:-1]}. {_FOR_MANY}")
         floats = jax.lax.stop_gradient((jnp.asarray(action, np.float32).reshape(-1), self._settings(params)))
-        return call.mappable(self._target, self._core, operation, observes)(*state, words, *floats)
+        return call.mappable(self._targets[seen or self._first], self._core, operation, seen)(*state, words, *floats)
 
     def _action(self, action: Any) -> jax.Array:
         action, shape = jnp.asarray(action), self._core.action_space.shape
         if action.shape != shape and (action.shape, shape) != ((), (1,)):
             raise ValueError(f"The action must have shape {shape}, not {action.shape}. {_FOR_MANY}")
+        offered = self._core.action_set
+        if offered.continuous and isinstance(offered, SharedActionSet):  # the handler refuses a NaN
+            axes = action.astype(np.float32)
+            return jnp.where(jnp.isfinite(axes).all(), offered.narrowed(axes.clip(-1, 1), jnp), np.nan)
         return action
 
     def _settings(self, params: EnvParams | None) -> jax.Array:
@@ -124,10 +135,25 @@ class Env:
                 raise ValueError(f"params.{name} must be one number, not of shape {jnp.shape(value)}. {_FOR_MANY}")
         return jnp.stack([jnp.asarray(value, np.float32) for value in vars(params).values()])
 
-    def _shaped(self, observation: jax.Array) -> jax.Array:
-        return observation.reshape(self._core.observation_space.shape)
+    def _observation(self, state: EnvState, written: jax.Array | None = None) -> Any:
+        """`written` is what the call that made the state has observed of it already."""
+
+        def frame(seen: FrameType) -> jax.Array:
+            flat = written if seen is self._first else None
+            flat = self._call(entry.OBSERVE, state, seen=seen).observations if flat is None else flat
+            padding = [(0, wanted - own) for wanted, own in zip(seen.space.shape, seen.own_shape, strict=True)]
+            return jnp.pad(flat.reshape(seen.own_shape), padding)
+
+        return for_each(frame, self._core.observer.types)
 
     def _field(self, row: jax.Array, name: str) -> jax.Array:
+        if name != "action_mask":
+            return self._stored(row, name)
+        game = self._core.game
+        own = self._stored(row, name) if name in game.info else jnp.ones(len(game.actions), bool)
+        return self._core.action_set.traced_masks(own)
+
+    def _stored(self, row: jax.Array, name: str) -> jax.Array:
         """A field of the record. JAX may have no 64-bit numbers, so one of those is two uint32, the low first."""
         dtype, offset = dict(self._core.game.rules.dtype.fields or {})[name][:2]
         stored = np.dtype((np.uint32, 2)) if dtype.base.itemsize == 8 else dtype.base

@@ -31,8 +31,22 @@ class Box:
         return jnp.all((x >= self.low) & (x <= self.high))
 
 
+class Dict:
+    def __init__(self, spaces: dict[str, Any]) -> None:
+        self.spaces, self.num_spaces = spaces, len(spaces)
+
+    def sample(self, key: jax.Array) -> dict[str, jax.Array]:
+        keys = jax.random.split(key, self.num_spaces)
+        return {name: space.sample(own) for (name, space), own in zip(self.spaces.items(), keys, strict=True)}
+
+    def contains(self, x: Any) -> jax.Array:
+        return jnp.array([space.contains(x[name]) for name, space in self.spaces.items()]).all()
+
+
 def converted(space: Any, classes: Any) -> Any:
     """A space of Gymnasium's as one of `classes`: this module, or gymnax's."""
+    if isinstance(space, gymnasium.spaces.Dict):
+        return classes.Dict({name: converted(part, classes) for name, part in space.items()})
     if isinstance(space, gymnasium.spaces.Discrete):
         return classes.Discrete(int(space.n))
     return classes.Box(space.low, space.high, space.shape, space.dtype)

@@ -8,13 +8,15 @@ Colour = tuple[int, int, int]
 
 # Shapes. A row's `size` is the radius of the first three, and the length of a bar, which starts at `x`.
 HIDDEN, DISC, SQUARE, DIAMOND, BAR = range(5)
+ROLES = ("prize", "hazard", "powerup", "burst", "other")
 
 
 class Kind(NamedTuple):
     """One kind of row in the entity table: its name, what its columns hold, and how the pixels show it.
 
     A kind that is `HIDDEN` or a `BAR` is a number, such as a clock, and the rest are things on the field. `unit` is a
-    typical size of its `value`, which tokens show as `value / (unit + abs(value))`.
+    typical size of its `value`, which tokens show as `value / (unit + abs(value))`. With `shared_spaces=True`,
+    tokens show a thing other than the player by its `role`: `"prize"`, `"hazard"`, `"powerup"`, `"burst"` or `"other"`.
     """
 
     name: str
@@ -24,6 +26,7 @@ class Kind(NamedTuple):
     opacity: float = 1.0
     smallest: float = 0.8  # the least radius, in pixels of the observation, so that small things stay visible
     unit: float = 1.0
+    role: str = "other"
 
     @property
     def is_thing(self) -> bool:

@@ -25,6 +25,8 @@ LAYOUT = np.dtype([(name, "i8") for name in ("side", "palettes", "planes", "plan
 STYLES_AT, INKS_AT = LAYOUT.itemsize, LAYOUT.itemsize + (MAX_KIND + 1) * STYLE.itemsize  # bytes into a painter's style
 FETCHED = 8 * CACHE_LINE  # bytes of the next image, for each entity: about what a CPU can fetch without waiting
 
+Box = tuple[float, float, float, float]  # a shape's centre, half its width and half its height, in pixels
+
 
 class Painter:
     """Paints one game's tables at one size. With `channels_first`, each channel is painted as a gray image would be."""
@@ -41,9 +43,7 @@ class Painter:
         inks = colours[..., np.array(STRIP_BYTES[channels]) % channels].astype(np.uint16)
         # A whole plane is copied faster than its rows, but one for each of many palettes would not stay in the cache.
         backgrounds = np.tile(colours[:, :, palettes.BACKGROUND], size * (size if count == 1 else 1))
-        styles = np.zeros(MAX_KIND + 1, STYLE)
-        for number, kind in look.kinds.items():
-            styles[number] = kind.shape, kind.opacity * OPAQUE, kind.smallest
+        styles = styles_of(look)
         layout = np.array([(size, count, planes, size**2 * channels, inks.shape[-1], backgrounds.shape[-1])], LAYOUT)
         self.style = np.concatenate([part.ravel().view(np.uint8) for part in (layout, styles, inks, backgrounds)])
 
@@ -51,6 +51,44 @@ class Painter:
     @functools.cache
     def converter() -> Callable[..., int]:
         return kernel(paint, *CONVERTER_ARGUMENTS)
+
+
+def styles_of(look: Look) -> np.ndarray:
+    """A kind that is not painted has no strength."""
+    styles = np.zeros(MAX_KIND + 1, STYLE)
+    for number, kind in look.kinds.items():
+        styles[number] = kind.shape, kind.opacity * OPAQUE * (kind.shape != HIDDEN), kind.smallest
+    return styles
+
+
+@rule
+def box_of_thing(entity: np.ndarray, style: Any, scale: float) -> Box:
+    radius = greater(entity[SIZE] * scale, style.smallest)
+    return entity[X] * scale, entity[Y] * scale, radius, radius
+
+
+@rule
+def box_of_bar(entity: np.ndarray, scale: float) -> Box:
+    half_length = entity[SIZE] * scale * f32(0.5)
+    return entity[X] * scale + half_length, entity[Y] * scale, half_length, f32(GAUGE_HEIGHT / 2) * scale
+
+
+@rule
+def reach_of(box: Box, side: int) -> tuple[int, int, int, int]:
+    """The start and stop of the rows that a shape may touch, and of the columns."""
+    x, y, half_width, half_height = box
+    top, bottom = max(int(y - half_height), 0), min(int(y + half_height) + 1, side)
+    return top, bottom, max(int(x - half_width), 0), min(int(x + half_width) + 1, side)
+
+
+@rule
+def fetch_next_image(image: np.ndarray, fetched: int) -> int:
+    """Fetch a piece from this byte on, so that memory works while the CPU paints. Return where the next begins."""
+    if fetched >= 2 * image.nbytes:
+        return fetched
+    for line in range(0, FETCHED, CACHE_LINE):
+        memory.prefetch(image, fetched + line)
+    return fetched + FETCHED
 
 
 @rule
@@ -65,12 +103,10 @@ def cover(shape: int, dx: Lanes, dy: float, half_width: float, half_height: floa
 
 
 @rule
-def paint_shape(image: np.ndarray, side: int, shape: int, box: Any, strength: float, ink: np.ndarray) -> None:
-    """`box` is the shape's centre, half its width and half its height, in pixels."""
+def paint_shape(image: np.ndarray, side: int, shape: int, box: Box, strength: float, ink: np.ndarray) -> None:
     x, y, half_width, half_height = box
     channels, width = (1, GRAY_STRIP) if len(ink) == LANES else (3, RGB_STRIP)
-    top, bottom = max(int(y - half_height), 0), min(int(y + half_height) + 1, side)
-    column, right = max(int(x - half_width), 0), min(int(x + half_width) + 1, side)
+    top, bottom, column, right = reach_of(box, side)
     while column < right:
         start = min(column, side - width)  # a strip at the right edge slides back, and skips what is painted
         columns = indices(block_at(start))
@@ -93,23 +129,17 @@ def paint_table(image: np.ndarray, side: int, table: np.ndarray, styles: np.ndar
         if style.shape == BAR:
             bars_end = row + 1
         elif style.shape != HIDDEN:
-            radius = greater(entity[SIZE] * scale, style.smallest)
-            box = entity[X] * scale, entity[Y] * scale, radius, radius
+            box = box_of_thing(entity, style, scale)
             if style.shape == DISC:  # most are, and this gives them loops of their own
                 paint_shape(image, side, DISC, box, style.strength, inks[kind])
             else:
                 paint_shape(image, side, style.shape, box, style.strength, inks[kind])
-        if fetched < 2 * len(image):  # the next image, a piece at a time, so that memory works while the CPU paints
-            for line in range(0, FETCHED, CACHE_LINE):
-                memory.prefetch(image, fetched + line)
-            fetched += FETCHED
+        fetched = fetch_next_image(image, fetched)
     for row in range(bars_end):
         entity = table[row]
         kind = int(entity[KIND]) & MAX_KIND
         if styles[kind].shape == BAR:
-            half_length = entity[SIZE] * scale * f32(0.5)
-            box = entity[X] * scale + half_length, entity[Y] * scale, half_length, f32(GAUGE_HEIGHT / 2) * scale
-            paint_shape(image, side, BAR, box, styles[kind].strength, inks[kind])
+            paint_shape(image, side, BAR, box_of_bar(entity, scale), styles[kind].strength, inks[kind])
 
 
 def paint(style: np.ndarray, table: np.ndarray, spare: np.ndarray, episode_seed: int, frame: np.ndarray) -> int:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,7 +34,7 @@ MIDDLE, FAR = f32(FIELD / 2), f32(1e30)
 TRIES = 3  # at a distance that takes in just enough things
 
 NUMBER, THING, PLAYER = range(1, 4)  # the roles; a kind that the look does not have is left out
-STYLE = np.dtype([("role", "u4"), ("column", "u4"), ("units", "f4", LANES)])
+STYLE = np.dtype([("role", "u4"), ("column", "u2"), ("variant", "u2"), ("units", "f4", LANES)])
 LAYOUT = np.dtype([(name, "i8") for name in ("tokens", "columns", "first_mark", "first_place", "nearest_first")])
 STYLES_AT = LAYOUT.itemsize  # bytes into a tokenizer's style
 
@@ -43,30 +43,50 @@ WIDTH = len(COLUMNS)
 X_LANE, Y_LANE, VALUE_LANE = (column + LANES - WIDTH for column in (X, Y, VALUE))
 
 
+class Columns(NamedTuple):
+    """The names of the columns, and each kind's. A number has one. A thing has one to mark, and may have a second."""
+
+    names: tuple[str, ...]
+    of_kind: dict[int, tuple[int, ...]]
+
+
 class Tokenizer:
     """The first row is the player, with the game's numbers. Each later row is one thing on the field."""
 
-    def __init__(self, look: Look, table_rows: int, max_tokens: int | None) -> None:
-        things = {number: kind for number, kind in look.kinds.items() if kind.is_thing}
-        numbers = {number: kind for number, kind in look.kinds.items() if not kind.is_thing}
-        has_player = look.player in things
-        marks = [f"is_{kind.name}" for kind in things.values()] + ([] if has_player else ["is_status"])
-        self.names = ("real", *marks, *COLUMNS[X:], *(f"status_{kind.name}" for kind in numbers.values()))
-        every_row = max(table_rows - len(numbers) - has_player, 0) + 1
+    def __init__(self, look: Look, table_rows: int, max_tokens: int | None, columns: Columns | None = None) -> None:
+        self.names, of_kind = columns or _own_columns(look)
+        every_row = rows_for_everything(look, table_rows)
         self.shape = (max_tokens or every_row, len(self.names))
         styles = np.zeros(MAX_KIND + 1, STYLE)
-        for column, (number, kind) in enumerate(things.items(), 1):
-            styles[number] = PLAYER if number == look.player else THING, column, _units(kind.unit)
-        for column, (number, kind) in enumerate(numbers.items(), len(self.names) - len(numbers)):
-            styles[number] = NUMBER, column, _units(kind.unit)
-        first_mark = styles[look.player]["column"] if has_player else len(marks)
-        layout = np.array([(*self.shape, first_mark, 1 + len(marks), self.shape[0] < every_row)], LAYOUT)
+        for number, kind in look.kinds.items():
+            role = NUMBER if not kind.is_thing else PLAYER if number == look.player else THING
+            styles[number] = role, of_kind[number][0], of_kind[number][-1], _units(kind.unit)
+        at = {name: column for column, name in enumerate(self.names)}
+        first_mark = styles[look.player]["column"] if _has_player(look) else at["is_status"]
+        layout = np.array([(*self.shape, first_mark, at["x"], self.shape[0] < every_row)], LAYOUT)
         self.style = np.concatenate([layout.view(np.uint8), styles.view(np.uint8)])
 
     @staticmethod
     @functools.cache
     def converter() -> Callable[..., int]:
         return kernel(tokenize, *CONVERTER_ARGUMENTS)
+
+
+def rows_for_everything(look: Look, table_rows: int) -> int:
+    numbers = sum(not kind.is_thing for kind in look.kinds.values())
+    return max(table_rows - numbers - _has_player(look), 0) + 1
+
+
+def _has_player(look: Look) -> bool:
+    return look.player is not None and look.kinds[look.player].is_thing
+
+
+def _own_columns(look: Look) -> Columns:
+    things = {number: f"is_{kind.name}" for number, kind in look.kinds.items() if kind.is_thing}
+    numbers = {number: f"status_{kind.name}" for number, kind in look.kinds.items() if not kind.is_thing}
+    names = ("real", *things.values(), *["is_status"] * (not _has_player(look)), *COLUMNS[X:], *numbers.values())
+    places = (*enumerate(things, 1), *enumerate(numbers, len(names) - len(numbers)))
+    return Columns(names, {number: (column,) for column, number in places})
 
 
 def _units(of_value: float) -> tuple[float, ...]:
@@ -86,7 +106,7 @@ def write_thing(token: np.ndarray, at: int, thing: Lanes, style: Any) -> None:
     lanes = indices(block_at(0))
     scaled = thing / (style.units[block_at(0)] + where(lanes > Y_LANE, abs(thing), 0))
     token[block_at(at - X_LANE)] = where(lanes >= X_LANE, clip(scaled, -1, 1), 0)
-    token[0] = token[style.column] = 1
+    token[0] = token[style.column] = token[style.variant] = 1
 
 
 @rule

@@ -14,6 +14,7 @@ from raingym import games
 from raingym.checks import brief, unknown
 from raingym.envs import observer, splits
 from raingym.envs.env import Env
+from raingym.envs.observations.dicts import for_each
 from raingym.files import publish
 from raingym.replay import optional_imports
 from raingym.replay.replay import Replay
@@ -105,6 +106,13 @@ def _kind(replay: Replay) -> str:
     return f"{replay.id} with {'continuous' if replay.continuous else 'discrete'} actions"
 
 
+def _by_path(observation: Any) -> dict[str, np.ndarray]:
+    """Each array of an observation, by its path in an episode's part of the file."""
+    if isinstance(observation, dict):
+        return {f"observations/{name}": part for name, part in observation.items()}
+    return {"observations": observation}
+
+
 def _add(stored: Any, number: int, replay: Replay, view: dict[str, Any]) -> None:
     """Minari would hold an episode's observations all at once, and store them raw or as JPEG. So they are streamed
     into its file here, compressed without loss, and Minari appends the last one along with everything else."""
@@ -114,34 +122,40 @@ def _add(stored: Any, number: int, replay: Replay, view: dict[str, Any]) -> None
     from raingym.replay.minari_storage import guarded
 
     env, observation = replay.resume(**view)
-    infos = {name: [values[0]] for name, values in cast(Env, env.unwrapped).core.info(slice(None)).items()}
+    core = cast(Env, env.unwrapped).core
+    actions = core.action_set.from_own(replay.actions, replay.continuous)
+    infos = {name: [values[0]] for name, values in core.info(slice(None)).items()}
     rewards, terminations = np.zeros(len(replay)), np.zeros(len(replay), bool)
-    rows = min(max(CHUNK_BYTES // observation.nbytes, 1), len(replay) + 1)
+    rows = min(max(CHUNK_BYTES // sum(part.nbytes for part in _by_path(observation).values()), 1), len(replay) + 1)
     with env, guarded(stored) as (target, raise_pending), h5py.File(target, "a", track_order=True) as file:
-        observations = file.create_dataset(
-            f"episode_{number}/observations",
-            (len(replay), *observation.shape),
-            observation.dtype,
-            chunks=(rows, *observation.shape),
-            maxshape=(None, *observation.shape),
-            compression="gzip",
-        )
+        arrays = {
+            path: file.create_dataset(
+                f"episode_{number}/{path}",
+                (len(replay), *part.shape),
+                part.dtype,
+                chunks=(rows, *part.shape),
+                maxshape=(None, *part.shape),
+                compression="gzip",
+            )
+            for path, part in _by_path(observation).items()
+        }
         for start in range(0, len(replay), rows):
             chunk = []
-            for step, action in enumerate(replay.actions[start : start + rows], start):
-                chunk.append(observation)
+            for step, action in enumerate(actions[start : start + rows], start):
+                chunk.append(_by_path(observation))
                 observation, rewards[step], terminations[step], _, info = env.step(action)
                 for name, values in infos.items():
                     values.append(info[name])
-            observations[start : start + rows] = chunk
+            for path, observations in arrays.items():
+                observations[start : start + rows] = [each[path] for each in chunk]
             raise_pending()
     truncations = np.zeros_like(terminations)
     truncations[-1] = not terminations[-1]
     episode = EpisodeBuffer(
         id=number,
         options={**replay.options, "episode_seed": replay.episode_seed} if replay.snapshot is None else None,
-        observations=[observation],
-        actions=replay.actions,
+        observations=for_each(lambda part: [part], observation),
+        actions=actions,
         rewards=rewards,
         terminations=terminations,
         truncations=truncations,

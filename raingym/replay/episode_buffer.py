@@ -36,23 +36,22 @@ class EpisodeBuffer:
 
     def add(self, action: Any, reward: float, terminated: bool) -> None:
         """Note a step that the env has just taken. If Ctrl-C cuts this short, the step is wholly left out."""
-        choices, axes, _ = self._core.actions(action, ())
-        self._actions[self._steps :] = [axes[0].tolist() if self._core.continuous else choices.item()]
+        self._actions[self._steps :] = self._core.action_set.to_own(self._core.actions(action, ())).tolist()
         checksum = copy.copy(self._checksum)
         checksum.add(self._core.table(0), reward, terminated)
         self._steps, self._checksum, self._state = self._steps + 1, checksum, self._core.get_state(None)
 
     def replay(self) -> Replay:
-        core = self._core
-        actions = np.array(self._actions[: self._steps], np.float32 if core.continuous else np.int64)
+        core, continuous = self._core, self._core.action_set.own_continuous
+        actions = np.array(self._actions[: self._steps], np.float32 if continuous else np.int64)
         return Replay(
             id=core.game.id,
             settings=self._settings,
-            continuous=core.continuous,
+            continuous=continuous,
             episode_seed=self._episode_seed,
             options=self._options,
             snapshot=self._snapshot,
-            actions=actions.reshape(len(self), *(core.action_space.shape or ())),
+            actions=actions.reshape(len(self), len(core.game.axes)) if continuous else actions,
             checksum=str(self._checksum),
         )
 

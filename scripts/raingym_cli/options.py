@@ -1,6 +1,7 @@
 """Arguments that several subcommands share."""
 
 import ast
+import re
 import tomllib
 from typing import Annotated, Any
 
@@ -63,7 +64,9 @@ def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals or not key:
             raise ValueError(f"Expected KEY=VALUE, not {assignment!r}")
-        keywords[key] = _value(text)
+        keywords[key] = value = _value(text)
+        if key == "obs_type" and isinstance(value, str) and set(value) & set(",[("):  # pixels,entities
+            keywords[key] = tuple(re.findall(r"\w+", value))
     return keywords
 
 

@@ -43,7 +43,7 @@ def test_the_public_names():
     assert set(raingym.__all__) == {
         *("SUITES", "VALIDATION_SEEDS", "Results", "Simulator"),
         *("IDS", "TEST_SEEDS", "FormatError", "RecordReplay", "Replay", "Report", "State"),
-        *("evaluate", "make_dataset", "make_sb3_env", "record", "show"),
+        *("evaluate", "make_dataset", "make_mixed", "make_sb3_env", "record", "show"),
         *("register", "check_game", "ContractError"),
     }
     assert set(raingym_agents.__all__) == {"make", "measure_anchors", "names"}

@@ -20,7 +20,8 @@ def test_the_grid_covers_each_observation_type_and_is_saved_and_drawn(tmp_path, 
         main(["speed", "Flood-v0", "--part", "grid", "--slots", "1", "--slots", "3", "--out", str(out), *QUICK])
     results = json.loads((out / "speed.json").read_text())
     cells = [(row["obs_type"], row["slots"]) for row in results["grid"]]
-    assert cells == [(obs_type, slots) for obs_type in ("vector", "entities", "pixels", "tokens") for slots in (1, 3)]
+    obs_types = ("vector", "entities", "pixels", "tokens", "segmentation")
+    assert cells == [(obs_type, slots) for obs_type in obs_types for slots in (1, 3)]
     assert all(row["ratio"] == pytest.approx(row["rate"] / row["peer_rate"]) for row in results["grid"])
     assert (results["format"], results["version"]) == ("raingym-speed", 1)
     assert "Flood-v0, pixels, 3 slots" in capsys.readouterr().out

@@ -13,6 +13,8 @@ from helpers.envs import LONG_STEPS, MODES, OBS_TYPES, assert_same, idle_action,
 from helpers.states import STICKY, future, streams, under_way
 
 COPIERS = {"deepcopy": copy.deepcopy, "pickle": lambda thing: pickle.loads(pickle.dumps(thing))}
+NIGHTS = {"RaindropNight-v0": "Raindrop-v0", "FloodNight-v0": "Flood-v0"}
+SAME_RULES = NIGHTS | {day: night for night, day in NIGHTS.items()}
 
 
 def started(env_id, slots=None, **keywords):
@@ -173,10 +175,27 @@ def test_a_copy_of_a_batch_keeps_its_games_across_episodes(env_id, copier):
     assert_same([twin.step(each) for each in actions], [envs.step(each) for each in actions])
 
 
-def test_a_state_of_another_id_is_refused_and_changes_nothing(env_id):
+@pytest.mark.parametrize(("source", "target"), SAME_RULES.items())
+def test_a_state_moves_between_night_and_day_and_is_seen_as_its_new_id_sees_it(source, target):
+    moved, native = started(target).unwrapped, under_way(target)
+    moved.set_state(raingym.State.from_bytes(under_way(source).unwrapped.get_state().to_bytes()))
+    assert moved.get_state() == native.unwrapped.get_state()
+    assert_same(future(moved), future(native))
+
+
+def test_a_state_moves_between_a_variant_and_its_base_with_its_own_settings():
+    raingym.register("FloodEasy-v0", base="Flood-v0", puddles=10)
+    for source, target in (("FloodEasy-v0", "Flood-v0"), ("Flood-v0", "FloodEasy-v0")):
+        env, moved = under_way(source).unwrapped, started(target).unwrapped
+        moved.set_state(env.get_state())
+        assert moved.episode_settings() == env.episode_settings()
+        assert_same(future(moved), future(env))
+
+
+def test_a_state_of_other_rules_is_refused_and_changes_nothing(env_id):
     env = started(env_id).unwrapped
     before = env.get_state()
-    for other in set(raingym.IDS) - {env_id}:
+    for other in set(raingym.IDS) - {env_id, SAME_RULES.get(env_id)}:
         with pytest.raises(ValueError, match=f"from {other}"):
             env.set_state(started(other).unwrapped.get_state())
     assert env.get_state() == before

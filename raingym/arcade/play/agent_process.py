@@ -60,7 +60,7 @@ class AgentProcess:
         ).result()
         for message in messages:
             warnings.warn(message, stacklevel=2)
-        return {**chosen, "continuous": continuous}
+        return {key: chosen[key] for key in chosen if key != "shared_spaces"} | {"continuous": continuous}
 
     def reset(self, episode_seed: int) -> None:
         _submit(self._worker, _call, _AgentEpisode.reset, episode_seed)
@@ -106,8 +106,11 @@ def _submit(worker: Executor, function: Callable[..., Any], *arguments: Any) -> 
 
 
 class _AgentEpisode:
+    """It gives and takes the game's own actions, even if the agent's are the shared ones."""
+
     def __init__(self, agent: Any, env_id: str, chosen: Mapping[str, Any]) -> None:
         self.env = gymnasium.make(env_id, disable_env_checker=True, **env_keywords(agent, env_id, chosen))
+        self.action_set = self.env.get_wrapper_attr("core").action_set
         self._runner, self._remembers = SingleEnvRunner(agent, self.env), not getattr(agent, "stateless", False)
         self.reset(0)
         self._take(self._choose())  # so that whatever they need is compiled
@@ -134,10 +137,12 @@ class _AgentEpisode:
 
     def _choose(self) -> Any:
         if self._choice is None:
-            self._choice = self._runner.act(self._observation, first=self._is_first)
+            action = self._runner.act(self._observation, first=self._is_first)
+            self._choice = self.action_set.to_own(self.action_set.checked(action, ()))[0]
         return self._choice
 
     def _take(self, action: Any) -> None:
+        action = self.action_set.from_own(action, self.action_set.own_continuous)
         self._observation, _, terminated, truncated, _ = self.env.step(action)
         self._choice, self._is_first, self._has_ended = None, False, terminated or truncated
 
@@ -150,7 +155,7 @@ def _load_agent(make: Callable[..., Any], agent: str, env_id: str, chosen: dict[
     global _episode
     with warnings.catch_warnings(record=True) as caught:
         _episode = _AgentEpisode(make(agent, env_id, **chosen), env_id, chosen)
-    return isinstance(_episode.env.action_space, gymnasium.spaces.Box), [str(each.message) for each in caught]
+    return _episode.action_set.own_continuous, [str(each.message) for each in caught]
 
 
 def _call(method: Callable[..., Any], *arguments: Any) -> Any:

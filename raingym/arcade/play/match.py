@@ -95,7 +95,9 @@ class Match:
             control = self.presenter.steer(hands)
             hands.forget()
             if control is not None:
-                self.step(action_for(control, self.core.game, self.core.continuous))
+                offered = self.core.action_set
+                own = action_for(control, self.core.game, offered.own_continuous)
+                self.step(offered.from_own(own, offered.own_continuous))
         return self.next_frame()
 
     def catch_up(self) -> None:

@@ -1,4 +1,4 @@
-"""Blending a strip of pixels towards a colour at once, as LLVM vector instructions, for the pixel observation."""
+"""Blending or labelling a strip of pixels at once, as LLVM vector instructions."""
 
 from typing import Any
 
@@ -49,3 +49,20 @@ def blend(image: np.ndarray, at: int, ink: np.ndarray, weights: Any) -> None:
     offsets = np.array(STRIP_BYTES[channels])
     weight = weights.astype(int)[offsets // channels]
     image[at + offsets] = (image[at + offsets] * (OPAQUE - weight) + ink * weight) // OPAQUE
+
+
+def _stamp(image_type: Any, at_type: Any, label_type: Any, covered_type: Any) -> simd.Typed:
+    def emit(out: simd.Emitter, image: Any, at: Any, label: Any, covered: Any) -> Any:
+        build, item = out.builder, ir.IntType(image_type.dtype.bitwidth)
+        address = out.address(image, image_type, at, ir.VectorType(item, LANES))
+        labels = build.select(covered, out.splat(build.trunc(label, item)), build.load(address, align=1))
+        build.store(labels, address, align=1)
+        return out.context.get_dummy_value()
+
+    return simd.types.none, emit
+
+
+@simd.compiled_as(_stamp)
+def stamp(image: np.ndarray, at: int, label: int, covered: Any) -> None:
+    """Of the eight items from `at` on, set those that are covered to the label's lowest bytes."""
+    image[at : at + LANES][covered] = np.int64(label).astype(image.dtype)

@@ -8,11 +8,21 @@ PIECES = (BUBBLE, GOLD, MINE, BURST)  # their rows are in the order of the list;
 BACKGROUND = (0, 0, 0)
 WHITE = (255, 255, 255)
 KINDS = {
-    BUBBLE: Kind("bubble", "A free bubble. `size` is its radius and `value` its points.", DISC, WHITE, 0.8, unit=2),
-    BURST: Kind(
-        "burst", "`size` is its radius, and `value` the change in its diameter per frame.", DISC, WHITE, 0.4, unit=2
+    BUBBLE: Kind(
+        "bubble", "A free bubble. `size` is its radius and `value` its points.", DISC, WHITE, 0.8, unit=2, role="prize"
     ),
-    CLICK: Kind("click", "A burst that a click made. The same columns as `burst`.", DISC, WHITE, 0.4, unit=2),
+    BURST: Kind(
+        "burst",
+        "`size` is its radius, and `value` the change in its diameter per frame.",
+        DISC,
+        WHITE,
+        0.4,
+        unit=2,
+        role="burst",
+    ),
+    CLICK: Kind(
+        "click", "A burst that a click made. The same columns as `burst`.", DISC, WHITE, 0.4, unit=2, role="burst"
+    ),
     SCORE: Kind("score", "The score so far.", unit=128),
     COUNT: Kind(
         "count", "The bubbles burst in this attempt. Its bar is full at the goal.", BAR, (90, 220, 120), 0.6, unit=32
@@ -24,8 +34,10 @@ KINDS = {
     ),
 }
 CAMPAIGN_KINDS = {
-    GOLD: Kind("gold", "The same columns as `bubble`.", DIAMOND, (255, 200, 40), 1, 2.5, unit=2),
-    MINE: Kind("mine", "The same columns as `bubble`, with negative points.", SQUARE, (220, 40, 40), unit=2),
+    GOLD: Kind("gold", "The same columns as `bubble`.", DIAMOND, (255, 200, 40), 1, 2.5, unit=2, role="prize"),
+    MINE: Kind(
+        "mine", "The same columns as `bubble`, with negative points.", SQUARE, (220, 40, 40), unit=2, role="hazard"
+    ),
     LEVEL: Kind("level", "The level, from 1.", BAR, (190, 120, 250), 0.6, unit=8),
     LIVES: Kind("lives", "The lives left.", BAR, (240, 90, 100), 0.6, unit=4),
 }

@@ -12,9 +12,21 @@ KINDS = {
     PLAYER: Kind(
         "player", "A point. `vx`, `vy` is its last move and `value` is `max_speed`.", DISC, (0, 0, 0), 1, 1.3, unit=8
     ),
-    PUDDLE: Kind("puddle", "`size` is its radius and `value` its growth per frame.", DISC, (50, 110, 230), unit=0.125),
+    PUDDLE: Kind(
+        "puddle",
+        "`size` is its radius and `value` its growth per frame.",
+        DISC,
+        (50, 110, 230),
+        unit=0.125,
+        role="hazard",
+    ),
     BOX: Kind(
-        "box", "`size` is half its side and `value` its points. A sunken box has no row.", SQUARE, (110, 60, 20), unit=2
+        "box",
+        "`size` is half its side and `value` its points. A sunken box has no row.",
+        SQUARE,
+        (110, 60, 20),
+        unit=2,
+        role="prize",
     ),
     SCORE: Kind("score", "The points so far.", unit=64),
     LEVEL: Kind("level", "The level, from 0.", BAR, (130, 30, 130), 0.6, unit=8),
@@ -24,15 +36,18 @@ KINDS = {
     ),
 }
 STORM_KINDS = {
-    GEM: Kind("gem", "The same columns as `box`.", SQUARE, (250, 40, 120), unit=2),
-    SPONGE: Kind("sponge", "The same columns as `box`.", SQUARE, (255, 250, 110), unit=2),
-    UMBRELLA: Kind("umbrella", "The same columns as `box`.", DIAMOND, (70, 0, 90), 1, 2, unit=2),
-    DRIFTER: Kind("drifter", "The same columns as `puddle`, plus its velocity.", DISC, (20, 180, 200), unit=0.125),
+    GEM: Kind("gem", "The same columns as `box`.", SQUARE, (250, 40, 120), unit=2, role="prize"),
+    SPONGE: Kind("sponge", "The same columns as `box`.", SQUARE, (255, 250, 110), unit=2, role="powerup"),
+    UMBRELLA: Kind("umbrella", "The same columns as `box`.", DIAMOND, (70, 0, 90), 1, 2, unit=2, role="powerup"),
+    DRIFTER: Kind(
+        "drifter", "The same columns as `puddle`, plus its velocity.", DISC, (20, 180, 200), unit=0.125, role="hazard"
+    ),
     PULSER: Kind(
         "pulser",
         "`size` is its radius, and `value` its phase. The radius is largest at phases 0 and 1.",
         DISC,
         (80, 50, 200),
+        role="hazard",
     ),
     PULSE: Kind("pulse", "`size` is `swell` and `value` is `pulse_frames`.", unit=128),
     UMBRELLA_HELD: Kind("umbrella_held", "1 with an umbrella, or 0; `vx` is `shelter_frames`.", BAR, (70, 0, 90), 0.8),

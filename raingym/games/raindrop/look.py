@@ -16,6 +16,7 @@ KINDS = {
         1,
         1,
         unit=0.0625,
+        role="prize",
     ),
     SCORE: Kind("score", "The drops caught.", unit=128),
     GOAL: Kind("goal", "The drops needed for a win, or 0.", unit=128),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from raingym.checks import real_number, typed_number, unknown
-from raingym.envs.frame_stack import MAX_FRAMES
+from raingym.envs.observations.frame_stack import MAX_FRAMES
 from raingym.schema import Check, list_of, real, such_that, table, whole
 from raingym_agents.training.recipes.algos import Algo
 

@@ -31,8 +31,15 @@ class Stack:
         every_byte[: -self._run.itemsize] = every_byte[self._run.itemsize :]
         runs[self._depth - 1 :: self._depth] = self._runs(newest).reshape(-1)
 
-    def restart(self, slots: np.ndarray, first: np.ndarray) -> None:
+    def push_and_copy(self, newest: np.ndarray, stacked: np.ndarray) -> None:
+        self.push(newest)
+        stacked[...] = self.frames
+
+    def clear(self, slots: np.ndarray) -> None:
         self.frames[slots] = 0
+
+    def restart(self, slots: np.ndarray, first: np.ndarray) -> None:
+        self.clear(slots)
         if len(slots):
             self._runs(self.frames)[slots, self._depth - 1 :: self._depth] = self._runs(first)
 
