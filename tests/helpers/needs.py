@@ -16,14 +16,14 @@ def installed(*modules):
     return all(importlib.util.find_spec(name) for name in modules)
 
 
-DEV_LIBRARIES = ("hatchling", "moviepy", "nbclient", "rl_zoo3", "sb3_contrib")
+DEV_LIBRARIES = ("hatchling", "mctx", "moviepy", "nbclient", "optax", "rl_zoo3", "sb3_contrib")
 NEEDS = {
     "train": ("the train extra", installed("filelock", "matplotlib", "stable_baselines3", "tensorboard", "torch")),
     "data": ("the data extra", installed("h5py", "imageio_ffmpeg", "minari", "PIL")),
     "jax": ("the jax extra", installed("jax")),
     "ray": ("the ray extra", installed("ray", "stable_baselines3")),
     **{name: (f"{name}, from the dev extra", installed(name)) for name in DEV_LIBRARIES},
-    **{name: (f"{name}, which no extra installs", installed(name)) for name in ("tianshou", "torchrl")},
+    **{name: (f"{name}, which no extra installs", installed(name)) for name in ("rejax", "tianshou", "torchrl")},
     "fork": ("fork", hasattr(os, "fork")),
     "posix": ("POSIX signals, file modes and resource limits", os.name == "posix"),
     "permissions": ("a user whom file permissions bind", os.name == "posix" and os.geteuid() != 0),
