@@ -1,6 +1,7 @@
 """XLA's foreign function interface, as its C header declares it, and a handler of ours registered with it."""
 
 import atexit
+import contextlib
 import ctypes
 import functools
 import re
@@ -115,10 +116,9 @@ def _new_handler(kernel: int, plan: Any, explain: Callable[[int, int], str]) -> 
     @ctypes.CFUNCTYPE(c_int64, c_int64, c_int64)
     def explained(frame: int, code: int) -> int:
         error = _UNEXPLAINED
-        try:
+        with contextlib.suppress(BaseException):  # ctypes would swallow it, and XLA would play on
             error = _error(explain(frame, code))
-        finally:  # ctypes would swallow an exception, and XLA would play on
-            return Frame.from_address(frame).api.contents.XLA_FFI_Error_Create(error)  # noqa: B012
+        return Frame.from_address(frame).api.contents.XLA_FFI_Error_Create(error)
 
     @numba.cfunc("int64(int64)")
     def handler(frame: int) -> int:
