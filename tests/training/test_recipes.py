@@ -130,6 +130,8 @@ def test_a_slip_in_a_file_is_named(tmp_path, text, message):
         ("dqn", {"continuous": True}, "dqn needs continuous=False"),
         ("sac", {"continuous": False}, "sac needs continuous=True"),
         ("ppo-pixels", {"obs_type": "vector"}, "learns from pixels"),
+        ("ppo", {"obs_type": "segmentation"}, "No recipe has a network for obs_type='segmentation'"),
+        ("ppo", {"obs_type": ("vector", "pixels")}, "No recipe has a network"),
         ("pop", {}, "Did you mean 'ppo'"),
     ],
 )

@@ -252,6 +252,11 @@ def _fitted(env_id: str, algo: Algo, recipe: dict[str, Any]) -> dict[str, Any]:
     core = _core(env_id, recipe["env"])
     if recipe.get("training_frameskip"):
         _core(env_id, Plan(env_id, algo.name, 0, recipe).training_keywords)
+    if core.obs_type not in ("vector", "entities", *algos.VIEWS):
+        raise ValueError(
+            f"No recipe has a network for obs_type={core.obs_type!r}. "
+            "Train a policy of your own on raingym.make_sb3_env or gym.make_vec, which both take it"
+        )
     if core.obs_type != algo.view and (algo.view or core.obs_type in algos.VIEWS):
         raise ValueError(f"{algo.name} learns from {algo.view or 'vectors'}, so obs_type cannot be {core.obs_type!r}")
     if algo.learner not in ("ppo", "ppo-lstm") and core.continuous != (algo.algorithm == "sac"):
@@ -275,7 +280,8 @@ def _policy(algo: Algo, recipe: dict[str, Any], core: Core) -> str:
         return "set"
     if view := {"cnn": PIXELS, "set": TOKENS}.get(recipe["policy"]):
         raise ValueError(f'policy="{recipe["policy"]}" needs obs_type={view}')
-    if core.continuous or core.obs_type != "vector" or recipe["frame_stack"] > 1 or algo.learner == "ppo-lstm":
+    has_other_actions = core.continuous or core.shared_spaces
+    if has_other_actions or core.obs_type != "vector" or recipe["frame_stack"] > 1 or algo.learner == "ppo-lstm":
         return "mlp"
     if recipe["policy"] in GRID_POLICIES and lineage(core.game.id)[0] not in GRID_IDS:
         raise ValueError(f'policy="{recipe["policy"]}" is for Boomshine, not for {core.game.id}')

@@ -52,7 +52,9 @@ def better_way(plan: Plan) -> str:
     ways = []
     if changed and (ours["policy"] in planning.GRID_POLICIES or not _has_grid(plan)):
         ways.append(f"Our recipe for {plan.algo} has {', '.join(changed)}")
-    if plan.algo != "ppo" or obs_type != "vector" or continuous:
+    if plan.recipe["env"].get("shared_spaces"):
+        ways.append("The recipes are tuned for the id's own spaces, so leave out shared_spaces")
+    elif plan.algo != "ppo" or obs_type != "vector" or continuous:
         ways.append("The surest way is --algo ppo, with the vector observation and discrete actions")
     return ". ".join(ways) or "Try more --steps, or tune a recipe for this game and these settings"
 

@@ -151,6 +151,6 @@ def _policy(plan: Plan) -> tuple[Any, dict[str, Any]]:
 
 
 def _open_at_first(plan: Plan) -> list[bool]:
-    with contextlib.closing(VectorEnv(plan.id, 1, **plan.game_keywords)) as env:
+    with contextlib.closing(VectorEnv(plan.id, 1, **plan.test_keywords)) as env:
         env.reset(seed=0)
         return env.action_masks()[0].tolist()
