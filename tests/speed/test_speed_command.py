@@ -69,6 +69,7 @@ def test_each_keyword_is_timed_beside_its_alternative_for_any_registered_id(monk
 
 def test_the_loops_are_those_of_the_chosen_ids(monkeypatch, capsys):
     monkeypatch.setattr(loops, "LABELLED_SLOTS", 1)
+    monkeypatch.setattr(loops, "WARM_FRAMES", 4)
     with pytest.raises(SystemExit, match="0"):
         main(["speed", "Raindrop-v0", "Flood-v0", "FloodNight-v0", "--part", "loops", "--slots", "1", *QUICK])
     lines = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
@@ -79,6 +80,9 @@ def test_the_loops_are_those_of_the_chosen_ids(monkeypatch, capsys):
         ("Raindrop-v0,", "16", "Y"),
         ("Flood-v0,", "16", "Y"),
         ("Flood-v0,", "the", "Y"),
+        *[("Flood-v0,", "mixed", "apart")] * 3,
+        ("Raindrop-v0,", "segmentation,", "pixels"),
+        ("Flood-v0,", "segmentation,", "pixels"),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Work that research does around the plain step: replaying levels, curricula, night ids, tokens and labelling."""
+"""Work that research does around the plain step: level replay, curricula, mixed batches, masks and labelling."""
 
 import itertools
 from collections.abc import Iterator
@@ -10,12 +10,14 @@ import numpy as np
 
 import raingym
 import raingym_agents
-from raingym_cli.speed.timing import Comparison, Work, batch, mid_play, random_actions, stepping
+from raingym.envs.vector import VectorEnv
+from raingym_cli.speed.timing import WARM_FRAMES, Comparison, Work, batch, mid_play, random_actions, stepping
 
 RAIN, FLOOD, STORM = "Raindrop-v0", "Flood-v0", "FloodStorm-v0"
 NIGHTS = {"RaindropNight-v0": RAIN, "FloodNight-v0": FLOOD}
 LEVELS = 4096  # the episode seeds that level replay chooses among
 LABELLED_SLOTS, LABELLED_STEPS = 16, 128
+MIXED_ACTIONS = 16  # batches of legal actions, which a mixed env plays in turn
 
 _in_place = partial(batch, frameskip=1, copy=False)
 
@@ -32,6 +34,31 @@ def comparisons() -> Iterator[Comparison]:
         yield Comparison(env_id, "16 tokens, 1,024 slots", tokens)
     yield Comparison(FLOOD, "the expert on a learner's states", partial(_labelling, FLOOD), unit="labels")
     yield Comparison(STORM, "4,096 slots", partial(_in_place, STORM, 4096))
+    for obs_type, slots in (("vector", 1024), ("tokens", 1024), ("tokens", 64)):
+        mixed, apart = (partial(_core_suite, slots, each, obs_type=obs_type, max_tokens=16) for each in (True, False))
+        yield Comparison(FLOOD, f"mixed with the rest of core, {obs_type}, {slots:,} slots each", mixed, "apart", apart)
+    for env_id in (RAIN, FLOOD):
+        masks, pixels = (partial(batch, env_id, 256, obs_type=each) for each in ("segmentation", "pixels"))
+        yield Comparison(env_id, "segmentation, 256 slots", masks, "pixels", pixels)
+
+
+def _core_suite(slots: int, is_mixed: bool, **keywords: Any) -> Work:
+    """The suite's ids with shared spaces: in one env, or in an env each. Either way they play the same games."""
+    ids, keywords = raingym.SUITES["core"], keywords | {"shared_spaces": True}
+    batches: list[Any] = (
+        [raingym.make_mixed(dict.fromkeys(ids, slots), **keywords)]
+        if is_mixed
+        else [gymnasium.make_vec(env_id, slots, **keywords) for env_id in ids]
+    )
+    for number, envs in enumerate(batches):
+        envs.reset(seed=number * slots)
+    masks = np.concatenate([envs.action_masks() for envs in batches])
+    rng = np.random.default_rng(0)
+    legal = [(rng.random(masks.shape, np.float32) * masks).argmax(axis=1) for _ in range(MIXED_ACTIONS)]
+    actions = itertools.cycle([np.split(each, len(batches)) for each in legal])
+    work = stepping(lambda parts: [*map(VectorEnv.step, batches, parts)], actions, len(masks))
+    work(WARM_FRAMES // 4)
+    return work
 
 
 def _replaying_levels(env_id: str, slots: int) -> Work:
