@@ -60,7 +60,7 @@ def describe(game: Firefly, table: np.ndarray) -> None:
 
 KINDS = {
     NET: rg.Kind("net", "`size` is its reach.", rg.DISC, (120, 160, 220)),
-    FLY: rg.Kind("firefly", "`size` is its radius.", rg.DISC, (255, 230, 90)),
+    FLY: rg.Kind("firefly", "`size` is its radius.", rg.DISC, (255, 230, 90), role="prize"),
     SCORE: rg.Kind("score", "The catches so far.", unit=32),
     CLOCK: rg.Kind("clock", "The frames left.", rg.BAR, (110, 200, 130), unit=900),
 }

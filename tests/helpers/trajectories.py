@@ -1,4 +1,4 @@
-"""Checksums of fixed play, which pin each released id. They are in samples/trajectories.json and keywords.json.
+"""Checksums of fixed play, which pin each released id. They are in three JSON files in samples/.
 
 Run this file to add the checksums of a new id. It never changes one that is stored.
 """
@@ -17,6 +17,7 @@ from raingym.render import palettes
 
 PINS = Path(__file__).parents[1] / "samples" / "trajectories.json"
 KEYWORD_PINS = PINS.with_name("keywords.json")
+SHARED_PINS = PINS.with_name("shared_spaces.json")
 OBS_TYPES = ("vector", "entities", "pixels")
 INFO = ("score", "episode_seed", "is_success")
 SLOTS, STEPS, FRAMESKIP = 4, 200, 40
@@ -99,6 +100,16 @@ def keyword_checksums(env_id, ranges):
     return found | {"colours": hashlib.sha256(every_colour).hexdigest()[:32]}
 
 
+def shared_checksums(env_id):
+    """Those of segmentation, and of the shared spaces with both types of action."""
+    cases = {
+        "segmentation": {"obs_type": "segmentation", "pixel_size": 32},
+        "shared tokens": {"obs_type": "tokens", "shared_spaces": True},
+        "shared vector continuous": {"shared_spaces": True, "continuous": True},
+    }
+    return {name: scripted_checksum(env_id, [{}] * 2, max_episode_steps=40, **case) for name, case in cases.items()}
+
+
 def widest_ranges(env_id):
     """Every setting that can vary alone, over its whole range."""
     offered = games.load(env_id).settings
@@ -109,11 +120,11 @@ def widest_ranges(env_id):
 
 def all_checksums(env_id):
     first = checksums(env_id, stored()[env_id]["extremes"])
-    return first | keyword_checksums(env_id, stored(KEYWORD_PINS)[env_id]["ranges"])
+    return first | keyword_checksums(env_id, stored(KEYWORD_PINS)[env_id]["ranges"]) | shared_checksums(env_id)
 
 
 def pinned_checksums(env_id):
-    return stored()[env_id]["checksums"] | stored(KEYWORD_PINS)[env_id]["checksums"]
+    return stored()[env_id]["checksums"] | stored(KEYWORD_PINS)[env_id]["checksums"] | stored(SHARED_PINS)[env_id]
 
 
 def extreme_settings(env_id):
@@ -125,7 +136,7 @@ def stored(path=PINS):
 
 
 def pin_new_ids():
-    pins, keyword_pins = stored(), stored(KEYWORD_PINS)
+    pins, keyword_pins, shared_pins = stored(), stored(KEYWORD_PINS), stored(SHARED_PINS)
     for env_id in games.IDS:
         if env_id not in pins:
             extremes = extreme_settings(env_id)
@@ -135,7 +146,9 @@ def pin_new_ids():
         if env_id not in keyword_pins:
             ranges = {name: ends for name, ends in widest_ranges(env_id).items() if name != "frameskip"}
             keyword_pins[env_id] = {"checksums": keyword_checksums(env_id, ranges), "ranges": ranges}
-    for path, contents in ((PINS, pins), (KEYWORD_PINS, keyword_pins)):
+        if env_id not in shared_pins:
+            shared_pins[env_id] = shared_checksums(env_id)
+    for path, contents in ((PINS, pins), (KEYWORD_PINS, keyword_pins), (SHARED_PINS, shared_pins)):
         path.write_text(json.dumps(contents, indent=1) + "\n", encoding="utf-8")
 
 

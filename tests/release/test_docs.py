@@ -19,6 +19,7 @@ EXTRAS = {  # those that a page's Python needs
     "ecosystem.md": ("train", "data"),
     "environments.md": ("train",),
     "how-to.md": ("train", "data"),
+    "multitask.md": ("train", "data"),
     "replays.md": ("data",),
     "studies.md": ("train",),
 }
