@@ -28,7 +28,7 @@ PAGES = (ROOT / "docs" / "benchmarks.md", ROOT / "README.md")
 MARKED = re.compile(r"(<!-- table: (\w+)(.*) -->\n)(?:\|.*\n)*")
 NAMES = {"quick PPO": "ppo", "long PPO": "ppo-long"}  # in the results, where the pages have other words
 PLOTS = {"core": ("profile",), raingym.IDS: ("curves_steps", "curves_cpu")}  # by suite
-RUNGS = {
+BASELINES = {
     "random": "#C8C8C8",
     "greedy": "#999999",
     "quick PPO": "#56B4E9",
@@ -51,7 +51,7 @@ def groups(file: str | None = None) -> Rows:
     return grouped((raingym.Results.load(RESULTS / file) if file else published()).runs)[0]
 
 
-def rung(env_id: str, name: str) -> list[Run]:
+def runs_of(env_id: str, name: str) -> list[Run]:
     return groups()[env_id, NAMES.get(name, name)]
 
 
@@ -76,7 +76,7 @@ def scored(runs: list[Run], condition: str) -> list[Run]:
 
 def core(*files: str) -> Table:
     results = sum((raingym.Results.load(RESULTS / file) for file in files), published())
-    aggregates, words = Comparison(results.runs, "core").aggregates, {NAMES.get(name, name): name for name in RUNGS}
+    aggregates, words = Comparison(results.runs, "core").aggregates, {NAMES.get(name, name): name for name in BASELINES}
     yield "agent", "name in `Results`", *tables.METRICS.values()
     for name in dict.fromkeys([*words, *aggregates]):
         yield words.get(name, name), f"`{name}`", *aggregates[name].values()
@@ -84,26 +84,26 @@ def core(*files: str) -> Table:
 
 def iqm() -> Table:
     aggregates = Comparison(published().runs, "core").aggregates
-    yield "", *(name[0].upper() + name[1:] for name in RUNGS)
-    yield "IQM on `core`", *(aggregates[NAMES.get(name, name)]["iqm"] for name in RUNGS)
+    yield "", *(name[0].upper() + name[1:] for name in BASELINES)
+    yield "IQM on `core`", *(aggregates[NAMES.get(name, name)]["iqm"] for name in BASELINES)
 
 
 def headline() -> Table:
-    yield "Id", *(name[0].upper() + name[1:] for name in RUNGS)
+    yield "Id", *(name[0].upper() + name[1:] for name in BASELINES)
     for env_id in IDS:
-        yield f"`{env_id}`", *(f"{mean(rung(env_id, name)):.1f}" for name in RUNGS)
+        yield f"`{env_id}`", *(f"{mean(runs_of(env_id, name)):.1f}" for name in BASELINES)
 
 
 def ladder() -> Table:
-    yield "id", *RUNGS
+    yield "id", *BASELINES
     for env_id in IDS:
-        yield env_id, *(scores(rung(env_id, name))[0] for name in RUNGS)
+        yield env_id, *(scores(runs_of(env_id, name))[0] for name in BASELINES)
 
 
 def budgets() -> Table:
     yield "id", "quick, normalised", *COSTS, "long, normalised", *COSTS
     for env_id in IDS:
-        pair = rung(env_id, "quick PPO"), rung(env_id, "long PPO")
+        pair = runs_of(env_id, "quick PPO"), runs_of(env_id, "long PPO")
         yield env_id, *(cell for runs in pair for cell in (scores(runs)[1], *costs(runs)))
 
 
@@ -126,7 +126,7 @@ def memory() -> Table:
     for (env_id, _), runs in groups("memory.json").items():
         stack = runs[0]["recipe"]["frame_stack"]
         name = runs[0]["algo"] + f", frame_stack={stack}" * (stack > 1)
-        rows += [(env_id, "ppo", rung(env_id, "long PPO")), (env_id, name, runs)]
+        rows += [(env_id, "ppo", runs_of(env_id, "long PPO")), (env_id, name, runs)]
     return learners(*rows)
 
 
@@ -162,8 +162,10 @@ def rewritten(page: Path) -> str:
 def picture() -> Figure:
     figure = Figure(figsize=(10, 6.2), layout="constrained")
     for panel, env_id in zip(figure.subplots(3, 3, sharey=True).flat, IDS, strict=True):
-        means = [mean(rung(env_id, name)) for name in RUNGS]
-        panel.bar_label(panel.barh(list(RUNGS), means, color=list(RUNGS.values())), fmt="%.1f", padding=3, fontsize=9)
+        means = [mean(runs_of(env_id, name)) for name in BASELINES]
+        panel.bar_label(
+            panel.barh(list(BASELINES), means, color=list(BASELINES.values())), fmt="%.1f", padding=3, fontsize=9
+        )
         panel.set(xlim=(0, 1.22 * max(means)), xticks=[])
         panel.set_title(env_id, loc="left", fontsize=11, fontweight="bold")
         panel.tick_params(left=False)

@@ -1,4 +1,4 @@
-"""Baseline agents for raingym. `make` is the way in; the modules of this package are not public."""
+"""Baseline agents for raingym. Get one with `make`. The modules of this package are not public."""
 
 import functools
 import os
@@ -28,7 +28,7 @@ _LADDERS = {
     "RaindropNight-v0": ("raindrop", "greedy:Sweeper", "night:NightCatcher", "planner:Planner"),
     "FloodNight-v0": ("flood", "greedy:Circler", "night:NightPlanner", "night:NightPlanner"),
 }
-_RUNGS = ("greedy", "expert", "planner")
+_SCRIPTED = ("greedy", "expert", "planner")
 
 
 def names(env_id: str) -> tuple[str, ...]:
@@ -89,8 +89,8 @@ def _classes(env_id: str) -> dict[str, str]:
     """A variant of one of our ids has the agents of that id. Somebody else's game has only `random` of ours."""
     game, classes = games.load(env_id), {"random": "random_agent:Random"}
     if ladder := _LADDERS.get(game.base or game.id):
-        folder, *rungs = ladder
-        classes |= {name: f"{folder}.{rung}" for name, rung in zip(_RUNGS, rungs, strict=True)}
+        folder, *places = ladder
+        classes |= {name: f"{folder}.{place}" for name, place in zip(_SCRIPTED, places, strict=True)}
         if folder == "raindrop":
             classes["kinematic"] = classes["expert"]
         classes["ppo"] = "shipped:Shipped"

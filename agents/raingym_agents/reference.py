@@ -1,6 +1,6 @@
 """Measures our agents under the protocol: `python -m raingym_agents.reference [ID ...]` rewrites their stored scores.
 
-Those of `random` and `expert` are the anchors of normalisation. The rest are the other rungs of the ladder.
+Those of `random` and `expert` are the anchors of normalisation. The others' scores make up the arcade's ladder.
 """
 
 import json
@@ -20,7 +20,7 @@ from raingym.files import write_atomically
 ANCHORS = ("random", "expert")
 
 
-def rungs(env_id: str) -> list[str]:
+def baselines(env_id: str) -> list[str]:
     """The agents beside the anchors. A planner that is the expert is not one."""
     expert, planner = (type(raingym_agents.make(name, env_id)) for name in ("expert", "planner"))
     return ["greedy", "ppo", *(["planner"] if planner is not expert else [])]
@@ -50,6 +50,6 @@ def store(path: Traversable, env_id: str, scores: dict[str, Any]) -> None:
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or raingym.IDS:
         store(REFERENCE_FILE, chosen, means(reports(chosen)))
-        store(LADDER_FILE, chosen, means(reports(chosen, rungs(chosen))))
+        store(LADDER_FILE, chosen, means(reports(chosen, baselines(chosen))))
         if games.load(chosen).splits:
             store(SPLITS_FILE, chosen, {split: returns(chosen, split) for split in SPLITS})

@@ -81,7 +81,7 @@ FIREFLY = rg.Game(
     settings=rg.offer(Settings),
     actions=[rg.Action(name, x, y) for name, (x, y) in MOVES.items()],
     axes=[rg.Axis("vx", "The speed to the right, as a share of `speed`."), rg.Axis("vy", "The speed downwards.")],
-    features=[rg.Feature(name, -1, 1, "The way to the firefly, over 640.") for name in ("dx", "dy")],
+    features=[rg.Feature(name, -1, 1, "The offset to the firefly, divided by 640.") for name in ("dx", "dy")],
     rows=4,
     look=rg.Look((10, 14, 30), KINDS, player=NET),
     agents={"expert": expert},

@@ -42,7 +42,11 @@ class Control(NamedTuple):
 
 @dataclass
 class Hands:
-    """Keys are as `place_of` gives them. Points are in the field's units, and lie outside it when the mouse does."""
+    """The state of the keyboard and the mouse.
+
+    Keys are pygame's key codes, with letters and digits named for their places on a US keyboard. Points are in the
+    field's units, and lie outside the field when the mouse does.
+    """
 
     held: set[int] = field(default_factory=set)
     pressed: list[int] = field(default_factory=list)  # since the last action, so that a quick tap is not lost

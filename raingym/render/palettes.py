@@ -87,20 +87,20 @@ def _allowed(name: str, taken: set[Colour]) -> dict[int, np.ndarray]:
 
 
 def _spread_grays(chance: random.Random, inks: list[Ink], player: Ink | None, background: int) -> dict[Ink, int]:
-    """A gray for each ink, so that once painted they stand on different rungs of a ladder through the background's.
+    """A gray for each ink, which once painted is a different whole number of gaps from the background's gray.
 
-    The player is small in some games, so it keeps two rungs away. The faintest inks reach fewest rungs, and go first.
+    The player is small in some games, so it keeps two gaps away. The faintest inks have fewest choices, and go first.
     """
     order = sorted(inks, key=lambda ink: (ink != player, ink[1]))
     for gap in range(min(WIDEST_GAP, (LIGHTEST - DARKEST) // max(len(inks), 1)), 0, -1):
-        free, grays = [rung for rung in range(-(background // gap), (255 - background) // gap + 1) if rung], {}
+        free, grays = [n for n in range(-(background // gap), (255 - background) // gap + 1) if n], {}
         for ink in order:
             step = gap / max(ink[1], 0.1)
-            rungs = [r for r in free if DARKEST <= background + r * step <= LIGHTEST and abs(r) > (ink == player)]
-            if not rungs:
+            multiples = [r for r in free if DARKEST <= background + r * step <= LIGHTEST and abs(r) > (ink == player)]
+            if not multiples:
                 break
-            free.remove(rung := _pick(chance, rungs))
-            grays[ink] = background + round(rung * step)
+            free.remove(multiple := _pick(chance, multiples))
+            grays[ink] = background + round(multiple * step)
         else:
             return grays
     raise ValueError("This game has too many faint kinds to give each a colour of its own")

@@ -70,7 +70,7 @@ class Replay:
         return replay
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it as a replay file, in one move."""
+        """Write it as a replay file."""
         write_atomically(path, self.to_bytes())
 
     def to_bytes(self) -> bytes:
@@ -165,7 +165,7 @@ class Replay:
         return f"<Replay of {self.id}: {counted(len(self), 'step')}>"
 
     def moments(self, by_day: bool = False) -> Iterator[tuple[int, np.ndarray]]:
-        """Each of `tables`, after the count of steps that are whole by then. `by_day` adds what a night id hides."""
+        """Pairs of the number of finished steps and each of `tables`. `by_day` adds what a night id hides."""
         self.verify()
         env = self._begin()
         view = unveiled(env.core) if by_day else env.core.batch

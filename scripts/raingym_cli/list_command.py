@@ -25,5 +25,5 @@ def command(env_id: Annotated[str | None, typer.Argument(metavar="[ID]", show_de
     console = Console(markup=False, highlight=False)
     console.print(table)
     if env_id and (scores := ladder(env_id) or anchors(env_id)):
-        rungs = ", ".join(f"{name} {scores[name]:,.1f}" for name in sorted(scores, key=scores.__getitem__))
-        console.print(f"\nMean scores under the protocol: {rungs}")
+        listed = ", ".join(f"{name} {scores[name]:,.1f}" for name in sorted(scores, key=scores.__getitem__))
+        console.print(f"\nMean scores under the protocol: {listed}")

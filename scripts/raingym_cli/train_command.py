@@ -26,7 +26,7 @@ def command(
     steps: Steps = None,
     seed: Annotated[int | None, typer.Option(help="Of the network and the episodes. 0 by default.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="By default, a new one under runs/.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Carry on from a run's checkpoint.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue a run from its checkpoint.")] = False,
     recipe: RecipeFile = None,
     params: Params = None,
     assignments: Assignments = None,

@@ -48,7 +48,7 @@ def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
 
 
 def test_each_policy_scores_as_its_published_run_did(env_id):
-    (run,) = [run for run in PUBLISHED["rung"](env_id, "long PPO") if run["seed"] == 0]
+    (run,) = [run for run in PUBLISHED["runs_of"](env_id, "long PPO") if run["seed"] == 0]
     score = raingym.evaluate(raingym_agents.make("ppo", env_id), env_id).mean_return
     low, high = run["report"]["return_interval"]  # one tie rounded the other way changes the rest of an episode
     assert low < score < high
@@ -64,11 +64,11 @@ def test_the_tables_in_the_docs_follow_from_the_raw_results(page):
 def test_the_ladder_holds_the_published_scores_of_the_scripts(env_id):
     scores = {"planner": ladder(env_id)["expert"], **ladder(env_id)}
     for name in ("random", "greedy", "expert", "planner"):
-        assert scores[name] == pytest.approx(PUBLISHED["mean"](PUBLISHED["rung"](env_id, name)))
+        assert scores[name] == pytest.approx(PUBLISHED["mean"](PUBLISHED["runs_of"](env_id, name)))
 
 
 def test_the_published_long_runs_have_todays_recipe_and_beat_greedy_except_on_raindrop_night(env_id):
-    runs, (greedy,) = (PUBLISHED["rung"](env_id, name) for name in ("long PPO", "greedy"))
+    runs, (greedy,) = (PUBLISHED["runs_of"](env_id, name) for name in ("long PPO", "greedy"))
     assert [run["seed"] for run in runs] == [0, 1, 2]
     for run in runs:
         assert run["recipe"] == planning.plan(env_id, run["algo"], budget="long").recipe
