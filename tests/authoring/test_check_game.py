@@ -38,6 +38,8 @@ def run(statement, checks=Checks.ALL):
         ("game.x = game.cells[game.frame + 4]", "out of bounds"),
         ("game.cells[game.frame - 5] = 1", "out of bounds"),
         ("game.x = TABLE[0, game.frame + 3]", "out of bounds"),
+        ("game.score += 7 // game.frame", "divided by zero"),
+        ("game.score %= game.cells[0]", "divided by zero"),
         ("while game.frame == 0: game.x = rg.random(game)", "does not end"),
     ],
 )

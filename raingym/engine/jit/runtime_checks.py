@@ -23,8 +23,10 @@ MOST_FRAMES = 10 * 3600 * FRAME_RATE  # the checks stop stepping after an hour, 
 _FRACTION = "{} holds whole numbers, so it would drop a fraction here. If that is meant, write int(...) or round(...)"
 _OVERFLOW = "{} cannot hold this value, and would wrap around. Declare a wider range"
 _INDEX = "An index is out of bounds"
+_BY_ZERO = "A whole number is divided by zero, which compiled code would take to give 0"
 _ENDLESS = f"A loop does not end: it has gone round {MOST_ROUNDS:,} times in one call"
 _IDLES = "a step idles for hours. It goes on while game.idle is true, so clear that, or set game.phase to OVER"
+_DIVISIONS = (operator.floordiv, operator.ifloordiv, operator.mod, operator.imod)
 _KEEP_FRACTIONS = (operator.add, operator.sub, operator.mul, operator.neg, operator.pos)
 
 
@@ -67,6 +69,8 @@ class _CheckedLower(Lower):
             self._raise_if(self.builder.icmp_signed(">", rounds, rounds.type(MOST_ROUNDS)), _ENDLESS)
         elif read is not None and read.op in ("getitem", "static_getitem"):
             self._check_index(read.value, read.index if read.op == "getitem" else read.index_var)
+        elif read is not None and read.op in ("binop", "inplace_binop") and read.fn in _DIVISIONS:
+            self._check_divisor(read.rhs)
         elif isinstance(inst, ir.SetItem | ir.StaticSetItem):
             self._check_index(inst.target, inst.index if isinstance(inst, ir.SetItem) else inst.index_var)
             self._check_store(inst.target, inst.index, inst.value)
@@ -91,6 +95,10 @@ class _CheckedLower(Lower):
             at = self.context.cast(build, part, part_kind, types.intp)
             lowest = build.neg(size) if part_kind.signed else size.type(0)
             self._raise_if(build.or_(build.icmp_signed(">=", at, size), build.icmp_signed("<", at, lowest)), _INDEX)
+
+    def _check_divisor(self, divisor: Any) -> None:
+        if isinstance(self.typeof(divisor.name), types.Integer):
+            self._raise_if(cgutils.is_scalar_zero(self.builder, self.loadvar(divisor.name)), _BY_ZERO)
 
     def _check_store(self, target: Any, key: Any, variable: Any) -> None:
         owner, kind, build = self.typeof(target.name), self.typeof(variable.name), self.builder
