@@ -14,6 +14,7 @@ from raingym.engine.records import as_bytes, take
 from raingym.engine.seeds import TRAINING_SEEDS
 from raingym.engine.settings import Range
 from raingym.envs import seed_arguments
+from raingym.envs.draw_table import DrawTable
 
 SPLITS = ("train", "held_out")
 KEYWORDS = ("seed_range", "randomize", "split")  # that `configure` takes, besides the game's settings
@@ -29,7 +30,8 @@ class Configuration:
         """`fixed` are the env's other keywords, which no episode can change."""
         self._batch, self._fixed = batch, fixed
         self._randomize, self._split = np.full((2, batch.size), None, object)
-        self._has_draws = False
+        self._table = DrawTable()
+        self._table.add((None, None), batch.size, self._table.rows)
         batch.slots["settings"] = settings.record_of(batch.spec.settings, batch.slots.dtype["settings"])
         self.checked_change(batch.everyone, {"seed_range": None, **values}, each_slot=False)()
 
@@ -50,18 +52,16 @@ class Configuration:
                 split[:] = parsed(name, self._parse_split)
             else:
                 slots["settings"][name] = parsed(name, functools.partial(offered[name].encode, name))
-        replans = any(
-            values.get(name) is not None or self._has_draws for name in ("randomize", "split") if name in values
-        )
-        plans = _group(randomize, split) if replans or self._has_draws else {(None, None): slice(None)}
+        has_draws = len(self._table.rows) > 0
+        replans = any(values.get(name) is not None or has_draws for name in ("randomize", "split") if name in values)
+        plans = _group(randomize, split) if replans or has_draws else {(None, None): slice(None)}
         for plan, members in plans.items():
             self._check(plan, slots["settings"][members], values)
 
         def change() -> None:
             as_bytes(batch.slots)[indices] = as_bytes(slots)
             if replans:
-                self._randomize[indices], self._split[indices] = randomize, split
-                self._publish_draws()
+                self._replan(indices, randomize, split)
 
         return change
 
@@ -125,16 +125,19 @@ class Configuration:
         for moved in [{}, *({name: (low, high)} for name, low, high in choices)]:
             settings.check_order(offered, records, ranges | moved)
 
-    def _publish_draws(self) -> None:
-        """Write each different plan's draws into the batch's table, once, and point the slots at them."""
-        slots, rows = self._batch.slots, list[Draw]()
-        for plan, members in _group(self._randomize, self._split).items():
-            for mark, some in zip(("first_draw", "first_choice"), self._draws(plan), strict=True):
-                slots[mark][members] = len(rows)
-                rows += some
-            slots["stop_draw"][members] = len(rows)
-        self._batch.use_draws(draws.table(slots.dtype["settings"], rows))
-        self._has_draws = bool(rows)
+    def _replan(self, indices: np.ndarray, randomize: np.ndarray, split: np.ndarray) -> None:
+        """Give these slots their new plans, and point them at those plans' rows in the table of draws."""
+        slots, changed = self._batch.slots, np.unique(indices)  # a caller may name a slot twice
+        for plan, members in _group(self._randomize[changed], self._split[changed]).items():
+            self._table.remove(plan, len(members))
+        self._randomize[indices], self._split[indices] = randomize, split
+        for plan, members in _group(self._randomize[changed], self._split[changed]).items():
+            always, choices = self._draws(plan)
+            run = self._table.add(plan, len(members), draws.table(slots.dtype["settings"], always + choices))
+            marks = {"first_draw": run.start, "first_choice": run.start + len(always), "stop_draw": run.stop}
+            for name, mark in marks.items():
+                slots[name][changed[members]] = mark
+        self._batch.use_draws(self._table.rows)
 
 
 def _parse_each(name: str, given: Any, parse: Callable[[Any], Any], count: int) -> list[Any]:

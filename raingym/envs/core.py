@@ -203,11 +203,11 @@ class Core(BaseCore):
         self.batch.seed(self.batch.everyone, seed_arguments.words(seed, self.batch.size))
 
     def reset(self, indices: np.ndarray, seed: Any, options: Mapping[str, Any] | None) -> None:
-        """Begin episodes in these slots. `seed` and the option `episode_seed` count over the whole batch."""
+        """Begin episodes in these slots. A list of seeds has one for each of them, or for each slot of the batch."""
         self.require_open("reset")
         batch, edits = self.batch, self.parse_options(options)
         given = options.get("episode_seed") if options else None
-        episode_seeds = None if given is None else seed_arguments.episode_seeds(given, batch.size)[indices]
+        episode_seeds = None if given is None else seed_arguments.episode_seeds(given, indices, batch.size)
         if seed is not None:
             batch.seed(*seed_arguments.for_slots(seed, indices, batch.size))
         played = indices[batch.games["frame"][indices] > 0]

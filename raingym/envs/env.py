@@ -78,11 +78,11 @@ class Env(Seeded, gymnasium.Env):
         self.core.close()
 
     def get_state(self) -> State:
-        """The episode as it stands: its settings, its random streams and the action in force."""
+        """The episode as it stands: its settings, its random streams and the current action."""
         return self.core.get_state(None)
 
     def set_state(self, state: State, seed: int | None = None) -> Any:
-        """Carry on from `state`, and return its observation. With a `seed`, its future is a new one.
+        """Continue from `state`, and return its observation. A `seed` gives it a new random future.
 
         A state holds no earlier observations, so a `frame_stack` starts afresh.
         """
@@ -103,7 +103,7 @@ class Env(Seeded, gymnasium.Env):
         return self.core.standing(0).settings
 
     def action_masks(self) -> np.ndarray:
-        """Which discrete actions are open now."""
+        """Which discrete actions are legal now."""
         return self.core.action_masks()[0]
 
     def human_action(self) -> Any:

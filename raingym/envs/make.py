@@ -1,4 +1,4 @@
-"""The ways to the envs that `gym.make_vec` does not make. Torch loads only when SB3's is asked for."""
+"""Makes the envs that `gym.make_vec` does not make. Torch loads only when SB3's is asked for."""
 
 import importlib.util
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ def make_mixed(tasks: Mapping[str, int], **keywords: Any) -> VectorEnv:
 def make_sb3_env(
     env_id: str | Mapping[str, int], n_envs: int = 1, seed: int | None = None, **keywords: Any
 ) -> "SB3VecEnv":
-    """A native, monitored Stable-Baselines3 `VecEnv`. It takes the keywords of `gym.make_vec`, but for autoreset.
+    """A native, monitored Stable-Baselines3 `VecEnv`. It takes the keywords of `gym.make_vec`, except `autoreset_mode`.
 
     In place of an id and `n_envs`, it takes a mapping of ids to their numbers of slots, as `make_mixed` does.
     """

@@ -161,14 +161,15 @@ class MixedCore(BaseCore):
         size = self.batch.size
         given: Any = options.get("episode_seed") if options else None
         if given is not None:
-            seed_arguments.episode_seeds(given, size)
+            seed_arguments.episode_seeds(given, indices, size)
         if seed is not None:
             seed_arguments.for_slots(seed, indices, size)
-            seed = list(seed) if is_sequence(seed) else whole_number("seed", seed, 0)
-        for core, span, slots, _ in shares:
-            own_seed = None if seed is None else seed + span.start if isinstance(seed, int) else seed[span]
-            own = {**options, "episode_seed": list(given)[span]} if options and is_sequence(given) else options
-            core.reset(slots, own_seed, own)
+        seed, given = (seed_arguments.of_slots("seed", each, indices, size) for each in (seed, given))
+        for core, span, slots, places in shares:
+            own_seed, own = (seed_arguments.of_slots("seed", each, places, len(indices)) for each in (seed, given))
+            if seed is not None and not is_sequence(seed):
+                own_seed = whole_number("seed", seed, 0) + span.start
+            core.reset(slots, own_seed, {**(options or {}), "episode_seed": own})
 
     def reset_in_same_step(self, ended: np.ndarray, observations: Any) -> Any:
         final = rows_of(observations, ended)

@@ -120,7 +120,7 @@ class SB3VecEnv(VecEnv):
         for slot, options in enumerate(self._options):
             if options:
                 self.core.locate(slot)[0].parse_options(options)
-                seed_arguments.episode_seeds(options.get("episode_seed"), 1)
+                seed_arguments.episode_seeds(options.get("episode_seed"), np.arange(1), 1)
 
     def _begin(self, slots: np.ndarray) -> None:
         """Start the books on episodes that have just been reset."""

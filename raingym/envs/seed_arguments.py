@@ -38,14 +38,23 @@ def _numbers(given: Any, parse: Callable[[Any], int]) -> np.ndarray:
 
 
 def for_slots(seed: Any, indices: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Of these slots, those that `reset`'s seed, or list of seeds for the whole batch, reseeds; and their words."""
-    if not is_sequence(seed):
+    """Of these slots, those that `reset`'s seed, or list of seeds, reseeds; and their words."""
+    seeds = of_slots("seed", seed, indices, size)
+    if not is_sequence(seeds):
         return indices, words(seed, size)[indices]
-    if len(seed) != size:
-        raise ValueError(f"A list of seeds must have one for each of the {size} slots, not {len(seed)}")
-    seed = list(seed)  # not every sequence takes NumPy's integers as indices
-    indices = indices[[seed[index] is not None for index in indices]]
-    return indices, np.array([word(seed[index]) for index in indices], np.int64)
+    if not isinstance(seeds, np.ndarray) or seeds.dtype == object:
+        indices, seeds = indices[[each is not None for each in seeds]], [each for each in seeds if each is not None]
+    return indices, words_of_each(seeds)
+
+
+def of_slots(name: str, given: Any, indices: np.ndarray, size: int) -> Any:
+    """These slots' seeds, from a list with one for each of them or for each slot of the batch. One for all stays so."""
+    if not is_sequence(given) or len(given) == len(indices):
+        return given
+    if len(given) != size:
+        reset = f", or of {len(indices):,} for the slots that are reset" * (len(indices) != size)
+        raise ValueError(f"{name} must be one seed or a list of {size:,}{reset}, not a list of {len(given):,}")
+    return given[indices] if isinstance(given, np.ndarray) else [given[index] for index in indices.tolist()]
 
 
 def word(seed: Any) -> int:
@@ -56,13 +65,11 @@ def word(seed: Any) -> int:
     return int.from_bytes(hashlib.sha256(hex(number).encode()).digest()[:8], "little", signed=True)
 
 
-def episode_seeds(given: Any, count: int) -> np.ndarray:
-    """The option `episode_seed` for `count` slots: None, one for all, or one each."""
+def episode_seeds(given: Any, indices: np.ndarray, size: int) -> np.ndarray:
+    """The option `episode_seed` for these slots: None, one for all, or a list."""
     if not is_sequence(given):
-        return np.full(count, _episode_seed(given), np.int64)
-    if len(given) != count:
-        raise ValueError(f"episode_seed must be one seed or a list of {count}, not a list of {len(given)}")
-    return _numbers(given, _episode_seed)
+        return np.full(len(indices), _episode_seed(given), np.int64)
+    return _numbers(of_slots("episode_seed", given, indices, size), _episode_seed)
 
 
 def seed_range(given: Any) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from raingym.engine.loop import ENDED, TERMINATED, TRUNCATED
 from raingym.envs import render_collection
 from raingym.envs.mixed import make_core
 from raingym.envs.np_random import UNKNOWN, Seeded
-from raingym.envs.observations.dicts import each_row
+from raingym.envs.observations.dicts import each_row, for_each, put_rows
 from raingym.envs.slot_calls import METHODS, Slots
 from raingym.envs.snapshot import State
 
@@ -56,13 +56,13 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
         self.action_space = batch_space(core.action_space, self.num_envs)
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self._manual = self.autoreset_mode is AutoresetMode.DISABLED
+        self._before_reset: Any = None  # a copy of the observations of a step that ended an episode, if Disabled
         self._info_masks = [(f"_{name}", mask) for name, mask in core.has_info.items()]
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        core, mask = self.core, np.ones(self.num_envs, bool)
-        if isinstance(options, Mapping) and "reset_mask" in options:
-            mask = self._check_mask(options["reset_mask"])
-        indices = np.flatnonzero(mask)
+        is_masked = isinstance(options, Mapping) and "reset_mask" in options
+        mask = self._check_mask(options["reset_mask"]) if options and is_masked else np.ones(self.num_envs, bool)
+        core, indices = self.core, mask.nonzero()[0]
         core.reset(indices, seed, options)
         if self._collection:
             self._collection.add(indices)
@@ -70,7 +70,12 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
             super().reset(seed=int(seed))
         elif seed is not None:
             self._np_random, self._np_random_seed = self.np_random, UNKNOWN
-        return core.observe(core.batch.everyone), self._masked(core.info(slice(None)), mask)
+        observations, self._before_reset = self._before_reset, None
+        if observations is None or len(indices) == self.num_envs:
+            observations = core.observe(core.batch.everyone)
+        else:
+            put_rows(observations, indices, core.observe(indices))
+        return observations, self._masked(core.info(indices), indices, mask)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if self._manual:
@@ -78,6 +83,8 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
         observations, rewards, flags, info, ended = self.core.step(actions)
         if ended and self._same_step:
             self._restart(observations, flags[TERMINATED] | flags[TRUNCATED], info)
+        elif ended and self._manual:
+            self._before_reset = for_each(np.copy, observations)
         if self._collection:
             self._collection.add(self.core.batch.everyone)
         for name, mask in self._info_masks:
@@ -104,6 +111,7 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
 
         With a `seed`, the nth of the slots gets the future that `seed + n` would give a single env.
         """
+        self._before_reset = None
         self.core.set_state(state, seed, indices, self._same_step)
         return self.core.observe(self.core.batch.everyone)
 
@@ -122,6 +130,7 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
         """What a single env's method returns, or its attribute holds, for each slot, as in `SyncVectorEnv`."""
         if self._collection and name in ("render", "render_mode"):
             return self.render() if name == "render" else (self.render_mode,) * self.num_envs
+        self._before_reset = None  # the method may be set_state
         slots = Slots(self.core, None, self._same_step, self._keywords)
         return tuple(slots.call(name, *args, **kwargs) if name in METHODS else slots.attribute(name))
 
@@ -138,11 +147,11 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
         )
 
     def action_masks(self) -> np.ndarray:
-        """Which discrete actions are open now, one row a slot."""
+        """Which discrete actions are legal now, in one row for each slot."""
         return self.core.action_masks()
 
     def _require_running(self) -> None:
-        waiting = np.flatnonzero(self.core.batch.steps == ENDED)
+        waiting = (self.core.batch.steps == ENDED).nonzero()[0]
         if len(waiting):
             raise ResetNeeded(
                 f"Slot {waiting[0]} has ended, and autoreset is disabled. "
@@ -152,7 +161,7 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
     def _restart(self, observations: Any, mask: np.ndarray, info: dict[str, Any]) -> None:
         """Move the ended slots' results to `final_obs` and `final_info`, and begin their next episodes."""
         core, indices = self.core, np.flatnonzero(mask)
-        final_info = self._masked({name: values.copy() for name, values in info.items()}, mask)
+        final_info = self._masked({name: values[indices] for name, values in info.items()}, indices, mask)
         final_observations = np.full(self.num_envs, None, object)
         finals = each_row(core.reset_in_same_step(indices, observations))
         for index, observation in zip(indices.tolist(), finals, strict=True):
@@ -161,17 +170,19 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
             info[name][indices] = values
         info.update(final_obs=final_observations, _final_obs=mask, final_info=final_info, _final_info=mask.copy())
 
-    def _masked(self, info: dict[str, np.ndarray], mask: np.ndarray) -> dict[str, np.ndarray]:
-        """Gymnasium's form for info that only some slots have: zeros for the rest, and a mask beside each key."""
-        for values in info.values():
-            values[~mask] = 0
+    def _masked(self, some: dict[str, np.ndarray], indices: np.ndarray, mask: np.ndarray) -> dict[str, np.ndarray]:
+        """Gymnasium's form for the info of only these slots: zeros for the rest, and a mask beside each key."""
+        info = {}
+        for name, values in some.items():
+            info[name] = whole = np.zeros((self.num_envs, *values.shape[1:]), values.dtype)
+            whole[indices] = values
         return {**info, **{name: mask & has_it for name, has_it in self._info_masks}}
 
     def _check_mask(self, given: Any) -> np.ndarray:
         mask = np.asarray(given)
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, one for each slot, not {brief(given)}")
-        if not mask.all() and not self.core.batch.all_reset:
+        if not self.core.batch.all_reset and not mask.all():
             raise ResetNeeded("The first reset() must cover every slot, so it cannot have a partial reset_mask")
         return mask
 

@@ -6,6 +6,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 
+import raingym
 from helpers.envs import LONG_STEPS, MODES, OBS_TYPES, assert_same, random_actions, variants
 
 SLOTS = 3
@@ -54,6 +55,38 @@ def test_seed_lists_and_reset_masks_act_as_in_sync_vector_env(env_id, mode):
     for seed, options in (([7, 2**70, 0], {}), ([None, 4, None], {}), (11, {"reset_mask": mask})):
         assert_same(*(envs.reset(seed=seed, options=dict(options)) for envs in both))
         assert_same(*(envs.step(np.zeros(SLOTS, int)) for envs in both))
+
+
+@pytest.mark.parametrize("kind", [list, np.array])
+@pytest.mark.parametrize("ids", [{"Flood-v0": 4}, {"Flood-v0": 2, "Raindrop-v0": 2}], ids=["one id", "two ids"])
+def test_a_masked_reset_takes_seeds_for_only_its_slots(ids, kind):
+    mask, results = np.array([False, True, True, False]), []
+    for seeds in ([5, 6], [0, 5, 6, 0]):
+        envs = raingym.make_mixed(ids) if len(ids) > 1 else gym.make_vec("Flood-v0", 4)
+        envs.reset(seed=0)
+        by_episode = envs.reset(options={"reset_mask": mask, "episode_seed": kind(seeds)})
+        results.append([by_episode, envs.reset(seed=kind(seeds), options={"reset_mask": mask})])
+    assert_same(*results)
+    assert by_episode[1]["episode_seed"].tolist() == [0, 5, 6, 0]
+    with pytest.raises(ValueError, match="list of 4, or of 2 for the slots that are reset, not a list of 3"):
+        envs.reset(options={"reset_mask": mask, "episode_seed": kind([1, 2, 3])})
+
+
+@pytest.mark.parametrize("copy", [True, False])
+@pytest.mark.parametrize("restore", [None, "set_state", "call"])
+def test_a_masked_reset_shows_the_other_slots_as_they_stand(copy, restore):
+    envs = gym.make_vec("Raindrop-v0", 2, autoreset_mode="Disabled", max_episode_steps=3, copy=copy)
+    envs.reset(seed=0)
+    start, mask = envs.get_state(1), np.array([True, False])
+    for _ in range(3):
+        last = envs.step([0, 0])[0]
+    last[:] = 7  # the caller's to change
+    if restore:
+        envs.set_state(start) if restore == "set_state" else envs.call("set_state", start)
+    observations, _ = envs.reset(options={"reset_mask": mask})
+    sim = raingym.Simulator("Raindrop-v0")
+    assert_same(observations, sim.observe(sim.pack(envs.get_state())))
+    assert (last == 7).all()
 
 
 def test_a_reset_mask_is_left_in_the_options_for_wrappers_to_read():

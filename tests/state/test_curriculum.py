@@ -81,3 +81,19 @@ def test_seed_ranges_split_the_episodes_and_can_be_configured(env_id):
     drawn = envs.reset(seed=0)[1]["episode_seed"]
     assert (set(drawn[:200]), set(drawn[200:])) == (set(range(10)), set(range(10, 15)))
     assert len(set(envs.get_state())) == 15
+
+
+def test_each_slot_draws_from_its_latest_ranges_and_the_table_of_draws_stays_small():
+    envs, rng, wanted = gym.make_vec("Raindrop-v0", 6), np.random.default_rng(0), {}
+    plain = envs.get_attr("settings")[0]
+    for _ in range(200):
+        slots = rng.integers(6, size=2).tolist()  # perhaps the same slot twice
+        values = {"frameskip": int(rng.integers(1, 100)), "thrust": rng.integers(1, 8) / 8}
+        values = {name: value for name, value in values.items() if rng.integers(3)}
+        envs.configure(indices=slots, randomize={name: (value, value) for name, value in values.items()})
+        wanted |= dict.fromkeys(slots, values)
+        envs.reset()
+        for name in ("frameskip", "thrust"):
+            expected = [wanted.get(slot, {}).get(name, plain[name]) for slot in range(6)]
+            assert envs.episode_settings()[name] == pytest.approx(expected)
+    assert len(envs.core.batch.setup.draws) <= 6 * (1 + 2)
