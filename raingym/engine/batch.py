@@ -73,10 +73,11 @@ class Batch:
             self.require_reset("step")
             self._load_the_entry()
             setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games, bool(self.spec.veil)))
-            self._step_arguments = (setup, Games(self._rows, self.slots, self.steps), entry.STEP, NO_INTS)
+            self._step_arguments = (*self._scratch, setup, Games(self._rows, self.slots, self.steps))
+        copies, spare, setup, games = self._step_arguments
         if self.threads.count == 1:  # in a small batch, every call that Python need not make counts
-            return self._entry(*self._scratch, *self._step_arguments, actions, results, out, 0, self.size)
-        return self.call_entry(self.size, (*self._step_arguments, actions, results, out))
+            return self._entry(copies, spare, setup, games, entry.STEP, NO_INTS, actions, results, out, 0, self.size)
+        return self.call_entry(self.size, (setup, games, entry.STEP, NO_INTS, actions, results, out))
 
     def call_entry(self, count: int, arguments: tuple[Any, ...]) -> int:
         """Call the entry on so many games, with the batch's threads. `arguments` are those from `setup` to `out`."""

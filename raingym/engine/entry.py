@@ -20,7 +20,7 @@ from raingym.engine.jit.build import INDEX, array
 from raingym.engine.jit.checksum import checksum_matches, write_checksum
 from raingym.engine.jit.pointers import call_kernel_at, never_inline, view
 from raingym.engine.lanes import span
-from raingym.engine.loop import ENDED, Results, begin_episode, control_of, report, reward_for, slot_dtype
+from raingym.engine.loop import ENDED, NEVER_RESET, Results, begin_episode, control_of, report, reward_for, slot_dtype
 from raingym.engine.records import CACHE_LINE, allocate
 from raingym.engine.scene import COLUMNS
 from raingym.engine.seeds import FROM_STREAM
@@ -31,8 +31,8 @@ BEGIN, ADOPT, OBSERVE, STEP, RESEED = range(5)
 REFUSED = -(2**40)  # returned for a row with a wrong checksum, and put in its `steps`. No sum over threads hides it
 
 # Games are played in groups, and each group is then observed. Two short loops run faster than one long one, as long as
-# the group's records stay in the CPU's first cache.
-GROUP_BYTES = 16_384
+# the group's records stay in the CPU's first cache. Most of a large record is room that a step does not touch.
+GROUP_BYTES, LEAST_GROUP = 16_384, 12
 WIDTH = len(COLUMNS)
 SPARE_BYTES_A_ROW = 16  # of an entity table, that a converter may work in
 
@@ -169,12 +169,12 @@ def play(
     never_inline()
     rows, slots, steps, _, _ = games
     controls = view(setup.controls, 0, (len(setup.controls), 3), np.float32)  # so that its width is a constant
-    ended = 0
+    ended, restarts_at = 0, ENDED if setup.autoresets else NEVER_RESET  # which no game that is stepped has
     for i in span(*group):
         if memory.are_large(like):
             fetch_ahead(rows, signed(i), setup.lines)
         game, count, at = game_in(rows, i, like), steps[i] + 1, unsigned(signed(i) * actions.horizon + step)
-        if steps[i] == ENDED and setup.autoresets:
+        if steps[i] == restarts_at:
             begin_episode(game, slot_of(slots, i), setup.draws, FROM_STREAM)
             results.rewards[at] = 0
         else:
@@ -191,13 +191,19 @@ def write_vectors(like: np.ndarray, rows: np.ndarray, indices: np.ndarray, out: 
 
 
 @rare_rule
-def write_frame(game: Episode, rows: int, scratch: np.ndarray, frame: np.ndarray, converter: int, style: Any) -> None:
+def write_frames(
+    like: np.ndarray, rows: np.ndarray, indices: np.ndarray, height: int, scratch: np.ndarray, out: Any, group: Span
+) -> None:
     never_inline()
-    table = view(scratch[CACHE_LINE:] if converter else frame, 0, (rows, WIDTH), np.float32)
-    memory.wipe(table)
-    hooks.describe(game, table)
-    if converter:
-        call_kernel_at(converter, (style, table, scratch[CACHE_LINE + table.nbytes :], game.episode_seed, frame))
+    _, frames, converter, style = out
+    for n in span(*group):
+        game = game_in(rows, index_of(indices, n), like)
+        table = view(scratch[CACHE_LINE:] if converter else frames[n], 0, (height, WIDTH), np.float32)
+        memory.wipe(table)
+        hooks.describe(game, table)
+        if converter:
+            spare = scratch[CACHE_LINE + table.nbytes :]
+            call_kernel_at(converter, (style, table, spare, game.episode_seed, frames[n]))
 
 
 def _no_veil(games: np.ndarray) -> None:
@@ -223,7 +229,8 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
     ) -> int:
         """Do the operation to the games from `first` to `stop`, and observe them. Return how many steps end one."""
         rows, slots, _, indices, _ = games
-        key, size, ended = setup.checksum_key, len(copies) if is_veiled else group_size(copies.itemsize), 0
+        key, ended = setup.checksum_key, 0
+        size = len(copies) if is_veiled else max(group_size(copies.itemsize), LEAST_GROUP)
         for start in range(first, stop, size):
             group = start, min(start + size, stop)
             if key and operation >= OBSERVE and not copy_and_check(copies, games, key, group):
@@ -249,9 +256,8 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
                 seen, places = view(copies, -start * copies.itemsize, (stop, copies.itemsize), np.uint8), indices[:0]
             if len(out.vectors):
                 write_vectors(copies, seen, places, out.vectors, group)
-            for n in span(start, group[1] if len(out.frames) else start):
-                game = game_in(seen, index_of(places, n), copies)
-                write_frame(game, setup.table_rows, scratch, out.frames[n], out.converter, out.style)
+            if len(out.frames):
+                write_frames(copies, seen, places, setup.table_rows, scratch, out, group)
         return ended
 
     return entry

@@ -11,6 +11,9 @@ from raingym.engine.batch import MAX_SLOTS
 MAX_BATCH_BYTES = 2**32  # of the games, and of one step's observations of them
 MAX_RENDERED_SLOTS = 1024  # a picture is 1.2 MB
 
+# Gymnasium's five results of a step, and the number of slots that have ended.
+Stepped = tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any], int]
+
 
 class BaseCore:
     batch: Any

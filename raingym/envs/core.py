@@ -10,14 +10,14 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, counted, true_or_false, unknown, whole_number
 from raingym.engine import settings
-from raingym.engine.batch import MAX_SLOTS, MAX_THREADS, NO_STEP_CAP, Actions, Batch, Outputs, Results, new_results
+from raingym.engine.batch import MAX_SLOTS, MAX_THREADS, NO_STEP_CAP, Actions, Batch, Results, new_results
 from raingym.engine.episode import FRAME_RATE, OVER
-from raingym.engine.loop import ENDED, EPISODE_SEED, IS_SUCCESS, SCORE
+from raingym.engine.loop import ENDED, EPISODE_SEED, IS_SUCCESS, SCORE, TERMINATED, TRUNCATED
 from raingym.engine.records import take
 from raingym.engine.spec import Edit
 from raingym.envs import configuration, observer, seed_arguments
 from raingym.envs.actions import ActionSet
-from raingym.envs.base_core import BaseCore, check_batch_bytes, check_render_size
+from raingym.envs.base_core import BaseCore, Stepped, check_batch_bytes, check_render_size
 from raingym.envs.observations.dicts import for_each, put_rows, rows_of
 from raingym.envs.observations.frame_stack import Stack
 from raingym.envs.shared_spaces import SharedActionSet
@@ -30,8 +30,6 @@ BATCH_KEYWORDS = ("num_envs", "num_threads", "autoreset_mode", "copy")
 FIXED_KEYWORDS = (*SPACE_KEYWORDS, *BATCH_KEYWORDS, "render_mode", "max_episode_steps")
 OTHERS_OPTIONS = ("reset_mask", "minari_autoseed")  # reset options that are meant for the vector env, or for Minari
 FLAGS = ("is_success", "action_mask")  # the rest of the info is whole numbers
-
-Arrays = tuple[Results, Any, Outputs]
 
 
 def metadata(frameskip: int = 4, render_mode: str | None = None) -> dict[str, Any]:
@@ -118,7 +116,7 @@ class Core(BaseCore):
         self.is_plain = seen.is_direct and not self.stack  # a step's frames are then its observations
         self.viewer = Viewer(self.game, offered.own_continuous)
         self.closed, self._reuses = False, reuses
-        self._reused: Arrays | None = None
+        self._reused: tuple[Any, ...] | None = None
         self._finished: Any = None
         self._interventions: dict[str, np.ndarray] = {}  # in words, with a mask of the slots
 
@@ -128,25 +126,30 @@ class Core(BaseCore):
     def metadata(self) -> dict[str, Any]:
         return metadata(int(self.batch.slots["settings"]["frameskip"][0]), self.render_mode)
 
-    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, dict[str, Any], int]:
-        """Step the whole batch. Return observations, rewards, flags and info, and how many slots have ended."""
+    def step(self, actions: Any) -> Stepped:
+        """Step the whole batch."""
         if self.closed:
             self.require_open("step")
-        batch = self.batch
-        checked = self.actions(actions, (batch.size,))
-        results, frames, out = self._reused or self.new_arrays()
-        if self._reuses:
-            self._reused = results, frames, out
+        batch, size = self.batch, self.batch.size
+        checked = self.actions(actions, (size,))
+        if self._reused:
+            results, frames, out, terminated, truncated, score, seed, is_success = self._reused
+        else:
+            _, flags, numbers = results = new_results(size)
+            frames, out = self.observer.new(size)
+            terminated, truncated, is_success = flags[TERMINATED], flags[TRUNCATED], flags[IS_SUCCESS]
+            score, seed = numbers[SCORE], numbers[EPISODE_SEED]
+            if self._reuses:
+                self._reused = results, frames, out, terminated, truncated, score, seed, is_success
         if self.render_mode == "human":
             self.show_step(checked)
         if self.stack:
             self._clear_ended()
         ended = batch.step(checked, results, out)
-        rewards, flags, numbers = results
-        info = {"score": numbers[SCORE], "episode_seed": numbers[EPISODE_SEED], "is_success": flags[IS_SUCCESS]}
+        info = {"score": score, "episode_seed": seed, "is_success": is_success}
         if self.more_info:
             info.update(self.info_of(batch.games, self.more_info))
-        return frames if self.is_plain else self.finished(frames), rewards, flags, info, ended
+        return frames if self.is_plain else self.finished(frames), results[0], terminated, truncated, info, ended
 
     def step_into(self, actions: Actions, results: Results, observations: Any) -> int:
         """`step` as a part of a mixed batch, which has checked the actions and has room for all that comes back."""
@@ -160,10 +163,6 @@ class Core(BaseCore):
         ended = self.batch.step(actions, results, out)
         self.finished(frames, observations)
         return ended
-
-    def new_arrays(self) -> Arrays:
-        """What a step fills: its results, and its frames both as they are and as the entry takes them."""
-        return new_results(self.batch.size), *self.observer.new(self.batch.size)
 
     def finished(self, frames: Any, observations: Any = None) -> Any:
         """The observations of a step that has just written `frames`, where those are not all. It fills any given."""

@@ -8,10 +8,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from raingym.checks import whole_number
-from raingym.engine.batch import Actions
+from raingym.engine.batch import Actions, Outputs, Results, new_results
 from raingym.engine.entry import NO_FLOATS
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, NEVER_RESET, SCORE
-from raingym.envs.core import Arrays, Core, metadata
+from raingym.envs.core import Core, metadata
 from raingym.envs.np_random import Seeded
 from raingym.envs.observations.dicts import rows_of
 from raingym.envs.snapshot import State
@@ -34,7 +34,7 @@ class Env(Seeded, gymnasium.Env):
         self.observation_space, self.observation_names = core.observation_space, core.observation_names
         self.action_space, self.action_names = core.action_space, core.action_names
         self.entity_kinds = core.entity_kinds
-        self._arrays: Arrays | None = None  # reused by each step: callers only get copies
+        self._arrays: tuple[Results, Any, Outputs] | None = None  # reused by each step: callers only get copies
         choices = () if core.continuous else range(len(core.action_names))
         self._checked_actions: dict[Any, Actions] = {n: (np.array([n], np.int64), NO_FLOATS, 1) for n in choices}
 
@@ -55,7 +55,7 @@ class Env(Seeded, gymnasium.Env):
             actions = core.actions(action, ())
         if self.render_mode == "human":
             core.show_step(actions)
-        results, frames, out = self._arrays = self._arrays or core.new_arrays()
+        results, frames, out = self._arrays = self._arrays or (new_results(1), *core.observer.new(1))
         terminated = batch.step(actions, results, out) > 0
         rewards, flags, numbers = results
         observation = frames[0].copy() if core.is_plain else rows_of(core.finished(frames), 0)

@@ -9,10 +9,10 @@ import numpy as np
 from raingym.checks import brief, counted, is_sequence, true_or_false, whole_number
 from raingym.engine.batch import MAX_SLOTS, new_results
 from raingym.engine.entry import NO_FLOATS, NO_INTS
-from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE
+from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE, TERMINATED, TRUNCATED
 from raingym.envs import configuration, seed_arguments
 from raingym.envs.actions import as_axes, as_choices
-from raingym.envs.base_core import BaseCore, check_batch_bytes, check_render_size
+from raingym.envs.base_core import BaseCore, Stepped, check_batch_bytes, check_render_size
 from raingym.envs.core import Core
 from raingym.envs.observations.dicts import put_rows, rows_of
 from raingym.envs.shared_spaces import FEATURES, SharedActionSet
@@ -108,7 +108,7 @@ class MixedCore(BaseCore):
     def metadata(self) -> dict[str, Any]:
         return self.cores[0].metadata()
 
-    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, dict[str, Any], int]:
+    def step(self, actions: Any) -> Stepped:
         if self.closed:
             self.require_open("step")
         size, count, ended = self.batch.size, len(self.action_names), 0
@@ -128,7 +128,7 @@ class MixedCore(BaseCore):
                 more[name][span] = core.action_set.masks(games) if name == "action_mask" else games[name]
         rewards, flags, numbers = (np.concatenate(each, -1) for each in zip(*self._results, strict=True))
         info = {"score": numbers[SCORE], "episode_seed": numbers[EPISODE_SEED], "is_success": flags[IS_SUCCESS], **more}
-        return observations, rewards, flags, info, ended
+        return observations, rewards, flags[TERMINATED], flags[TRUNCATED], info, ended
 
     def observe(self, indices: np.ndarray) -> Any:
         observations = self.observer.empty(len(indices))

@@ -12,7 +12,6 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from raingym import games
 from raingym.checks import as_builtin, whole_number
-from raingym.engine.loop import TERMINATED, TRUNCATED
 from raingym.envs import observer, seed_arguments
 from raingym.envs.mixed import make_core
 from raingym.envs.observations.dicts import each_row
@@ -72,10 +71,10 @@ class SB3VecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        observations, rewards, flags, _, ended = self.core.step(self._actions)
+        observations, rewards, terminated, truncated, _, ended = self.core.step(self._actions)
         self._returns += rewards
         self._lengths += 1
-        dones = flags[TERMINATED] | flags[TRUNCATED]
+        dones = terminated | truncated
         infos: list[dict[str, Any]]
         infos = [*map(dict.copy, self._task_infos)] if self._task_infos else [{} for _ in range(self.num_envs)]
         if ended:
@@ -83,7 +82,7 @@ class SB3VecEnv(VecEnv):
             last_infos, finals = self._infos(slots), self.core.reset_in_same_step(slots, observations)
             for slot, info, final in zip(slots.tolist(), last_infos, each_row(finals), strict=True):
                 info["episode"] = {"r": self._returns.item(slot), "l": self._lengths.item(slot), "t": seconds}
-                info["TimeLimit.truncated"] = not flags.item(TERMINATED, slot)
+                info["TimeLimit.truncated"] = not terminated.item(slot)
                 info["terminal_observation"] = final
                 infos[slot] = info
             self._begin(slots)

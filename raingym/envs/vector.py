@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from raingym.checks import as_builtin, brief, true_or_false, unknown
-from raingym.engine.loop import ENDED, TERMINATED, TRUNCATED
+from raingym.engine.loop import ENDED
 from raingym.envs import render_collection
 from raingym.envs.mixed import make_core
 from raingym.envs.np_random import UNKNOWN, Seeded
@@ -80,16 +80,16 @@ class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if self._manual:
             self._require_running()
-        observations, rewards, flags, info, ended = self.core.step(actions)
+        observations, rewards, terminated, truncated, info, ended = self.core.step(actions)
         if ended and self._same_step:
-            self._restart(observations, flags[TERMINATED] | flags[TRUNCATED], info)
+            self._restart(observations, terminated | truncated, info)
         elif ended and self._manual:
             self._before_reset = for_each(np.copy, observations)
         if self._collection:
             self._collection.add(self.core.batch.everyone)
         for name, mask in self._info_masks:
             info[name] = mask.copy()
-        return observations, rewards, flags[TERMINATED], flags[TRUNCATED], info
+        return observations, rewards, terminated, truncated, info
 
     def render(self) -> Any:
         """A picture of each slot in `rgb_array` mode, or a list of them in `rgb_array_list` mode."""

@@ -69,6 +69,7 @@ class _Kernel(_Library):
     def finalize(self) -> None:
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
         tuning.loop_vectorization = tuning.loop_interleaving = tuning.slp_vectorization = False  # `lanes` does that
+        tuning.loop_unrolling = False  # our loops are short, so the branches that it adds would often be guessed wrong
         passes = llvm.create_pass_builder(self._codegen._tm, tuning)
         module, tidying = self.gather(self._final_module), llvm.create_new_module_pass_manager()
         tidying.add_sroa_pass()  # before each rule is copied into its callers, so that it is done once

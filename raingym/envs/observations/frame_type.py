@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from raingym.engine import scene
 from raingym.engine.batch import Outputs
-from raingym.engine.entry import NO_FLOATS, NO_OBSERVATIONS, frames_of
+from raingym.engine.entry import NO_BYTES, NO_FLOATS, NO_OBSERVATIONS, frames_of
 from raingym.engine.jit.build import address_of
 from raingym.envs import shared_spaces
 from raingym.games.game import Game
@@ -18,7 +18,7 @@ from raingym.render.tokens import Tokenizer
 
 OBS_TYPES = ("vector", "entities", "pixels", "tokens", "segmentation")
 IMAGES = ("pixels", "segmentation")
-_NO_FRAMES = NO_OBSERVATIONS[1:]
+_NO_STYLE = NO_OBSERVATIONS.style
 
 
 class Shaping(NamedTuple):
@@ -49,12 +49,14 @@ class FrameType:
 
     def new(self, count: int) -> tuple[np.ndarray, Outputs]:
         """An array for so many frames with no padding, and the same as the entry takes it."""
-        frames = np.empty((count, *self.own_shape), self._dtype)
-        return frames, (frames, *_NO_FRAMES) if self.is_vector else self.outputs(frames)
+        frames = np.empty((count,) + self.own_shape, self._dtype)  # noqa: RUF005 (unpacking is slower)
+        return frames, (frames, NO_BYTES, 0, _NO_STYLE) if self.is_vector else self.outputs(frames)
 
     def outputs(self, frames: np.ndarray) -> Outputs:
         """Frames with no padding, as the entry takes them."""
-        return (frames, *_NO_FRAMES) if self.is_vector else (NO_FLOATS, frames_of(frames), *self.conversion())
+        if self.is_vector:
+            return frames, NO_BYTES, 0, _NO_STYLE
+        return NO_FLOATS, frames_of(frames), *self.conversion()
 
     def conversion(self) -> tuple[int, np.ndarray]:
         """The address and the style of the converter that makes a frame from an entity table, if there is one."""

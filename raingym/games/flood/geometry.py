@@ -2,6 +2,7 @@
 
 from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.lanes import (
+    LANES,
     Lanes,
     block_at,
     blocks,
@@ -31,22 +32,26 @@ def clearance(game: Flood, x: float, y: float) -> float:
     """The distance from a point to the nearest puddle's edge; negative under water."""
     if game.settings.pulsers == 0:  # all are of one size, so the nearest centre needs the only square root
         return gap_to_centres(game, x, y) - game.water
-    nearest, nearest_steady = spread(FAR), spread(FAR * FAR)
-    for puddles in blocks(game.settings.puddles):
-        squares = squared(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y)
-        if puddles.start < hazard_count(game):
-            nearest = lesser(nearest, sqrt(squares) - game.puddle_radius[puddles])
-        else:
-            nearest_steady = lesser(nearest_steady, squares)
-    return lowest(lesser(nearest, sqrt(nearest_steady) - game.water))
+    nearest, steady = spread(FAR), 0
+    for puddles in blocks(hazard_count(game)):
+        gap = length(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y) - game.puddle_radius[puddles]
+        nearest, steady = lesser(nearest, gap), steady + LANES
+    return lowest(lesser(nearest, sqrt(nearest_squares(game, steady, x, y)) - game.water))
 
 
 @rule
 def gap_to_centres(game: Flood, x: float, y: float) -> float:
+    return sqrt(lowest(nearest_squares(game, 0, x, y)))
+
+
+@rule
+def nearest_squares(game: Flood, first: int, x: float, y: float) -> Lanes:
+    """In each lane, the least squared distance from a point to the centres of the puddles from `first` on."""
     nearest = spread(FAR * FAR)
-    for puddles in blocks(game.settings.puddles):
+    for places in blocks(game.settings.puddles - first):
+        puddles = block_at(first + places.start)
         nearest = lesser(nearest, squared(game.puddle_x[puddles] - x, game.puddle_y[puddles] - y))
-    return sqrt(lowest(nearest))
+    return nearest
 
 
 @rule
@@ -109,7 +114,13 @@ def prizes_on(game: Flood, x: float, y: float, dx: float, dy: float) -> int:
 @rule
 def is_sunk(game: Flood, prize: int) -> bool:
     """Whether a prize is wholly under water, be it one puddle or several."""
-    return game.water >= game.prize_afloat[prize] and is_covered(game, prize)
+    return not is_surely_afloat(game, prize) and is_covered(game, prize)
+
+
+@rule
+def is_surely_afloat(game: Flood, prize: int) -> bool:
+    """Whether `survey` has shown that it is not sunk. With hazards there is no survey, so its memory is not touched."""
+    return not hazard_count(game) and game.water < game.prize_afloat[prize]
 
 
 @rare_rule

@@ -3,7 +3,7 @@
 from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.lanes import greater
 from raingym.engine.sets import holds
-from raingym.games.flood.geometry import FINEST_CUT, clearance, gap_to_centres, is_sunk
+from raingym.games.flood.geometry import FINEST_CUT, clearance, gap_to_centres, is_covered, is_surely_afloat
 from raingym.games.flood.puddles import hazard_count
 from raingym.games.flood.state import Flood
 
@@ -58,7 +58,7 @@ def survey(game: Flood, prize: int) -> None:
 @rule
 def prize_clearance(game: Flood, prize: int) -> tuple[float, bool]:
     """The clearance at a prize's centre, and whether it is sunk."""
-    if game.water < game.prize_afloat[prize]:
+    if is_surely_afloat(game, prize):
         return game.prize_gap[prize] - game.water, False
     margin = clearance(game, game.prize_x[prize], game.prize_y[prize])
-    return margin, margin <= 0 and is_sunk(game, prize)
+    return margin, margin <= 0 and is_covered(game, prize)
