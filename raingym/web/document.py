@@ -4,12 +4,13 @@ import base64
 import gzip
 import html
 import json
+import posixpath
 import re
 import struct
-from pathlib import Path
+from importlib import resources
 from typing import Any
 
-STATIC = Path(__file__).with_name("static")
+STATIC = resources.files("raingym.web") / "static"
 
 _IMPORT = re.compile(r'^import [^;]*? from "(.+?)";\n', re.MULTILINE)
 _COMMENT = re.compile(r"^ */\*\*.*?\*/\n", re.MULTILINE | re.DOTALL)
@@ -22,19 +23,23 @@ def document(title: str, script: str, data: dict[str, Any], may_reach: str = "'n
     parts = {
         "policy": html.escape(f"{_POLICY}; connect-src {may_reach}"),
         "title": html.escape(title),
-        "style": (STATIC / "style.css").read_text("utf-8"),
+        "style": _read("style.css"),
         "data": base64.b64encode(_packed(data)).decode(),
-        "script": "".join(_modules(STATIC / script, {}).values()),
+        "script": "".join(_modules(script, {}).values()),
     }
-    return (STATIC / "page.html").read_text("utf-8").format_map(parts)
+    return _read("page.html").format_map(parts)
 
 
-def _modules(path: Path, found: dict[Path, str]) -> dict[Path, str]:
+def _read(path: str) -> str:
+    return STATIC.joinpath(path).read_text("utf-8")
+
+
+def _modules(path: str, found: dict[str, str]) -> dict[str, str]:
     """A module after all that it imports. They are joined into one, so no two may declare the same name."""
-    if (path := path.resolve()) not in found:
-        source = path.read_text("utf-8")
+    if path not in found:
+        source = _read(path)
         for imported in _IMPORT.findall(source):
-            _modules(path.parent / imported, found)
+            _modules(posixpath.normpath(posixpath.join(path, "..", imported)), found)
         found[path] = _COMMENT.sub("", _IMPORT.sub("", source))
     return found
 

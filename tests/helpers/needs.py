@@ -7,6 +7,7 @@ pytestmark = pytest.mark.needs("train")         on a whole file, which is then n
 import ast
 import importlib.util
 import os
+import shutil
 import sys
 
 import pytest
@@ -17,7 +18,9 @@ def installed(*modules):
 
 
 DEV_LIBRARIES = ("hatchling", "mctx", "moviepy", "nbclient", "optax", "rl_zoo3", "sb3_contrib")
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 NEEDS = {
+    "chromium": ("Chromium on PATH, and playwright from the dev extra", CHROMIUM and installed("playwright")),
     "train": ("the train extra", installed("filelock", "matplotlib", "stable_baselines3", "tensorboard", "torch")),
     "data": ("the data extra", installed("h5py", "imageio_ffmpeg", "minari", "PIL")),
     "jax": ("the jax extra", installed("jax")),

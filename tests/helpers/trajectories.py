@@ -40,14 +40,18 @@ def absorb(digest, results):
         digest.update(array.astype(array.dtype.newbyteorder("<")).tobytes())
 
 
+def description_of(envs):
+    space = envs.single_observation_space
+    names = json.dumps([space.shape, envs.observation_names, envs.action_names])
+    return space.low.tobytes() + space.high.tobytes() + names.encode()
+
+
 def scripted_checksum(env_id, each_slot, **keywords):
     """Spaces and play across several episodes, with one slot for each dict of settings."""
     envs, digest = gym.make_vec(env_id, len(each_slot), frameskip=FRAMESKIP, **keywords), hashlib.sha256()
     for slot, settings in enumerate(each_slot):
         envs.configure(slot, **settings)
-    space = envs.single_observation_space
-    digest.update(space.low.tobytes() + space.high.tobytes())
-    digest.update(json.dumps([space.shape, envs.observation_names, envs.action_names]).encode())
+    digest.update(description_of(envs))
     absorb(digest, envs.reset(seed=1))
     for actions in scripted_actions(envs, STEPS):
         absorb(digest, envs.step(actions))

@@ -56,6 +56,7 @@ def test_the_public_names():
         "benchmark",
         "report",
         "replay",
+        "web",
         "dataset",
         "speed",
     }

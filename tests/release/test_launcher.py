@@ -73,6 +73,8 @@ def checkout(tmp_path, monkeypatch):
         ("speed", "."),
         ("speed --out speed", ".[plots]"),
         ("replay a.replay --watch", "."),
+        ("replay a.replay --export a.html", "."),
+        ("web Flood-v0 --out flood.html", "."),
         ("replay a.replay --export a.GIF", ".[video]"),
         ("dataset a-v0 Flood-v0 --agent model.zip", ".[data,train]"),
         ("test --help", ".[dev]"),

@@ -38,9 +38,11 @@ def test_it_runs_from_a_zip_that_has_no_source_files(tmp_path):
         assert "ppo" in raingym.Results.published().names
         for line in "eval Raindrop-v0 --agent ppo --episodes 1", "train Flood-v0 --dry-run", "list Raindrop-v0":
             raingym_cli.application()(line.split(), standalone_mode=False)
+        raingym_cli.application()(["web", "Raindrop-v0", "--races", "0"], standalone_mode=False)
     """
     printed = run_python(code, cwd=tmp_path)
     assert [words in printed for words in ("mean return", '"n_envs"', "planner 158")] == [True] * 3
+    assert "class RaindropPresenter" in (tmp_path / "raingym.html").read_text("utf-8")
 
 
 def test_the_oldest_tested_libraries_are_the_lower_bounds():

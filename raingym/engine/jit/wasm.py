@@ -9,7 +9,6 @@ import contextlib
 import io
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from llvmlite import binding as llvm
@@ -17,7 +16,7 @@ from numba.core import types
 from numba.core.compiler_lock import global_compiler_lock
 
 from raingym.engine.jit import build, cache
-from raingym.engine.jit.frozen_source import FrozenSource, digest_of
+from raingym.engine.jit.frozen_source import FrozenSource, digest_of, digest_of_modules
 
 EXPORT = "run"
 INT, WORD, FLOAT = types.int32, types.int64, types.float32  # in JavaScript, a WORD is a BigInt
@@ -26,7 +25,7 @@ _TRIPLE = "wasm32-unknown-unknown"
 _FEATURES = "+simd128,+bulk-memory,+nontrapping-fptoint,+sign-ext"
 _HOST_ATTRIBUTES = re.compile(r'"(target-cpu|target-features|tune-cpu|probe-stack)"="[^"]*"')
 _EMPTY_ASSEMBLY = re.compile(r'(?:tail )?call i64 asm "", "=r,0"\(i64 [^)]*?(\S+)\).*')  # see `simd._next_block`
-_OWN_SOURCE = Path(__file__).read_bytes()
+_OWN_SOURCE = digest_of_modules(__package__, "wasm")
 _IMPORT_SECTION, _FUNCTION, _TABLE, _MEMORY = 2, 0, 1, 2
 
 
@@ -51,6 +50,7 @@ def module_of(
         if folder is not None and (path := folder / "module.wasm").exists():
             code = path.read_bytes()
         elif folder is not None:
+            folder.mkdir()
             path.write_bytes(code := _compile(function, arrays, numbers, source))  # the disk may be full
     return _read_imports(code or _compile(function, arrays, numbers, source))
 

@@ -1,0 +1,71 @@
+"""A replay as a page, in real Chromium."""
+
+import html
+import re
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import raingym
+from helpers.browser import PHONE
+from helpers.envs import ROOT
+from helpers.states import run_command
+
+pytestmark = pytest.mark.needs("chromium")
+
+REPLAYS = ROOT / "tests" / "samples" / "replays-v1"
+
+
+def table_in(tab):
+    return np.array(tab.inside("() => activity.engine.table.join()").split(","), np.float32).reshape(-1, 7)
+
+
+@pytest.mark.parametrize("name", ["Boomshine-v0", "RaindropStory-v0", "continuous", "options"])
+def test_the_slider_reaches_every_frame_of_a_stored_replay(browser, name):
+    replay = raingym.Replay.load(REPLAYS / f"{name}.replay")
+    tables = list(replay.tables())
+    with browser.open(replay.to_html()) as tab:
+        assert tab.page.get_by_label("Time").get_attribute("max") == str(len(tables) - 1)
+        for frame in (len(tables) - 1, 0, len(tables) * 2 // 3):
+            tab.page.get_by_label("Time").fill(str(frame))
+            assert np.array_equal(table_in(tab), tables[frame])
+
+
+def test_the_command_exports_a_clip_that_pauses_and_changes_speed(browser, tmp_path):
+    path = tmp_path / "clip.HTML"
+    assert run_command("replay", REPLAYS / "whole.replay", "--export", path, "--start", 1, "--seconds", 3) == 0
+    with browser.open(path.read_text("utf-8"), PHONE) as tab:
+        tab.run(30)
+        assert tab.inside("() => activity.frame") == 90
+        tab.press("Pause")
+        tab.run(30)
+        tab.page.get_by_label("Speed").select_option("4")
+        tab.press("Play")
+        tab.run(10)
+        assert tab.inside("() => activity.frame") == 130
+        tab.run(60)
+        assert tab.inside("() => activity.frame") == 240
+        tab.press("Again")
+        assert tab.inside("() => activity.frame") == 60
+
+
+def test_a_notebook_shows_a_night_replay_from_a_snapshot_which_can_be_seen_by_day(browser, tmp_path):
+    with raingym.RecordReplay(gym.make("FloodNight-v0"), tmp_path) as env:
+        env.reset(seed=0)
+        for _ in range(10):
+            env.step(0)
+        env.unwrapped.set_state(env.unwrapped.get_state(), seed=1)
+        env.step(1)
+    replay = raingym.Replay.load(env.paths[-1])
+    assert replay.snapshot is not None
+    (page,) = re.fullmatch(
+        r'<iframe [^<>]*sandbox="allow-scripts"[^<>]* srcdoc="([^"<>]*)"></iframe>', replay._repr_html_()
+    ).groups()
+    with browser.open(html.unescape(page)) as tab:
+        assert np.array_equal(table_in(tab), next(replay.tables()))
+        tab.press("By day")
+        assert np.array_equal(table_in(tab), next(replay.moments(by_day=True))[1])
+        tab.page.goto("about:blank")
+        tab.page.set_content(replay._repr_html_())
+        assert tab.page.frame_locator("iframe").get_by_text("Flood Night").is_enabled()
