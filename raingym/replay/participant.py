@@ -26,6 +26,7 @@ FORMAT, VERSION = "raingym participant", 1
 MAX_BYTES, MAX_EPISODES, MAX_TOTAL_STEPS = 2**24, 1000, 2**21
 MAX_ID = 200  # characters
 
+_ALTERED = "It has been altered, or the game has"
 _FIRST_TEST_SEED = TRAINING_SEEDS[1]
 _EPISODE = {
     "id": of_type(str),
@@ -62,7 +63,7 @@ def load_episode(path: Path, number: str) -> Replay:
         if (replay.score, replay.terminated) != (claimed["score"], claimed["terminated"]):
             raise ValueError(
                 f"it claims {_outcome(claimed['score'], claimed['terminated'])}, but its actions give "
-                f"{_outcome(replay.score, replay.terminated)}. It has been altered, or the game has"
+                f"{_outcome(replay.score, replay.terminated)}. {_ALTERED}"
             )
     return replace(replay, player=contents["participant"])
 
@@ -96,16 +97,20 @@ def _play(claimed: dict[str, Any]) -> Replay:
     offered, options = games.load(claimed["id"]).settings, {"episode_seed": claimed["episode_seed"]}
     for name in claimed["settings"].keys() - offered.keys():
         raise ValueError(unknown("setting", name, offered))
-    settings = {name: each.value_when_absent for name, each in offered.items()} | claimed["settings"]
-    with Env(claimed["id"], **settings) as env:
+    newer = {name: each.value_when_absent for name, each in offered.items() if name not in claimed["settings"]}
+    with Env(claimed["id"], **newer) as env:
         env.reset(options=options)
+        for name, value in env.episode_settings().items():
+            if claimed["settings"].get(name, value) != value:
+                raise ValueError(f"its {name} is {brief(claimed['settings'][name])}, not {value!r}. {_ALTERED}")
         buffer = EpisodeBuffer(env, options)
         try:
             for action in claimed["actions"]:
                 buffer.add(action, *env.step(action)[1:3])
         except gymnasium.error.ResetNeeded:
-            raise ValueError("its game ends before its actions do. It has been altered, or the game has") from None
-        return buffer.replay()
+            raise ValueError(f"its game ends before its actions do. {_ALTERED}") from None
+        replay = buffer.replay()
+    return replay
 
 
 def _outcome(score: int, terminated: bool) -> str:

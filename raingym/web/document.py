@@ -13,7 +13,7 @@ from typing import Any
 STATIC = resources.files("raingym.web") / "static"
 
 _IMPORT = re.compile(r'^import [^;]*? from "(.+?)";\n', re.MULTILINE)
-_COMMENT = re.compile(r"^ */\*\*.*?\*/\n", re.MULTILINE | re.DOTALL)
+_COMMENT = re.compile(r"^ */\*\*((?!\*/).)*\*/\n", re.MULTILINE | re.DOTALL)
 # The browser itself then refuses any request, except to where a study posts its file.
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval'; style-src 'unsafe-inline'; img-src data:"
 

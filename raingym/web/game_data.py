@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from raingym.arcade.games.presenter import Presenter, silence
-from raingym.arcade.play.modes import COLUMNS, mode_of, presenter_of
+from raingym.arcade.play.modes import COLUMNS, MODES, mode_of, presenter_of
 from raingym.engine.actions import controls_of
 from raingym.engine.records import as_bytes
 from raingym.engine.scene import Scene
@@ -24,6 +24,12 @@ def presenter_name(game: Game) -> str:
     """Which of the page's presenters shows a game. One with a picture or controls of its own gets the plain one."""
     folder = f"raingym.games.{game.presenter}."
     return game.presenter if game.picture.startswith(folder) and game.controls.startswith(folder) else ""
+
+
+def title_of(game: Game) -> str:
+    """Outside the arcade's menu, a title such as "Survival" needs the name of its game."""
+    family = presenter_name(game).title()
+    return game.title if family in game.title or game.id not in MODES else f"{family} {game.title}"
 
 
 def shared_data(games: Iterable[Game], drawings: Drawings, has_sound: bool = True) -> dict[str, Any]:
@@ -43,7 +49,7 @@ def game_data(game: Game, drawings: Drawings) -> dict[str, Any]:
     column = next((column for column in COLUMNS if column.title.lower() == presenter_name(game)), None)
     return {
         "id": game.id,
-        "title": game.title,
+        "title": title_of(game),
         "label": mode_of(game.id).label if column else game.title,
         "summary": game.summary,
         "group": column and {"title": column.title, "icon": drawings.sprite(column.icon)},
@@ -70,11 +76,8 @@ def setup_data(game: Game, drawings: Drawings, keywords: Mapping[str, Any]) -> d
         core, settings = env.core, env.episode_settings()
         presenter = _presenter_class(game)(game, settings, Scene(core.table(0)), silence)
         presenter.is_continuous = core.continuous
-        return {
-            **_settings_data(core),
-            "slot": as_bytes(core.batch.slots)[0].tobytes(),
-            "instructions": _instructions(presenter, drawings),
-        }
+        data = {**_settings_data(core), "slot": as_bytes(core.batch.slots)[0].tobytes()}
+    return data | {"instructions": _instructions(presenter, drawings)}
 
 
 def human_keywords(game: Game) -> dict[str, Any]:
@@ -107,7 +110,7 @@ def _settings_data(core: Core) -> dict[str, Any]:
 
 def _instructions(presenter: Presenter, drawings: Drawings) -> list[dict[str, Any]]:
     """The arcade's own words. It breaks a paragraph into white lines, which the page can do for itself."""
-    lines = []
+    lines: list[dict[str, Any]] = []
     for is_paragraph, group in itertools.groupby(presenter.introduction(), lambda line: line.paint == WHITE):
         if is_paragraph:
             lines.append({"text": " ".join(line.text for line in group)})

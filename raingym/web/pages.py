@@ -18,7 +18,7 @@ from raingym.version import __version__
 from raingym.web import wasm_entry
 from raingym.web.art import Drawings
 from raingym.web.document import document
-from raingym.web.game_data import game_data, human_keywords, recording_data, setup_data, shared_data
+from raingym.web.game_data import game_data, human_keywords, recording_data, setup_data, shared_data, title_of
 
 Races = Mapping[str, Sequence[Replay]]  # for each agent's name, its episodes
 
@@ -44,7 +44,7 @@ def play_page(ids: Iterable[str], races_of: Callable[[str], Races] = lambda env_
         }
 
     data = {"games": list(map(playable, chosen)), **shared_data(chosen, drawings)}
-    return document(chosen[0].title if len(chosen) == 1 else "raingym", "play_page.js", data)
+    return document(title_of(chosen[0]) if len(chosen) == 1 else "raingym", "play_page.js", data)
 
 
 def replay_page(
@@ -86,7 +86,7 @@ def study_page(ids: Iterable[str], episodes: int, post: str | None = None, finis
         "longestId": participant.MAX_ID,
     }
     data = {"games": [game_data(game, drawings) | {"benchmark": setup_data(game, drawings, {})} for game in chosen]}
-    title = ", ".join(game.title for game in chosen)
+    title = ", ".join(map(title_of, chosen))
     return document(title, "study_page.js", {**data, "study": study, **shared_data(chosen, drawings)}, may_reach)
 
 

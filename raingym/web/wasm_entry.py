@@ -54,7 +54,7 @@ def _entry_on_one_game(veil: Callable[[Any], None] | None) -> Callable[..., None
     def call(operation: int, row: Any, copy: Any, slots: Any, draws: Any, seeds: Any, table: Any, rows: int) -> None:
         ints, floats = view(0, 0, 0, np.int64), view(0, 0, (0, 0), np.float32)
         no_bytes, no_rows = view(0, 0, 0, np.uint8), view(0, 0, (0, 0), np.uint8)
-        setup = Setup(floats, draws, rows, signed(0), np.bool_(False), signed(0), ints)
+        setup = Setup(floats, draws, rows, signed(0), np.bool_(False), signed(0), ints)  # type: ignore[arg-type]
         results = Results(view(0, 0, 0, np.float64), view(0, 0, (0, 0), np.bool_), view(0, 0, (0, 0), np.int64))
         games, actions = Games(row, slots, ints, ints, no_rows), Actions(ints, floats, signed(1))
         out = Observations(floats, table, signed(0), no_bytes)

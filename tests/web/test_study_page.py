@@ -95,7 +95,7 @@ def test_a_participant_plays_each_episode_once_across_reloads_and_the_lab_gets_t
     assert (first.player, first.terminated, second.terminated, len(second)) == ("<b>é 1", True, False, 5)
     assert first.actions[:21].tolist() == [0] * 20 + [1]
     stored = json.loads(lab.posted[-1])["episodes"][0]
-    assert (stored["reloads"], stored["pauses"], stored["frame_times"].keys()) == (1, 2, {"83"})
+    assert (stored["reloads"], stored["pauses"], stored["frame_times"].keys()) == (1, 3, {"83"})  # a reload pauses too
     assert run_command("replay", path, "--report", "--json") == 0
     assert json.loads(capsys.readouterr().out)["returns"] == [first.score, second.score]
 

@@ -106,7 +106,7 @@ function showOpponents(game) {
     const text = element("span", "", name, element("small", "", notes.filter(Boolean).join(" ")));
     return buttonOf("with-icon", () => openRace(game, opponent), medal && iconOf(medal[1]), text, isBeaten);
   });
-  const terms = paragraph("You play the same episode as the agent, with the same actions.", "note");
+  const terms = paragraph("You play the agent's episode, and your controls are as coarse as its own.", "note");
   showCard({ title: "Race an agent" }, [terms, ...rows], [goBack(() => openGame(game))]);
 }
 

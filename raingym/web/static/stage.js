@@ -8,6 +8,8 @@ import { speaker } from "./speaker.js";
 
 const MAX_LAG = 100; // ms; a page that has fallen further behind than this does not hurry to catch up
 const MOST_PIXELS = 1400; // a side. More would cost time, and look no sharper
+/** @type {Record<string, number>} */
+const FOCUS_STEPS = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1 };
 
 /** A field, and the bar above it. */
 class Pane {
@@ -99,6 +101,7 @@ function onKeyDown(event) {
   // A shortcut goes by its letter, unless the key lies where the steering keys do.
   const code = /^[a-z]$/i.test(event.key) && !isSteering ? `Key${event.key.toUpperCase()}` : event.code;
   if (isSteering && isPlaying) document.body.classList.remove("touch");
+  if (event.code in FOCUS_STEPS && !isPlaying) moveFocus(event);
   if (!activity || (isSteering && !isPlaying && document.activeElement?.matches("button, input, select"))) return;
   if (isSteering) event.preventDefault();
   if (event.repeat) return;
@@ -109,14 +112,23 @@ function onKeyDown(event) {
   }
 }
 
+/** The arrows choose in the menu and among the agents. @param {KeyboardEvent} event */
+function moveFocus(event) {
+  const rows = [...document.querySelectorAll(activity ? "#card:not([hidden]) button.with-icon" : "#menu button")];
+  if (!rows.length) return;
+  event.preventDefault();
+  const place = rows.findIndex((row) => row === document.activeElement);
+  /** @type {HTMLElement} */ (rows.at(place < 0 ? 0 : (place + FOCUS_STEPS[event.code]) % rows.length)).focus();
+}
+
 /** @param {PointerEvent} event */
 function onPointer(event) {
   const isDown = event.type === "pointerdown";
+  const { left, top, width } = ownPane.canvas.getBoundingClientRect(); // before the touch buttons can move it
   if (isDown) document.body.classList.toggle("touch", event.pointerType === "touch");
   if (event.type === "pointerup") speaker.wake();
   const isOnControl = event.target instanceof Element && event.target.closest("button, #card");
   if (!event.isPrimary || (isDown && (isOnControl || event.button))) return;
-  const { left, top, width } = ownPane.canvas.getBoundingClientRect();
   if (width) hands.point(event, [((event.clientX - left) * FIELD) / width, ((event.clientY - top) * FIELD) / width]);
 }
 

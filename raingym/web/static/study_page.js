@@ -226,7 +226,10 @@ function showCannotSave(problem, retry) {
   const advice =
     "This browser will not store your progress. Please allow this site to store data, or tell whoever runs this study.";
   const body = [paragraph(advice), paragraph(`${problem}`, "note")];
-  showCard({ title: "Cannot save", tone: "red", isSudden: true }, body, [proceed("Try again", retry)]);
+  showCard({ title: "Cannot save", tone: "red", isSudden: true }, body, [
+    proceed("Try again", retry),
+    ...(studyLog ? [{ label: "Download what is saved", act: downloadFile }] : []),
+  ]);
 }
 
 function openStudy() {

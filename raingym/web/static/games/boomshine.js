@@ -56,12 +56,12 @@ export class BoomshinePresenter extends Presenter {
   banner(before) {
     const [{ scene }, { LEVEL, LIVES, GOAL, BUBBLE, GOLD }] = [this, this.kinds];
     const [level, isCleared] = [scene.value(LEVEL), scene.value(LEVEL) > before.value(LEVEL)];
-    const coming = `Level ${level}: burst ${scene.value(GOAL)} of ${scene.all(BUBBLE, GOLD).length}.`;
+    const coming = `In level ${level}, burst ${scene.value(GOAL)} of ${scene.all(BUBBLE, GOLD).length}.`;
     this.play(isCleared ? "win" : "lose", 0.7);
     if (isCleared)
       return { title: `Level ${level - 1} cleared`, text: `${this.tally(before)} ${coming}`, tone: "green" };
     const lives = counted(scene.value(LIVES), "life", "lives");
-    return { title: "Not enough", text: `${this.tally(before)} ${lives} left. ${coming}`, tone: "red" };
+    return { title: "Not enough", text: `${this.tally(before)} You have ${lives} left. ${coming}`, tone: "red" };
   }
 
   /** @param {Scene} scene */
@@ -141,7 +141,8 @@ export class BoomshinePresenter extends Presenter {
 
   outcome() {
     // In Classic no burst is taken back, so to reach the goal is to win, however it ends.
-    if (!this.isCampaign) return this.ending("You lost", this.tally(this.scene), this.score >= this.settings.goal);
+    if (!this.isCampaign)
+      return this.ending("Short of the goal", this.tally(this.scene), this.score >= this.settings.goal);
     const reached = this.engine.isSuccess
       ? "cleared every level"
       : `reached level ${this.scene.value(this.kinds.LEVEL)}`;

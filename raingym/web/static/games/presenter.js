@@ -39,6 +39,10 @@ export class Presenter {
     return false;
   }
 
+  get hasButton() {
+    return this.game.controls.some((each) => each[2]);
+  }
+
   get showsCursor() {
     return true;
   }
@@ -157,8 +161,7 @@ export class Presenter {
   /** Arrows steer, and so does a held pointer where a click has no other use. @param {Hands} hands @returns {Control | null} */
   steer(hands) {
     const [[x, y], player] = [hands.arrows(), this.scene.one(this.game.player ?? 0)];
-    if (this.game.controls.some((each) => each[2]))
-      return clickControl(hands.clicks) ?? [x, y, +hands.down(CONFIRM_KEYS)];
+    if (this.hasButton) return clickControl(hands.clicks) ?? [x, y, +hands.down(CONFIRM_KEYS)];
     if (!hands.downAt || !hands.pointer) return [x, y, 0];
     const [dx, dy] = [hands.pointer[0] - (player?.x ?? FIELD / 2), hands.pointer[1] - (player?.y ?? FIELD / 2)];
     const stride = Math.max(Math.abs(dx), Math.abs(dy));
@@ -187,7 +190,8 @@ export class Presenter {
 
   /** What the arcade's instructions leave out. @returns {{touch: string, mouse?: string}} */
   help() {
-    return { touch: "Hold the buttons under the field." };
+    const mouse = this.hasButton ? undefined : "Hold its button to steer towards it.";
+    return { touch: "Hold the buttons on the screen.", mouse };
   }
 
   /** @returns {Message} */

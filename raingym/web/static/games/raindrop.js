@@ -19,7 +19,7 @@ export class RaindropPresenter extends Presenter {
   /** @param {Scene} before @param {number} points */
   react(before, points) {
     const [{ scene, art }, { SHOP, CATCHER, DROP, LIVES, WARNING, GOAL }] = [this, this.kinds];
-    if (this.awaitsChoice) return this.play(before.value(SHOP) ? "buy" : "lose");
+    if (this.awaitsChoice) return void this.play(before.value(SHOP) ? "buy" : "lose");
     const catcher = scene.one(CATCHER);
     if (this.isNight) {
       // A drop that goes out of sight is still falling, and nothing may tell where or when it lands.
