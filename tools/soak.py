@@ -3,10 +3,11 @@
     python tools/soak.py [MILLIONS_OF_FRAMES]
 
 Each slot takes its settings from the ends of their ranges, and some draw them anew for each episode, with `randomize`
-or `split`. Each round has its own kind of observation, palette, frame stack and so on. An index out of bounds, or an
-object with no room in its state or in the entity table, raises IndexError in compiled code. After every step,
-observations must lie in their space, which rules out NaN. Every few steps, each field of every state, the drawn
-settings included, must lie in its declared range.
+or `split`. Each round has its own kind of observation, palette, frame stack and so on, and some rounds with shared
+spaces mix in a second id. An index out of bounds, or an object with no room in its state or in the entity table, raises
+IndexError in compiled code. After every step, observations must lie in their space, which rules out NaN. Every few
+steps, each field of every state, the drawn settings included, must lie in its declared range, and the simulator must
+play the same step as the env.
 """
 
 import os
@@ -26,6 +27,7 @@ import numpy as np
 import raingym
 import raingym_agents
 from raingym import games
+from raingym.envs.observations.dicts import for_each
 from raingym.envs.observer import OBS_TYPES
 
 SLOTS = 64
@@ -33,15 +35,14 @@ STEPS_A_ROUND = 400
 STEPS_A_STATE_CHECK = 4
 STYLES = ("random", "constant", "wall-hugging", "expert")  # the expert gets as far as the late levels
 VIEWS = {  # each round takes one value of each
+    "shared_spaces": (False, True),
     "pixel_size": (16, 37, 84),
     "grayscale": (False, True),
     "channels_first": (False, True),
     "palette": ("default", "train", "held_out"),
     "max_tokens": (None, 1, 5, 200),
-    "frame_stack": (1, 1, 3),
-    "copy": (True, False),
-    "autoreset_mode": ("NextStep", "SameStep"),
 }
+BATCHES = {"frame_stack": (1, 1, 3), "copy": (True, False), "autoreset_mode": ("NextStep", "SameStep")}  # likewise
 
 
 def pick(options: Sequence[Any], rng: np.random.Generator) -> Any:
@@ -106,31 +107,53 @@ def player(style: str, env_id: str, envs: Any, rng: np.random.Generator) -> Any:
     return hug
 
 
-def play_round(env_id: str, style: str, obs_type: str, continuous: bool, rng: np.random.Generator) -> tuple[int, int]:
-    """Return the frames played and the episodes ended."""
+def check_observations(envs: Any, observations: Any, where: str) -> None:
+    def check(frames: np.ndarray, space: Any, names: Sequence[str], seen: Any) -> None:
+        if not (inside := (frames >= space.low) & (frames <= space.high)).all():
+            slot, *place = np.argwhere(~inside)[0]
+            name, value = names[place[seen.named_axis]], frames[(slot, *place)]
+            raise SystemExit(f"{where}: {name} is {value} in slot {slot}, with {envs.episode_settings([slot])}")
+
+    for_each(check, observations, envs.single_observation_space, envs.observation_names, envs.core.observer.types)
+
+
+def simulated_rewards(simulator: raingym.Simulator, state: raingym.State, actions: np.ndarray) -> np.ndarray:
+    """Those of one step. On the way, the state goes through a file, and a copy with another future plays on."""
+    rows, _, rewards, _ = simulator.step(simulator.pack(raingym.State.from_bytes(state.to_bytes())), actions)
+    simulator.rollout(simulator.reseed(rows, np.arange(len(rows))), np.stack([actions] * 2, axis=1))
+    return rewards
+
+
+def play_round(env_id: str, style: str, obs_type: Any, continuous: bool, rng: np.random.Generator) -> tuple[int, int]:
+    """Return the frames that the env played, and the episodes ended."""
     slots = SLOTS // 8 if style == "expert" else SLOTS
-    view = {} if style == "expert" else {name: pick(options, rng) for name, options in VIEWS.items()}
-    envs: Any = gym.make_vec(env_id, slots, obs_type=obs_type, continuous=continuous, **view)
-    for slot in range(slots):
-        envs.configure(slot, **with_draws(env_id, extreme_settings(env_id, rng), rng))
-    act, clocks = player(style, env_id, envs, rng), envs.core.batch.games["frame"]
+    view, batching = ({name: pick(each[name], rng) for name in each if style != "expert"} for each in (VIEWS, BATCHES))
+    view |= {"obs_type": obs_type, "continuous": continuous}
+    ids = list(dict.fromkeys([env_id, pick(raingym.IDS, rng) if view.get("shared_spaces") else env_id]))
+    if len(ids) > 1 and rng.random() < 0.5:
+        envs: Any = raingym.make_mixed(dict.fromkeys(ids, slots // 2), **view, **batching)
+    else:
+        envs, ids = gym.make_vec(env_id, slots, **view, **batching), [env_id]
+    spans, where = np.split(np.arange(slots), len(ids)), f"{' and '.join(ids)}, with {view | batching}"
+    for each, span in zip(ids, spans, strict=True):
+        for slot in span:
+            envs.configure(slot, **with_draws(each, extreme_settings(each, rng), rng))
+    simulators, act = [raingym.Simulator(each, **view) for each in ids], player(style, env_id, envs, rng)
+    clocks = [envs.core.locate(span[0])[0].batch.games["frame"] for span in spans]
     observations = envs.reset(seed=int(rng.integers(2**32)))[0]
     frames = episodes = 0
     for step in range(STEPS_A_ROUND):
-        before = clocks.copy()
-        observations, rewards, terminated, _, _ = envs.step(act(observations))
-        frames += int(np.maximum(clocks - before, 0).sum())
+        before, actions = np.concatenate(clocks), act(observations)
+        checked = [] if step % STEPS_A_STATE_CHECK else zip(simulators, spans, strict=True)
+        due = [simulated_rewards(simulator, envs.get_state(span), actions[span]) for simulator, span in checked]
+        observations, rewards, terminated, _, _ = envs.step(actions)
+        frames += int(np.maximum(np.concatenate(clocks) - before, 0).sum())
         episodes += int(terminated.sum())
-        space = envs.single_observation_space
-        if not (inside := (observations >= space.low) & (observations <= space.high)).all():
-            slot, *place = np.argwhere(~inside)[0]
-            name = envs.observation_names[place[envs.core.observer.types.named_axis]]
-            value = observations[(slot, *place)]
-            raise SystemExit(f"{env_id}: {name} is {value}, with {view} and {envs.episode_settings([slot])}")
+        check_observations(envs, observations, where)
         if not np.isfinite(rewards).all():
-            raise SystemExit(f"{env_id}: a reward is not finite")
-        if step % STEPS_A_STATE_CHECK == 0:
-            raingym.State.from_bytes(envs.get_state().to_bytes())
+            raise SystemExit(f"{where}: a reward is not finite")
+        if due and not np.array_equal(np.concatenate(due), rewards):
+            raise SystemExit(f"{where}: the simulator's rewards are not the env's")
     return frames, episodes
 
 
@@ -138,7 +161,8 @@ def soak(env_id: str, wanted: float) -> int:
     rng, frames, episodes = np.random.default_rng(0), collections.Counter[str](), 0
     action_types = (False, True) if games.load(env_id).axes else (False,)
     expert = raingym_agents.make("expert", env_id)
-    rounds = [*itertools.product(STYLES[:-1], OBS_TYPES, action_types), ("expert", expert.obs_type, False)]
+    obs_types = [*OBS_TYPES, ("vector", "tokens", "segmentation")]
+    rounds = [*itertools.product(STYLES[:-1], obs_types, action_types), ("expert", expert.obs_type, False)]
     while frames.total() < wanted:
         for style, obs_type, continuous in rounds:
             played, ended = play_round(env_id, style, obs_type, continuous, rng)
