@@ -282,6 +282,29 @@ def test_watch_from_the_menu_names_the_agent_shows_every_frame_and_has_sound_and
     assert not driver.save.best
 
 
+@pytest.mark.parametrize("settings", [{}, {"shared_spaces": True}], ids=["its own keywords", "given keywords"])
+def test_an_agent_with_shared_spaces_is_watched_in_the_games_own_actions(settings):
+    class GoesRight:
+        def __init__(self):
+            self.env_keywords = {} if settings else {"shared_spaces": True}
+
+        def predict(self, observations):
+            assert observations.shape == (1, 264)
+            return [3]
+
+    with watching("Raindrop-v0", {"duration": 12, **settings}, GoesRight(), []) as driver:
+        driver.wait_for(lambda: not driver.arcade.is_running)
+        assert [driver.match.core.action_names[action] for action in driver.match.actions] == ["right"] * 3
+
+
+def test_a_person_can_play_with_shared_spaces():
+    with Driver("Raindrop-v0", {"shared_spaces": True}) as driver:
+        driver.start()
+        driver.send(pygame.KEYDOWN, key=pygame.K_LEFT)
+        driver.wait(20)
+        assert driver.scene.one(raindrop.CATCHER)[1] < 320
+
+
 def test_in_watch_the_person_plays_while_shift_is_held_and_an_agent_with_a_memory_sees_those_steps_too():
     class Counter:
         def predict(self, observations, state=None, episode_start=None):
