@@ -110,7 +110,7 @@ class Env:
         wanted = ((self._simulator.row_bytes,), np.uint8), ((), np.int32)
         if not isinstance(state, EnvState) or tuple((part.shape, part.dtype) for part in state) != wanted:
             raise ValueError(f"This is not a state of {self.name}, from reset() or step(): {brief(state)}. {_FOR_MANY}")
-        words = jnp.zeros(0, np.uint32) if key is None else jax.random.key_data(key)
+        words = jnp.zeros(0, np.uint32) if operation == entry.OBSERVE else jax.random.key_data(key)
         if words.ndim != 1:
             raise ValueError(f"The key must be one key, not an array of shape {words.shape[:-1]}. {_FOR_MANY}")
         floats = jax.lax.stop_gradient((jnp.asarray(action, np.float32).reshape(-1), self._settings(params)))

@@ -242,6 +242,13 @@ def test_a_wrong_shape_is_refused_when_tracing(rain, use, message):
         use(*rain, rain[0].reset(KEY)[1])
 
 
+def test_a_missing_key_is_refused_and_does_not_choose_the_same_episode_for_ever(rain):
+    env, state = rain[0], rain[0].reset(KEY)[1]
+    for use in (env.reset, lambda key: env.step(key, state, 1), lambda key: env.reseed(key, state)):
+        with pytest.raises(TypeError, match="key"):
+            use(None)
+
+
 def test_compiling_for_a_gpu_says_how_to_keep_the_env_on_the_cpu(rain):
     with pytest.raises(ValueError, match=r"CPU only.*JAX_PLATFORMS=cpu"):
         jax.jit(rain[0].reset).trace(KEY).lower(lowering_platforms=("cuda",))
