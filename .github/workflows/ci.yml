@@ -25,6 +25,11 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run
+      - if: matrix.python == '3.11'
+        uses: actions/upload-artifact@v4
+        with:
+          name: site
+          path: site
 
   newest:
     name: Python 3.14, newest libraries
