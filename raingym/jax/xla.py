@@ -48,7 +48,7 @@ _WHOLE = ("Api_Version", "Extension_Base", "Args", "Rets", "Error_Create_Args") 
 
 def check_header(header: str) -> tuple[int, int]:
     """The version of the interface that this header declares, if it lays out its structures as we do."""
-    code = re.sub(r"//.*", "", header)
+    code = re.sub(r"//.*", "", header).replace("InternalExtension", "Extension_Base")  # its name in later versions
     for name, structure in _structures.items():
         body = re.search(rf"struct XLA_FFI_{name} {{(.*?)}}", code, re.DOTALL)
         declared = re.findall(r"(\w+)\)?;", body[1] if body else "")

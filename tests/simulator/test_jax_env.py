@@ -276,6 +276,7 @@ def test_the_older_form_has_one_done_and_both_forms_have_spaces_and_can_be_copie
 def test_a_jax_whose_header_lays_out_a_call_otherwise_is_refused():
     header = Path(jax.ffi.include_dir(), "xla/ffi/api/c_api.h").read_text("utf-8")
     assert xla.check_header(header)[0] == 0
+    assert xla.check_header(header.replace("Extension_Base", "InternalExtension"))[0] == 0  # as jax 0.12.2 names it
     for old, new in [("int64_t rank;", "int flags; int64_t rank;"), ("void** args;", "void** args; int more;")]:
         with pytest.raises(ImportError, match="lays out XLA_FFI_"):
             xla.check_header(header.replace(old, new))
