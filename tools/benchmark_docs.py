@@ -1,4 +1,4 @@
-"""Write the tables of docs/benchmarks.md and the README, and draw their plots, from the stored results.
+"""Write the tables of docs/benchmarks.md, docs/jax.md and the README, and draw their plots, from the stored results.
 
 Those are the published baselines, and the results files in docs/results.
 A page marks a table with `<!-- table: NAME -->` on the line above it. `<!-- table: core FILE... -->` puts the
@@ -24,7 +24,7 @@ from raingym.evaluation.results.run_schema import Run
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "docs" / "results"
-PAGES = (ROOT / "docs" / "benchmarks.md", ROOT / "README.md")
+PAGES = (ROOT / "docs" / "benchmarks.md", ROOT / "docs" / "jax.md", ROOT / "README.md")
 MARKED = re.compile(r"(<!-- table: (\w+)(.*) -->\n)(?:\|.*\n)*")
 NAMES = {"quick PPO": "ppo", "long PPO": "ppo-long"}  # in the results, where the pages have other words
 PLOTS = {"core": ("profile",), raingym.IDS: ("curves_steps", "curves_cpu")}  # by suite

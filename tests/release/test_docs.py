@@ -20,6 +20,7 @@ EXTRAS = {  # those that a page's Python needs
     "environments.md": ("train",),
     "how-to.md": ("train", "data"),
     "multitask.md": ("train", "data"),
+    "jax.md": ("jax",),
     "replays.md": ("data",),
     "studies.md": ("train",),
 }
