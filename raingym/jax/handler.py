@@ -97,7 +97,7 @@ def fill_slot(slot: np.ndarray, plan: Plan, key: np.ndarray, values: np.ndarray)
     view(slot, plan.stream_at, 1, np.int64)[0] = word_of(key)
     for n in range(len(values) - 1):
         limit = plan.limits[n]
-        stored = signed(np.float32(values[n]).view(np.int32)) if limit.is_real else signed(values[n])
+        stored = int(np.float32(values[n]).view(np.int32)) if limit.is_real else signed(values[n])
         for byte in range(limit.width):
             slot[limit.offset + byte] = stored >> 8 * byte
 

@@ -18,7 +18,7 @@ GYMNAX_GAME = "Catch-bsuite"
 
 
 def of_the_simulator(env_id: str) -> Iterator[Comparison]:
-    keywords = {"frameskip": 1, **unhurried(env_id)}
+    keywords: dict[str, Any] = {"frameskip": 1, **unhurried(env_id)}
     for name, work in (
         (f"gather {ROWS:,} of {POOL:,} rows, and step", _gathering),
         (f"rollout, {ROWS:,} plans of {PLAN_STEPS} steps", _rolling_out),
@@ -28,7 +28,7 @@ def of_the_simulator(env_id: str) -> Iterator[Comparison]:
 
 
 def of_jax(env_id: str) -> Iterator[Comparison]:
-    keywords = {"frameskip": 1, **unhurried(env_id)}
+    keywords: dict[str, Any] = {"frameskip": 1, **unhurried(env_id)}
     scan, plain = partial(_ours_in_jax, env_id, **keywords), partial(batch, env_id, **keywords)
     for slots, stores in ((64, False), (4096, False), (4096, True)):
         name = f"JAX scan, {slots:,} slots" + ", every step stored" * stores
@@ -55,7 +55,8 @@ def _rolling_out(env_id: str, **keywords: Any) -> Work:
 def _ours_in_jax(env_id: str, slots: int, stores: bool, **keywords: Any) -> Work:
     ours = importlib.import_module("raingym.jax")
     rows = raingym.Simulator(env_id, **keywords).pack(mid_play(env_id, slots, keywords))
-    return _scanning(*ours.make(env_id, **keywords), ours.EnvState(rows, np.zeros(slots, np.int32)), stores)
+    env, params = ours.make(env_id, **keywords)
+    return _scanning(env, params, ours.EnvState(rows, np.zeros(slots, np.int32)), stores)
 
 
 def gymnax_game(game: str, slots: int, stores: bool = True) -> Work:
