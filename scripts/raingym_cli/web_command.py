@@ -1,6 +1,5 @@
 """`raingym web`."""
 
-import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,17 +49,23 @@ def command(
         raise ValueError(f"A page's name must end in .html, and {str(out)!r} does not")
     count = whole_number("--races", RACES if races is None else races, 0, MAX_RACES)
     pages = load_with_pygame("raingym.web.pages")
+
+    def announced_races(env_id: str) -> dict[str, list["Replay"]]:
+        if count:
+            typer.echo(f"The agents are playing {env_id}", err=True)
+        return races_of(env_id, count)
+
     with publish(out) as draft:
         draft.touch()  # a place that cannot be written is refused before the work
         if study:
             page = pages.study_page(ids, episodes, post, finish)
         else:
-            page = pages.play_page(ids or IDS, functools.partial(races_of, count=count))
+            page = pages.play_page(ids or IDS, announced_races)
         size = draft.write_bytes(page.encode())
     print(f"Wrote {out} ({size / 1000:,.0f} kB)")
 
 
-def races_of(env_id: str, count: int = RACES) -> dict[str, list["Replay"]]:
+def races_of(env_id: str, count: int) -> dict[str, list["Replay"]]:
     """Each of an id's agents, the weakest first, with its episodes of the first training seeds."""
     import raingym
     import raingym_agents
