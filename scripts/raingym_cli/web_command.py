@@ -57,10 +57,7 @@ def command(
 
     with publish(out) as draft:
         draft.touch()  # a place that cannot be written is refused before the work
-        if study:
-            page = pages.study_page(ids, episodes, post, finish)
-        else:
-            page = pages.play_page(ids or IDS, announced_races)
+        page = pages.study_page(ids, episodes, post, finish) if study else pages.play_page(ids or IDS, announced_races)
         size = draft.write_bytes(page.encode())
     print(f"Wrote {out} ({size / 1000:,.0f} kB)")
 
