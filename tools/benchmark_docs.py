@@ -24,7 +24,7 @@ from raingym.evaluation.results.run_schema import Run
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "docs" / "results"
-PAGES = (ROOT / "docs" / "benchmarks.md", ROOT / "docs" / "jax.md", ROOT / "README.md")
+PAGES = (*(ROOT / "docs" / name for name in ("benchmarks.md", "jax.md", "multitask.md")), ROOT / "README.md")
 MARKED = re.compile(r"(<!-- table: (\w+)(.*) -->\n)(?:\|.*\n)*")
 NAMES = {"quick PPO": "ppo", "long PPO": "ppo-long"}  # in the results, where the pages have other words
 PLOTS = {"core": ("profile",), raingym.IDS: ("curves_steps", "curves_cpu")}  # by suite
@@ -121,6 +121,10 @@ def tokens() -> Table:
     return learners(*((env_id, "ppo-tokens", runs) for (env_id, _), runs in groups("tokens.json").items()))
 
 
+def multitask() -> Table:
+    return learners(*((*key, runs) for key, runs in groups("multitask.json").items()))
+
+
 def memory() -> Table:
     rows = []
     for (env_id, _), runs in groups("memory.json").items():
@@ -147,7 +151,8 @@ def colours() -> Table:
 
 
 TABLES: dict[str, Callable[..., Table]] = {
-    table.__name__: table for table in (core, iqm, headline, ladder, budgets, others, tokens, memory, settings, colours)
+    table.__name__: table
+    for table in (core, iqm, headline, ladder, budgets, others, tokens, multitask, memory, settings, colours)
 }
 
 
