@@ -34,7 +34,7 @@ class Recipe(NamedTuple):
     steps: int = 3_000_000
     slots: int = 512
     horizon: int = 32
-    minibatches: int = 8
+    minibatches: int = 8  # it must divide the horizon
     epochs: int = 2
     learning_rate: float = 8e-3  # it falls to 0 in a straight line
     gamma: float = 0.96
@@ -43,14 +43,14 @@ class Recipe(NamedTuple):
     reward_scale: float = 1.0
 
 
-# The other quick recipes of `raingym train`, with as many steps as take about a CPU minute.
+# The other quick recipes of `raingym train`, with as many steps as take up to about a CPU minute.
 ONE_EPOCH = Recipe(horizon=16, epochs=1, learning_rate=5e-3, gamma=0.98, gae_lambda=0.9, reward_scale=0.3)
 RECIPES = {
-    "RaindropSurvival-v0": Recipe(16_000_000, slots=256, minibatches=4, entropy_weight=0.001),
-    "RaindropStory-v0": Recipe(12_000_000, slots=256, horizon=64),
-    "Flood-v0": ONE_EPOCH._replace(steps=20_000_000),
-    "FloodStorm-v0": ONE_EPOCH._replace(steps=16_000_000),
-    "Boomshine-v0": Recipe(3_000_000, 256, 16, 8, 1, 1e-2, 0.99, 0.95, entropy_weight=0.0, reward_scale=0.05),
+    "RaindropSurvival-v0": Recipe(12_000_000, slots=256, minibatches=4, entropy_weight=0.001),
+    "RaindropStory-v0": Recipe(8_000_000, slots=256, horizon=64),
+    "Flood-v0": ONE_EPOCH._replace(steps=15_000_000),
+    "FloodStorm-v0": ONE_EPOCH._replace(steps=12_000_000),
+    "Boomshine-v0": Recipe(2_500_000, 256, 16, 8, 1, 1e-2, 0.99, 0.95, entropy_weight=0.0, reward_scale=0.05),
 }
 
 
@@ -144,13 +144,13 @@ def train(env_id: str, recipe: Recipe, seeds: Sequence[int]) -> Iterator[tuple[i
         key, play_key, order_key = jax.random.split(key, 3)
         games, batch = collect(env, recipe, networks, games, play_key)
 
-        def learn(learner: tuple, slots: jax.Array) -> tuple:
-            """A minibatch is all the steps of some slots. To shuffle single steps would be slower."""
-            minibatch = tuple(each[:, slots].reshape(-1, *each.shape[2:]) for each in batch)
+        def learn(learner: tuple, times: jax.Array) -> tuple:
+            """A minibatch is all the slots at a few random times. To shuffle single samples would be slower."""
+            minibatch = tuple(each[times].reshape(-1, *each.shape[2:]) for each in batch)
             changes, moments = optimizer.update(jax.grad(loss)(learner[0], recipe, minibatch), learner[1])
             return (optax.apply_updates(learner[0], changes), moments), None
 
-        order = jnp.tile(jnp.arange(recipe.slots), (recipe.epochs, 1))
+        order = jnp.tile(jnp.arange(recipe.horizon), (recipe.epochs, 1))
         order = jax.random.permutation(order_key, order, axis=1, independent=True)
         learner, _ = jax.lax.scan(learn, (networks, moments), order.reshape(recipe.epochs * recipe.minibatches, -1))
         return *learner, games, key

@@ -125,6 +125,10 @@ def multitask() -> Table:
     return learners(*((*key, runs) for key, runs in groups("multitask.json").items()))
 
 
+def jax() -> Table:
+    return learners(*((*key, runs) for key, runs in groups("jax-ppo.json").items()))
+
+
 def memory() -> Table:
     rows = []
     for (env_id, _), runs in groups("memory.json").items():
@@ -152,7 +156,7 @@ def colours() -> Table:
 
 TABLES: dict[str, Callable[..., Table]] = {
     table.__name__: table
-    for table in (core, iqm, headline, ladder, budgets, others, tokens, multitask, memory, settings, colours)
+    for table in (core, iqm, headline, ladder, budgets, others, tokens, multitask, jax, memory, settings, colours)
 }
 
 

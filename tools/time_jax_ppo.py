@@ -16,7 +16,7 @@ from pathlib import Path
 import raingym
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "jax_ppo.py"
-ENV_ID, SEEDS = "Raindrop-v0", range(3)
+ENV_ID, SEEDS = "Raindrop-v0", range(10)
 
 
 def with_sb3(seed: int) -> tuple[float, float]:
