@@ -77,4 +77,4 @@ def test_the_search_changes_moves_and_cannot_see_the_true_future(trained):
 
 @pytest.mark.needs("rejax")
 def test_rejax_learns():
-    assert example("rejax_ppo").train(RAINDROP, 300_000).normalized > 0.5
+    assert example("rejax_ppo").train(RAINDROP, 1_000_000).normalized > 0.7
