@@ -25,7 +25,7 @@ from raingym.engine.lanes import (
     where,
 )
 from raingym.engine.scene import COLUMNS, KIND, MAX_KIND, PADDING, VALUE, X, Y
-from raingym.engine.sets import count_members, members
+from raingym.engine.sets import EMPTY, SET_SIZE, count_members, each_member, members
 from raingym.render.look import Look
 
 MAX_TOKENS = 4096
@@ -125,10 +125,14 @@ def keep_nearest(distances: np.ndarray, rows: np.ndarray, count: int, wanted: in
             break
         limit = clip(limit * f32(wanted + LANES // 2) / f32(within + 1), low, high)
     kept = 0
-    for thing in span(0, count):
-        distance = distances[unsigned(kept)] = distances[thing]
-        rows[unsigned(kept)] = rows[thing]
-        kept += distance <= high
+    for first in range(0, count, SET_SIZE):
+        near = EMPTY
+        for places in blocks(min(count - first, SET_SIZE)):
+            near |= members(distances[block_at(first + places.start)] <= high, places)
+        for member in each_member(near):
+            thing = unsigned(first + member)
+            distances[unsigned(kept)], rows[unsigned(kept)] = distances[thing], rows[thing]
+            kept += 1
     return kept
 
 
@@ -149,15 +153,15 @@ def style_of(styles: np.ndarray, table: np.ndarray, row: int) -> Any:
 
 @rule
 def write_first_token(
-    token: np.ndarray, at: int, table: np.ndarray, blocks_of_rows: np.ndarray, styles: np.ndarray, rows: np.ndarray
+    token: np.ndarray, at: int, table: np.ndarray, blocks_of_rows: np.ndarray, styles: np.ndarray, lists: Any
 ) -> tuple[int, float, float]:
-    """Write the player and the numbers, and list the `rows` of the other things. Return how many, and its x and y."""
-    things, has_player, x, y = 0, False, MIDDLE, MIDDLE
+    """Write the player and the numbers, and list each other thing's row, x and y. Return how many, and its x and y."""
+    things, has_player, x, y, (rows, xs, ys) = unsigned(0), False, MIDDLE, MIDDLE, lists
     for row in span(0, len(table)):
         style = style_of(styles, table, row)
         if style.role == THING or (style.role == PLAYER and has_player):
-            rows[unsigned(things)] = row
-            things += 1
+            rows[things], xs[things], ys[things] = row, table[row, X], table[row, Y]
+            things += unsigned(1)
         elif style.role == NUMBER:
             token[style.column] = table[row, VALUE] / (style.units[VALUE_LANE] + abs(table[row, VALUE]))
         elif style.role == PLAYER:
@@ -165,7 +169,7 @@ def write_first_token(
             write_thing(token, at, blocks_of_rows[block_at(signed(row) * WIDTH)] - seen_from(MIDDLE, MIDDLE), style)
         elif table[row, KIND] == PADDING:
             break
-    return things, x, y
+    return signed(things), x, y
 
 
 def tokenize(style: np.ndarray, table: np.ndarray, spare: np.ndarray, episode_seed: int, frame: np.ndarray) -> int:
@@ -175,13 +179,13 @@ def tokenize(style: np.ndarray, table: np.ndarray, spare: np.ndarray, episode_se
     ranks = view(spare, 4 * len(table) + distances.nbytes, len(distances), np.float32)
     blocks_of_rows = view(table, 4 * (WIDTH - LANES), table.size + LANES - WIDTH, np.float32)
     memory.wipe(tokens)
-    things, x, y = write_first_token(tokens[0], at, table, blocks_of_rows, styles, rows)
+    xs, ys = distances, ranks  # their room is free until the distances are known
+    things, x, y = write_first_token(tokens[0], at, table, blocks_of_rows, styles, (rows, xs, ys))
     tokens[0, 0] = tokens[0, layout.first_mark] = 1
     origin, wanted = seen_from(x, y), len(tokens) - 1
     if layout.nearest_first or things > wanted:
-        for thing in span(0, things):
-            distances[thing] = squared(table[rows[thing], X] - x, table[rows[thing], Y] - y)
-        distances[block_at(things)] = np.inf
+        for block in blocks(things):
+            distances[block] = where(indices(block) < things, squared(xs[block] - x, ys[block] - y), np.inf)
         things = keep_nearest(distances, rows, things, wanted)
         for block in blocks(things):
             ranks[block] = ranks_of(distances, things, block)

@@ -10,6 +10,7 @@ from raingym.engine.lanes import (
     blocks,
     clip,
     greater,
+    indices,
     length,
     lesser,
     lowest,
@@ -18,7 +19,7 @@ from raingym.engine.lanes import (
     squared,
     where,
 )
-from raingym.engine.sets import EMPTY, SET_SIZE, among, each_member, first_member, indices_below, members, only, without
+from raingym.engine.sets import EMPTY, SET_SIZE, among, each_member, indices_below, only, without
 from raingym.engine.spec import Feature, feature_indices
 from raingym.games.flood.geometry import FAR, entry, hazards_within, steady_puddles_within
 from raingym.games.flood.prizes import prize_clearance
@@ -206,15 +207,9 @@ def show_nearest(game: Flood, out: np.ndarray, at: int, candidates: int) -> tupl
 @rule
 def nearest_prize(game: Flood, candidates: int) -> int:
     """Of two that are as near, it is the earlier."""
-    each_least, nearest = spread(FAR), EMPTY
+    least, nearest = spread(FAR), spread(0)  # among the prizes that each lane has seen
     for prizes in blocks(game.prize_count):
-        each_least = lesser(where(among(candidates, prizes), squares_to(game, prizes), FAR), each_least)
-    least = lowest(each_least)
-    for prizes in blocks(game.prize_count):
-        nearest |= members(squares_to(game, prizes) <= least, prizes)
-    return first_member(nearest & candidates)
-
-
-@rule
-def squares_to(game: Flood, prizes: slice) -> Lanes:
-    return squared(game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y)
+        squares = squared(game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y)
+        is_nearer = among(candidates, prizes) & (squares < least)
+        least, nearest = where(is_nearer, squares, least), where(is_nearer, indices(prizes), nearest)
+    return int(lowest(where(least <= lowest(least), nearest, FAR)))
