@@ -115,7 +115,7 @@ def test_absurd_sizes_are_refused_with_their_limit_under_a_memory_cap(tmp_path):
         for attempt in (
             lambda: gym.make_vec("Flood-v0", 10**9),
             lambda: gym.make_vec("Flood-v0", 10**5, obs_type="pixels", pixel_size=640),
-            lambda: gym.make_vec("Flood-v0", 10**6, obs_type="pixels", pixel_size=16, grayscale=True),
+            lambda: gym.make_vec("Flood-v0", 10**6, obs_type="pixels", pixel_size=48, grayscale=True),
             lambda: gym.make_vec("Flood-v0", 10**6, obs_type="entities"),
             lambda: gym.make_vec("Flood-v0", 2, num_threads=10**6),
             lambda: gym.make("Flood-v0", obs_type="pixels", pixel_size=10**6),

@@ -41,14 +41,14 @@ class Plan:
     frames_left: int  # in the level, when it starts
     water: float
     actions: list[int]  # for each frame
-    places: np.ndarray  # where the player is before each
+    places: list[list[float]]  # where the player is before each
 
     def action(self, frames_left: int, player: list[float], water: float, growth: float) -> int | None:
         """The action for this moment, or None if things are not as planned."""
         frame = self.frames_left - frames_left
         if not 0 <= frame < len(self.actions):
             return None
-        (x, y), expected_water = self.places[frame].tolist(), self.water + growth * frame
+        (x, y), expected_water = self.places[frame], self.water + growth * frame
         strayed = max(abs(x - player[0]), abs(y - player[1]), abs(expected_water - water)) > TOLERANCE
         return None if strayed else self.actions[frame]
 
@@ -93,7 +93,7 @@ class Planner(Agent):
         scene, stride = Scene(_rows(table, NUMBERS_AND_PLAYER)), self._stride
         player, water, frames_left = scene.one(look.PLAYER), scene.one(look.WATER), int(scene.value(look.CLOCK))
         if frames_left <= 0:  # the game ended on a level's last frame
-            return Plan(frames_left, water.size, [STAY], np.array([[player.x, player.y]]))
+            return Plan(frames_left, water.size, [STAY], [[player.x, player.y]])
         speed = player.value * self._throttle(player.value)
         cells_a_side = int(np.clip(FIELD / (speed * stride) + 2, LEAST_CELLS, MOST_CELLS))  # no move stays in its cell
         routes = np.empty((-(-frames_left // stride) + 1, cells_a_side**2), ROUTE)
@@ -115,7 +115,7 @@ class Planner(Agent):
         places = path.cumsum(axis=0)
         for axis in np.flatnonzero((abs(places - FIELD / 2) > FIELD / 2).any(axis=0)):  # a wall stops it
             places[:, axis] = list(itertools.accumulate(path[:, axis].tolist(), _within_the_field))
-        return Plan(frames_left, water.size, actions.tolist(), places)
+        return Plan(frames_left, water.size, actions.tolist(), places.tolist())
 
     def _rebuild(self, table: np.ndarray, scene: Scene, speed: float) -> np.ndarray:
         """Two records, the first holding the level in the table."""
