@@ -32,7 +32,7 @@ REFUSED = -(2**40)  # returned for a row with a wrong checksum, and put in its `
 
 # Games are played in groups, and each group is then observed. Two short loops run faster than one long one, as long as
 # the group's records stay in the CPU's first cache. Most of a large record is room that a step does not touch.
-GROUP_BYTES, LEAST_GROUP = 16_384, 12
+GROUP_BYTES, LEAST_GROUP = 16_384, memory.AHEAD
 WIDTH = len(COLUMNS)
 SPARE_BYTES_A_ROW = 16  # of an entity table, that a converter may work in
 
@@ -41,6 +41,7 @@ NO_RESULTS = Results(np.zeros(0), np.zeros((0, 0), bool), np.zeros((0, 0), np.in
 
 
 Span = tuple[int, int]  # the first game of a group, and the one after its last
+Ahead = tuple[np.ndarray, np.ndarray]  # the games' rows, and the cache lines to fetch ahead of each
 
 
 class Setup(NamedTuple):
@@ -126,9 +127,12 @@ def slot_of(slots: np.ndarray, index: int) -> Any:
 
 
 @rule
-def fetch_ahead(rows: np.ndarray, index: int, lines: np.ndarray) -> None:
-    for n in span(0, len(lines)):
-        memory.prefetch(rows, index * rows.shape[1] + lines[n])
+def fetch_ahead(like: np.ndarray, ahead: Ahead, index: int) -> None:
+    """Called in a group's last loop, which leaves the CPU time to fetch the next group before it is played."""
+    rows, lines = ahead
+    if memory.are_large(like):
+        for n in span(0, len(lines)):
+            memory.prefetch(rows, signed(index) * rows.shape[1] + lines[n])
 
 
 @rule
@@ -163,7 +167,14 @@ def write_checksums(like: np.ndarray, rows: np.ndarray, key: int, group: Span) -
 
 @rare_rule
 def play(
-    like: np.ndarray, setup: Setup, games: Games, actions: Actions, step: int, results: Results, group: Span
+    like: np.ndarray,
+    setup: Setup,
+    games: Games,
+    ahead: Ahead,
+    actions: Actions,
+    step: int,
+    results: Results,
+    group: Span,
 ) -> int:
     """Play this step of each game's actions, or begin its next episode if it had ended. Return how many end now."""
     never_inline()
@@ -171,8 +182,7 @@ def play(
     controls = view(setup.controls, 0, (len(setup.controls), 3), np.float32)  # so that its width is a constant
     ended, restarts_at = 0, ENDED if setup.autoresets else NEVER_RESET  # which no game that is stepped has
     for i in span(*group):
-        if memory.are_large(like):
-            fetch_ahead(rows, signed(i), setup.lines)
+        fetch_ahead(like, ahead, i)
         game, count, at = game_in(rows, i, like), steps[i] + 1, unsigned(signed(i) * actions.horizon + step)
         if steps[i] == restarts_at:
             begin_episode(game, slot_of(slots, i), setup.draws, FROM_STREAM)
@@ -184,19 +194,22 @@ def play(
 
 
 @rare_rule
-def write_vectors(like: np.ndarray, rows: np.ndarray, indices: np.ndarray, out: np.ndarray, group: Span) -> None:
+def write_vectors(like: np.ndarray, seen: Any, ahead: Ahead, out: np.ndarray, group: Span) -> None:
     never_inline()
+    rows, indices = seen
     for n in span(*group):
+        fetch_ahead(like, ahead, n)
         hooks.observe(game_in(rows, index_of(indices, n), like), out[n])
 
 
 @rare_rule
 def write_frames(
-    like: np.ndarray, rows: np.ndarray, indices: np.ndarray, height: int, scratch: np.ndarray, out: Any, group: Span
+    like: np.ndarray, seen: Any, ahead: Ahead, height: int, scratch: np.ndarray, out: Any, group: Span
 ) -> None:
     never_inline()
-    _, frames, converter, style = out
+    (rows, indices), (_, frames, converter, style) = seen, out
     for n in span(*group):
+        fetch_ahead(like, ahead, n)
         game = game_in(rows, index_of(indices, n), like)
         table = view(scratch[CACHE_LINE:] if converter else frames[n], 0, (height, WIDTH), np.float32)
         memory.wipe(table)
@@ -229,7 +242,8 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
     ) -> int:
         """Do the operation to the games from `first` to `stop`, and observe them. Return how many steps end one."""
         rows, slots, _, indices, _ = games
-        key, ended = setup.checksum_key, 0
+        key, ended, observes = setup.checksum_key, 0, len(out.vectors) + len(out.frames) > 0
+        ahead, ahead_of_play = (rows, setup.lines), (rows, setup.lines[:0] if observes else setup.lines)
         size = len(copies) if is_veiled else max(group_size(copies.itemsize), LEAST_GROUP)
         for start in range(first, stop, size):
             group = start, min(start + size, stop)
@@ -237,7 +251,7 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
                 return REFUSED
             if operation == STEP:
                 for step in range(actions.horizon):
-                    ended += play(copies, setup, games, actions, step, results, group)
+                    ended += play(copies, setup, games, ahead_of_play, actions, step, results, group)
             elif operation == BEGIN:
                 for n in span(*group):
                     index = index_of(indices, n)
@@ -247,17 +261,17 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
                     reseed(game_in(rows, index_of(indices, n), copies), seeds[n])
             if key and operation != OBSERVE:
                 write_checksums(copies, rows, key, group)
-            seen, places = rows, indices
-            if is_veiled and len(out.vectors) + len(out.frames):
+            seen = rows, indices
+            if is_veiled and observes:
                 for n in span(*group):
                     copies[signed(n) - start] = game_in(rows, index_of(indices, n), copies)
                 hide(copies[: group[1] - start])
                 # These are rows in which the copies have the games' own numbers.
-                seen, places = view(copies, -start * copies.itemsize, (stop, copies.itemsize), np.uint8), indices[:0]
+                seen = view(copies, -start * copies.itemsize, (stop, copies.itemsize), np.uint8), indices[:0]
             if len(out.vectors):
-                write_vectors(copies, seen, places, out.vectors, group)
+                write_vectors(copies, seen, ahead, out.vectors, group)
             if len(out.frames):
-                write_frames(copies, seen, places, setup.table_rows, scratch, out, group)
+                write_frames(copies, seen, ahead, setup.table_rows, scratch, out, group)
         return ended
 
     return entry

@@ -16,6 +16,8 @@ from raingym.envs.np_random import Seeded
 from raingym.envs.observations.dicts import rows_of
 from raingym.envs.snapshot import State
 
+_WHOLE_NUMBERS = (int, np.integer)
+
 
 class Env(Seeded, gymnasium.Env):
     """What `gym.make` returns, as `env.unwrapped`."""
@@ -34,7 +36,7 @@ class Env(Seeded, gymnasium.Env):
         self.observation_space, self.observation_names = core.observation_space, core.observation_names
         self.action_space, self.action_names = core.action_space, core.action_names
         self.entity_kinds = core.entity_kinds
-        self._arrays: tuple[Results, Any, Outputs] | None = None  # reused by each step: callers only get copies
+        self._arrays: tuple[Results, Any, Outputs, Any] | None = None  # reused by each step: callers only get copies
         choices = () if core.continuous else range(len(core.action_names))
         self._checked_actions: dict[Any, Actions] = {n: (np.array([n], np.int64), NO_FLOATS, 1) for n in choices}
 
@@ -50,15 +52,15 @@ class Env(Seeded, gymnasium.Env):
             core.require_open("step")
             ended = "" if batch.steps.item() == NEVER_RESET else "The episode has ended. "
             raise ResetNeeded(f"{ended}Call reset() before step()")
-        actions = self._checked_actions.get(action) if isinstance(action, (int, np.integer)) else None
+        actions = self._checked_actions.get(action) if isinstance(action, _WHOLE_NUMBERS) else None
         if actions is None:
             actions = core.actions(action, ())
         if self.render_mode == "human":
             core.show_step(actions)
-        results, frames, out = self._arrays = self._arrays or (new_results(1), *core.observer.new(1))
+        results, frames, out, frame = self._arrays or self._new_arrays()
         terminated = batch.step(actions, results, out) > 0
         rewards, flags, numbers = results
-        observation = frames[0].copy() if core.is_plain else rows_of(core.finished(frames), 0)
+        observation = frame.copy() if core.is_plain else rows_of(core.finished(frames), 0)
         info = {
             "score": numbers.item(SCORE),
             "episode_seed": numbers.item(EPISODE_SEED),
@@ -117,6 +119,11 @@ class Env(Seeded, gymnasium.Env):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_arrays": None}
+
+    def _new_arrays(self) -> tuple[Results, Any, Outputs, Any]:
+        frames, out = self.core.observer.new(1)
+        self._arrays = new_results(1), frames, out, frames[0] if self.core.is_plain else None
+        return self._arrays
 
     def _info(self) -> dict[str, Any]:
         return {name: self._field(name) for name in self.core.info_names}

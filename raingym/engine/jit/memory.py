@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 from raingym.engine.records import CACHE_LINE, as_bytes
 
 SMALL_RECORD, SMALL_BATCH = 512, 2**19  # bytes
-AHEAD, SAMPLED = 3, 16  # records
+AHEAD, SAMPLED = 12, 16  # records
 
 
 @intrinsic

@@ -10,7 +10,6 @@ from raingym.engine.lanes import (
     blocks,
     clip,
     greater,
-    indices,
     length,
     lesser,
     lowest,
@@ -19,7 +18,7 @@ from raingym.engine.lanes import (
     squared,
     where,
 )
-from raingym.engine.sets import EMPTY, SET_SIZE, among, each_member, indices_below, only, without
+from raingym.engine.sets import EMPTY, SET_SIZE, among, each_member, first_member, indices_below, members, only, without
 from raingym.engine.spec import Feature, feature_indices
 from raingym.games.flood.geometry import FAR, entry, hazards_within, steady_puddles_within
 from raingym.games.flood.prizes import prize_clearance
@@ -112,7 +111,8 @@ def observe_storm(game: Flood, out: np.ndarray) -> None:
         gems |= only(prize) if game.prize_sort[prize] == GEM else EMPTY
     for n, prize in enumerate(show_prizes(game, out)):
         out[AT.prize0_is_gem + n] = prize != NO_PRIZE and game.prize_sort[prize] == GEM
-    show_nearest(game, out, AT.gem_x, gems)
+    gem, clearance, _ = nearest_afloat(game, gems)
+    show_prize(game, out, AT.gem_x, gem, clearance)
     out[AT.umbrella] = game.has_umbrella
     out[AT.shelter] = f32(game.shelter_left) / f32(SHELTER_UNIT)
 
@@ -180,36 +180,52 @@ def ring_squares(game: Flood, ring: int, x: float, y: float) -> Lanes:
 @rule
 def show_prizes(game: Flood, out: np.ndarray) -> tuple[int, int, int]:
     """Write the three nearest prizes that are not sunk, and return them."""
-    first, others = show_nearest(game, out, AT.prize0_x, indices_below(game.prize_count))
-    second, others = show_nearest(game, out, AT.prize1_x, others)
-    third, _ = show_nearest(game, out, AT.prize2_x, others)
+    first, first_clearance, others = nearest_afloat(game, indices_below(game.prize_count))
+    second, second_clearance, others = nearest_afloat(game, others)
+    third, third_clearance, _ = nearest_afloat(game, others)
+    # With no search between them, the CPU overlaps the square roots and divisions of all three.
+    show_prize(game, out, AT.prize0_x, first, first_clearance)
+    show_prize(game, out, AT.prize1_x, second, second_clearance)
+    show_prize(game, out, AT.prize2_x, third, third_clearance)
     return first, second, third
 
 
 @rule
-def show_nearest(game: Flood, out: np.ndarray, at: int, candidates: int) -> tuple[int, int]:
-    """Write the nearest of a set of prizes that is not sunk. Return it, and the candidates beyond it."""
+def show_prize(game: Flood, out: np.ndarray, at: int, prize: int, clearance: float) -> None:
+    if prize == NO_PRIZE:
+        out[at] = out[at + 1] = out[at + 2] = out[at + 3] = 0
+        return
+    dx, dy = game.prize_x[prize] - game.x, game.prize_y[prize] - game.y
+    distance = greater(length(dx, dy), 1)
+    out[at], out[at + 1] = dx / distance, dy / distance
+    out[at + 2] = f32(SIGHT) / (f32(SIGHT) + distance)
+    out[at + 3] = clip(clearance / f32(DEPTH), -1, 1)
+
+
+@rule
+def nearest_afloat(game: Flood, candidates: int) -> tuple[int, float, int]:
+    """The nearest of a set of prizes that is not sunk, the clearance at its centre, and the candidates beyond it."""
     while candidates:
         prize = nearest_prize(game, candidates)
         candidates = without(candidates, only(prize))
-        margin, sunk = prize_clearance(game, prize)
+        clearance, sunk = prize_clearance(game, prize)
         if not sunk:
-            x, y = game.prize_x[prize], game.prize_y[prize]
-            distance = greater(length(x - game.x, y - game.y), 1)
-            out[at], out[at + 1] = (x - game.x) / distance, (y - game.y) / distance
-            out[at + 2] = f32(SIGHT) / (f32(SIGHT) + distance)
-            out[at + 3] = clip(margin / f32(DEPTH), -1, 1)
-            return prize, candidates
-    out[at] = out[at + 1] = out[at + 2] = out[at + 3] = 0
-    return NO_PRIZE, EMPTY
+            return prize, clearance, candidates
+    return NO_PRIZE, f32(0), EMPTY
 
 
 @rule
 def nearest_prize(game: Flood, candidates: int) -> int:
     """Of two that are as near, it is the earlier."""
-    least, nearest = spread(FAR), spread(0)  # among the prizes that each lane has seen
+    each_least, nearest = spread(FAR), EMPTY
     for prizes in blocks(game.prize_count):
-        squares = squared(game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y)
-        is_nearer = among(candidates, prizes) & (squares < least)
-        least, nearest = where(is_nearer, squares, least), where(is_nearer, indices(prizes), nearest)
-    return int(lowest(where(least <= lowest(least), nearest, FAR)))
+        each_least = lesser(where(among(candidates, prizes), squares_to(game, prizes), FAR), each_least)
+    least = lowest(each_least)
+    for prizes in blocks(game.prize_count):
+        nearest |= members(squares_to(game, prizes) <= least, prizes)
+    return first_member(nearest & candidates)
+
+
+@rule
+def squares_to(game: Flood, prizes: slice) -> Lanes:
+    return squared(game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y)

@@ -4,7 +4,7 @@ A move that stays inside the disc need not be tested against anything. The disc 
 """
 
 from raingym.engine.compiler import rule
-from raingym.engine.lanes import blocks, greater, indices, length, lesser, lowest, spread, where
+from raingym.engine.lanes import blocks, greater, indices, lesser, lowest, spread, squared, where
 from raingym.games.flood.geometry import FAR, HALF, gap_to_centres
 from raingym.games.flood.puddles import hazard_count
 from raingym.games.flood.state import Flood
@@ -13,9 +13,10 @@ SLACK = HALF  # px, for rounding
 
 
 @rule
-def stays_in_the_open(game: Flood, dx: float, dy: float) -> bool:
-    """Whether the player's move by (dx, dy) is sure to meet nothing."""
-    return length(game.x - game.open_x, game.y - game.open_y) + abs(dx) + abs(dy) + game.water < game.open_gap
+def stays_in_the_open(game: Flood) -> bool:
+    """Whether the player's next move is sure to meet nothing, whichever way it goes."""
+    room = greater(game.open_gap - game.water - game.settings.max_speed, 0)
+    return squared(game.x - game.open_x, game.y - game.open_y) < room * room
 
 
 @rule

@@ -81,7 +81,7 @@ def move_player(game: Flood, steer_x: float, steer_y: float) -> None:
     vx, vy = velocity(game, steer_x, steer_y)
     dx, dy = clip(game.x + vx, 0, FIELD) - game.x, clip(game.y + vy, 0, FIELD) - game.y
     game.shelter_left = max(game.shelter_left - 1, 0)
-    if stays_in_the_open(game, dx, dy):
+    if stays_in_the_open(game):
         move_by(game, dx, dy)
         return
     dx, dy = meet_puddles(game, dx, dy)
