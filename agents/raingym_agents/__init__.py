@@ -76,7 +76,7 @@ def measure_anchors(id: str, **settings: Any) -> tuple[float, float]:
 
     `settings` are env keywords. Those that only shape observations or actions make no difference.
     """
-    from raingym.envs.core import SPACE_KEYWORDS
+    from raingym.envs.keywords import SPACE_KEYWORDS
 
     if "expert" not in names(id):
         raise ValueError(f"{id} has no expert to measure anchors with. Give it one with Game(agents={{'expert': ...}})")

@@ -7,7 +7,7 @@ import numpy as np
 
 from raingym import games
 from raingym.checks import is_sequence, true_or_false
-from raingym.envs.core import SPACE_KEYWORDS, recorded_on
+from raingym.envs.keywords import SPACE_KEYWORDS, recorded_on
 from raingym_agents.base import Agent
 
 

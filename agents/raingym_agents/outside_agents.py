@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from raingym import games
-from raingym.envs.core import SPACE_KEYWORDS
+from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.envs.observations.dicts import for_each, rows_of
 from raingym.evaluation.describe_agent import describe_agent
 from raingym.evaluation.guess_keywords import guess_keywords

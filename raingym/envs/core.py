@@ -15,9 +15,10 @@ from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.loop import ENDED, EPISODE_SEED, IS_SUCCESS, SCORE, TERMINATED, TRUNCATED
 from raingym.engine.records import take
 from raingym.engine.spec import Edit
-from raingym.envs import configuration, observer, seed_arguments
+from raingym.envs import configuration, keywords, observer, seed_arguments
 from raingym.envs.actions import ActionSet
 from raingym.envs.base_core import BaseCore, Stepped, check_batch_bytes, check_render_size
+from raingym.envs.keywords import FIXED_KEYWORDS, SPACE_KEYWORDS
 from raingym.envs.observations.dicts import for_each, put_rows, rows_of
 from raingym.envs.observations.frame_stack import Stack
 from raingym.envs.shared_spaces import SharedActionSet
@@ -25,9 +26,6 @@ from raingym.envs.snapshot import State, records_of, states_in
 from raingym.envs.viewer import Viewer
 
 RENDER_MODES = ("human", "rgb_array")
-SPACE_KEYWORDS = (*observer.KEYWORDS, "continuous")  # each is an attribute of the core
-BATCH_KEYWORDS = ("num_envs", "num_threads", "autoreset_mode", "copy")
-FIXED_KEYWORDS = (*SPACE_KEYWORDS, *BATCH_KEYWORDS, "render_mode", "max_episode_steps")
 OTHERS_OPTIONS = ("reset_mask", "minari_autoseed")  # reset options that are meant for the vector env, or for Minari
 FLAGS = ("is_success", "action_mask")  # the rest of the info is whole numbers
 
@@ -36,15 +34,6 @@ def metadata(frameskip: int = 4, render_mode: str | None = None) -> dict[str, An
     """A window shows every frame, but a video gets one picture a step."""
     rate = FRAME_RATE if render_mode == "human" else max(round(FRAME_RATE / frameskip), 1)
     return {"render_modes": list(RENDER_MODES), "render_fps": rate}
-
-
-def recorded_on(action_space: Any) -> tuple[dict[str, Any], Any]:
-    """The `env_keywords` and the observation shape of the env that an action space came from, if it is one of ours.
-
-    Stable-Baselines3 saves this space in a model's file, and its wrappers of observations leave it alone.
-    """
-    record = getattr(action_space, "raingym_env", {})
-    return record.get("keywords", {}), record.get("observation_shape")
 
 
 class Standing(NamedTuple):
@@ -88,7 +77,7 @@ class Core(BaseCore):
         """If it `reuses` its arrays, each `step` writes over the results of the last."""
         self.game = games.load(game)
         view = {name: values.pop(name) for name in observer.KEYWORDS if name in values}
-        self._check_names(values, FIXED_KEYWORDS)
+        keywords.check_names(self.game, values, FIXED_KEYWORDS)
         self.observer = seen = observer.Observer(self.game, **view)
         for name, value in seen.keywords.items():
             setattr(self, name, value)
@@ -109,7 +98,7 @@ class Core(BaseCore):
         self.has_info = dict.fromkeys(self.info_names, np.ones(self.batch.size, bool))
         self._configuration = configuration.Configuration(self.batch, values, FIXED_KEYWORDS)
         self.observation_space, self.observation_names = seen.space, seen.names  # large, so after every check
-        self._record_keywords()
+        keywords.record_on(self.action_space, self.env_keywords(), self.observation_space.shape)
         self.first_seed = secrets.randbits(62)
         self.seed(self.first_seed)
         self.stack = seen.new_stack(self.batch.size)
@@ -328,15 +317,12 @@ class Core(BaseCore):
 
     def checked_change(self, slots: np.ndarray, values: dict[str, Any], each_slot: bool) -> Callable[[], None]:
         """Check what `configure` was given, and return the function that makes the change."""
-        for name in FIXED_KEYWORDS:
-            if name in values:
-                raise ValueError(f"{name} is fixed when an env is made, so configure() cannot change it")
-        self._check_names(values, ())
+        keywords.check_changeable(self.game, values)
         change = self._configuration.checked_change(slots, values, each_slot)
 
         def change_and_record() -> None:
             change()
-            self._record_keywords()
+            keywords.record_on(self.action_space, self.env_keywords(), self.observation_space.shape)
 
         return change_and_record
 
@@ -361,23 +347,10 @@ class Core(BaseCore):
         self.viewer.close()
         self.batch.threads.close()
 
-    def _record_keywords(self) -> None:
-        """For `recorded_on`. It holds only plain values, so that a model's file opens without raingym."""
-        record = {"keywords": self.env_keywords(), "observation_shape": self.observation_space.shape}
-        vars(self.action_space)["raingym_env"] = record
-
     def _note(self, intervention: str, slots: np.ndarray) -> None:
         if intervention not in self._interventions:
             self._interventions[intervention] = np.zeros(self.batch.size, bool)
         self._interventions[intervention][slots] = True
-
-    def _check_names(self, values: dict[str, Any], others: tuple[str, ...]) -> None:
-        known = [*self.game.settings, *configuration.KEYWORDS, *others]
-        for name in values:
-            if name in others:  # the env class would have taken it, if it had a use for it
-                raise TypeError(f"This kind of env does not take {name}. It is a keyword of gym.make_vec")
-            if name not in known:
-                raise TypeError(unknown(f"{self.game.id} keyword", name, known))
 
     def checked_size(self, size: int, name: str = "num_envs") -> int:
         size = whole_number(name, size, 1, MAX_SLOTS)

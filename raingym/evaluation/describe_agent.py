@@ -9,7 +9,7 @@ from typing import Any
 
 from raingym import games
 from raingym.checks import brief, quoted
-from raingym.envs.core import SPACE_KEYWORDS, recorded_on
+from raingym.envs.keywords import SPACE_KEYWORDS, recorded_on
 from raingym.evaluation.agent_info import AgentInfo, warn
 from raingym.evaluation.guess_keywords import bounds, guess_keywords
 from raingym.evaluation.sb3 import describe_model

@@ -12,7 +12,8 @@ from raingym.engine.records import Field, fields_of
 from raingym.engine.settings import Varied
 from raingym.engine.spec import Option
 from raingym.envs import configuration
-from raingym.envs.core import FIXED_KEYWORDS, OTHERS_OPTIONS, Core
+from raingym.envs.core import OTHERS_OPTIONS, Core
+from raingym.envs.keywords import FIXED_KEYWORDS
 from raingym.games.game import Game
 from raingym.render.look import BAR, HIDDEN
 

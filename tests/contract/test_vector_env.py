@@ -68,7 +68,7 @@ def test_a_masked_reset_takes_seeds_for_only_its_slots(ids, kind):
         results.append([by_episode, envs.reset(seed=kind(seeds), options={"reset_mask": mask})])
     assert_same(*results)
     assert by_episode[1]["episode_seed"].tolist() == [0, 5, 6, 0]
-    with pytest.raises(ValueError, match="list of 4, or of 2 for the slots that are reset, not a list of 3"):
+    with pytest.raises(ValueError, match="of the 4 slots or of the 2 that are reset, not a list of 3"):
         envs.reset(options={"reset_mask": mask, "episode_seed": kind([1, 2, 3])})
 
 

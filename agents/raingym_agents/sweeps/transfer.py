@@ -7,7 +7,7 @@ from typing import Any
 
 import raingym
 import raingym_agents
-from raingym.envs.core import FIXED_KEYWORDS
+from raingym.envs.keywords import FIXED_KEYWORDS
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.describe_agent import as_typed
 from raingym.evaluation.scoring import shows_palette

@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any
 
-from raingym.envs.core import SPACE_KEYWORDS, recorded_on
+from raingym.envs.keywords import SPACE_KEYWORDS, recorded_on
 from raingym.evaluation.agent_info import AgentInfo
 from raingym.evaluation.sb3 import files
 from raingym.evaluation.sb3.vecnormalize import found_normalizers, named_normalizers

@@ -11,7 +11,8 @@ from typing import Any
 
 from raingym import games, user_modules
 from raingym.checks import brief, unknown, whole_number
-from raingym.envs.core import SPACE_KEYWORDS, Core
+from raingym.envs.core import Core
+from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.envs.vector import VectorEnv
 from raingym_agents.training.recipes import algos, keys, recipe_files
 from raingym_agents.training.recipes.algos import LONG, PIXELS, QUICK, TOKENS, Algo
