@@ -75,15 +75,21 @@ class Batch:
             setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games, bool(self.spec.veil)))
             self._step_arguments = (*self._scratch, setup, Games(self._rows, self.slots, self.steps))
         copies, spare, setup, games = self._step_arguments
-        if self.threads.count == 1:  # in a small batch, every call that Python need not make counts
-            return self._entry(copies, spare, setup, games, entry.STEP, NO_INTS, actions, results, out, 0, self.size)
-        return self.call_entry(self.size, (setup, games, entry.STEP, NO_INTS, actions, results, out))
+        threads, size = self.threads, self.size
+        if threads.count > 1 and threads.is_worth_sharing(size, entry.STEP):
+            arguments = setup, games, entry.STEP, NO_INTS, actions, results, out
+            return threads.share(self._call_slice, size, arguments, entry.STEP)
+        # In a small batch, every call that Python need not make counts.
+        return self._entry(copies, spare, setup, games, entry.STEP, NO_INTS, actions, results, out, 0, size)
 
     def call_entry(self, count: int, arguments: tuple[Any, ...]) -> int:
         """Call the entry on so many games, with the batch's threads. `arguments` are those from `setup` to `out`."""
         self._load_the_entry()
         operation, (_, frames, converter, _) = arguments[2], arguments[-1]
-        return self.threads.run(self._call_slice, count, arguments, (operation, len(frames) > 0, converter))
+        job = operation, len(frames) > 0, converter
+        if self.threads.count > 1 and self.threads.is_worth_sharing(count, job):
+            return self.threads.share(self._call_slice, count, arguments, job)
+        return self._call_slice(*arguments, 0, count)
 
     def observe(self, indices: np.ndarray, out: Outputs) -> None:
         """Write these slots' observations, one after another."""

@@ -19,20 +19,17 @@ class Threads:
         self.count = count
         self._pool: ThreadPoolExecutor | None = None
         self._pool_process = self._calls = 0
-        self._seconds_a_slot: dict[Any, float] = {}  # when each kernel was last timed at each job
+        self._seconds_a_slot: dict[Any, float] = {}  # when each job was last timed
 
-    def run(self, kernel: Callable[..., int], slots: int, arguments: tuple[Any, ...], job: Any = None) -> int:
-        """A kernel that does several kinds of work is timed apart for each `job`."""
-        if self.count == 1:
-            return kernel(*arguments, 0, slots)
-        shares = self._seconds_a_slot.get((kernel, job), 0) * slots / WORTH_A_THREAD
+    def is_worth_sharing(self, slots: int, job: Any) -> bool:
+        """Each `job` is timed apart. One that was too small is shared now and then, in order to time it again."""
         self._calls += 1
-        if 0 < shares < 2 and self._calls % RETIME:
-            return kernel(*arguments, 0, slots)
-        parts = max(min(SLICES_A_THREAD * self.count, slots, int(shares)), 1)
-        return self._share(kernel, slots, arguments, parts - parts % self.count or parts, job)
+        return not (0 < self._seconds_a_slot.get(job, 0) * slots < 2 * WORTH_A_THREAD and self._calls % RETIME)
 
-    def _share(self, kernel: Callable[..., int], slots: int, arguments: tuple[Any, ...], parts: int, job: Any) -> int:
+    def share(self, kernel: Callable[..., int], slots: int, arguments: tuple[Any, ...], job: Any) -> int:
+        shares = int(self._seconds_a_slot.get(job, 0) * slots / WORTH_A_THREAD)
+        parts = max(min(SLICES_A_THREAD * self.count, slots, shares), 1)
+        parts = parts - parts % self.count or parts
         own, *rest = itertools.pairwise(slots * part // parts for part in range(parts + 1))
         free = iter(rest)  # a list's iterator hands each item to one thread
 
@@ -43,7 +40,7 @@ class Threads:
         began = time.perf_counter()
         try:
             total = kernel(*arguments, *own)
-            self._seconds_a_slot[kernel, job] = (time.perf_counter() - began) / (own[1] or 1)
+            self._seconds_a_slot[job] = (time.perf_counter() - began) / (own[1] or 1)
             total += work()
             others = [other for other in others if not other.cancel()]  # no slice is left for a thread yet to start
         finally:

@@ -10,7 +10,7 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, counted, true_or_false, unknown, whole_number
 from raingym.engine import settings
-from raingym.engine.batch import MAX_SLOTS, MAX_THREADS, NO_STEP_CAP, Actions, Batch, Results, new_results
+from raingym.engine.batch import MAX_SLOTS, MAX_THREADS, NO_STEP_CAP, Actions, Batch, Outputs, Results, new_results
 from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.loop import ENDED, EPISODE_SEED, IS_SUCCESS, SCORE, TERMINATED, TRUNCATED
 from raingym.engine.records import take
@@ -107,6 +107,7 @@ class Core(BaseCore):
         self.closed, self._reuses = False, reuses
         self._reused: tuple[Any, ...] | None = None
         self._finished: Any = None
+        self._stack_input: tuple[Any, Outputs] | None = None
         self._interventions: dict[str, np.ndarray] = {}  # in words, with a mask of the slots
 
     def locate(self, slot: int) -> tuple["Core", int]:
@@ -125,7 +126,7 @@ class Core(BaseCore):
             results, frames, out, terminated, truncated, score, seed, is_success = self._reused
         else:
             _, flags, numbers = results = new_results(size)
-            frames, out = self.observer.new(size)
+            frames, out = self._stack_frames() if self.stack else self.observer.new(size)
             terminated, truncated, is_success = flags[TERMINATED], flags[TRUNCATED], flags[IS_SUCCESS]
             score, seed = numbers[SCORE], numbers[EPISODE_SEED]
             if self._reuses:
@@ -148,7 +149,7 @@ class Core(BaseCore):
             return self.batch.step(actions, results, self.observer.types.outputs(observations))
         if self.stack:
             self._clear_ended()
-        frames, out = self.observer.new(self.batch.size)
+        frames, out = self._stack_frames() if self.stack else self.observer.new(self.batch.size)
         ended = self.batch.step(actions, results, out)
         self.finished(frames, observations)
         return ended
@@ -360,6 +361,11 @@ class Core(BaseCore):
     def bytes_a_slot(self) -> int:
         return self.game.rules.dtype.itemsize + self.observer.bytes_a_slot()
 
+    def _stack_frames(self) -> tuple[Any, Outputs]:
+        """Room for a step's frames. The stack copies them, so the same room serves every step."""
+        self._stack_input = self._stack_input or self.observer.new(self.batch.size)
+        return self._stack_input
+
     def _restart_stack(self, slots: np.ndarray) -> None:
         if self.stack:
             for_each(
@@ -370,7 +376,7 @@ class Core(BaseCore):
         for_each(lambda stack: stack.clear(self.batch.steps == ENDED), self.stack)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_reused": None, "_finished": None}
+        return {**vars(self), "_reused": None, "_finished": None, "_stack_input": None}
 
 
 def _info_type(name: str, values: np.ndarray) -> Any:

@@ -15,10 +15,10 @@ def test_an_interrupt_leaves_no_slot_unplayed_though_the_other_thread_is_late(mo
             raise KeyboardInterrupt
         return 0
 
-    pair.run(kernel, 32, (False,))  # the first call is timed, and not shared
+    pair.share(kernel, 32, (False,), "job")  # the first call is timed, and not shared
     played.clear()
     pair._running_pool().submit(time.sleep, 0.2)
     with pytest.raises(KeyboardInterrupt):
-        pair.run(kernel, 32, (True,))
+        pair.share(kernel, 32, (True,), "job")
     assert sorted(played) == list(range(32))
     pair.close()

@@ -1,5 +1,6 @@
 """The last few observations of each slot, side by side, as Stable-Baselines3's `VecFrameStack` gives them."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -26,10 +27,9 @@ class Stack:
 
     def push(self, newest: np.ndarray) -> None:
         """Add a frame to every slot. One move shifts them all, and what it spills into a neighbour is written over."""
-        runs = self._runs(self.frames).reshape(-1)
-        every_byte = runs.view(np.uint8)
-        every_byte[: -self._run.itemsize] = every_byte[self._run.itemsize :]
-        runs[self._depth - 1 :: self._depth] = self._runs(newest).reshape(-1)
+        earlier, later, last = self._views
+        earlier[:] = later
+        last[:] = newest.ravel().view(self._run)
 
     def push_and_copy(self, newest: np.ndarray, stacked: np.ndarray) -> None:
         self.push(newest)
@@ -43,8 +43,17 @@ class Stack:
         if len(slots):
             self._runs(self.frames)[slots, self._depth - 1 :: self._depth] = self._runs(first)
 
+    @functools.cached_property
+    def _views(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """All the bytes but the last run, all but the first, and each slot's newest frame."""
+        runs, size = self._runs(self.frames).reshape(-1), self._run.itemsize
+        return runs.view(np.uint8)[:-size], runs.view(np.uint8)[size:], runs[self._depth - 1 :: self._depth]
+
     def _runs(self, frames: np.ndarray) -> np.ndarray:
         return frames.reshape(len(frames), -1).view(self._run)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_views"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, frames=np.require(state["frames"], requirements=["O", "W"]))
