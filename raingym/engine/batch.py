@@ -1,5 +1,6 @@
 """A batch of slots that all play one id: the records, and the calls of the entry on them. It trusts its arguments."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -142,7 +143,10 @@ class Batch:
         self._entry(*self._scratch, self.setup, games, operation, seeds, NO_ACTIONS, NO_RESULTS, out, 0, len(indices))
 
     def _call_slice(self, *arguments: Any) -> int:
-        return self._entry(*entry.new_scratch(self.spec), *arguments)
+        own = vars(self._of_each_thread)
+        if not own:
+            own["scratch"] = entry.new_scratch(self.spec)
+        return self._entry(*own["scratch"], *arguments)
 
     def _load_the_entry(self) -> None:
         if self._entry is None:
@@ -150,6 +154,7 @@ class Batch:
 
     def _forget_the_entry(self) -> None:
         self._rows, self._entry, self._step_arguments = as_bytes(self.games), None, ()
+        self._of_each_thread = threading.local()
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if not name.startswith("_")}

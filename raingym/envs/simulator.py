@@ -42,6 +42,7 @@ class Simulator:
         self.entity_kinds = core.entity_kinds
         self.row_bytes = core.game.rules.dtype.itemsize + CHECKSUM_BYTES
         self.setup = core.batch.setup._replace(autoresets=False, checksum_key=core.game.state_kind)
+        self._most_checked = 0  # the largest number of rows that has been found to be within the limits
 
     def reset(self, episode_seeds: Any) -> tuple[np.ndarray, Any]:
         """The first states and observations of these episodes. They are those of the env's option `episode_seed`."""
@@ -137,7 +138,9 @@ class Simulator:
         return np.ascontiguousarray(rows)
 
     def _count(self, count: int) -> int:
-        return count and self.core.checked_size(count, "len(states)")
+        if count > self._most_checked:
+            self._most_checked = self.core.checked_size(count, "len(states)")
+        return count
 
     def _new_rows(self, count: int) -> np.ndarray:
         return allocate(np.dtype(np.uint8), count * self.row_bytes, np.empty).reshape(count, self.row_bytes)
