@@ -22,13 +22,12 @@ def draw(results: dict[str, Any], path: Path) -> None:
 
 
 def _draw_bars(part: SubFigure, bars: list[Any]) -> None:
-    names, rates, colours = zip(*sorted(bars, key=lambda bar: bar[1]), strict=True)
+    """Each bar is a ratio to CartPole's rate at the same moment, since rates from different moments do not compare."""
+    names, ratios, colours = zip(*sorted(bars, key=lambda bar: bar[1]), strict=True)
     panel = part.subplots()
-    panel.bar_label(
-        panel.barh(names, rates, color=colours, log=True), fmt=lambda rate: f"{float(f'{rate:.3g}'):,.0f}", padding=3
-    )
-    panel.margins(x=0.12)
-    panel.set(title="Different games, one frame a step", xlabel="frames a second")
+    panel.bar_label(panel.barh(names, ratios, color=colours, log=True), fmt="%.3g", padding=3)
+    panel.margins(x=0.08)
+    panel.set(title="Different games, one frame a step", xlabel="frames a second, as a multiple of vector CartPole-v1's")
 
 
 def _draw_grid(part: SubFigure, grid: list[Any]) -> None:
@@ -48,12 +47,12 @@ def _draw_grid(part: SubFigure, grid: list[Any]) -> None:
 
 def _bars(results: dict[str, Any]) -> list[tuple[str, float, str]]:
     ours = [
-        (row["work"].removesuffix(", frameskip=1"), row["rate"], OURS)
+        (row["work"].removesuffix(", frameskip=1"), row["ratio"], OURS)
         for row in results.get("targets", ())
         if row["work"].endswith("frameskip=1")
     ]
     return ours + [
-        (f"{row['package']} {row['game']}, {row['observation']}", row["rate"], THEIRS)
+        (f"{row['package']} {row['game']}, {row['observation']}", row["ratio"], THEIRS)
         for row in results.get("peers", ())
         if "ratio" in row
     ]
