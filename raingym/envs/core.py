@@ -23,6 +23,7 @@ from raingym.envs.observations.dicts import for_each, put_rows, rows_of
 from raingym.envs.observations.frame_stack import Stack
 from raingym.envs.shared_spaces import SharedActionSet
 from raingym.envs.snapshot import State, records_of, states_in
+from raingym.envs.unpickling import OwnsItsArrays
 from raingym.envs.viewer import Viewer
 
 RENDER_MODES = ("human", "rgb_array")
@@ -48,7 +49,7 @@ class Standing(NamedTuple):
     interventions: tuple[str, ...]  # what callers have done to the slot besides playing, since the env was made
 
 
-class Core(BaseCore):
+class Core(BaseCore, OwnsItsArrays):
     """Every method checks all of its input before it changes anything."""
 
     batch: Batch

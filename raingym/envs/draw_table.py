@@ -2,14 +2,14 @@
 
 import collections
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 
 from raingym.engine.draws import DRAW
+from raingym.envs.unpickling import OwnsItsArrays
 
 
-class DrawTable:
+class DrawTable(OwnsItsArrays):
     """Keeps a run of rows for each key that some slots use. A change costs the same however many slots there are."""
 
     def __init__(self) -> None:
@@ -43,6 +43,3 @@ class DrawTable:
         if self._used > len(self._rows):
             self._rows = np.resize(self._rows, 2 * self._used)
         return range(start, self._used)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _rows=state["_rows"].copy())  # Ray unpickles arrays as read-only

@@ -16,9 +16,10 @@ from raingym.envs import observer, seed_arguments
 from raingym.envs.mixed import make_core
 from raingym.envs.observations.dicts import each_row
 from raingym.envs.slot_calls import METHODS, Slots
+from raingym.envs.unpickling import OwnsItsArrays
 
 
-class SB3VecEnv(VecEnv):
+class SB3VecEnv(OwnsItsArrays, VecEnv):
     """What `raingym.make_sb3_env` returns. For speed, a step's info has at most `task` unless it ends an episode."""
 
     def __init__(

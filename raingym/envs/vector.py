@@ -19,11 +19,12 @@ from raingym.envs.np_random import UNKNOWN, Seeded
 from raingym.envs.observations.dicts import each_row, for_each, put_rows
 from raingym.envs.slot_calls import METHODS, Slots
 from raingym.envs.snapshot import State
+from raingym.envs.unpickling import OwnsItsArrays
 
 LARGE_BOX = 2**17  # numbers in a batch of observations
 
 
-class VectorEnv(Seeded, gymnasium.vector.VectorEnv):
+class VectorEnv(Seeded, OwnsItsArrays, gymnasium.vector.VectorEnv):
     """What `gym.make_vec` and `raingym.make_mixed` return."""
 
     def __init__(

@@ -175,6 +175,33 @@ def test_a_copy_of_a_batch_keeps_its_games_across_episodes(env_id, copier):
     assert_same([twin.step(each) for each in actions], [envs.step(each) for each in actions])
 
 
+def as_ray_unpickles(thing):
+    buffers = []
+    data = pickle.dumps(thing, protocol=5, buffer_callback=buffers.append)
+    return pickle.loads(data, buffers=[bytes(buffer.raw()) for buffer in buffers])
+
+
+@pytest.mark.parametrize("copier", [*COPIERS.values(), as_ray_unpickles])
+def test_a_copy_made_as_episodes_end_keeps_its_stack_and_can_be_reset_and_configured(copier):
+    keywords = {"frame_stack": 2, "max_episode_steps": 1, "randomize": {"puddles": (5, 9)}}
+    envs = started("Flood-v0", 3, autoreset_mode="Disabled", copy=False, num_threads=2, **keywords)
+    envs.step([1, 2, 3])
+
+    def go_on(envs):
+        envs.configure(randomize={"puddles": (20, 30)})
+        resets = [envs.reset(options={"reset_mask": np.array(mask, bool)}) for mask in ([1, 0, 0], [0, 1, 1])]
+        return [*resets, envs.step([4, 5, 6])]
+
+    assert_same(go_on(copier(envs)), go_on(envs))
+
+
+@pytest.mark.needs("train")
+def test_an_sb3_env_whose_arrays_were_unpickled_as_read_only_plays_on():
+    venv = raingym.make_sb3_env("Flood-v0", 2, seed=0)
+    venv.reset()
+    assert_same(as_ray_unpickles(venv).step(np.ones(2, int)), venv.step(np.ones(2, int)))
+
+
 @pytest.mark.parametrize(("source", "target"), SAME_RULES.items())
 def test_a_state_moves_between_night_and_day_and_is_seen_as_its_new_id_sees_it(source, target):
     moved, native = started(target).unwrapped, under_way(target)

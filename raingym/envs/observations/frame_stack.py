@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from raingym.envs.unpickling import OwnsItsArrays
+
 MAX_FRAMES = 64
 
 
@@ -16,7 +18,7 @@ def stacked_space(space: spaces.Box, depth: int, axis: int) -> spaces.Box:
     return spaces.Box(low, high, dtype=space.low.dtype.type)
 
 
-class Stack:
+class Stack(OwnsItsArrays):
     """The oldest frame comes first. `axis` is the first or the last of a frame."""
 
     def __init__(self, frame: spaces.Box, size: int, depth: int, axis: int) -> None:
@@ -54,6 +56,3 @@ class Stack:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_views"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, frames=np.require(state["frames"], requirements=["O", "W"]))
