@@ -1,7 +1,6 @@
 """An agent's episodes as replays or as an animation for a notebook, and the report of recorded episodes."""
 
 import base64
-import copy
 import dataclasses
 import math
 import os
@@ -15,6 +14,7 @@ from raingym import games
 from raingym.checks import real_number, whole_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.seeds import MAX_EPISODE_SEED
+from raingym.envs.actions import ActionSet
 from raingym.evaluation.describe_agent import describe_agent
 from raingym.evaluation.report import Episode, Report, summarize
 from raingym.evaluation.scoring import evaluate
@@ -64,11 +64,15 @@ def report_of(replays: Sequence[Replay]) -> Report:
 
 
 class _Erratic(gymnasium.Wrapper):
-    """Plays a random action in place of the one given, with the chance `epsilon`."""
+    """Plays a random action in place of the one given, with the chance `epsilon`.
+
+    It is one of the game's own actions, since most of the shared ones would only wait.
+    """
 
     def __init__(self, env: gymnasium.Env, epsilon: float) -> None:
         super().__init__(env)
-        self._epsilon, self._actions = epsilon, copy.deepcopy(env.action_space)
+        self._epsilon, self._offered = epsilon, env.get_wrapper_attr("core").action_set
+        self._actions = ActionSet(self._offered.game, self._offered.own_continuous).space
 
     def reset(self, **keywords: Any) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(**keywords)
@@ -76,7 +80,9 @@ class _Erratic(gymnasium.Wrapper):
         return observation, info
 
     def step(self, action: Any) -> Any:
-        return self.env.step(self._actions.sample() if self._actions.np_random.random() < self._epsilon else action)
+        if self._actions.np_random.random() < self._epsilon:
+            action = self._offered.from_own(self._actions.sample(), self._offered.own_continuous)
+        return self.env.step(action)
 
 
 class Animation:

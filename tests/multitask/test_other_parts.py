@@ -20,6 +20,9 @@ TRUTH = {"obs_type": ("vector", "segmentation", "entities"), "pixel_size": 16, "
     ("env_id", "name", "keywords"),
     [
         ("Raindrop-v0", "expert", TRUTH),
+        ("Raindrop-v0", "greedy", {"shared_spaces": True, "frame_stack": 3}),
+        ("Flood-v0", "ppo", {"frame_stack": 2}),
+        ("Raindrop-v0", "random", {"frame_stack": 2, "obs_type": "pixels", "pixel_size": 16, "channels_first": True}),
         ("Flood-v0", "ppo", {"shared_spaces": True}),
         ("Boomshine-v0", "greedy", {"shared_spaces": True}),
         (STORY, "greedy", {"shared_spaces": True, "continuous": True}),
@@ -32,6 +35,15 @@ def test_an_agent_leaves_the_same_replay_as_with_its_own_spaces(env_id, name, ke
     own, shared = replay(), replay(**keywords)
     assert own.score > 0
     assert_same([shared.actions, shared.checksum, shared.continuous], [own.actions, own.checksum, False])
+
+
+@pytest.mark.parametrize(("env_id", "continuous"), [("Flood-v0", False), ("Flood-v0", True), (STORY, True)])
+def test_epsilon_draws_the_games_own_actions_and_not_hundreds_that_only_wait(env_id, continuous):
+    def actions(**keywords):
+        agent = raingym_agents.make("greedy", env_id, **keywords)
+        return raingym.record(agent, env_id, seeds=[0], epsilon=0.5, max_episode_steps=30)[0].actions
+
+    assert_same(actions(shared_spaces=True, continuous=continuous), actions(continuous=continuous and env_id != STORY))
 
 
 def test_it_is_on_protocol_and_its_report_can_be_stored(tmp_path):
