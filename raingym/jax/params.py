@@ -26,7 +26,8 @@ LIMITS = np.dtype(
 class EnvParams:
     """The settings of the episodes that begin from now on, and `max_steps_in_episode`, as attributes and as a pytree.
 
-    A setting that is None shows as 0. One that `randomize` or `split` draws is left out.
+    A setting that is None shows as 0. One that `randomize` or `split` draws is left out, as is a whole number that
+    may exceed `LARGEST`.
     """
 
     def __init__(self, values: Mapping[str, Any]) -> None:
@@ -36,8 +37,10 @@ class EnvParams:
     def replace(self, **values: Any) -> "EnvParams":
         """A copy with these values, which may be traced. They are checked where they are used."""
         for name in values.keys() - vars(self).keys():
-            advice = "A setting that randomize or split draws, and any other keyword, is fixed by make()."
-            raise TypeError(f"{unknown('setting', name, vars(self))} {advice}")
+            raise TypeError(
+                f"{unknown('setting', name, vars(self))} A setting that randomize or split draws, a whole number that "
+                f"may exceed {LARGEST:,}, and any other keyword are fixed by make()."
+            )
         return EnvParams({**vars(self), **values})
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -27,7 +27,9 @@ def _draw_bars(part: SubFigure, bars: list[Any]) -> None:
     panel = part.subplots()
     panel.bar_label(panel.barh(names, ratios, color=colours, log=True), fmt="%.3g", padding=3)
     panel.margins(x=0.08)
-    panel.set(title="Different games, one frame a step", xlabel="frames a second, as a multiple of vector CartPole-v1's")
+    panel.set(
+        title="Different games, one frame a step", xlabel="frames a second, as a multiple of vector CartPole-v1's"
+    )
 
 
 def _draw_grid(part: SubFigure, grid: list[Any]) -> None:
