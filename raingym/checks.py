@@ -53,6 +53,11 @@ def is_sequence(value: object) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray | UserString)
 
 
+def tensor_as_list(value: Any) -> Any:
+    """A torch tensor or a JAX array as a list. Anything else, and one with no axes, stays as it is."""
+    return value.tolist() if not isinstance(value, np.ndarray) and getattr(value, "ndim", 0) else value
+
+
 def as_builtin(value: Any) -> Any:
     """A copy of `value` in which each mapping is a dict, and each array or sequence but a tuple or range is a list."""
     if isinstance(value, Mapping):

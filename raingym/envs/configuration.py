@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.checks import brief, counted, is_sequence, unknown
+from raingym.checks import brief, counted, is_sequence, tensor_as_list, unknown
 from raingym.engine import draws, settings
 from raingym.engine.batch import Batch
 from raingym.engine.records import as_bytes, take
@@ -147,8 +147,7 @@ def _parse_each(name: str, given: Any, parse: Callable[[Any], Any], count: int) 
 
 def for_each_slot(name: str, given: Any, count: int) -> Any:
     """What was given for a setting, if it is one value for each slot. None if it is one for all."""
-    if hasattr(given, "tolist") and np.ndim(given) and not isinstance(given, np.ndarray):  # a tensor
-        given = given.tolist()
+    given = tensor_as_list(given)
     is_one = not is_sequence(given)
     if name == "seed_range" and not is_one:  # itself a pair
         is_one = isinstance(given, range) or not any(each is None or is_sequence(each) for each in given)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.checks import brief, is_sequence, whole_number
+from raingym.checks import brief, is_sequence, tensor_as_list, whole_number
 from raingym.engine.seeds import FROM_STREAM, MAX_EPISODE_SEED, TRAINING_SEEDS
 
 
@@ -49,6 +49,7 @@ def for_slots(seed: Any, indices: np.ndarray, size: int) -> tuple[np.ndarray, np
 
 def of_slots(name: str, given: Any, indices: np.ndarray, size: int) -> Any:
     """These slots' seeds, from a list with one for each of them or for each slot of the batch. One for all stays so."""
+    given = tensor_as_list(given)
     if not is_sequence(given) or len(given) == len(indices):
         return given
     if len(given) != size:
@@ -68,9 +69,10 @@ def word(seed: Any) -> int:
 
 def episode_seeds(given: Any, indices: np.ndarray, size: int) -> np.ndarray:
     """The option `episode_seed` for these slots: None, one for all, or a list."""
-    if not is_sequence(given):
-        return np.full(len(indices), _episode_seed(given), np.int64)
-    return _numbers(of_slots("episode_seed", given, indices, size), _episode_seed)
+    seeds = of_slots("episode_seed", given, indices, size)
+    if not is_sequence(seeds):
+        return np.full(len(indices), _episode_seed(seeds), np.int64)
+    return _numbers(seeds, _episode_seed)
 
 
 def seed_range(given: Any) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """`raingym.Simulator`: a game as pure functions from states to states, for search and planning."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -68,7 +69,11 @@ class Simulator:
 
         `plans` and the rewards have one row for each game, and one column for each step.
         """
-        source, shape = self._rows(states), np.shape(plans)
+        source = self._rows(states)
+        try:
+            shape = np.shape(plans)
+        except ValueError:
+            raise ValueError(f"plans must all have one length, and {brief(plans)} is ragged") from None
         if len(shape) < 2:
             raise ValueError(f"plans must have one row for each state and one column for each step, not shape {shape}")
         count, horizon = len(source), shape[1]
@@ -127,7 +132,10 @@ class Simulator:
 
     def _rows(self, states: Any) -> np.ndarray:
         """A caller's states, with the right shape. The entry checks their contents."""
-        rows = np.asarray(None if isinstance(states, State) else states)  # NumPy would index a State without end
+        try:
+            rows = np.asarray(None if isinstance(states, State) else states)  # NumPy would index a State without end
+        except ValueError:  # it is ragged, as the pair that reset() returns is
+            rows = np.asarray(None)
         if rows.dtype != np.uint8 or rows.shape[1:] != (self.row_bytes,):
             hint = ". To take one row, write states[[i]]" if rows.shape == (self.row_bytes,) else ""
             raise ValueError(
@@ -169,4 +177,4 @@ def not_a_state(env_id: str) -> str:
 
 
 def _length(seeds: Any) -> int:
-    return len(seeds) if isinstance(seeds, Sequence) else np.size(seeds)
+    return len(seeds) if isinstance(seeds, Sequence) else math.prod(np.shape(seeds))

@@ -124,6 +124,16 @@ def test_torch_tensors_are_actions(env_id, continuous):
         assert_same(each.step(given), wanted)
 
 
+def test_torch_tensors_are_lists_of_seeds():
+    def started(given):
+        sim, envs = raingym.Simulator("Flood-v0"), raingym.make_mixed({"Flood-v0": 2, "Raindrop-v0": 1})
+        masked = {"reset_mask": given([True, False, True]), "episode_seed": given([4, 5])}
+        resets = [envs.reset(seed=given([7, 8, 9])), envs.reset(options=masked)]
+        return [*resets, sim.reseed(sim.reset(given([1, 2]))[0], given([3, 4]))]
+
+    assert_same(started(torch.tensor), started(list))
+
+
 def test_torchs_thread_count_is_left_alone():
     before = torch.get_num_threads()
     envs = gym.make_vec("Raindrop-v0", 256, obs_type="pixels", num_threads=3)

@@ -167,6 +167,8 @@ def test_another_games_rows_are_refused_though_they_may_be_as_wide(env_id):
     [
         (lambda sim, states: sim.observe(states[0]), r"write states\[\[i\]\]"),
         (lambda sim, states: sim.observe(states.astype(float)), "this is float64 of shape"),
+        (lambda sim, states: sim.observe(sim.reset([0])), r"from reset\(\) or pack\(\), and this is \(array"),
+        (lambda sim, states: sim.rollout(states[:2], [[0], [1, 2]]), "plans must all have one length"),
         (lambda sim, states: sim.observe(None), "this is None"),
         (lambda sim, states: sim.observe(sim.unpack(states)), r"from reset\(\) or pack\(\)"),
         (lambda sim, states: sim.observe(np.broadcast_to(states[0], (10**10, states.shape[1]))), "1,048,576"),
