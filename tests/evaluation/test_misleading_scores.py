@@ -27,6 +27,16 @@ def with_statistics(frozen):
     return wrap
 
 
+def running_mean(env):
+    seen = []
+
+    def centred(observation):
+        seen.append(observation)
+        return observation - np.mean(seen, axis=0)
+
+    return gym.wrappers.TransformObservation(env, centred, None)
+
+
 def running_maximum(env):
     most = np.full(env.observation_space.shape, 0.01)
     return gym.wrappers.TransformObservation(env, lambda seen: {"a": seen / np.maximum(most, seen, out=most)}, None)
@@ -37,14 +47,36 @@ def noise(env):
     return gym.wrappers.TransformObservation(env, lambda seen: seen + rng.normal(size=seen.shape), None)
 
 
+class Exploring(gym.ActionWrapper):
+    """It overrules the agent until its schedule has run out."""
+
+    steps = 0
+
+    def action(self, action):
+        self.steps += 1
+        return action if self.steps > 50 else 2
+
+
+def one_slip():
+    """Rare noise, which happens to strike the opening of one episode and not its repeats."""
+    slips = iter([2])
+    return lambda env: gym.wrappers.TransformAction(halved(env), lambda action: next(slips, action), None)
+
+
+def halved(env):
+    return gym.wrappers.TransformObservation(env, lambda seen: seen / 2, None)
+
+
 @pytest.mark.parametrize(
     ("wrap", "env_id"),
     [
         (gym.wrappers.NormalizeObservation, RAINDROP),
-        (gym.wrappers.NormalizeObservation, CLASSIC),  # whose episodes last one step here
         (gym.wrappers.vector.NormalizeObservation, RAINDROP),
-        (with_statistics(frozen=False), RAINDROP),
+        (with_statistics(frozen=False), CLASSIC),  # whose episodes last one step here
+        (running_mean, RAINDROP),
+        (running_mean, CLASSIC),
         (running_maximum, RAINDROP),
+        (lambda env: gym.wrappers.RecordEpisodeStatistics(Exploring(env)), RAINDROP),
     ],
 )
 def test_a_wrapper_that_learns_is_warned_of_and_off_protocol(wrap, env_id):
@@ -57,6 +89,8 @@ def test_a_wrapper_that_learns_is_warned_of_and_off_protocol(wrap, env_id):
     [
         with_statistics(frozen=True),
         noise,
+        one_slip(),
+        lambda env: gym.wrappers.StickyAction(env, 0.25),
         gym.wrappers.NormalizeReward,
         lambda env: gym.wrappers.FrameStackObservation(env, 3),
         lambda env: gym.wrappers.TransformObservation(env, str, None),
