@@ -31,6 +31,7 @@ def run(statement, checks=Checks.ALL):
         ("game.score += 0.5", r"The field score .* fraction .* write int\(\.\.\.\)"),
         ("game.score += half()", "fraction"),
         ("game.cells[1] = half()", "fraction"),
+        ("game.cells.fill(half())", "fraction"),
         ("if game.frame == 77: game.score -= 3 * rg.f32(HALF)", "fraction"),  # on a line that is never played
         ("if game.frame == 77: game.cells[0] = game.frame / 2", "fraction"),
         ("if game.frame == 77: game.score = game.x", "fraction"),
@@ -38,6 +39,8 @@ def run(statement, checks=Checks.ALL):
         ("game.x = game.cells[game.frame + 4]", "out of bounds"),
         ("game.cells[game.frame - 5] = 1", "out of bounds"),
         ("game.x = TABLE[0, game.frame + 3]", "out of bounds"),
+        ("game.x = TABLE.flat[game.frame + 6]", "out of bounds"),
+        ("game.score = (1, 2, 3)[game.frame + 3]", "out of bounds"),
         ("game.score += 7 // game.frame", "divided by zero"),
         ("game.score %= game.cells[0]", "divided by zero"),
         ("while game.frame == 0: game.x = rg.random(game)", "does not end"),
@@ -51,7 +54,13 @@ def test_a_mistake_in_a_rule_is_named_by_file_and_line(statement, words):
 
 def test_whole_values_and_fractions_that_are_dropped_on_purpose_pass():
     terms = "WHOLE + int(1.5) + round(0.9) + (game.x + 3) // 2 + np.floor(1.5) + rg.clip(9, 0, 4) + game.cells[-4]"
-    assert run(f"game.score += {terms}")["score"] == 10
+    last_items = "TABLE.flat[game.frame + 5] + (1, 2, 3)[game.frame + 2]"
+    assert run(f"game.cells.fill(WHOLE); game.score += {terms} + {last_items}")["score"] == 15
+
+
+def test_a_whole_array_that_is_scaled_by_a_fraction_is_refused_in_words():
+    with pytest.raises(RuleError, match=r"^<cell 3>, line 5: (?!.*NoneType)"):
+        run("game.cells *= 0.5", Checks.NONE)
 
 
 @pytest.mark.parametrize("variable", [None, 0])

@@ -25,6 +25,8 @@ _REWORDINGS = {
     r"No implementation of function .+? found for signature: >>> (.*)": r"These arguments do not fit: \1",
     r"Untyped global name '(\w+)'.*": r"A rule cannot use \1. Mark a helper with @rule, and keep constants in numbers, "
     "tuples or NumPy arrays",
+    r"^'NoneType' object has no attribute 'args'": "This array's type cannot hold the result. Whole numbers hold no "
+    "fraction",
     r".*Only accept returning of array.*": "A rule cannot allocate an array, or return part of one. Pass it in",
 }
 _SIGNS_OF_ALLOCATING = re.compile("NRT required|_ol_array_allocate")

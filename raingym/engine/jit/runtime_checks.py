@@ -71,6 +71,10 @@ class _CheckedLower(Lower):
             self._check_index(read.value, read.index if read.op == "getitem" else read.index_var)
         elif read is not None and read.op in ("binop", "inplace_binop") and read.fn in _DIVISIONS:
             self._check_divisor(read.rhs)
+        elif read is not None and read.op == "call" and read.args:
+            for method in self._definitions[read.func.name]:
+                if isinstance(method, ir.Expr) and method.op == "getattr" and method.attr == "fill":
+                    self._check_store(method.value, None, read.args[0])
         elif isinstance(inst, ir.SetItem | ir.StaticSetItem):
             self._check_index(inst.target, inst.index if isinstance(inst, ir.SetItem) else inst.index_var)
             self._check_store(inst.target, inst.index, inst.value)
@@ -81,20 +85,33 @@ class _CheckedLower(Lower):
         super().lower_inst(inst)
 
     def _check_index(self, array: Any, index: Any) -> None:
-        """Numba checks these too, and every other kind of index, but does not say where."""
-        kind, build = self.typeof(array.name), self.builder
-        if index is None or not isinstance(kind, types.Array):
+        """Numba checks most indices too, but does not say where."""
+        if index is None or not (sizes := self._sizes(array)):
             return
+        build = self.builder
         index_kind, value = self.typeof(index.name), self.loadvar(index.name)
         is_tuple = isinstance(index_kind, types.BaseTuple)
         parts = zip(index_kind, cgutils.unpack_tuple(build, value), strict=True) if is_tuple else [(index_kind, value)]
-        shape = self.context.make_array(kind)(self.context, build, self.loadvar(array.name)).shape
-        for (part_kind, part), size in zip(parts, cgutils.unpack_tuple(build, shape), strict=False):
+        for (part_kind, part), size in zip(parts, sizes, strict=False):
             if not isinstance(part_kind, types.Integer):
                 return
             at = self.context.cast(build, part, part_kind, types.intp)
             lowest = build.neg(size) if part_kind.signed else size.type(0)
             self._raise_if(build.or_(build.icmp_signed(">=", at, size), build.icmp_signed("<", at, lowest)), _INDEX)
+
+    def _sizes(self, indexed: Any) -> list[Any]:
+        """The length of each axis of an array, of its `flat` or of a tuple. Anything else has none."""
+        kind, context, build = self.typeof(indexed.name), self.context, self.builder
+        if isinstance(kind, types.BaseTuple):
+            return [cgutils.intp_t(len(kind))]
+        if isinstance(kind, types.NumpyFlatType):
+            array = context.make_helper(build, kind, self.loadvar(indexed.name)).array
+            return [context.make_array(kind.array_type)(context, build, array).nitems]
+        if isinstance(kind, types.Array):
+            return cgutils.unpack_tuple(
+                build, context.make_array(kind)(context, build, self.loadvar(indexed.name)).shape
+            )
+        return []
 
     def _check_divisor(self, divisor: Any) -> None:
         if isinstance(self.typeof(divisor.name), types.Integer):
