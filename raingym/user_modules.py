@@ -1,5 +1,6 @@
 """The modules that a user names, as in `module:name`. They need no packaging, since the working folder is searched."""
 
+import contextlib
 import importlib
 import os
 import re
@@ -26,7 +27,8 @@ def import_module(name: str) -> ModuleType:
     if name not in sys.modules and os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())
     try:
-        module = importlib.import_module(name)
+        with contextlib.redirect_stdout(sys.stderr):  # what it prints must not spoil a command's JSON
+            module = importlib.import_module(name)
     except (Exception, SystemExit) as problem:  # a script may parse the command line, and exit
         if isinstance(problem, ModuleNotFoundError) and f"{name}.".startswith(f"{problem.name}."):
             raise ModuleNotFoundError(f"There is no module {name} in {os.getcwd()}, and none is installed") from None

@@ -29,6 +29,7 @@ FILES = {
     "my_rules": SOURCE,
     "my_game": GAME,
     "my_agents": AGENTS,
+    "my_noise": AGENTS + "print('loading')",
     "my_fault": "\n1 / 0",
     "my_script": "raise SystemExit(2)",
     "my_needy": "import no_such_library",
@@ -56,6 +57,11 @@ def test_a_function_an_object_or_a_class_is_an_agent(name):
     assert report["returns"] == raingym.evaluate(lambda _: 137, CLASSIC, episodes=3).returns
     assert report["obs_type"] == ("vector" if name == "click" else "entities")
     assert json.loads(command("replay", "demos", "--json")[1].splitlines()[0])["player"] == f"my_agents:{name}"
+
+
+def test_what_a_module_prints_as_it_is_imported_stays_out_of_a_commands_output(capsys):
+    assert user_modules.load("my_noise:click")(None) == 137
+    assert capsys.readouterr() == ("", "loading\n")
 
 
 @pytest.mark.parametrize(
