@@ -26,8 +26,7 @@ def command(
         raise ValueError("Give results files or folders, or --baselines for ours alone")
     results = Results.load(*paths) if paths else Results()
     names = None if suite is None else re.findall(r"[^,\s]+", suite)
-    chosen = names[0] if names and len(names) == 1 else names
-    print_report(results + Results.published() if baselines else results, out, chosen)
+    print_report(results + Results.published() if baselines else results, out, names)
     print(f"The report is in {out}")
 
 

@@ -98,6 +98,7 @@ def test_a_run_never_counts_twice():
         ({"anchors": (0, 50)}, "other anchors, with random at 0 and the expert at 50 (seed 3)"),
         ({"anchors_source": "defaults"}, "the anchors of the default settings"),
         ({"obs_type": "tokens"}, "its runs saw different observations"),
+        ({"continuous": True}, "others had continuous ones"),
         ({"normalized": 0.5}, "seeds 1, 3 have the same score in every episode"),
     ],
 )
@@ -110,6 +111,18 @@ def test_a_run_unlike_the_others_is_named_wherever_it_counts(changes, told):
     with pytest.warns(UserWarning, match=re.escape(told)):
         assert told in " ".join(results.summary()["mine"]["notes"])
     assert results.matrix("ppo").shape == (5, 1)
+
+
+def test_runs_on_an_id_that_was_registered_with_other_defaults_are_named():
+    results = raingym.Results()
+    for name, puddles in (("a", 10), ("b", 40)):
+        results.add(name, report(settings={"puddles": puddles, "frameskip": 4}) | {"id": "Few-v0"}, steps=0)
+    with pytest.warns(UserWarning, match="on Few-v0: it played puddles=[14]0, and other runs of this id did not"):
+        results.summary()
+
+
+def test_suites_and_ids_can_be_joined():
+    assert published().matrix("greedy", ["core", "memory", "Raindrop-v0"]).shape == (1, 8)
 
 
 def test_an_id_without_anchors_has_no_aggregates_and_is_named():
@@ -172,6 +185,7 @@ def test_sweeps_that_repeat_each_other_or_our_baselines_are_joined():
         ({"name": " "}, "name must be 1 to 100 characters"),
         ({"name": "a\nb"}, "name must be a line of text"),
         ({"report": 61.5}, "what raingym.evaluate returns"),
+        ({"report": {key: value for key, value in report().items() if key != "lengths"}}, "has no 'lengths'"),
         ({"seed": 0.5}, "seed must be a whole number"),
         ({"curve": [1.0, 2.0]}, r"must be \(steps, score\)"),
         ({"curve": {1000: 2.0}}, r"a list of \(steps, score\)"),

@@ -91,7 +91,7 @@ def test_two_files_that_disagree_about_a_run_are_both_named():
         (SAMPLE.replace('"version": 2', '"version": 3'), "Upgrade raingym"),
         (SAMPLE.replace('"seed": 1', '"seed": "1"'), "Run 2 in bad.json cannot be used: seed must be"),
         (SAMPLE.replace('"name"', '"nome"'), "has no 'name'"),
-        (SAMPLE.replace('"normalized": ', '"normalized": 1e3, "x": ', 1), "unexpected keyword argument 'x'"),
+        (SAMPLE.replace('"normalized": ', '"normalized": 1e3, "x": ', 1), "Unknown report key 'x'"),
         (SAMPLE.replace('"returns": [', '"returns": [1, '), "there are 101 returns"),
     ],
     ids=range(7),
@@ -185,3 +185,17 @@ def test_curves_are_averaged_on_a_common_axis():
     places, mean, low, high = plots.mean_curve(runs, "steps")
     assert (places[100], mean[100], mean[-1]) == pytest.approx((100, (10 + 1000 / 199) / 2, 10))
     assert high[100] - low[100] == pytest.approx(12.706 * (10 - 1000 / 199), abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["Flood-v0-0", "job.results", ".job.json"])
+def test_saving_under_a_name_that_a_folders_report_leaves_out_is_warned_of(name):
+    with pytest.warns(UserWarning, match="a report of its folder will leave it out"):
+        results_of(ids=FLOOD).save(name)
+    assert len(raingym.Results.load(name)) == 3
+
+
+def test_the_report_of_replays_can_be_added():
+    raingym.record(lambda _: 137, "BoomshineClassic-v0", seeds=[1])[0].save("one.replay")
+    results = raingym.Results()
+    results.add("me", json.loads(command("replay", "one.replay", "--report", "--json")[1]))
+    assert results.runs[0]["report"]["seeds"] == [1]

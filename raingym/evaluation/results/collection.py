@@ -62,6 +62,7 @@ class Results:
         run = {"name": name, "id": stored["id"], "seed": seed, **{key: v for key, v in costs.items() if v is not None}}
         run["curve"] = [] if curve is None else list(map(_point, curve))
         run["report"] = json.loads(json.dumps(as_builtin(stored)))
+        run["report"].pop("paths", None)  # which `raingym replay --report --json` adds
         run = checked_run(run)
         if _key(run) in self._runs:
             raise ValueError(f"{_called(run)} has been added already. Give each run its own seed, or another name")
@@ -73,6 +74,9 @@ class Results:
             raise ValueError("There are no results to save. Add some with Results.add")
         (target := as_path(path)).parent.mkdir(parents=True, exist_ok=True)
         file.write(target, self.runs)
+        if not file.is_found_in_folders(target):
+            advice = "Give it a name that ends in .json, and does not begin with a dot"
+            warnings.warn(f"{target} was saved, but a report of its folder will leave it out. {advice}", stacklevel=2)
 
     @classmethod
     def load(cls, *paths: AnyPath) -> "Results":

@@ -115,8 +115,8 @@ class Comparison:
             text = f"The probabilities of improvement are only of the {MAX_PAIRED} learners with the highest IQM"
             found.append(Note(None, None, text, warns=False))
         for (env_id, agent), row in self.rows.items():
-            scales = {anchors_of(run["report"]) for key, runs in self.rows.items() if key[0] == env_id for run in runs}
-            found += _row_notes(agent, row, has_one_scale=len(scales - {None}) == 1)
+            reports = [run["report"] for key, runs in self.rows.items() if key[0] == env_id for run in runs]
+            found += _row_notes(agent, row, len(set(map(anchors_of, reports)) - {None}) == 1, _redefined(reports))
         return found + [note for agent in self.all_agents for note in self._suite_notes(agent)]
 
     def notes_of(self, agents: list[str], env_id: str | None = None) -> list[Note]:
@@ -173,24 +173,39 @@ def run_notes(agent: str, report: dict, has_one_scale: bool = True) -> Iterator[
         yield note(f"the anchors have random at {ends[0]:g} and the expert at {ends[1]:g}", warns=False)
 
 
-def _row_notes(agent: str, row: list[Run], has_one_scale: bool) -> Iterator[Note]:
+def _row_notes(agent: str, row: list[Run], has_one_scale: bool, redefined: list[str]) -> Iterator[Note]:
     """A note that holds for only some of the runs names their seeds."""
     seeds: dict[Note, list[int]] = {}
     alike: dict[tuple[float, ...], list[int]] = {}
     for run in row:
         texts = [f"the algorithm is {run['algo']}"] if not agent.startswith(run.get("algo", "")) else []
-        stored = (Note(agent, run["id"], text, warns=False) for text in texts + run.get("notes", []))
-        for note in dict.fromkeys((*run_notes(agent, run["report"], has_one_scale), *stored)):
+        notes = [*run_notes(agent, run["report"], has_one_scale)]
+        notes += (Note(agent, run["id"], text, warns=False) for text in texts + run.get("notes", []))
+        if redefined:
+            played = ", ".join(f"{name}={run['report']['settings'].get(name)}" for name in redefined)
+            notes.append(Note(agent, run["id"], f"it played {played}, and other runs of this id did not", marks=True))
+        for note in dict.fromkeys(notes):
             seeds.setdefault(note, []).append(run["seed"])
         alike.setdefault(tuple(run["report"]["returns"]), []).append(run["seed"])
     for note, some in seeds.items():
         yield note if len(some) == len(row) else note._replace(text=f"{note.text} ({_seeds(some)})")
     if len(views := dict.fromkeys(str(run["report"]["obs_type"]) for run in row)) > 1:
         yield Note(agent, row[0]["id"], f"its runs saw different observations: {' and '.join(views)}")
+    if len({run["report"]["continuous"] for run in row}) > 1:
+        yield Note(agent, row[0]["id"], "some of its runs had discrete actions, and others had continuous ones")
     for some in alike.values():
         if len(some) > 1:
             text = f"{_seeds(some)} have the same score in every episode, as one run added twice would"
             yield Note(agent, row[0]["id"], text)
+
+
+def _redefined(reports: list[dict]) -> list[str]:
+    """The settings whose defaults differ between reports of one id, as they can if it was registered again."""
+    values: dict[str, set[str]] = {}
+    for report in reports:
+        for name, value in report["settings"].items() if report["on_protocol"] and not report.get("split") else ():
+            values.setdefault(name, set()).add(str(value))
+    return [name for name, seen in values.items() if len(seen) > 1]
 
 
 def _seeds(seeds: list[int]) -> str:

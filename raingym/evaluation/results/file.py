@@ -61,6 +61,10 @@ def read_folder(folder: Path, unreadable: list[str]) -> Iterator[tuple[Path, Run
                 yield path, run
 
 
+def is_found_in_folders(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and not path.name.startswith(".")
+
+
 def _json_files(folder: Path) -> Iterator[Path]:
     """Hidden files and folders hold drafts and editors' copies. A link is followed, and each folder is read once."""
 
@@ -74,8 +78,8 @@ def _json_files(folder: Path) -> Iterator[Path]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
-        yield from (path for path in paths if path.suffix.lower() == ".json" and path.is_file())
+        paths = (Path(parent, name) for name in sorted(files))
+        yield from (path for path in paths if is_found_in_folders(path) and path.is_file())
 
 
 def _format(document: Any) -> Any:

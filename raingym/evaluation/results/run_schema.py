@@ -9,7 +9,7 @@ from typing import Any
 from raingym.checks import brief, true_or_false
 from raingym.envs.configuration import SPLITS
 from raingym.evaluation.protocol import anchors
-from raingym.evaluation.report import Report
+from raingym.evaluation.report import ANCHOR_SOURCES, Report
 from raingym.games import IDS
 from raingym.schema import list_of, mapping_of, of_type, or_none, real, such_that, table, whole
 
@@ -27,7 +27,9 @@ SCORE = {"mean_return": NUMBER, "return_interval": PAIR}
 _REPORT = table(
     {
         **SCORE,
+        "id": LINE,
         "episodes": whole(1),
+        "std_return": NUMBER,
         "normalized": or_none(NUMBER),
         "normalized_interval": PAIR,
         "success_rate": real(0, 1),
@@ -35,6 +37,9 @@ _REPORT = table(
         "on_protocol": true_or_false,
         "off_protocol": list_of(LINE),
         "returns": list_of(NUMBER),
+        "lengths": list_of(whole(0)),
+        "continuous": true_or_false,
+        "settings": of_type(dict),
         "seeds": list_of(whole(0)),
         "version": LINE,
         "obs_type": or_none(lambda name, value: (LINE if isinstance(value, str) else list_of(LINE))(name, value)),
@@ -43,8 +48,11 @@ _REPORT = table(
         "split": such_that(f"one of {SPLITS}, or null", lambda value: value in (None, *SPLITS)),
         "palette": or_none(LINE),
         "anchors": PAIR,
+        "anchors_source": such_that("id, given, defaults or null", lambda value: value in (None, *ANCHOR_SOURCES)),
+        "marks": list_of(list_of(LINE)),
+        "by_setting": of_type(dict),
     },
-    unknown_key=None,
+    unknown_key="report key",
 )
 _NAME = such_that(
     f"1 to {MAX_NAME} characters long", lambda name: LINE("A name", name).strip() and len(name) <= MAX_NAME
