@@ -1,10 +1,12 @@
 """One id, whole: what the engine needs, and how it is shown and described."""
 
 import importlib.util
+import inspect
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -109,6 +111,9 @@ class Game(Spec):
         for name, each in fields_of(state).items():
             if not (isinstance(each, Field) or (isinstance(each, type) and fields_of(each))):
                 raise TypeError(f"The field {name} of {self.title} has no range. Give it whole(), real() or flag()")
+        for name in _unannotated(state):
+            advice = "Declare it as in `lives: int = whole(0, 3)` or `frameskip: int = setting(...)`"
+            warnings.warn(f"{name} has no annotation, so {self.title} ignores it. {advice}", stacklevel=4)
         settings.record_of(self.settings, self.rules.dtype["settings"])
         needs = {
             "the settings of EngineSettings": fields_of(settings.EngineSettings).keys() <= self.settings.keys(),
@@ -145,3 +150,15 @@ class Game(Spec):
     def _module_beside(self, part: str) -> str:
         package = getattr(sys.modules.get(self.rules.state.__module__), "__package__", None)
         return f"{package}.{part}" if package and importlib.util.find_spec(f"{package}.{part}") else ""
+
+
+def _unannotated(declared: type) -> Iterator[str]:
+    """Only annotated names are fields, so `frameskip = 1` leaves the inherited setting as it was."""
+    fields = fields_of(declared)
+    for base in declared.__mro__:
+        for name, value in vars(base).items():
+            if (isinstance(value, Field) or name in fields) and name not in inspect.get_annotations(base):
+                yield f"{base.__name__}.{name}"
+    for inner in fields.values():
+        if isinstance(inner, type):
+            yield from _unannotated(inner)

@@ -160,6 +160,13 @@ def test_a_field_with_no_range_is_refused(declaration):
         Notebook(f"class Toy(Toy):\n    {declaration}", "build()")
 
 
+@pytest.mark.parametrize(("name", "line"), [("Settings", "frameskip = 1"), ("Toy", "lives = rg.whole(1, 3)")])
+def test_a_field_with_no_annotation_is_warned_of(name, line):
+    notebook = Notebook(f"class {name}({name}):\n    {line}\nclass Toy(Toy):\n    settings: Settings")
+    with pytest.warns(UserWarning, match=f"{name}.{line.split()[0]} has no annotation"):
+        notebook.run(REGISTER)
+
+
 def test_sound_splits_are_played_and_pass():
     Notebook("raingym.register('Toy-v0', build(splits={'duration': rg.Varied((5, 9), (1, 2), (10, 20))}))")
     raingym.check_game("Toy-v0")
