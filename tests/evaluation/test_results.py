@@ -60,6 +60,13 @@ def test_a_name_may_hold_joiners_and_spaces_that_do_not_break():
     assert results_of(name := "Sato\xa0👨\u200d🎨", FLOOD).names == [name]
 
 
+def test_a_name_is_the_same_whether_its_accents_are_composed_or_not():
+    apart, results = "Re\u0301seau", results_of("R\u00e9seau", FLOOD)
+    results.add(apart, report(normalized=0.7), seed=3)
+    assert (results.names, results.matrix(apart).shape) == (["R\u00e9seau"], (4, 1))
+    assert (results.summary()[apart]["runs"], results.probability_of_improvement(apart, apart)[0]) == (4, 0.5)
+
+
 def test_a_missing_id_is_named():
     results = results_of(ids=CORE[1:]) + published()
     with pytest.warns(UserWarning, match="mine: .* no runs on RaindropSurvival-v0"):

@@ -15,7 +15,7 @@ from raingym.evaluation.report import Report
 from raingym.evaluation.results import file, tables
 from raingym.evaluation.results.comparison import Comparison, run_counts, sentences
 from raingym.evaluation.results.grouping import OWN, Note, agent_order, grouped, origin
-from raingym.evaluation.results.run_schema import MAX_NUMBER, POINT_KEYS, Run, checked_run
+from raingym.evaluation.results.run_schema import MAX_NUMBER, POINT_KEYS, Run, checked_run, composed
 from raingym.evaluation.results.suites import Suite
 from raingym.files import AnyPath, as_path, writable_folder, write_atomically
 from raingym.schema import table
@@ -125,7 +125,7 @@ class Results:
 
     def matrix(self, name: str, suite: Suite | None = None) -> np.ndarray:
         """Normalised scores as rliable takes them: runs in the order of their seeds, by ids in the suite's order."""
-        comparison = self._on(suite)
+        comparison, name = self._on(suite), composed(name)
         by_id = comparison.scores(name)
         if len(set(map(len, by_id))) > 1:
             counts = run_counts(dict(zip(comparison.ids, map(len, by_id), strict=True)))
@@ -155,7 +155,7 @@ class Results:
 
         The ends of the 95% interval are None if a learner has one run on an id, or if both are scripts.
         """
-        comparison = self._on(suite)
+        comparison, name, other = self._on(suite), composed(name), composed(other)
         estimate = comparison.improvement(name, other)
         _warn(comparison, [name, other])
         low, high = estimate.interval or (None, None)
@@ -215,6 +215,8 @@ class _Summary(dict[str, dict[str, Any]]):
         self._comparison = comparison
 
     def __missing__(self, name: str) -> Any:
+        if composed(name) in self:
+            return self[composed(name)]
         try:
             self._comparison.scores(name)
         except ValueError as problem:

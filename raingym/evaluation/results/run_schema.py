@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 import statistics
+import unicodedata
 from typing import Any
 
 from raingym.checks import brief, true_or_false
@@ -81,6 +82,7 @@ def checked_run(run: Any) -> Run:
         budget = of_type(dict)("recipe", run["recipe"]).get("budget", "quick")
         run = {"name": f"{run['algo']}" + f"-{budget}" * (budget != "quick"), **run}
     run = with_checked_reports(_RUN("it", run))
+    run["name"] = composed(run["name"])
     for before, after in itertools.pairwise(run.setdefault("curve", [])):
         for axis in ("steps", *_CLOCKS):
             if after.get(axis, math.inf) < before.get(axis, 0):
@@ -89,6 +91,11 @@ def checked_run(run: Any) -> Run:
                     f"from {before[axis]:,} to {after[axis]:,}"
                 )
     return run
+
+
+def composed(name: str) -> str:
+    """A name with each accent joined to its letter. One taken from a file's name on macOS may have them apart."""
+    return unicodedata.normalize("NFC", str(name))
 
 
 def with_checked_reports(run: dict[str, Any]) -> dict[str, Any]:
