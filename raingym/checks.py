@@ -55,7 +55,7 @@ def is_sequence(value: object) -> bool:
 
 def tensor_as_list(value: Any) -> Any:
     """A torch tensor or a JAX array as a list. Anything else, and one with no axes, stays as it is."""
-    return value.tolist() if not isinstance(value, np.ndarray) and getattr(value, "ndim", 0) else value
+    return value.tolist() if not isinstance(value, np.ndarray) and getattr(value, "ndim", 0) > 0 else value
 
 
 def as_builtin(value: Any) -> Any:

@@ -27,7 +27,7 @@ class EnvParams:
     """The settings of the episodes that begin from now on, and `max_steps_in_episode`, as attributes and as a pytree.
 
     A setting that is None shows as 0. One that `randomize` or `split` draws is left out, as is a whole number that
-    may exceed `LARGEST`.
+    may exceed 16,777,216.
     """
 
     def __init__(self, values: Mapping[str, Any]) -> None:
