@@ -20,6 +20,7 @@ import importlib.resources, importlib.util, sys, gymnasium as gym, raingym, rain
 KEYWORDS = (
     {"obs_type": "tokens", "max_tokens": 8, "frame_stack": 2, "randomize": {"frameskip": (2, 6)}},
     {"obs_type": "pixels", "palette": "held_out", "channels_first": True, "frame_stack": 4, "copy": False},
+    {"obs_type": ("entities", "segmentation"), "shared_spaces": True},
 )
 
 assert raingym.__file__.startswith(sys.prefix) and importlib.util.find_spec("torch") is None
@@ -34,6 +35,8 @@ for env_id in raingym.IDS:
         envs = gym.make_vec(env_id, 2, **keywords)
         envs.reset(seed=0)
         assert envs.step(envs.action_space.sample())[0] in envs.observation_space
+    simulator = raingym.Simulator(env_id)
+    simulator.step(simulator.reset([1])[0], [0])
 for env_id in ("Raindrop-v0", "Flood-v0"):  # each split has reference scores of its own, in a file
     assert raingym.evaluate(raingym_agents.make("greedy", env_id), env_id, split="held_out").normalized is not None
 """
@@ -77,9 +80,11 @@ def check(requirement: object, folder: Path) -> None:
     for agent in ("expert", "ppo"):
         command = (programs / "raingym", "eval", "Raindrop-v0", "--agent", agent, "--episodes", 5, "--json")
         print(f"{folder.name}: {agent} scores {json.loads(run(*command, cwd=folder, **variables))['mean_return']}")
+    run(programs / "raingym", "report", "--baselines", cwd=folder, **variables)
+    run(programs / "raingym", "web", "Flood-v0", "--out", "flood.html", cwd=folder, **variables)
     if "drawn" not in run(programs / "python", "-c", PLAY_THE_ARCADE, cwd=folder, **variables):
         sys.exit("The arcade closed by itself")
-    print(f"{folder.name}: every id, agent and kind of observation, and the arcade, work", flush=True)
+    print(f"{folder.name}: every id, agent and kind of observation works, and so do the commands", flush=True)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,8 @@ def run(statement, checks=Checks.ALL):
         ("game.score = (1, 2, 3)[game.frame + 3]", "out of bounds"),
         ("game.score += 7 // game.frame", "divided by zero"),
         ("game.score %= game.cells[0]", "divided by zero"),
+        ("game.score += divmod(7, game.frame)[0]", "divided by zero"),
+        ("game.score += np.mod(7, game.frame)", "divided by zero"),
         ("while game.frame == 0: game.x = rg.random(game)", "does not end"),
     ],
 )

@@ -26,7 +26,7 @@ _INDEX = "An index is out of bounds"
 _BY_ZERO = "A whole number is divided by zero, which compiled code would take to give 0"
 _ENDLESS = f"A loop does not end: it has gone round {MOST_ROUNDS:,} times in one call"
 _IDLES = "a step idles for hours. It goes on while game.idle is true, so clear that, or set game.phase to OVER"
-_DIVISIONS = (operator.floordiv, operator.ifloordiv, operator.mod, operator.imod)
+_DIVISIONS = (operator.floordiv, operator.ifloordiv, operator.mod, operator.imod, divmod, np.mod, np.floor_divide)
 _KEEP_FRACTIONS = (operator.add, operator.sub, operator.mul, operator.neg, operator.pos)
 
 
@@ -72,6 +72,8 @@ class _CheckedLower(Lower):
         elif read is not None and read.op in ("binop", "inplace_binop") and read.fn in _DIVISIONS:
             self._check_divisor(read.rhs)
         elif read is not None and read.op == "call" and read.args:
+            if getattr(self.typeof(read.func.name), "typing_key", None) in _DIVISIONS:
+                self._check_divisor(read.args[1])
             for method in self._definitions[read.func.name]:
                 if isinstance(method, ir.Expr) and method.op == "getattr" and method.attr == "fill":
                     self._check_store(method.value, None, read.args[0])
