@@ -196,6 +196,15 @@ def test_the_arrows_choose_a_game_and_an_agent(desktop):
     assert desktop.card.startswith("Raindrop Survival against random")
 
 
+def test_before_any_arrow_enter_takes_the_first_game_and_the_first_agent(desktop):
+    desktop.inside("() => showMenu()")
+    desktop.key("Enter")
+    assert desktop.card.startswith("Raindrop Time Attack")
+    open_game(desktop, "RaindropSurvival-v0")
+    desktop.key("v", "Enter")
+    assert desktop.card.startswith("Raindrop Survival against random")
+
+
 def test_floods_marker_does_not_jump_to_a_mouse_that_has_not_been_on_it(desktop):
     start(desktop, "Flood-v0")
     for x in (100, 200):

@@ -49,6 +49,13 @@ def test_the_command_exports_a_clip_that_pauses_and_changes_speed(browser, tmp_p
         tab.press("Again")
         assert tab.inside("() => activity.frame") == 60
 
+        tab.page.get_by_label("Time").focus()  # the keys still work once a control has been clicked
+        tab.key("Space")
+        assert tab.inside("() => activity.isPaused")
+        tab.page.get_by_text("Play", exact=True).focus()
+        tab.key("ArrowRight")
+        assert tab.inside("() => activity.frame") == 240
+
 
 def test_a_notebook_shows_a_night_replay_from_a_snapshot_which_can_be_seen_by_day(browser, tmp_path):
     with raingym.RecordReplay(gym.make("FloodNight-v0"), tmp_path) as env:

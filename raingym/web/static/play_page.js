@@ -141,7 +141,7 @@ function showRaceResult(game, opponent, number, match) {
       ? { title: "You win!", tone: "green" }
       : lead
         ? { title: `${name} wins`, tone: "red" }
-        : { title: "A tie" };
+        : { title: "A draw" };
   const cause = ending.tone === "green" ? "" : `${ending.title}. `;
   const body = [
     paragraph(`${cause}You scored ${grouped(score)} to its ${grouped(races[number].score)}.`),

@@ -101,8 +101,9 @@ function onKeyDown(event) {
   // A shortcut goes by its letter, unless the key lies where the steering keys do.
   const code = /^[a-z]$/i.test(event.key) && !isSteering ? `Key${event.key.toUpperCase()}` : event.code;
   if (isSteering && isPlaying) document.body.classList.remove("touch");
-  if (event.code in FOCUS_STEPS && !isPlaying) moveFocus(event);
-  if (!activity || (isSteering && !isPlaying && document.activeElement?.matches("button, input, select"))) return;
+  const controlsThatUseIt = CONFIRM_KEYS.includes(event.code) ? "button, select" : "select";
+  if (isSteering && !isPlaying && (document.activeElement?.matches(controlsThatUseIt) || chooseRow(event))) return;
+  if (!activity) return;
   if (isSteering) event.preventDefault();
   if (event.repeat) return;
   if (code === "KeyM") toggleSound();
@@ -112,13 +113,19 @@ function onKeyDown(event) {
   }
 }
 
-/** The arrows choose in the menu and among the agents. @param {KeyboardEvent} event */
-function moveFocus(event) {
-  const rows = [...document.querySelectorAll(activity ? "#card:not([hidden]) button.with-icon" : "#menu button")];
-  if (!rows.length) return;
+/**
+ * In the menu and among the agents, the arrows move the focus, and until they have, Enter takes the first row.
+ * Say whether there are such rows. @param {KeyboardEvent} event
+ */
+function chooseRow(event) {
+  const selector = activity ? "#card:not([hidden]) button.with-icon" : "#menu button";
+  const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
+  if (!rows.length) return false;
   event.preventDefault();
   const place = rows.findIndex((row) => row === document.activeElement);
-  /** @type {HTMLElement} */ (rows.at(place < 0 ? 0 : (place + FOCUS_STEPS[event.code]) % rows.length)).focus();
+  if (event.code in FOCUS_STEPS) rows.at(place < 0 ? 0 : (place + FOCUS_STEPS[event.code]) % rows.length)?.focus();
+  else if (CONFIRM_KEYS.includes(event.code) && !event.repeat) rows[0].click();
+  return true;
 }
 
 /** @param {PointerEvent} event */
