@@ -32,6 +32,7 @@ def lab():
         def answer(self, status, text):
             self.send_response(status)
             self.send_header("Content-Type", "text/html")
+            self.send_header("Access-Control-Allow-Origin", "*")
             self.end_headers()
             self.wfile.write(text.encode())
 
@@ -56,7 +57,9 @@ def place(tab):
 
 
 def test_a_participant_plays_each_episode_once_across_reloads_and_the_lab_gets_the_file(browser, lab, tmp_path, capsys):
-    lab.page, lab.statuses = pages.study_page([ID], 2, f"{lab.url}/post", "/done?id={participant}"), [500, 200]
+    other_site = f"http://localhost:{lab.server_port}"
+    lab.page = pages.study_page([ID], 2, other_site + "/post?id={participant}", "/done?id={participant}")
+    lab.statuses = [500, 200]
     with browser.open(url=f"{lab.url}/study", query="?participant=%3Cb%3E%C3%A9+1") as tab:
         assert "2 test episodes" in tab.card
         begin_the_test(tab)
@@ -86,8 +89,9 @@ def test_a_participant_plays_each_episode_once_across_reloads_and_the_lab_gets_t
         tab.press("Try again")
         tab.page.wait_for_url("**/done?id=%3Cb%3E%C3%A9%201")
         assert {url.split("?")[0].removeprefix(lab.url) for _, url in tab.requests if url.startswith("http")} <= {
-            *("/study", "/post", "/done", "/favicon.ico")
+            *("/study", f"{other_site}/post", "/done", "/favicon.ico")
         }
+        assert ("POST", f"{other_site}/post?id=%3Cb%3E%C3%A9%201") in tab.requests
 
     (path := tmp_path / "ann.json").write_bytes(lab.posted[-1])
     first, second = map(folder.load, folder.find([path]))

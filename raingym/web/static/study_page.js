@@ -159,8 +159,7 @@ async function handIn(body) {
   /** @type {(title: string, text: string, choices: Choice[], tone?: string) => void} */
   const say = (title, text, choices, tone) =>
     showCard({ title, tone, beside: true }, [...body, paragraph(text)], choices);
-  const finish = () =>
-    location.assign(`${study.finish}`.replaceAll("{participant}", encodeURIComponent(studyLog.participant)));
+  const finish = () => location.assign(withParticipant(`${study.finish}`));
   const finishing = study.finish ? [{ label: "Finish", act: finish }] : [];
   const download = () => {
     downloadFile();
@@ -180,7 +179,7 @@ async function handIn(body) {
     try {
       // As plain text, so that a server on another site need not answer a preflight request.
       const options = /** @type {const} */ ({ method: "POST", redirect: "error", credentials: "same-origin" });
-      const response = await fetch(study.post, {
+      const response = await fetch(withParticipant(study.post), {
         ...options,
         body: studyLog.file(),
         signal: AbortSignal.timeout(POST_TIMEOUT),
@@ -205,6 +204,11 @@ async function handIn(body) {
     "green",
   );
   if (study.finish) finish();
+}
+
+/** @param {string} url */
+function withParticipant(url) {
+  return url.replaceAll("{participant}", encodeURIComponent(studyLog.participant));
 }
 
 function downloadFile() {
