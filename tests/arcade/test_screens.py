@@ -12,9 +12,18 @@ from raingym import games
 from raingym.arcade.play import saves, solo
 from raingym.arcade.play.modes import MODES
 from raingym.arcade.screens.menu_background import MenuBackground
+from raingym.arcade.ui.lines import fit_font_size
 from raingym.engine.scene import Scene
 from raingym.games.boomshine import look as boomshine
 from raingym.games.raindrop import look
+from raingym.render.canvas import Canvas
+
+
+@pytest.mark.parametrize("side", [400, 640, 1000])
+def test_a_long_line_is_made_small_enough_for_its_place(side):
+    canvas, text = Canvas(pygame.Surface((side, side))), "A run with a name of some length. Its mean score is 1,550.7"
+    for width in range(240, 340, 5):
+        assert 0.75 * width < canvas.width_of(text, fit_font_size(canvas, text, 17, width)) <= width
 
 
 def test_the_menu_offers_every_id(env_id):

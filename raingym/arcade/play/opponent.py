@@ -20,7 +20,7 @@ DESCRIPTIONS = {
     "ppo": "A neural network, trained with PPO",
     "expert": "A strong script that looks ahead",
     "kinematic": "The expert, under its other name",
-    "planner": "Our strongest script, which searches for a plan",
+    "planner": "A script that searches for a plan",
 }
 
 

@@ -63,4 +63,7 @@ def paragraph(text: str, paint: Paint = WHITE) -> list[Line]:
 
 def fit_font_size(canvas: Canvas, text: str, size: float, width: float) -> float:
     """`size`, or a smaller one at which the text is no wider than `width`. Users name their own games and runs."""
-    return size * min(width / canvas.width_of(text, size), 1)
+    size *= min(width / canvas.width_of(text, size), 1)
+    while size > 1 and canvas.width_of(text, size) > width:  # a font's sizes, and its letters' widths, are rounded
+        size -= 0.5
+    return size
