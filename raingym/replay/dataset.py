@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 
 from raingym import games
-from raingym.checks import brief, unknown
+from raingym.checks import as_builtin, brief, unknown
 from raingym.envs import observer, splits
 from raingym.envs.env import Env
 from raingym.envs.observations.dicts import for_each
@@ -31,7 +31,7 @@ def write(
     name: str, replays: Iterable[Replay], view: dict[str, Any], metadata: Callable[[Replay], dict[str, Any]]
 ) -> "MinariDataset":
     """Write the dataset, whole or not at all. From the first replay, `metadata` gives what describes it."""
-    home = check(name, view)
+    home, view = check(name, view), as_builtin(view)  # Minari stores the env's keywords as JSON
     import minari
 
     from raingym.replay import minari_storage

@@ -1,6 +1,8 @@
 """`raingym dataset`."""
 
+import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -64,7 +66,7 @@ def command(
             raise ValueError(
                 "--agent, --episodes, --seed, --epsilon and --vecnormalize go with an id, not with replays"
             )
-        replays, count, pair = map(folder.load, paths), len(paths), None
+        replays, count, pair = _recorded(paths), len(paths), None
         if anchors is not None:
             first = folder.load(paths[0])
             pair = chosen_anchors(anchors, first.id, dataset.env_keywords(first))
@@ -85,6 +87,17 @@ def _seeds(seed: int | None, episodes: int | None, settings: dict[str, Any]) -> 
     count = whole_number("--episodes", DEFAULT_EPISODES if episodes is None else episodes, 1, MAX_EPISODES)
     first = whole_number("--seed", seed or 0, 0, TRAINING_SEEDS[1] - count)  # so no dataset holds a test episode
     return range(first, first + count)
+
+
+def _recorded(paths: list[Path]) -> Iterator["Replay"]:
+    """A baseline or a study records an episode even if it was ended before its first step."""
+    from raingym.replay import folder
+
+    for path in paths:
+        if len(replay := folder.load(path)):
+            yield replay
+        else:
+            warnings.warn(f"{path} has no steps, and is left out", stacklevel=2)
 
 
 def _played(player: Any, env_id: str, seeds: range, epsilon: float, settings: dict[str, Any]) -> Iterator["Replay"]:

@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+from collections import UserList
 from pathlib import Path
 
 import gymnasium as gym
@@ -226,6 +227,21 @@ def test_empty_files_in_a_folder_are_left_out_and_patterns_are_expanded(tmp_path
     assert run_command("dataset", "folder-v0", tmp_path) == 0
     assert "c.replay is empty, and is left out" in capsys.readouterr().err
     assert minari.load_dataset("folder-v0").total_episodes == 2
+
+
+def test_an_episode_that_a_participant_ended_before_its_first_step_is_left_out(tmp_path, capsys):
+    file = json.loads((ROOT / "tests" / "samples" / "participant-v1.json").read_bytes())
+    first, second = file["episodes"][2:]
+    file["episodes"] = [first | {"actions": [], "score": 0, "terminated": False}, second]
+    (tmp_path / "ann.json").write_text(json.dumps(file))
+    assert run_command("dataset", "ann-v0", tmp_path / "ann.json") == 0
+    assert "1 has no steps, and is left out" in capsys.readouterr().err
+    assert [episode.rewards.sum() for episode in minari.load_dataset("ann-v0")] == [second["score"]]
+
+
+def test_a_view_from_a_config_library_is_stored_so_that_the_env_can_be_recovered():
+    raingym.make_dataset("both-v0", random_play(duration=40), obs_type=UserList(["vector", "entities"]))
+    assert minari.load_dataset("both-v0").recover_environment().observation_space.keys() == {"vector", "entities"}
 
 
 def test_a_dataset_of_the_first_release_opens_and_is_true_to_its_env(home):
