@@ -63,12 +63,17 @@ def extras_for(words: list[str]) -> list[str]:
         return ["plots"]
     agents = [os.path.expanduser(options[flag]) for flag in ("--agent", "--versus") if flag in options]
     wanted = {
-        "train": any(os.path.exists(agent) or os.path.exists(f"{agent}.zip") for agent in agents),  # a saved model
+        "train": any(map(is_saved_model, agents)),
         "video": options.get("--export", "").lower().endswith((".gif", ".mp4")),
         "plots": command == "speed" and "--out" in options,
         "ray": "--ray" in options,
     }
     return [extra for extra in dict.fromkeys([COMMAND_EXTRAS.get(command), *filter(wanted.get, wanted)]) if extra]
+
+
+def is_saved_model(agent: str) -> bool:
+    """A folder of replays or results may well have the name of a shipped agent, and that needs no torch."""
+    return os.path.isfile(agent) or os.path.isfile(f"{agent}.zip") or any(Path(agent).glob("*.zip"))
 
 
 def requirements(extras: list[str]) -> list[str]:

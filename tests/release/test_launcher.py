@@ -82,6 +82,7 @@ def checkout(tmp_path, monkeypatch):
 )
 def test_a_command_installs_only_the_extras_that_it_needs(checkout, line, target):
     Path("model.zip").touch()
+    Path("expert").mkdir()  # as `--record expert` leaves
     assert checkout.start(*line.split()) == [target]
 
 
