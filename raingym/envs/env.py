@@ -12,6 +12,7 @@ from raingym.engine.batch import Actions, Outputs, Results, new_results
 from raingym.engine.entry import NO_FLOATS
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, NEVER_RESET, SCORE
 from raingym.envs.core import Core, metadata
+from raingym.envs.keywords import PlainSpec
 from raingym.envs.np_random import Seeded
 from raingym.envs.observations.dicts import rows_of
 from raingym.envs.snapshot import State
@@ -19,7 +20,7 @@ from raingym.envs.snapshot import State
 _WHOLE_NUMBERS = (int, np.integer)
 
 
-class Env(Seeded, gymnasium.Env):
+class Env(Seeded, PlainSpec, gymnasium.Env):
     """What `gym.make` returns, as `env.unwrapped`."""
 
     metadata = metadata()

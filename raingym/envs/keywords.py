@@ -1,14 +1,29 @@
 """The names of an env's keywords: which there are, which are fixed once it is made, and the record of them."""
 
+import dataclasses
 from typing import Any
 
-from raingym.checks import unknown
+from raingym.checks import as_builtin, unknown
 from raingym.envs import configuration, observer
 from raingym.games.game import Game
 
 SPACE_KEYWORDS = (*observer.KEYWORDS, "continuous")  # each is an attribute of the core
 BATCH_KEYWORDS = ("num_envs", "num_threads", "autoreset_mode", "copy")
 FIXED_KEYWORDS = (*SPACE_KEYWORDS, *BATCH_KEYWORDS, "render_mode", "max_episode_steps")
+
+
+class PlainSpec:
+    """Gives an env's spec plain lists and dicts, so that it converts to JSON whatever a config library passed."""
+
+    _spec: Any = None
+
+    @property
+    def spec(self) -> Any:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: Any) -> None:
+        self._spec = spec and dataclasses.replace(spec, kwargs=as_builtin(spec.kwargs))
 
 
 def check_names(game: Game, values: dict[str, Any], others: tuple[str, ...] = ()) -> None:

@@ -14,6 +14,7 @@ from gymnasium.vector.utils import batch_space
 from raingym.checks import as_builtin, brief, true_or_false, unknown
 from raingym.engine.loop import ENDED
 from raingym.envs import render_collection
+from raingym.envs.keywords import PlainSpec
 from raingym.envs.mixed import make_core
 from raingym.envs.np_random import UNKNOWN, Seeded
 from raingym.envs.observations.dicts import each_row, for_each, put_rows
@@ -24,7 +25,7 @@ from raingym.envs.unpickling import OwnsItsArrays
 LARGE_BOX = 2**17  # numbers in a batch of observations
 
 
-class VectorEnv(Seeded, OwnsItsArrays, gymnasium.vector.VectorEnv):
+class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
     """What `gym.make_vec` and `raingym.make_mixed` return."""
 
     def __init__(

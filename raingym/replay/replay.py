@@ -143,7 +143,7 @@ class Replay:
         """Write a GIF, an MP4 or an HTML page, by the path's suffix, of `seconds` of play from `start` seconds in."""
         if Path(path).suffix.lower() in PAGE_SUFFIXES:
             return write_atomically(path, self.to_html(size=size, speed=speed, start=start, seconds=seconds).encode())
-        write, rate = video.writer_for(path)
+        write, rate = video.writer_for(path, ". For a web page, end it in .html")
         self.verify()
         tables = video.sample(self.tables(), rate, speed, start, seconds)
         write(path, video.pictures(games.load(self.id), self.continuous, tables, size), rate)

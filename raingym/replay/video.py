@@ -25,11 +25,11 @@ GIF_RATE = 30  # a GIF cannot show 60 pictures a second, and of the rates that i
 Writer = Callable[[str | os.PathLike[str], Iterable[np.ndarray], float], None]
 
 
-def writer_for(path: str | os.PathLike[str]) -> tuple[Writer, int]:
+def writer_for(path: str | os.PathLike[str], hint: str = "") -> tuple[Writer, int]:
     """The function that writes this kind of file, and its pictures a second."""
     writers: dict[str, tuple[Writer, int]] = {".gif": (write_gif, GIF_RATE), ".mp4": (write_mp4, FRAME_RATE)}
     if (suffix := Path(path).suffix.lower()) not in writers:
-        raise ValueError(f"A video's name must end in .gif or .mp4, and {os.fspath(path)!r} does not")
+        raise ValueError(f"A video's name must end in .gif or .mp4, and {os.fspath(path)!r} does not{hint}")
     return writers[suffix]
 
 

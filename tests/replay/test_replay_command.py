@@ -61,6 +61,7 @@ def test_export_and_watch(folder, monkeypatch):
         (["my démos", "--watch"], "take one replay"),
         (["my démos", "--speed", "2"], "--speed goes with --export"),
         (["my démos/RaindropSurvival-v0-000000.replay", "--export", "a.avi"], ".gif or .mp4"),
+        (["my démos/RaindropSurvival-v0-000000.replay", "--export", "a.txt"], "end it in .html"),
         (["my démos/RaindropSurvival-v0-000000.replay", "--watch", "--start", "9999"], "start must be"),
     ],
 )

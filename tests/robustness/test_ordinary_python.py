@@ -55,7 +55,8 @@ def vector_env(given, _):
     seen = [envs.reset(seed=given([1, 2])), envs.step(given([0, 2])), envs.episode_settings(given([False, True]))]
     seen.append(envs.set_state(given(list(envs.get_state(given([1, 0])))), indices=given([0, 1])))
     seen.append(envs.reset(options=given({"episode_seed": [3, 4], "reset_mask": [True, False]})))
-    return [*seen, envs.get_attr("spec")[0].to_json()]
+    single = gym.make(ID, seed_range=given([0, 200]))
+    return [*seen, *(spec.to_json() for spec in (envs.get_attr("spec")[0], envs.spec, single.spec))]
 
 
 def sb3_env(given, _):
