@@ -1,3 +1,5 @@
+import gc
+import multiprocessing
 import os
 
 import pytest
@@ -12,9 +14,13 @@ from hypothesis import settings
 import raingym
 from helpers import needs
 from raingym import games
+from raingym_agents.sweeps.local import PRELOADED
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+gc.set_threshold(100_000)  # with torch, JAX and Numba loaded, one full collection takes half a second
+# The first test that starts the fork server decides what it loads. Without this, every later worker imports torch anew.
+multiprocessing.set_forkserver_preload(PRELOADED)
 
 
 def pytest_configure(config):

@@ -277,6 +277,7 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
     return entry
 
 
+@functools.cache
 def arguments_of(rules: hooks.Rules) -> tuple[Any, ...]:
     """The types that the entry takes, after the records to copy into."""
     setup = Setup(NO_FLOATS, np.zeros(0, DRAW), 0, 0)

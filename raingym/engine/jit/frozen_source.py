@@ -78,12 +78,8 @@ class FrozenSource:
         self._frozen: dict[int, FrozenFunction] = {}
         self._watched: list[tuple[Callable[[], Any], Any]] = []  # how to read a value, and what it was
         self._arrays: dict[int, tuple[Any, Any]] = {}  # each with its copy
-        self._templates: dict[int, list[Any]] = {}
 
     def freeze(self, function: Any) -> FrozenFunction:
-        self._templates = {}
-        for each, kind in builtin_registry.globals:
-            self._templates.setdefault(id(each), []).extend(getattr(kind, "templates", ()))
         known = dict(self._frozen)
         try:
             return self._function(function)
@@ -144,7 +140,7 @@ class FrozenSource:
         return frozen
 
     def _classify(self, frozen: FrozenFunction) -> None:
-        original, templates = frozen.original, self._templates.get(id(frozen.original), ())
+        original = frozen.original
         if isinstance(original, Dispatcher):
             signatures = () if original._can_compile else tuple(original.nopython_signatures)
             frozen.kind, frozen.options = "njit", {**original.targetoptions, "locals": dict(original.locals)}
@@ -157,6 +153,8 @@ class FrozenSource:
         elif (is_inlined := self._watch(getattr, original, IS_INLINED, None)) is not None:
             frozen.kind, frozen.options = "rule", {"forceinline": is_inlined}
         else:
+            kinds = [kind for each, kind in builtin_registry.globals if each is original]
+            templates = [template for kind in kinds for template in getattr(kind, "templates", ())]
             frozen.kind = "plain" if all(hasattr(each, "_overload_func") for each in templates) else "opaque"
             frozen.overloads = tuple(
                 (self._function(getattr(each, "_overload_func", each.generic)), getattr(each, "_jit_options", {}))
