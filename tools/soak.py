@@ -28,7 +28,7 @@ import raingym
 import raingym_agents
 from raingym import games
 from raingym.envs.observations.dicts import for_each
-from raingym.envs.observer import OBS_TYPES
+from raingym.envs.observations.observer import OBS_TYPES
 
 SLOTS = 64
 STEPS_A_ROUND = 400

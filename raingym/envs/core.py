@@ -15,16 +15,17 @@ from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.loop import ENDED, EPISODE_SEED, IS_SUCCESS, SCORE, TERMINATED, TRUNCATED
 from raingym.engine.records import take
 from raingym.engine.spec import Edit
-from raingym.envs import configuration, keywords, observer, seed_arguments
+from raingym.envs import configuration, keywords, seed_arguments
 from raingym.envs.actions import ActionSet
 from raingym.envs.base_core import BaseCore, Stepped, check_batch_bytes, check_render_size
 from raingym.envs.keywords import FIXED_KEYWORDS, SPACE_KEYWORDS
+from raingym.envs.observations import observer
 from raingym.envs.observations.dicts import for_each, put_rows, rows_of
 from raingym.envs.observations.frame_stack import Stack
+from raingym.envs.rendering.viewer import Viewer
 from raingym.envs.shared_spaces import SharedActionSet
 from raingym.envs.snapshot import State, records_of, states_in
 from raingym.envs.unpickling import OwnsItsArrays
-from raingym.envs.viewer import Viewer
 
 RENDER_MODES = ("human", "rgb_array")
 OTHERS_OPTIONS = ("reset_mask", "minari_autoseed")  # reset options that are meant for the vector env, or for Minari

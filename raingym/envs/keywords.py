@@ -4,7 +4,8 @@ import dataclasses
 from typing import Any
 
 from raingym.checks import as_builtin, unknown
-from raingym.envs import configuration, observer
+from raingym.envs import configuration
+from raingym.envs.observations import observer
 from raingym.games.game import Game
 
 SPACE_KEYWORDS = (*observer.KEYWORDS, "continuous")  # each is an attribute of the core

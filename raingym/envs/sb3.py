@@ -12,8 +12,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from raingym import games
 from raingym.checks import as_builtin, whole_number
-from raingym.envs import observer, seed_arguments
+from raingym.envs import seed_arguments
 from raingym.envs.mixed import make_core
+from raingym.envs.observations import observer
 from raingym.envs.observations.dicts import each_row
 from raingym.envs.slot_calls import METHODS, Slots
 from raingym.envs.unpickling import OwnsItsArrays

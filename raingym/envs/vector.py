@@ -13,11 +13,11 @@ from gymnasium.vector.utils import batch_space
 
 from raingym.checks import as_builtin, brief, true_or_false, unknown
 from raingym.engine.loop import ENDED
-from raingym.envs import render_collection
 from raingym.envs.keywords import PlainSpec
 from raingym.envs.mixed import make_core
 from raingym.envs.np_random import UNKNOWN, Seeded
 from raingym.envs.observations.dicts import each_row, for_each, put_rows
+from raingym.envs.rendering import render_collection
 from raingym.envs.slot_calls import METHODS, Slots
 from raingym.envs.snapshot import State
 from raingym.envs.unpickling import OwnsItsArrays

@@ -17,7 +17,7 @@ from raingym.engine.jit.errors import RuleMistakeError
 from raingym.envs import snapshot_layout
 from raingym.envs.configuration import SPLITS
 from raingym.envs.core import Core
-from raingym.envs.observer import OBS_TYPES
+from raingym.envs.observations.observer import OBS_TYPES
 from raingym.envs.snapshot import State
 from raingym.games.game import Game
 from raingym.render.pygame_loader import load_with_pygame

@@ -12,8 +12,9 @@ import numpy as np
 
 from raingym import games
 from raingym.checks import as_builtin, brief, unknown
-from raingym.envs import observer, splits
+from raingym.envs import splits
 from raingym.envs.env import Env
+from raingym.envs.observations import observer
 from raingym.envs.observations.dicts import for_each
 from raingym.files import publish
 from raingym.replay import optional_imports

@@ -14,9 +14,9 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, counted, unknown, whole_number
 from raingym.engine.batch import Batch
-from raingym.envs import observer
 from raingym.envs.core import Core
 from raingym.envs.env import Env
+from raingym.envs.observations import observer
 from raingym.envs.snapshot import State
 from raingym.file_format import FormatError
 from raingym.files import write_atomically

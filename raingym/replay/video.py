@@ -12,7 +12,7 @@ import numpy as np
 
 from raingym.checks import real_number, whole_number
 from raingym.engine.episode import FIELD, FRAME_RATE
-from raingym.envs.viewer import Viewer
+from raingym.envs.rendering.viewer import Viewer
 from raingym.files import publish
 from raingym.games.game import Game
 from raingym.replay import optional_imports

@@ -168,6 +168,6 @@ def test_it_collects_pictures_as_sync_vector_env_does(mode, monkeypatch):
     assert both[0].call("render") == both[1].call("render") == ([],) * SLOTS
     assert both[0].get_attr("render_mode") == both[1].get_attr("render_mode")
     compare(*both, 1)
-    monkeypatch.setattr("raingym.envs.render_collection.MAX_PICTURES", 5)
+    monkeypatch.setattr("raingym.envs.rendering.render_collection.MAX_PICTURES", 5)
     with pytest.raises(ValueError, match="at most 5 pictures, and 6 are waiting"):
         both[0].render()

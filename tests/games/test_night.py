@@ -9,7 +9,7 @@ from helpers.staging import Stage, with_drops
 from raingym import games
 from raingym.engine import kernels
 from raingym.engine.scene import KIND, SIZE, X, Y
-from raingym.envs.observer import OBS_TYPES
+from raingym.envs.observations.observer import OBS_TYPES
 from raingym.games.flood import look as flood
 from raingym.games.flood import night_picture
 from raingym.games.raindrop import look as raindrop

@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 
 from raingym.engine.scene import Scene
-from raingym.envs.observer import Observer
+from raingym.envs.observations.observer import Observer
 
 
 def vectors_of(batch):

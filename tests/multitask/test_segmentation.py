@@ -9,7 +9,7 @@ import raingym
 from helpers.envs import LONG_STEPS, MODES, assert_same, play, random_actions
 from raingym import games
 from raingym.envs.observations.dicts import rows_of
-from raingym.envs.observer import OBS_TYPES
+from raingym.envs.observations.observer import OBS_TYPES
 from raingym.render.look import BAR, DIAMOND, DISC
 
 TRUTH = ("segmentation", "pixels", "entities")

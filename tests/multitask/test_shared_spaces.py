@@ -11,7 +11,7 @@ from helpers.envs import LONG_STEPS, assert_same, idle_action, random_actions, v
 from raingym import games
 from raingym.authoring import DISC, Action, Feature, Kind
 from raingym.envs import shared_spaces
-from raingym.envs.observer import OBS_TYPES
+from raingym.envs.observations.observer import OBS_TYPES
 
 STORY = "RaindropStory-v0"
 NAMES = [action.name for action in shared_spaces.ACTIONS]

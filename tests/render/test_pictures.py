@@ -10,7 +10,7 @@ import pytest
 
 from raingym import games
 from raingym.engine.scene import KIND, VALUE
-from raingym.envs.viewer import Viewer
+from raingym.envs.rendering.viewer import Viewer
 from raingym.games.boomshine import look as boomshine
 from raingym.games.flood import art as flood_art
 from raingym.games.flood import look as flood

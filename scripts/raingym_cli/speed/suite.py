@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium
 
 from raingym import games
-from raingym.envs.observer import OBS_TYPES
+from raingym.envs.observations.observer import OBS_TYPES
 from raingym.evaluation.provenance import provenance
 from raingym_cli.speed import loops, processes, simulation
 from raingym_cli.speed.peers import PEERS
