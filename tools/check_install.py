@@ -81,6 +81,7 @@ def check(requirement: object, folder: Path) -> None:
         command = (programs / "raingym", "eval", "Raindrop-v0", "--agent", agent, "--episodes", 5, "--json")
         print(f"{folder.name}: {agent} scores {json.loads(run(*command, cwd=folder, **variables))['mean_return']}")
     run(programs / "raingym", "report", "--baselines", cwd=folder, **variables)
+    run(programs / "raingym", "benchmark", "Raindrop-v0", "--algo", "greedy", cwd=folder, **variables)
     run(programs / "raingym", "web", "Flood-v0", "--out", "flood.html", cwd=folder, **variables)
     if "drawn" not in run(programs / "python", "-c", PLAY_THE_ARCADE, cwd=folder, **variables):
         sys.exit("The arcade closed by itself")

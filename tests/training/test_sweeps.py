@@ -38,6 +38,8 @@ def test_a_sweep_writes_raw_results_a_table_and_plots(tmp_path):
     runs = report.read(tmp_path / "results.json")
     assert status == 0, printed
     assert [(run["algo"], run["seed"]) for run in runs] == [("ppo", 0), ("ppo", 1), ("random", 0)]
+    for library in ("torch", "stable-baselines3"):  # a scripted agent must run where they are not installed
+        assert [library in run["versions"] for run in runs] == [True, True, False]
     mean = np.mean([run["report"]["mean_return"] for run in runs[:2]])
     assert f"| ppo \\*    | 2    | {mean:.1f} [" in (tmp_path / "table.md").read_text()
     assert "Off-protocol: duration=200" in printed

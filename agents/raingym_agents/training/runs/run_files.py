@@ -121,4 +121,6 @@ def require_libraries(plans: Iterable[Plan]) -> None:
 
 
 def _provenance(plan: Plan) -> dict[str, Any]:
+    if algos.is_scripted(plan.algo):  # it runs without the train extra
+        return measured_on()
     return measured_on("stable-baselines3", "torch", *["sb3-contrib"] * algos.needs_contrib(plan.algo))
