@@ -137,6 +137,8 @@ class Arcade:
         self.screen = screen
         self.hands.forget()  # the key or click that opened a screen is not also a move in it
         self.hands.held.difference_update(CONFIRM_KEYS)
+        if screen.has_focus:
+            self.pointer = None  # until the mouse moves, light the button that Enter presses
         self.speaker.play_tune(screen.tune)
         if not isinstance(screen, Loading):
             self._has_opened = True

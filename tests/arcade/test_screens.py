@@ -100,6 +100,18 @@ def test_the_keyboard_alone_reaches_every_button_of_the_menu():
         assert not driver.arcade.is_running
 
 
+def test_a_screen_that_opens_under_a_resting_mouse_lights_the_button_that_enter_presses():
+    with Driver() as driver:
+        elsewhere = driver.button("Flood Night").box.centre
+        driver.press("Survival")
+        driver.move(elsewhere)
+        driver.key(pygame.K_ESCAPE)
+        menu = driver.arcade.screen
+        assert menu.buttons[menu.highlighted].label == "Survival"
+        driver.key(pygame.K_RETURN)
+        assert driver.presenter.game.id == "RaindropSurvival-v0"
+
+
 def test_a_buttons_text_turns_white_under_the_mouse():
     def has_white(driver, box):
         left, top, width, height = map(int, box)
