@@ -155,7 +155,8 @@ def train(env_id: str, recipe: Recipe, seeds: Sequence[int]) -> Iterator[tuple[i
         learner, _ = jax.lax.scan(learn, (networks, moments), order.reshape(recipe.epochs * recipe.minibatches, -1))
         return *learner, games, key
 
-    runs = jax.jit(jax.vmap(start))(np.array(seeds))
+    # Not vmap: on few cores, the orthogonal initialiser's batched QR can deadlock jaxlib's thread pool.
+    runs = jax.jit(lambda seeds: jax.lax.map(start, seeds))(np.array(seeds))
     advance = jax.jit(jax.vmap(lambda run: jax.lax.fori_loop(0, updates, update, run))).lower(runs).compile()
     for point in range(CURVE_POINTS + 1):
         runs = advance(runs) if point else runs
