@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from raingym.evaluation.protocol import TEST_SEEDS, VALIDATION_SEEDS
     from raingym.evaluation.recording import record, show
     from raingym.evaluation.report import Report
-    from raingym.evaluation.results.collection import Results
-    from raingym.evaluation.results.suites import SUITES
     from raingym.evaluation.scoring import evaluate
+    from raingym.evaluation.suites import SUITES
     from raingym.file_format import FormatError
     from raingym.game_checker import ContractError, check_game
     from raingym.replay.recorder import RecordReplay
     from raingym.replay.replay import Replay
+    from raingym.reports.collection import Results
 
 __all__ = [
     "IDS",
@@ -54,8 +54,8 @@ __all__ = [
 _HOMES = {
     "TEST_SEEDS": "raingym.evaluation.protocol",
     "VALIDATION_SEEDS": "raingym.evaluation.protocol",
-    "SUITES": "raingym.evaluation.results.suites",
-    "Results": "raingym.evaluation.results.collection",
+    "SUITES": "raingym.evaluation.suites",
+    "Results": "raingym.reports.collection",
     "ContractError": "raingym.game_checker",
     "FormatError": "raingym.file_format",
     "Report": "raingym.evaluation.report",

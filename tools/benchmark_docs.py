@@ -17,10 +17,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import raingym
-from raingym.evaluation.results import markup, tables
-from raingym.evaluation.results.comparison import Comparison, Estimate
-from raingym.evaluation.results.grouping import Rows, grouped
-from raingym.evaluation.results.run_schema import Run
+from raingym.reports import markup, tables
+from raingym.reports.comparison import Comparison, Estimate
+from raingym.reports.grouping import Rows, grouped
+from raingym.runs.run_schema import Run
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "docs" / "results"

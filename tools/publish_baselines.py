@@ -6,8 +6,8 @@ They replace all the runs that the baseline had on their ids. Run tools/benchmar
 import sys
 
 import raingym
-from raingym.evaluation.results.file import PUBLISHED
-from raingym.evaluation.results.grouping import BASELINES, grouped
+from raingym.reports.grouping import BASELINES, grouped
+from raingym.runs.file import PUBLISHED
 from raingym_agents.sweeps import report
 
 if __name__ == "__main__":

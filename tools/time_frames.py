@@ -20,7 +20,7 @@ from raingym.arcade.play.solo import Solo
 from raingym.arcade.screens import match_screens
 from raingym.arcade.screens.loading import Loading
 from raingym.engine.scene import Scene
-from raingym.evaluation.runner import SingleEnvRunner
+from raingym.policies.runner import SingleEnvRunner
 from raingym_cli import arcade_agents
 
 FRAMES = 2000  # of each game, from its end, where it is busiest

@@ -42,7 +42,7 @@ def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
     A name of the form `module:name` gives your own function or agent object, from the working folder too. `keywords`
     are those of the env that it will play in.
     """
-    from raingym.evaluation.sb3.files import find_model
+    from raingym.policies.sb3.files import find_model
     from raingym_agents.adapted import Adapted, needs_adapting
     from raingym_agents.outside_agents import GameAgent, OutsideAgent
 

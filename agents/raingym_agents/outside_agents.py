@@ -10,9 +10,9 @@ from gymnasium import spaces
 from raingym import games
 from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.envs.observations.dicts import for_each, rows_of
-from raingym.evaluation.describe_agent import describe_agent
-from raingym.evaluation.guess_keywords import guess_keywords
-from raingym.evaluation.runner import BatchRunner
+from raingym.policies.describe_agent import describe_agent
+from raingym.policies.guess_keywords import guess_keywords
+from raingym.policies.runner import BatchRunner
 from raingym_agents.base import Agent
 
 

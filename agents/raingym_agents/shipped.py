@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from raingym.envs.core import Core
-from raingym.evaluation.sb3.files import RUN_MODEL, load
 from raingym.files import as_path, write_atomically
+from raingym.policies.network import Network
+from raingym.policies.sb3.files import RUN_MODEL, load
 from raingym_agents.base import Agent
-from raingym_agents.numpy_policy import Network
 from raingym_agents.training.runs import run_files
 
 POLICIES = resources.files("raingym_agents") / "policies"

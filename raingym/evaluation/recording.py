@@ -15,10 +15,10 @@ from raingym.checks import real_number, whole_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.seeds import MAX_EPISODE_SEED
 from raingym.envs.actions import ActionSet
-from raingym.evaluation.describe_agent import describe_agent
 from raingym.evaluation.report import Episode, Report, summarize
 from raingym.evaluation.scoring import evaluate
 from raingym.files import write_atomically
+from raingym.policies.describe_agent import describe_agent
 from raingym.replay import optional_imports, video
 from raingym.replay.recorder import Recorder
 from raingym.replay.replay import Replay

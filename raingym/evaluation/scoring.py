@@ -12,10 +12,10 @@ from raingym.checks import anchor_pair, brief, true_or_false, whole_number
 from raingym.engine.seeds import MAX_EPISODE_SEED
 from raingym.evaluation import learning_wrappers
 from raingym.evaluation.batches import make_batch
-from raingym.evaluation.describe_agent import describe_agent, env_keywords, warn_of_missing_wrappers
 from raingym.evaluation.protocol import EPISODES, TEST_SEEDS
 from raingym.evaluation.report import Episode, Report, summarize
-from raingym.evaluation.runner import BatchRunner
+from raingym.policies.describe_agent import describe_agent, env_keywords, warn_of_missing_wrappers
+from raingym.policies.runner import BatchRunner
 
 BATCH = 250  # episodes played at once
 MAX_EPISODES = len(TEST_SEEDS)

@@ -14,7 +14,7 @@ def agents(env_id: str | None = None, named: str | None = None, vecnormalize: st
     """`named` is the agent that the command gives for `env_id`. A wrong name is refused now, before any window."""
     import raingym_agents
     from raingym import user_modules
-    from raingym.evaluation.sb3.files import find_model
+    from raingym.policies.sb3.files import find_model
     from raingym.render.pygame_loader import load_with_pygame
 
     if env_id is not None and named is not None and named not in raingym_agents.names(env_id) and not find_model(named):
@@ -38,7 +38,7 @@ def ranked(env_id: str) -> list[str]:
 
 def offered(env_id: str) -> list[str]:
     """The `ranked` agents, and then the id's runs in the working folder, the newest first."""
-    from raingym.evaluation.sb3.files import RUN_MODEL
+    from raingym.policies.sb3.files import RUN_MODEL
     from raingym_agents.training.runs.run_files import RUNS
 
     models = sorted(RUNS.glob(f"{env_id}-*/{RUN_MODEL}"), key=os.path.getmtime, reverse=True)

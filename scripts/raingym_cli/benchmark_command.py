@@ -50,8 +50,8 @@ def command(
     """Train and score ids x algorithms x seeds, then write tables and plots."""
     from raingym import IDS
     from raingym.checks import whole_number
-    from raingym.evaluation.sb3.files import require_training
     from raingym.files import writable_folder
+    from raingym.policies.sb3.files import require_training
     from raingym_agents.sweeps import cluster, local, report, sweep, transfer
     from raingym_agents.training.recipes import algos
     from raingym_agents.training.runs import advice, run_files

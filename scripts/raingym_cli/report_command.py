@@ -32,7 +32,7 @@ def command(
 
 def print_report(results: Any, out: Path, suite: Any = None) -> None:
     """Write the report, and print its Markdown, whose notes say all that the warnings would."""
-    from raingym.evaluation.results.collection import ComparisonWarning
+    from raingym.reports.collection import ComparisonWarning
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ComparisonWarning)

@@ -37,8 +37,8 @@ def command(
     import json
 
     from raingym import games
-    from raingym.evaluation.sb3.files import require_training
     from raingym.files import as_path
+    from raingym.policies.sb3.files import require_training
     from raingym_agents.training.recipes import algos, planning
     from raingym_agents.training.runs import advice, run_files
 
@@ -75,7 +75,7 @@ def _train(folder: Path, plan: Any) -> None:
 
     import raingym
     from raingym.checks import quoted
-    from raingym.evaluation.describe_agent import as_typed
+    from raingym.policies.describe_agent import as_typed
     from raingym_agents.training.runs import advice
 
     print(f"Training {plan.agent} on {plan.id}, seed {plan.seed}, in {folder}", flush=True)

@@ -141,7 +141,7 @@ def test_the_probabilities_of_improvement_are_of_the_best_eight_learners_with_no
 
 @pytest.mark.needs("train")
 def test_a_sweeps_from_takes_any_results_file(monkeypatch):
-    monkeypatch.setattr("raingym.evaluation.results.plots.draw", lambda *_: [])
+    monkeypatch.setattr("raingym.reports.plots.draw", lambda *_: [])
     assert command("benchmark", "--from", SAMPLES / "results-v2.json", "--out", "out")[0] == 0
     assert [row["algo"] for row in rows("out/results.csv")] == ["my-pqn"] * 2
 
@@ -179,7 +179,7 @@ def test_the_plots_show_names_as_they_are_and_an_earlier_reports_plots_go(monkey
 
 @pytest.mark.needs("train")
 def test_curves_are_averaged_on_a_common_axis():
-    from raingym.evaluation.results import plots
+    from raingym.reports import plots
 
     runs = [{"curve": [{"steps": 0, "mean_return": 0}, {"steps": end, "mean_return": 10}]} for end in (100, 199)]
     places, mean, low, high = plots.mean_curve(runs, "steps")

@@ -20,8 +20,8 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecTra
 import raingym
 import raingym_agents
 from helpers.states import run_command
-from raingym.evaluation.describe_agent import env_keywords
-from raingym.evaluation.runner import SingleEnvRunner
+from raingym.policies.describe_agent import env_keywords
+from raingym.policies.runner import SingleEnvRunner
 from raingym_cli.options import parse_assignments
 
 pytestmark = [pytest.mark.needs("train", "sb3_contrib"), pytest.mark.filterwarnings("error:.*(agent|model|trained)")]

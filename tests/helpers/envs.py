@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from raingym import games
-from raingym.evaluation.results.file import PUBLISHED
+from raingym.runs.file import PUBLISHED
 
 ROOT = Path(__file__).resolve().parents[2]
 OBS_TYPES = ("vector", "entities", "pixels", "tokens")

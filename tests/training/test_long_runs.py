@@ -10,10 +10,10 @@ import torch
 
 import raingym
 from helpers.training import CLASSIC, SHORT, TINY, command, flags
-from raingym.evaluation.results import grouping, plots
-from raingym.evaluation.sb3.files import load
+from raingym.policies.network import Network
+from raingym.policies.sb3.files import load
+from raingym.reports import grouping, plots
 from raingym_agents import shipped
-from raingym_agents.numpy_policy import Network
 from raingym_agents.sweeps import report, sweep
 from raingym_agents.training import export, muon, threshold
 from raingym_agents.training.recipes import algos, planning

@@ -17,8 +17,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import raingym
 import raingym_agents
 from helpers.training import OFF_POLICY, SHORT, TINY, command, flags, wait_for
-from raingym.evaluation.sb3.files import load
 from raingym.files import InUseError, write_atomically
+from raingym.policies.sb3.files import load
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import advice, build, checkpoints, lock, run_files, trainer
 

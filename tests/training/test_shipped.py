@@ -14,8 +14,8 @@ import torch
 import raingym
 import raingym_agents
 from raingym.evaluation.protocol import ladder
+from raingym.policies.network import Network
 from raingym_agents import shipped
-from raingym_agents.numpy_policy import Network
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import build, run_files
 

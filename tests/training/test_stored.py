@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from helpers.training import command
-from raingym.evaluation.results import plots
+from raingym.reports import plots
 from raingym_agents.sweeps import report
 from raingym_agents.training.runs import build, checkpoints, run_files
 

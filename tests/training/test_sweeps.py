@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from helpers.training import TINY, command, flags, wait_for
-from raingym.evaluation.results import plots
+from raingym.reports import plots
 from raingym_agents.sweeps import local, report
 from raingym_agents.training.runs import checkpoints, run_files
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import raingym
 from raingym import user_modules
-from raingym.evaluation.sb3.files import RUN_MODEL
 from raingym.files import write_atomically
+from raingym.policies.sb3.files import RUN_MODEL
 from raingym_agents.sweeps import sweep
 from raingym_agents.training.recipes.planning import Plan
 from raingym_agents.training.runs import run_files

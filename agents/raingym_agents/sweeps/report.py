@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from raingym import Results
-from raingym.evaluation.results import file
-from raingym.evaluation.results.run_schema import checked_run
+from raingym.runs import file
+from raingym.runs.run_schema import checked_run
 from raingym_agents.training.runs import advice, results
 from raingym_agents.training.runs.results import Result, plan_of
 

@@ -9,8 +9,8 @@ import raingym
 import raingym_agents
 from raingym.envs.keywords import FIXED_KEYWORDS
 from raingym.envs.vector import VectorEnv
-from raingym.evaluation.describe_agent import as_typed
 from raingym.evaluation.scoring import shows_palette
+from raingym.policies.describe_agent import as_typed
 from raingym_agents.sweeps.sweep import Job
 from raingym_agents.training.recipes import algos
 from raingym_agents.training.recipes.planning import TRAINING_ONLY, Plan

@@ -11,7 +11,7 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from stable_baselines3.sac.policies import SACPolicy
 from torch import nn
 
-from raingym_agents.numpy_policy import Network
+from raingym.policies.network import Network
 from raingym_agents.training.networks import GridScores
 from raingym_agents.training.threshold import Ramps, RingScores, ThresholdPolicy
 

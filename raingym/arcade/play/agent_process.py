@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 import gymnasium
 
 from raingym import games, interrupts
-from raingym.evaluation.describe_agent import env_keywords
-from raingym.evaluation.runner import SingleEnvRunner
-from raingym.evaluation.sb3.files import RUN_MODEL
+from raingym.policies.describe_agent import env_keywords
+from raingym.policies.runner import SingleEnvRunner
+from raingym.policies.sb3.files import RUN_MODEL
 
 BATCH_SECONDS = (
     0.05  # s that an agent plays before it reports, and so the longest that a new request waits for a quick one

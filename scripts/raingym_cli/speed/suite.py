@@ -10,7 +10,7 @@ import gymnasium
 
 from raingym import games
 from raingym.envs.observations.observer import OBS_TYPES
-from raingym.evaluation.provenance import provenance
+from raingym.runs.provenance import provenance
 from raingym_cli.speed import loops, processes, simulation
 from raingym_cli.speed.peers import PEERS
 from raingym_cli.speed.timing import (

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from raingym.evaluation.results.run_schema import NUMBER, SCORE, SECONDS, with_checked_reports
+from raingym.runs.run_schema import NUMBER, SCORE, SECONDS, with_checked_reports
 from raingym.schema import list_of, of_type, table, whole
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.recipes.keys import MAX_STEPS

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from raingym import games, schema
-from raingym.evaluation.provenance import provenance as measured_on
-from raingym.evaluation.sb3.files import require_training
 from raingym.file_format import FormatError
 from raingym.files import DRAFT_SUFFIX, writable_folder, write_atomically
+from raingym.policies.sb3.files import require_training
+from raingym.runs.provenance import provenance as measured_on
 from raingym_agents.training.recipes import algos, planning
 from raingym_agents.training.recipes.planning import Plan
 from raingym_agents.training.runs import results

@@ -17,10 +17,10 @@ from stable_baselines3.common.logger import Logger
 
 import raingym
 import raingym_agents
-from raingym.evaluation.sb3.files import RUN_MODEL
 from raingym.files import InUseError
 from raingym.interrupts import on_stop
-from raingym_agents.numpy_policy import Network
+from raingym.policies.network import Network
+from raingym.policies.sb3.files import RUN_MODEL
 from raingym_agents.training import export
 from raingym_agents.training.recipes import algos
 from raingym_agents.training.recipes.planning import Plan

@@ -4,7 +4,7 @@ import itertools
 from typing import Any, NamedTuple
 
 from raingym import games
-from raingym.evaluation.results.run_schema import Run
+from raingym.runs.run_schema import Run
 
 BASELINES = ("random", "greedy", "expert", "planner", "ppo", "ppo-long")
 PUBLISHED, OWN, SWEEP = ORIGINS = ("published", "own", "sweep")  # of those that use a name, the first keeps it

@@ -9,9 +9,9 @@ import numpy as np
 from gymnasium import spaces
 
 from raingym.envs.observations.dicts import rows_of
-from raingym.evaluation.agent_info import AgentInfo
-from raingym.evaluation.describe_agent import describe_agent, warn_of_missing_wrappers
-from raingym.evaluation.preprocessing import Preprocessing
+from raingym.policies.agent_info import AgentInfo
+from raingym.policies.describe_agent import describe_agent, warn_of_missing_wrappers
+from raingym.policies.preprocessing import Preprocessing
 
 
 class BatchRunner:

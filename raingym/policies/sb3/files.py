@@ -9,8 +9,8 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from raingym.evaluation.sb3.policy_file import load_policy
 from raingym.files import as_path
+from raingym.policies.sb3.policy_file import load_policy
 
 RUN_MODEL = "model.zip"  # in the folder of a training run
 CHECKPOINT = re.compile(r".*_\d+_steps")  # the stem of a file from CheckpointCallback

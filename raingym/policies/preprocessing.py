@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from raingym.envs.observations.frame_stack import Stack
-from raingym.evaluation.agent_info import AgentInfo
+from raingym.policies.agent_info import AgentInfo
 
 
 class Stacking(NamedTuple):

@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
 
-from raingym.evaluation.results.comparison import Comparison, Estimate
-from raingym.evaluation.results.grouping import BASELINES
-from raingym.evaluation.results.run_schema import Run, anchors_of
-from raingym.evaluation.results.tables import MARKED, METRICS, label
 from raingym.evaluation.statistics import mean_interval, performance_profile
 from raingym.files import publish
+from raingym.reports.comparison import Comparison, Estimate
+from raingym.reports.grouping import BASELINES
+from raingym.reports.tables import MARKED, METRICS, label
+from raingym.runs.run_schema import Run, anchors_of
 
 CURVES = {
     "steps": ("curves_steps", "environment steps"),

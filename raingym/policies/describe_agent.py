@@ -10,11 +10,11 @@ from typing import Any
 from raingym import games
 from raingym.checks import brief, quoted
 from raingym.envs.keywords import SPACE_KEYWORDS, recorded_on
-from raingym.evaluation.agent_info import AgentInfo, warn
-from raingym.evaluation.guess_keywords import bounds, guess_keywords
-from raingym.evaluation.sb3 import describe_model
-from raingym.evaluation.sb3.vecnormalize import named_normalizers
 from raingym.games.game import Game
+from raingym.policies.agent_info import AgentInfo, warn
+from raingym.policies.guess_keywords import bounds, guess_keywords
+from raingym.policies.sb3 import describe_model
+from raingym.policies.sb3.vecnormalize import named_normalizers
 
 DRAWING = ("randomize", "split")
 # Wrappers that evaluation reproduces, or that change neither observations nor actions. So do those named for rewards.

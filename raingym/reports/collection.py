@@ -12,12 +12,13 @@ import numpy as np
 
 from raingym.checks import as_builtin, brief, counted, real_number
 from raingym.evaluation.report import Report
-from raingym.evaluation.results import file, tables
-from raingym.evaluation.results.comparison import Comparison, run_counts, sentences
-from raingym.evaluation.results.grouping import OWN, Note, agent_order, grouped, origin
-from raingym.evaluation.results.run_schema import MAX_NUMBER, POINT_KEYS, Run, checked_run, composed
-from raingym.evaluation.results.suites import Suite
+from raingym.evaluation.suites import Suite
 from raingym.files import AnyPath, as_path, writable_folder, write_atomically
+from raingym.reports import tables
+from raingym.reports.comparison import Comparison, run_counts, sentences
+from raingym.reports.grouping import OWN, Note, agent_order, grouped, origin
+from raingym.runs import file
+from raingym.runs.run_schema import MAX_NUMBER, POINT_KEYS, Run, checked_run, composed
 from raingym.schema import table
 
 PLOTS = ("summary", "improvement", "profile", "curves_steps", "curves_cpu", "curves_wall")
@@ -174,7 +175,7 @@ class Results:
         for name, text in texts.items():
             write_atomically(out / name, text.encode())
         if importlib.util.find_spec("matplotlib"):
-            from raingym.evaluation.results import plots
+            from raingym.reports import plots
 
             earlier -= set(plots.draw(comparison, out))
         else:

@@ -9,14 +9,14 @@ from typing import Any
 
 from raingym import schema
 from raingym.checks import brief
-from raingym.evaluation.results.run_schema import Run, checked_run
 from raingym.file_format import FormatError
 from raingym.files import write_atomically
+from raingym.runs.run_schema import Run, checked_run
 
 VERSION = 2  # in version 1, which only sweeps wrote, a run had no name
 MAX_BYTES = 2**28
 MANY, ONE = "raingym results", "raingym result"  # the formats of our file, and of a training run's result.json
-PUBLISHED = resources.files("raingym.evaluation.results") / "published.json"  # written by tools/publish_baselines.py
+PUBLISHED = resources.files("raingym.reports") / "published.json"  # written by tools/publish_baselines.py
 
 
 def write(path: Path, runs: list[Run]) -> None:

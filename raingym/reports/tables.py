@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from raingym.evaluation.results import markup
-from raingym.evaluation.results.comparison import Comparison, Estimate, run_notes, sentences
-from raingym.evaluation.results.grouping import Note
-from raingym.evaluation.results.markup import markdown_text
-from raingym.evaluation.results.run_schema import Run
 from raingym.evaluation.scoring import shows_palette
 from raingym.evaluation.statistics import mean_interval
+from raingym.reports import markup
+from raingym.reports.comparison import Comparison, Estimate, run_notes, sentences
+from raingym.reports.grouping import Note
+from raingym.reports.markup import markdown_text
+from raingym.runs.run_schema import Run
 
 MARKDOWN = "table.md"
 METRICS = {"iqm": "IQM", "median": "median", "mean": "mean", "optimality_gap": "optimality gap"}

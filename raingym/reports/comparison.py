@@ -8,11 +8,11 @@ import numpy as np
 
 from raingym.checks import counted, unknown
 from raingym.evaluation import statistics
-from raingym.evaluation.results.grouping import PUBLISHED, Note, agent_order, grouped, origin
-from raingym.evaluation.results.run_schema import Run, anchors_of, standard_anchors
-from raingym.evaluation.results.suites import SUITES, Suite, ids_of
 from raingym.evaluation.scoring import shows_palette
 from raingym.evaluation.statistics import Interval
+from raingym.evaluation.suites import SUITES, Suite, ids_of
+from raingym.reports.grouping import PUBLISHED, Note, agent_order, grouped, origin
+from raingym.runs.run_schema import Run, anchors_of, standard_anchors
 
 ENOUGH_RUNS = 3  # with two, a bootstrap can only choose between them
 MAX_PAIRED = 8  # learners in the table of improvements, which grows as their square

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from raingym.evaluation.results.comparison import Estimate
+from raingym.reports.comparison import Estimate
 
 _STRUT = r"\rule{0pt}{2.5ex}"  # room above a row. It also keeps a name's leading [ or * apart from the \\
 _GREEK_NAMES = (

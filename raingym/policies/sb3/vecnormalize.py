@@ -10,9 +10,9 @@ import numpy as np
 from gymnasium import spaces
 
 from raingym.checks import brief
-from raingym.evaluation.agent_info import warn
-from raingym.evaluation.sb3.files import CHECKPOINT, require_training, zoo_folders
 from raingym.files import as_path
+from raingym.policies.agent_info import warn
+from raingym.policies.sb3.files import CHECKPOINT, require_training, zoo_folders
 
 CLIP = 10  # VecNormalize's default bound on a normalised value
 HOW_TO_NAME = "vecnormalize=PATH (--vecnormalize PATH)"

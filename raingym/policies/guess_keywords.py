@@ -6,8 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from raingym.engine.scene import COLUMNS
-from raingym.evaluation.agent_info import AgentInfo, warn
 from raingym.games.game import Game
+from raingym.policies.agent_info import AgentInfo, warn
 from raingym.render.tokens import Tokenizer
 
 RGB = 3

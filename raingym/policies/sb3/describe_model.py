@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from raingym.envs.keywords import SPACE_KEYWORDS, recorded_on
-from raingym.evaluation.agent_info import AgentInfo
-from raingym.evaluation.sb3 import files
-from raingym.evaluation.sb3.vecnormalize import found_normalizers, named_normalizers
+from raingym.policies.agent_info import AgentInfo
+from raingym.policies.sb3 import files
+from raingym.policies.sb3.vecnormalize import found_normalizers, named_normalizers
 
 
 def is_model(agent: Any) -> bool:

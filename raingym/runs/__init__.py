@@ -1,0 +1,1 @@
+"""The record of a run, its file, and that file's migrations."""
