@@ -60,7 +60,13 @@ def report_of(replays: Sequence[Replay]) -> Report:
         interventions += ["a state was restored"] * (replay.snapshot is not None)
         outcome = replay.score, len(replay), replay.is_success, replay.terminated
         played.append(Episode(replay.episode_seed, replay.settings, *outcome, tuple(interventions)))
-    return summarize(games.load(replays[0].id), played, None, None, any(replay.continuous for replay in replays))
+    return summarize(
+        games.load(replays[0].id),
+        played,
+        None,
+        None,
+        {"continuous": True} if any(replay.continuous for replay in replays) else {},
+    )
 
 
 class _Erratic(gymnasium.Wrapper):

@@ -10,6 +10,7 @@ import numpy as np
 from raingym.checks import counted
 from raingym.envs import splits
 from raingym.evaluation.protocol import EPISODES, TEST_SEEDS, anchors, rescale
+from raingym.evaluation.rules import fingerprint
 from raingym.evaluation.statistics import Interval, mean_interval
 from raingym.games.game import Game
 from raingym.version import __version__
@@ -62,9 +63,11 @@ class Report:
     by_setting: dict[str, dict[str, Any]] = field(repr=False, default_factory=dict)  # held-out scores, by what moved
     palette: str | None = "default"  # like `obs_type`, it is unknown for a replay
     anchors: tuple[float, float] | None = None  # the mean scores that are 0 and 1 in `normalized`
-    anchors_source: str | None = (
-        None  # "id", "given", or "defaults" if they are the id's and other settings were played
-    )
+    anchors_source: str | None = None  # "id", "given", or "defaults" if other settings than the id's were played
+    keywords: dict[str, Any] = field(default_factory=dict)  # each env keyword that was not at its default
+    rules: str | None = None  # a fingerprint of how the game plays. A report from before 0.3 has none
+    events: dict[str, list[int]] = field(repr=False, default_factory=dict)  # by name, each episode's count
+    endings: list[str] = field(repr=False, default_factory=list)  # why each episode ended
 
     def to_dict(self) -> dict[str, Any]:
         """Every attribute, as plain values that JSON can hold."""
@@ -98,7 +101,7 @@ def summarize(
     played: Sequence[Episode],
     obs_type: str | tuple[str, ...] | None,
     palette: str | None,
-    continuous: bool,
+    keywords: dict[str, Any],
     given_anchors: tuple[float, float] | None = None,
 ) -> Report:
     """The report of these episodes. It goes by what was played, so a wrapper's doings show too."""
@@ -119,7 +122,7 @@ def summarize(
         on_protocol=not reasons,
         off_protocol=reasons,
         obs_type=obs_type,
-        continuous=continuous,
+        continuous=keywords.get("continuous", False),
         version=__version__,
         settings=played[0].settings,
         returns=returns,
@@ -131,6 +134,8 @@ def summarize(
         palette=palette,
         anchors=(ends["random"], ends["expert"]) if ends else None,
         anchors_source="given" if given_anchors else None if not ends else "id" if fits else "defaults",
+        keywords=keywords,
+        rules=fingerprint(game.id),
     )
 
 

@@ -1,6 +1,7 @@
 """`raingym.evaluate`: play the test episodes to their end, and report the scores."""
 
 import contextlib
+import json
 import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -9,7 +10,10 @@ import numpy as np
 
 from raingym import games
 from raingym.checks import anchor_pair, brief, true_or_false, whole_number
+from raingym.engine.batch import NO_STEP_CAP
 from raingym.engine.seeds import MAX_EPISODE_SEED
+from raingym.envs.core import Core
+from raingym.envs.observations.observer import Observer
 from raingym.evaluation import learning_wrappers
 from raingym.evaluation.batches import make_batch
 from raingym.evaluation.protocol import EPISODES, TEST_SEEDS
@@ -69,7 +73,14 @@ def evaluate(
             stacklevel=2,
         )
     palette = core.palette if shows_palette(core.obs_type) else "default"
-    return summarize(game, played, core.obs_type, palette, core.continuous, anchors)
+    return summarize(game, played, core.obs_type, palette, _changed_keywords(core), anchors)
+
+
+def _changed_keywords(core: Core) -> dict[str, Any]:
+    """The env's keywords that are not at their defaults, as JSON holds them."""
+    defaults = {**Observer(core.game).keywords, "continuous": False, "max_episode_steps": NO_STEP_CAP}
+    used = {**core.env_keywords(), "max_episode_steps": core.batch.setup.step_cap}
+    return json.loads(json.dumps({name: value for name, value in used.items() if value != defaults.get(name, ...)}))
 
 
 def shows_palette(obs_type: str | Iterable[str]) -> bool:
