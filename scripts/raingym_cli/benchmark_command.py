@@ -53,7 +53,6 @@ def command(
     from raingym.files import writable_folder
     from raingym.policies.sb3.files import require_training
     from raingym_agents.sweeps import cluster, local, report, sweep, transfer
-    from raingym_agents.training.recipes import algos
     from raingym_agents.training.runs import advice, run_files
 
     if source:
@@ -72,7 +71,7 @@ def command(
         recipe,
         recipe_values(steps, params),
         parse_assignments(assignments),
-        algos.QUICK if budget is None else budget,
+        "quick" if budget is None else budget,
     )
     changes = [parse_assignments([each]) for each in others or ()]
     transfer.check(wanted, changes)
@@ -80,7 +79,7 @@ def command(
         print(f"Left out: {reason}")
     for warning in dict.fromkeys(map(advice.before_training, wanted)):
         warn(warning)
-    if not all(algos.is_scripted(plan.algo) for plan in wanted):
+    if not all(plan.is_scripted for plan in wanted):
         require_training("raingym benchmark", run_files.NEEDED)
     run_files.require_libraries(wanted)
     jobs = sweep.jobs(wanted, out)

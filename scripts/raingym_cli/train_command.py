@@ -42,9 +42,9 @@ def command(
     from raingym_agents.training.recipes import algos, planning
     from raingym_agents.training.runs import advice, run_files
 
-    chosen = algos.QUICK if budget is None else algos.budget_named(budget)
+    chosen = "quick" if budget is None else algos.budget_named(budget)
     if show_recipes:
-        print(planning.SHIPPED[chosen].read_text("utf-8"), end="")
+        print(algos.named((algo or "ppo").lower()).spec.recipes[chosen].read_text("utf-8"), end="")
         return
     if run and not resume:
         raise ValueError(f"Unexpected argument {str(run)!r}. To choose the run's folder, use --out")

@@ -14,7 +14,7 @@ from raingym import user_modules
 from raingym.files import write_atomically
 from raingym.policies.sb3.files import RUN_MODEL
 from raingym_agents.sweeps import sweep
-from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.recipes.plan import Plan
 from raingym_agents.training.runs import run_files
 
 CONNECT_SECONDS = 10

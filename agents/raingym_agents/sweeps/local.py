@@ -13,7 +13,6 @@ from typing import Any
 from raingym.interrupts import stop_with_parent
 from raingym_agents.sweeps import sweep
 from raingym_agents.sweeps.sweep import Job
-from raingym_agents.training.recipes import algos
 
 # Forking is safe only on Linux: on macOS, a child of a process that has loaded torch may crash.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
@@ -25,7 +24,7 @@ MAX_MESSAGE = 2000  # characters, well within what a pipe holds unread
 def run(jobs: Sequence[Job], workers: int) -> Iterator[sweep.Outcome]:
     """Yield each run as it ends. A run whose process is lost is tried again from its checkpoint."""
     context: Any = multiprocessing.get_context(START_METHOD)
-    if START_METHOD == "forkserver" and any(not algos.is_scripted(job.plan.algo) for job in jobs):
+    if START_METHOD == "forkserver" and any(not job.plan.is_scripted for job in jobs):
         context.set_forkserver_preload(PRELOADED)
     waiting = collections.deque((job, 1) for job in jobs)
     running: dict[Any, _Worker] = {}  # by the pipe that each answers on

@@ -9,7 +9,7 @@ import raingym
 import raingym_agents
 from raingym import games, user_modules
 from raingym_agents.training.recipes import algos, planning
-from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.recipes.plan import Plan
 from raingym_agents.training.runs import run_files
 from raingym_agents.training.runs.results import Result
 
@@ -34,7 +34,7 @@ def plans(
     file: Path | None = None,
     params: dict[str, Any] | None = None,
     settings: dict[str, Any] | None = None,
-    budget: str = algos.QUICK,
+    budget: str = "quick",
 ) -> tuple[list[Plan], list[str]]:
     """Every run, first seeds first so that a sweep cut short covers all ids; and why any pair was left out.
 
@@ -47,13 +47,13 @@ def plans(
     for name in names:
         planning.check_algo(name, ids)
     pairs = [(games.load(each).id, algo) for each in ids for algo in names or _usual_algos(each, budget)]
-    if (count := sum(1 if algos.is_scripted(algo) else len(seeds) for _, algo in pairs)) > MAX_RUNS:
+    if (count := sum(1 if algo not in algos.by_name() else len(seeds) for _, algo in pairs)) > MAX_RUNS:
         raise ValueError(f"A sweep holds at most {MAX_RUNS:,} runs, and this has {count:,}")
     found: dict[str, Plan] = {}
     left_out = []
     for env_id, algo in pairs:
         try:
-            if not algos.is_scripted(algo):
+            if algo in algos.by_name():
                 runs = [planning.plan(env_id, algo, seed, file, params, settings, budget) for seed in seeds]
             elif algo in raingym_agents.names(env_id) or user_modules.is_place(algo):
                 runs = [planning.scripted(env_id, algo, settings or {})]
@@ -71,7 +71,7 @@ def plans(
 
 
 def _usual_algos(env_id: str, budget: str) -> list[str]:
-    own = filter(algos.is_scripted, games.load(env_id).agents)
+    own = (name for name in games.load(env_id).agents if name not in algos.by_name())
     return list(dict.fromkeys([*algos.SCRIPTED, *own, planning.usual_algo(env_id, budget)]))
 
 
@@ -113,7 +113,7 @@ def perform(plan: Plan, folder: Path) -> None:
         run_files.start_run(plan, folder)
     if changed := run_files.read_plan(folder).differences(plan):  # another command has taken the folder meanwhile
         raise ValueError(f"{folder} holds a run with {'; '.join(changed)}")
-    if not algos.is_scripted(plan.algo):
+    if not plan.is_scripted:
         from raingym_agents.training.runs.trainer import train
 
         train(folder)

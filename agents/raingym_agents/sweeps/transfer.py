@@ -12,8 +12,7 @@ from raingym.envs.vector import VectorEnv
 from raingym.evaluation.scoring import shows_palette
 from raingym.policies.describe_agent import as_typed
 from raingym_agents.sweeps.sweep import Job
-from raingym_agents.training.recipes import algos
-from raingym_agents.training.recipes.planning import TRAINING_ONLY, Plan
+from raingym_agents.training.recipes.plan import TRAINING_ONLY, Plan
 from raingym_agents.training.runs import run_files
 
 Change = dict[str, Any]  # an env keyword and its value
@@ -44,12 +43,12 @@ def _can_see(plan: Plan, change: Change) -> bool:
 
 
 def _keywords(plan: Plan, change: Change) -> dict[str, Any]:
-    if algos.is_scripted(plan.algo):
+    if plan.is_scripted:
         return plan.scripted_keywords | change
     return {**plan.test_keywords, "frame_stack": plan.recipe["frame_stack"], **change}
 
 
 def _report(job: Job, keywords: dict[str, Any]) -> raingym.Report:
     plan = job.plan
-    agent = raingym_agents.make(plan.algo, plan.id, **keywords) if algos.is_scripted(plan.algo) else job.folder
+    agent = raingym_agents.make(plan.algo, plan.id, **keywords) if plan.is_scripted else job.folder
     return raingym.evaluate(agent, plan.id, **keywords)

@@ -1,28 +1,26 @@
-"""The names that `--algo` takes. A name is an algorithm, then any variant of it, then any view: ppo-lstm-pixels."""
+"""The names that `--algo` takes. A learner's name may have a view after it, as in ppo-lstm-pixels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from raingym.checks import unknown
+from raingym.schema import Check, table
+from raingym_agents.training.learners.sb3_specs import SHARED_KEYS
+from raingym_agents.training.learners.spec import BUDGETS, LearnerSpec, Recipe
+from raingym_agents.training.learners.table import LEARNERS
+from raingym_agents.training.recipes import keys
 
-ALGORITHMS = ("ppo", "dqn", "sac")
-LEARNERS = (*ALGORITHMS, "ppo-masked", "ppo-lstm")
-PIXELS, TOKENS = "pixels", "tokens"
-VIEWS = (PIXELS, TOKENS)  # the observation types that need a network of their own
-NAMES = (*LEARNERS, *(f"{learner}-{view}" for view in VIEWS for learner in LEARNERS))
 SCRIPTED = ("random", "greedy", "expert", "planner")  # they learn nothing, so in a sweep each has one run
-ALL = (*SCRIPTED, *NAMES)
-QUICK, LONG = BUDGETS = ("quick", "long")
 
 
 class Algo(NamedTuple):
-    """One of NAMES, in its parts."""
+    """A learner, and the view that it learns from, if that is not its usual observation."""
 
     learner: str
     view: str | None
 
     @property
-    def algorithm(self) -> str:
-        return self.learner.partition("-")[0]
+    def spec(self) -> LearnerSpec:
+        return LEARNERS[self.learner]
 
     @property
     def name(self) -> str:
@@ -31,19 +29,28 @@ class Algo(NamedTuple):
     @property
     def lineage(self) -> list[str]:
         """The names whose recipes this one builds on, from the most general to its own."""
-        return list(dict.fromkeys([self.algorithm, self.learner, Algo(self.algorithm, self.view).name, self.name]))
+        root = self.spec.builds_on or self.learner
+        return list(dict.fromkeys([root, self.learner, Algo(root, self.view).name, self.name]))
+
+    @property
+    def required_keys(self) -> dict[str, Check]:
+        return {**keys.COMMON, **self.spec.keys, **(self.spec.views[self.view] if self.view else {})}
+
+    @property
+    def allowed_keys(self) -> dict[str, Check]:
+        return {**self.required_keys, **keys.OPTIONAL, **self.spec.optional_keys}
+
+
+def by_name() -> dict[str, Algo]:
+    """Every algo that learns."""
+    plain = [Algo(learner, None) for learner in LEARNERS]
+    return {algo.name: algo for algo in [*plain, *(Algo(a.learner, view) for a in plain for view in a.spec.views)]}
 
 
 def named(name: str) -> Algo:
-    if name not in NAMES:
-        raise ValueError(unknown("algorithm", name, NAMES))
-    learner, _, view = name.rpartition("-")
-    return Algo(learner, view) if view in VIEWS else Algo(name, None)
-
-
-def is_scripted(name: str) -> bool:
-    """Whether a checked name is of an agent that learns nothing: one of SCRIPTED, a game's own, or `module:name`."""
-    return name not in NAMES
+    if name not in (known := by_name()):
+        raise ValueError(unknown("algorithm", name, known))
+    return known[name]
 
 
 def budget_named(name: str) -> str:
@@ -52,5 +59,8 @@ def budget_named(name: str) -> str:
     return name.lower()
 
 
-def needs_contrib(name: str) -> bool:
-    return name in NAMES and named(name).learner not in ALGORITHMS
+def checked(algo: Algo | None, values: dict[str, Any]) -> Recipe:
+    """`values`, if each is allowed for the algo; for None, if it is allowed at the top of a recipe file."""
+    allowed = algo.allowed_keys if algo else keys.COMMON | keys.OPTIONAL | SHARED_KEYS
+    check = table({}, allowed, unknown_key=f"{algo.name if algo else 'shared'} recipe key")
+    return check("recipe", {key: keys.unquoted(value) for key, value in values.items()})

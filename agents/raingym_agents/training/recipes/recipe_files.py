@@ -9,6 +9,7 @@ from typing import Any
 from raingym import games
 from raingym.checks import typed_number, unknown, whole_number
 from raingym.files import as_path
+from raingym_agents.training.learners.table import LEARNERS
 from raingym_agents.training.recipes import algos, keys
 
 VERSION = 1
@@ -66,13 +67,13 @@ def _sections(document: dict[str, Any]) -> Sections:
 
     def add(place: tuple[str, ...], table: dict[str, Any]) -> None:
         inner = {name: value for name, value in table.items() if isinstance(value, dict) and name != "env"}
-        views = algos.VIEWS if place and place[0] in algos.LEARNERS else ()  # [ppo.pixels] means [ppo-pixels]
-        known = [algos.NAMES, (*games.ids(), *views), ()][len(place)]
+        views = LEARNERS[place[0]].views if place and place[0] in LEARNERS else ()  # [ppo.pixels] means [ppo-pixels]
+        known = [algos.by_name(), (*games.ids(), *views), ()][len(place)]
         try:
             if strange := [name for name in inner if name not in known]:
                 raise ValueError(unknown("section", strange[0], (*known, "env")))
             own = {key: value for key, value in table.items() if key not in inner}
-            sections[place] = sections.get(place, {}) | keys.checked(algos.named(place[0]) if place else None, own)
+            sections[place] = sections.get(place, {}) | algos.checked(algos.named(place[0]) if place else None, own)
         except ValueError as problem:
             raise ValueError(f"In [{'.'.join(place)}]: {problem}" if place else str(problem)) from None
         for name, value in inner.items():

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from raingym_agents.training.recipes import algos, planning
-from raingym_agents.training.recipes.planning import TRAINING_ONLY, Plan
+from raingym_agents.training.learners import sb3_specs
+from raingym_agents.training.recipes import planning
+from raingym_agents.training.recipes.plan import TRAINING_ONLY, Plan
 from raingym_agents.training.runs import results
 from raingym_agents.training.runs.results import Result
 
@@ -13,9 +14,9 @@ _NO_BEARING = ("env", "vec_env", "evaluations", "evaluation_episodes", "checkpoi
 
 def before_training(plan: Plan) -> str | None:
     """A warning, if this way to train is likely to end near random's level."""
-    if algos.is_scripted(plan.algo):
+    if plan.is_scripted:
         return None
-    if _has_grid(plan) and plan.recipe["policy"] not in planning.GRID_POLICIES:
+    if _has_grid(plan) and plan.recipe["policy"] not in sb3_specs.GRID_POLICIES:
         return f"Without the grid policy, a short run of Boomshine often ends near random's level. {better_way(plan)}"
     if plan.recipe["env"].get("obs_type") == "entities":
         return f"A dense network learns next to nothing from the raw entity table. {better_way(plan)}"
@@ -24,7 +25,7 @@ def before_training(plan: Plan) -> str | None:
 
 def stayed_random(result: Result) -> bool:
     """Whether a learner ended no better than random play in the same episodes, or hardly better."""
-    if algos.is_scripted(result["algo"]):
+    if results.plan_of(result).is_scripted:
         return False
     report, random = result["report"], result.get("random")
     if report["on_protocol"] and report["normalized"] is not None and report["normalized"] < NEAR_RANDOM:
@@ -50,7 +51,7 @@ def better_way(plan: Plan) -> str:
     bearing = {key: value for key, value in ours.items() if key not in _NO_BEARING}
     changed = [f"{key}={value}" for key, value in bearing.items() if plan.recipe.get(key) != value]
     ways = []
-    if changed and (ours["policy"] in planning.GRID_POLICIES or not _has_grid(plan)):
+    if changed and (ours["policy"] in sb3_specs.GRID_POLICIES or not _has_grid(plan)):
         ways.append(f"Our recipe for {plan.algo} has {', '.join(changed)}")
     if plan.recipe["env"].get("shared_spaces"):
         ways.append("The recipes are tuned for the id's own spaces, so leave out shared_spaces")
@@ -65,7 +66,7 @@ def on_scoring(plan: Plan) -> list[str]:
     def listed(keywords: dict[str, Any], *names: str) -> str:
         return " and ".join(f"{key}={value}" for key, value in keywords.items() if key in names and value)
 
-    notes, trained = [], not algos.is_scripted(plan.algo)
+    notes, trained = [], not plan.is_scripted
     if varied := listed(plan.test_keywords if trained else plan.game_keywords, "randomize", "split", "palette"):
         notes.append(f"it was {'trained and ' * trained}scored with {varied}")
     if trained and (dropped := listed(plan.recipe["env"], *TRAINING_ONLY)):
@@ -76,7 +77,7 @@ def on_scoring(plan: Plan) -> list[str]:
 
 
 def _has_grid(plan: Plan) -> bool:
-    return planning.lineage(plan.id)[0] in planning.GRID_IDS
+    return planning.lineage(plan.id)[0] in sb3_specs.GRID_IDS
 
 
 def _interval(score: dict) -> tuple[float, float]:

@@ -15,11 +15,11 @@ from torch import nn
 import raingym
 from raingym import games
 from raingym.envs.vector import VectorEnv
+from raingym_agents.training.learners import sb3_specs
+from raingym_agents.training.learners.spec import PIXELS, TOKENS
 from raingym_agents.training.muon import MuonAndAdam
 from raingym_agents.training.networks import SetNetwork, SmallCnn
-from raingym_agents.training.recipes import keys
-from raingym_agents.training.recipes.algos import PIXELS, TOKENS
-from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.recipes.plan import Plan
 from raingym_agents.training.threshold import ThresholdPolicy
 
 CLASSES = {  # by name, so that only those who use sb3-contrib load it
@@ -132,7 +132,7 @@ def _arguments(plan: Plan, env: VecEnv) -> dict[str, Any]:
         "policy": policy,
         "policy_kwargs": {**keywords, **own},
         "learning_rate": LinearSchedule(rate, rate * (1 - recipe["learning_rate_decay"]), end_fraction=1),
-        **{key: recipe[key] for key in (*keys.PASSED_ON, *keys.OWN[plan.parts.algorithm])},
+        **{key: recipe[key] for key in ("gamma", "n_steps", "batch_size", *sb3_specs.ARGUMENTS[plan.parts.lineage[0]])},
     }
 
 

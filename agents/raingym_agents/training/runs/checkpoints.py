@@ -12,7 +12,7 @@ import numpy as np
 
 from raingym.file_format import FormatError
 from raingym.files import write_atomically
-from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.recipes.plan import Plan
 from raingym_agents.training.runs import results, run_files
 
 PLAN, PROGRESS, BUFFER = "raingym_plan.json", "raingym_progress.json", "raingym_replay_buffer.npz"

@@ -7,7 +7,7 @@ from raingym.runs.run_schema import NUMBER, SCORE, SECONDS, with_checked_reports
 from raingym.schema import list_of, of_type, table, whole
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.recipes.keys import MAX_STEPS
-from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.recipes.plan import Plan
 
 Result = dict[str, Any]  # a plan's fields, the versions, the costs, `curve`, `report`, and perhaps `also`
 

@@ -14,7 +14,7 @@ from raingym.files import DRAFT_SUFFIX, writable_folder, write_atomically
 from raingym.policies.sb3.files import require_training
 from raingym.runs.provenance import provenance as measured_on
 from raingym_agents.training.recipes import algos, planning
-from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.recipes.plan import Plan
 from raingym_agents.training.runs import results
 from raingym_agents.training.runs.results import Result
 
@@ -96,13 +96,13 @@ def latest_run(env_id: str | None, algo: str | None, seed: int | None, budget: s
     """The newest run under runs/ that matches whatever is given. An unfinished one comes first."""
     env_id, learner = env_id and games.load(env_id).id, algo and algo.lower()
     budget = None if budget is None else algos.budget_named(budget)
-    names = [name for name in algos.NAMES if learner in (None, name, algos.named(name).learner)]
+    names = [name for name in algos.by_name() if learner in (None, name, algos.named(name).learner)]
 
     def matches(folder: Path) -> bool:
         try:
             run = read(folder / RUN, "run")
             with schema.checking(folder / RUN):
-                its_budget = run["recipe"].get("budget", algos.QUICK)
+                its_budget = run["recipe"].get("budget", "quick")
         except FormatError:  # only its name can tell now, and resuming it will say what is wrong
             return folder.name.startswith(env_id or "")
         pairs = (env_id, run.get("id")), (seed, run.get("seed")), (budget, its_budget)
@@ -116,11 +116,13 @@ def latest_run(env_id: str | None, algo: str | None, seed: int | None, budget: s
 
 def require_libraries(plans: Iterable[Plan]) -> None:
     """Say how to install what these runs need, before any of them begins."""
-    if any(algos.needs_contrib(plan.algo) for plan in plans):
+    if any((not plan.is_scripted and bool(plan.parts.spec.builds_on)) for plan in plans):
         require_training("Training with ppo-masked or ppo-lstm", ("sb3_contrib",))
 
 
 def _provenance(plan: Plan) -> dict[str, Any]:
-    if algos.is_scripted(plan.algo):  # it runs without the train extra
+    if plan.is_scripted:  # it runs without the train extra
         return measured_on()
-    return measured_on("stable-baselines3", "torch", *["sb3-contrib"] * algos.needs_contrib(plan.algo))
+    return measured_on(
+        "stable-baselines3", "torch", *["sb3-contrib"] * (not plan.is_scripted and bool(plan.parts.spec.builds_on))
+    )

@@ -22,8 +22,7 @@ from raingym.interrupts import on_stop
 from raingym.policies.network import Network
 from raingym.policies.sb3.files import RUN_MODEL
 from raingym_agents.training import export
-from raingym_agents.training.recipes import algos
-from raingym_agents.training.recipes.planning import Plan
+from raingym_agents.training.recipes.plan import Plan
 from raingym_agents.training.runs import build, checkpoints, lock, run_files
 from raingym_agents.training.runs.checkpoints import Progress
 from raingym_agents.training.runs.logs import Logs
@@ -163,7 +162,7 @@ class _Keeper(BaseCallback):
 def _evaluate(model: Any, plan: Plan, exactly: bool, **options: Any) -> raingym.Report:
     """Unless it must be `exactly` the model, a NumPy copy plays: on small batches it is several times quicker."""
     agent: Network | Any = model
-    if not exactly and plan.algo in algos.ALGORITHMS:
+    if not exactly and plan.algo in ("ppo", "dqn", "sac"):
         agent = export.network_of(model.policy)
     keywords = {**plan.test_keywords, "frame_stack": plan.recipe["frame_stack"]}
     return raingym.evaluate(agent, plan.id, batched=True, **options, **keywords)

@@ -1,0 +1,50 @@
+"""What the trainer asks of a learner, and what it gives in return."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+from zipfile import ZipFile
+
+from raingym_agents.training.learners.make_envs import MakeEnvs
+from raingym_agents.training.recipes.plan import Plan
+
+Metrics = Mapping[str, float]  # for the logs, under names such as "rollout/ep_rew_mean" and "train/value_loss"
+AfterUpdate = Callable[[Metrics], None]
+
+
+class DivergedError(ValueError):
+    """A learner's weights are no longer finite. The run stops, and its last checkpoint stays as it was."""
+
+
+class Learner(ABC):
+    """One algorithm. The trainer does all else: the folder, locks, signals, logs, validation and the test."""
+
+    steps: int = 0  # the env steps that it has taken, over all slots and all sittings
+
+    def __init__(self, plan: Plan, make_envs: MakeEnvs) -> None:
+        """Begin a new run. A learner that is made again from the same plan learns the same."""
+        self.plan, self.make_envs = plan, make_envs
+
+    @abstractmethod
+    def learn(self, steps: int, after_update: AfterUpdate) -> None:
+        """Learn until one more update would take `self.steps` past `steps`, which is also where schedules end.
+
+        It makes its envs, seeds them from `plan.seeds(self.steps)`, and closes them. It calls `after_update` after
+        each update, with `self.steps` up to date. That call may use the other methods, and raises to stop the run.
+        """
+
+    @abstractmethod
+    def policy(self) -> object:
+        """The deterministic policy as it is now, for `evaluate(..., batched=True, **plan.policy_keywords)`."""
+
+    @abstractmethod
+    def save(self, archive: ZipFile) -> None:
+        """Add all that `load` needs to a checkpoint. Names that begin with `raingym_` are the trainer's."""
+
+    @abstractmethod
+    def load(self, archive: ZipFile) -> None:
+        """Carry on from a checkpoint, whose `steps` the trainer has set. ValueError or KeyError means it is damaged."""
+
+    def export(self, about: dict[str, Any]) -> bytes | None:
+        """The run's `model.policy`, with `about` in its header. None if users open the checkpoint itself."""
+        return None

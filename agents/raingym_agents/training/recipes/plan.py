@@ -1,0 +1,97 @@
+"""The plan of a run: all that decides it."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raingym import games, user_modules
+from raingym.envs.keywords import SPACE_KEYWORDS
+from raingym_agents.training.learners.spec import QUICK, Recipe
+from raingym_agents.training.recipes import algos
+
+TRAINING_ONLY = ("max_episode_steps", "seed_range")  # a run is scored on whole episodes that it has never met
+
+
+class Seeds(NamedTuple):
+    learner: int  # for its weights and its own random choices
+    envs: int  # for `reset(seed=...)`
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`recipe["env"]` holds the env's keywords, and a long recipe has a `budget`."""
+
+    id: str
+    algo: str  # a learner's name with any view, or an agent that learns nothing: ours, the game's or a user's
+    seed: int
+    recipe: Recipe
+
+    @property
+    def is_scripted(self) -> bool:
+        """Whether it only scores an agent, and so has no hyperparameters."""
+        return "steps" not in self.recipe
+
+    @property
+    def parts(self) -> algos.Algo:
+        return algos.named(self.algo)
+
+    @property
+    def budget(self) -> str:
+        return self.recipe.get("budget", QUICK)
+
+    @property
+    def agent(self) -> str:
+        """What a table calls it."""
+        return self.algo if self.budget == QUICK else f"{self.algo}-{self.budget}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.id}-{self.agent.replace(':', '@')}-seed{self.seed}"  # Windows has no ":" in a file's name
+
+    def seeds(self, steps_done: int = 0) -> Seeds:
+        """For a sitting that begins here. Slot `i` takes `seed + i`, so only hashing parts neighbouring runs."""
+        learner, envs = np.random.SeedSequence([self.seed, steps_done]).generate_state(2, np.uint64).tolist()
+        return Seeds(learner % 2**32, envs % 2**62)
+
+    @property
+    def training_keywords(self) -> dict[str, Any]:
+        """The env keywords that the run learns with."""
+        skipping = {"frameskip": frames} if (frames := self.recipe.get("training_frameskip")) else {}
+        return {**self.recipe["env"], "frame_stack": self.recipe["frame_stack"], **skipping}
+
+    @property
+    def test_keywords(self) -> dict[str, Any]:
+        """The env keywords that the run is validated and scored with, but for `frame_stack`."""
+        return {key: value for key, value in self.recipe["env"].items() if key not in (*TRAINING_ONLY, "render_mode")}
+
+    @property
+    def policy_keywords(self) -> dict[str, Any]:
+        """Those with `frame_stack`: the env that the learner's policy plays."""
+        return {**self.test_keywords, "frame_stack": self.recipe["frame_stack"]}
+
+    @property
+    def game_keywords(self) -> dict[str, Any]:
+        """Those that change the game, and not the way that an agent sees it or acts."""
+        return {key: value for key, value in self.test_keywords.items() if key not in (*SPACE_KEYWORDS, "num_threads")}
+
+    @property
+    def scripted_keywords(self) -> dict[str, Any]:
+        """The same game and actions for a scripted agent. It chooses its own observations, unless it is a user's."""
+        if user_modules.is_place(self.algo):
+            return self.test_keywords
+        return {**self.game_keywords, "continuous": self.recipe["env"].get("continuous", False)}
+
+    def with_steps(self, steps: int) -> "Plan":
+        return dataclasses.replace(self, recipe={**self.recipe, "steps": steps})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that a worker process learns of an id that was registered here."""
+        return Plan, (games.portable(self.id), self.algo, self.seed, self.recipe)
+
+    def differences(self, other: "Plan") -> list[str]:
+        """Each value that `other` changes, in words."""
+        mine, theirs = ({**vars(plan), "recipe": None, "budget": plan.budget, **plan.recipe} for plan in (self, other))
+        changed = (key for key in {**mine, **theirs} if mine.get(key) != theirs.get(key))
+        return [f"{key}={mine.get(key)}, not {theirs.get(key)}" for key in changed]
