@@ -10,6 +10,7 @@ from raingym.engine.compiler import rare_rule, rule, signed, unsigned
 from raingym.engine.entry import BEGIN, RESEED, STEP, Setup
 from raingym.engine.jit import memory
 from raingym.engine.jit.build import INDEX, address_of, kernel
+from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.jit.pointers import call_kernel_at, view
 from raingym.engine.lanes import clip, span
 from raingym.engine.loop import TERMINATED
@@ -154,6 +155,7 @@ def keep_final(frame: int, number: int, final: int, game: int, item_bytes: int) 
 
 def handle(frame: int, plan: Plan) -> int:
     """Each row of settings serves a run of games, so that settings which are not mapped over are checked once."""
+    use_standard_floats()
     operation = signed(view(buffer(frame, ARGUMENTS_AT, OPERATION)[0], 0, 1, np.int32)[0])
     address, count, length = buffer(frame, ARGUMENTS_AT, KEYS)
     keys, time = view(address, 0, (count, length), np.uint32), view(result(frame, TIME), 0, count, np.int32)
