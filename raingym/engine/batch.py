@@ -1,8 +1,8 @@
 """A batch of slots that all play one id: the records, and the calls of the entry on them. It trusts its arguments."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -36,7 +36,19 @@ def new_results(size: int, horizon: int = 1) -> Results:
     return np.empty(size * horizon), np.empty((3, size), _BOOL), np.empty((2, size), _INT64)
 
 
+class Guard(Protocol):
+    """What a track's trial puts on each of its batches: a budget of steps, and a say in which episodes are played."""
+
+    steps_left: int
+
+    def refuse_steps(self, steps: int) -> NoReturn: ...
+
+    def check(self, episodes: np.ndarray | None, seeds: np.ndarray | None, changes: Iterable[str]) -> None:
+        """Raise unless these episode seeds, seeds of streams, and names of settings or reset options may be used."""
+
+
 class Batch:
+    guard: Guard | None = None
     _entry: Any
     _step_arguments: tuple[Any, ...]
 
@@ -76,7 +88,11 @@ class Batch:
             setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games, bool(self.spec.veil)))
             self._step_arguments = (*self._scratch, setup, Games(self._rows, self.slots, self.steps))
         copies, spare, setup, games = self._step_arguments
-        threads, size = self.threads, self.size
+        threads, size, guard = self.threads, self.size, self.guard
+        if guard is not None:
+            if guard.steps_left < size:
+                guard.refuse_steps(size)
+            guard.steps_left -= size
         if threads.count > 1 and threads.is_worth_sharing(size, entry.STEP):
             arguments = setup, games, entry.STEP, NO_INTS, actions, results, out
             return threads.share(self._call_slice, size, arguments, entry.STEP)

@@ -199,8 +199,11 @@ class Core(BaseCore, OwnsItsArrays):
         batch, edits = self.batch, self.parse_options(options)
         given = options.get("episode_seed") if options else None
         episode_seeds = None if given is None else seed_arguments.episode_seeds(given, indices, batch.size)
-        if seed is not None:
-            batch.seed(*seed_arguments.for_slots(seed, indices, batch.size))
+        reseeded, words = (indices, None) if seed is None else seed_arguments.for_slots(seed, indices, batch.size)
+        if batch.guard:
+            batch.guard.check(episode_seeds, words, self.game.options.keys() & (options or {}).keys())
+        if words is not None:
+            batch.seed(reseeded, words)
         played = indices[batch.games["frame"][indices] > 0]
         batch.reset(indices, episode_seeds, edits)
         self._restart_stack(indices)
@@ -309,6 +312,8 @@ class Core(BaseCore, OwnsItsArrays):
         return records
 
     def restore(self, slots: np.ndarray, records: np.ndarray, words: np.ndarray | None) -> None:
+        if self.batch.guard:
+            self.batch.guard.check(records["episode_seed"], words, ())
         self.batch.restore(slots, records, words)
         self._restart_stack(slots)
         self._note("a state was restored", slots)
@@ -321,6 +326,8 @@ class Core(BaseCore, OwnsItsArrays):
     def checked_change(self, slots: np.ndarray, values: dict[str, Any], each_slot: bool) -> Callable[[], None]:
         """Check what `configure` was given, and return the function that makes the change."""
         keywords.check_changeable(self.game, values)
+        if self.batch.guard:
+            self.batch.guard.check(None, None, values)
         change = self._configuration.checked_change(slots, values, each_slot)
 
         def change_and_record() -> None:
