@@ -80,6 +80,13 @@ def lowest(values: Lanes) -> float:
     return values.min()
 
 
+@simd.compiled_as(simd.total)
+def total(values: Lanes) -> float:
+    """The sum of the eight, in a fixed order."""
+    fours = values[:4] + values[4:]
+    return (fours[0] + fours[2]) + (fours[1] + fours[3])
+
+
 @rule
 def clip(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
     """Hold lanes, or a plain number, between two limits."""

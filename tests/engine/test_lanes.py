@@ -33,6 +33,7 @@ def arithmetic(a, b, number, count, out):
         out[7][block] *= number
         out[8][block.start] = lanes.lowest(x)
         out[8][block.start + 1] = any(x > y)
+        out[8][block.start + 2] = lanes.total(x)
     out[9][lanes.block_at(3)] = a[lanes.block_at(count // 2)]
     out[9][0] = lanes.clip(number, f32(-1), 1)
 

@@ -230,6 +230,15 @@ def lowest(kind: Any) -> Typed:
     return types.float32, emit
 
 
+def total(kind: Any) -> Typed:
+    def emit(out: Emitter, values: Any) -> Any:
+        for half in (4, 2, 1):
+            values = out.builder.fadd(values, out.shuffle(values, [lane ^ half for lane in range(LANES)]))
+        return out.builder.extract_element(values, _I32(0))
+
+    return types.float32, emit
+
+
 def members(condition: Any, block: Any) -> Typed:
     return types.int64, lambda out, truths, start: out.builder.shl(
         out.builder.zext(out.builder.bitcast(truths, ir.IntType(LANES)), _I64), start
