@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from raingym.engine.actions import Action, Axis
 from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.episode import DECIDING, FIELD, FRAME_RATE, OVER, PLAYING, Episode
+from raingym.engine.events import counter, ending
 from raingym.engine.hooks import Rules
 from raingym.engine.jit.errors import RuleError
 from raingym.engine.lanes import clip, greater, length, lesser, sqrt
@@ -34,8 +35,9 @@ __all__ = [
     "BAR", "DECIDING", "DIAMOND", "DISC", "FIELD", "FRAME_RATE", "HIDDEN", "OVER", "PLAYING", "SQUARE",
     "Action", "Array", "Axis", "EngineSettings", "Entity", "Episode", "Feature", "Game", "Kind", "Look", "Option",
     "RuleError", "Rules", "Scene", "Varied",
-    "cache", "clip", "f32", "feature_indices", "flag", "gauge", "greater", "integer", "length", "lesser", "offer",
-    "put", "random", "rare_rule", "real", "rule", "setting", "sqrt", "status", "switch", "uniform", "whole",
+    "cache", "clip", "counter", "ending", "f32", "feature_indices", "flag", "gauge", "greater", "integer", "length",
+    "lesser", "offer", "put", "random", "rare_rule", "real", "rule", "setting", "sqrt", "status", "switch", "uniform",
+    "whole",
 ]  # fmt: skip
 
 

@@ -20,6 +20,9 @@ class Firefly(rg.Episode):
     y: float = rg.real(0, FIELD)
     fly_x: float = rg.real(0, FIELD)
     fly_y: float = rg.real(0, FIELD)
+    catches: int = rg.counter("Fireflies netted.")
+    frames_still: int = rg.counter("Frames in which the net was not steered.")
+    is_dawn: bool = rg.ending("ran out of time")
 
 
 @rule
@@ -32,11 +35,14 @@ def reset(game: Firefly) -> None:
 def tick(game: Firefly, steer_x: float, steer_y: float) -> None:
     game.x = rg.clip(game.x + steer_x * game.settings.speed, 0, FIELD)
     game.y = rg.clip(game.y + steer_y * game.settings.speed, 0, FIELD)
+    game.frames_still += steer_x == 0 and steer_y == 0
     if rg.length(game.fly_x - game.x, game.fly_y - game.y) < REACH:
         game.score += 1
+        game.catches += 1
         place_firefly(game)
     if game.frame >= game.settings.duration:
         game.phase = rg.OVER
+        game.is_dawn = True
 
 
 @rule

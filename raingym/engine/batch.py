@@ -174,9 +174,11 @@ class Batch:
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return {**kept, "games": self._rows, "slots": as_bytes(self.slots)}
+        return {**kept, "games": self._rows, "slots": as_bytes(self.slots), "layout": self.games.dtype}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if "layout" not in state or state.pop("layout") != state["spec"].rules.dtype:
+            raise ValueError("This env was pickled by another release of raingym. To keep a game, use State.save")
         vars(self).update(state, steps=state["steps"].copy())
         for name, dtype in (("games", self.spec.rules.dtype), ("slots", loop.slot_dtype(self.spec.rules))):
             setattr(self, name, allocate(dtype, self.size))

@@ -18,6 +18,7 @@ from raingym.engine.spec import Edit
 from raingym.envs import configuration, keywords, seed_arguments
 from raingym.envs.actions import ActionSet
 from raingym.envs.base_core import BaseCore, Stepped, check_batch_bytes, check_render_size
+from raingym.envs.events import Progress, counts_in, ending_of, progress_of
 from raingym.envs.keywords import FIXED_KEYWORDS, SPACE_KEYWORDS
 from raingym.envs.observations import observer
 from raingym.envs.observations.dicts import for_each, put_rows, rows_of
@@ -47,6 +48,8 @@ class Standing(NamedTuple):
     frames: int
     is_over: bool
     is_success: bool
+    events: dict[str, int]
+    ending: str  # in a few words. An episode that is not over is "cut short"
     interventions: tuple[str, ...]  # what callers have done to the slot besides playing, since the env was made
 
 
@@ -270,8 +273,20 @@ class Core(BaseCore, OwnsItsArrays):
             frames=int(game["frame"]),
             is_over=bool(game["phase"] == OVER),
             is_success=bool(game["is_success"]),
+            events={name: int(game[name]) for name in self.game.counters},
+            ending=ending_of(self.game, game),
             interventions=tuple(what for what, slots in self._interventions.items() if slots[slot]),
         )
+
+    def events(self, indices: Any = None) -> dict[str, np.ndarray]:
+        """The counts of these slots' episodes so far, as an array for each event."""
+        self.batch.require_reset("events")
+        slots = self.select(indices)
+        return {name: counts[slots] for name, counts in counts_in(self.game, self.batch.games).items()}
+
+    def progress(self) -> Progress:
+        """Every slot's counts, score and stage. It is quick enough to read after every step."""
+        return progress_of(self.game, self.batch.games)
 
     def human_action(self) -> Any:
         self.require_open("human_action")

@@ -105,6 +105,10 @@ class Env(Seeded, PlainSpec, gymnasium.Env):
         """The settings of the episode under way, with the values that `randomize` or `split` drew for it."""
         return self.core.standing(0).settings
 
+    def events(self) -> dict[str, int]:
+        """How many times each of the game's events has happened in the episode so far."""
+        return {name: counts.item() for name, counts in self.core.events().items()}
+
     def action_masks(self) -> np.ndarray:
         """Which discrete actions are legal now."""
         return self.core.action_masks()[0]

@@ -231,6 +231,16 @@ class MixedCore(BaseCore):
         order = np.argsort([place for share in shares for place in share.places])
         return {name: np.concatenate([each[name] for each in found])[order] for name in names}
 
+    def events(self, indices: Any = None) -> dict[str, np.ndarray]:
+        """An event that a slot's id lacks is 0 there."""
+        self.batch.require_reset("events")
+        slots = self.select(indices)
+        events = {name: np.zeros(len(slots), np.int64) for core in self.cores for name in core.game.counters}
+        for share in self.shares(slots):
+            for name, counts in share.core.events(share.slots).items():
+                events[name][share.places] = counts
+        return events
+
     def close(self) -> None:
         self.closed = True
         for core in self.cores:

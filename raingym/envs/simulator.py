@@ -16,6 +16,7 @@ from raingym.engine.loop import TERMINATED
 from raingym.engine.records import allocate, as_bytes
 from raingym.envs import seed_arguments
 from raingym.envs.core import Core
+from raingym.envs.events import counts_in
 from raingym.envs.snapshot import State, records_of, states_in
 
 MAX_ROLLOUT = 2**27  # steps of all the plans together
@@ -109,6 +110,10 @@ class Simulator:
         """The env's info for each game, as one array for each key, and `terminated`."""
         records = self._records(states)
         return {**self.core.info_of(records, self.core.info_names), "terminated": records["phase"] == OVER}
+
+    def events(self, states: np.ndarray) -> dict[str, np.ndarray]:
+        """How many times each event has happened in each game so far, as one array for each event."""
+        return counts_in(self.core.game, self._records(states))
 
     def pack(self, state: State | Sequence[State]) -> np.ndarray:
         """The rows of what an env's `get_state` returned. Each game keeps the settings that it was begun with."""

@@ -12,7 +12,7 @@ from raingym.envs.np_random import UNKNOWN
 from raingym.envs.observations.dicts import each_row
 
 SHARED = ("render_mode", "observation_space", "action_space", "observation_names", "action_names", "entity_kinds")
-METHODS = ("action_masks", "configure", "episode_settings", "get_state", "set_state", "render")
+METHODS = ("action_masks", "configure", "episode_settings", "events", "get_state", "set_state", "render")
 ATTRIBUTES = (*SHARED, "metadata", "settings", "spec", "np_random_seed")
 
 
@@ -63,6 +63,10 @@ class Slots:
 
     def _episode_settings(self) -> list[dict[str, Any]]:
         return [core.standing(slot).settings for core, slot in self._located()]
+
+    def _events(self) -> list[dict[str, int]]:
+        self._core.batch.require_reset("events")
+        return [core.standing(slot).events for core, slot in self._located()]
 
     def _get_state(self) -> Any:
         return self._core.get_state(self.indices)

@@ -128,6 +128,10 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
         """The settings of the episodes under way in these slots, or in all, as an array for each. None shows as 0."""
         return self.core.episode_settings(indices)
 
+    def events(self, indices: Any = None) -> dict[str, np.ndarray]:
+        """How many times each event has happened in these slots' episodes so far, or in all, as an array for each."""
+        return self.core.events(indices)
+
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """What a single env's method returns, or its attribute holds, for each slot, as in `SyncVectorEnv`."""
         if self._collection and name in ("render", "render_mode"):

@@ -8,6 +8,7 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, real_number, whole_number
 from raingym.engine import hooks
+from raingym.engine.events import Counter
 from raingym.engine.records import Field, fields_of
 from raingym.engine.settings import Varied
 from raingym.engine.spec import Option
@@ -19,7 +20,7 @@ from raingym.render.look import BAR, HIDDEN
 
 
 def check(game: Game) -> None:
-    for each in (_names, _features, _fields, _settings, _actions, _info, _options, _splits, _look, _presenter):
+    for each in (_names, _features, _fields, _events, _settings, _actions, _info, _options, _splits, _look, _presenter):
         each(game)
 
 
@@ -41,6 +42,19 @@ def _fields(game: Game) -> None:
     for name, field in fields_of(game.rules.state).items():
         if isinstance(field, Field) and not field.low <= field.when_absent <= field.high:
             raise ValueError(f"the field {name} needs a range with the lower end first, and with `absent` inside it")
+
+
+def _events(game: Game) -> None:
+    for name, words in (game.counters | game.endings).items():
+        if not isinstance(words, str) or not words.strip() or not words.isprintable():
+            raise ValueError(f"the field {name} needs one line of words that say what it records, not {brief(words)}")
+    fields = fields_of(game.rules.state)
+    for name, field in fields.items():
+        if isinstance(field, Counter) and field.needs not in (None, *game.rules.dtype["settings"].names):
+            raise ValueError(f"the counter {name} needs {brief(field.needs)}, which is not a setting")
+    for name in (*game.counters, *game.endings, *filter(None, [game.stage])):
+        if getattr(fields[name], "is_cache", False):
+            raise ValueError(f"the field {name} cannot be a `cache`, since a snapshot must keep it")
 
 
 def _settings(game: Game) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.utils.env_checker import check_env
 
 from raingym.engine import scene, settings
-from raingym.engine.batch import new_results
+from raingym.engine.batch import Actions, new_results
 from raingym.engine.entry import Observations
 from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.jit.errors import RuleMistakeError
@@ -72,7 +72,23 @@ def _play(game: Game, continuous: bool, each_slot: list[dict[str, Any]], actions
         for core in cores:
             if step == STEPS // 2:  # which runs `reroll`
                 core.set_state(core.get_state(None), first, None)
-            core.batch.step(core.actions(chosen, (core.batch.size,)), new_results(core.batch.size))
+            _step(core, core.actions(chosen, (core.batch.size,)))
+
+
+def _step(core: Core, actions: Actions) -> None:
+    """Step every slot, and check its counts, its stage and its ending."""
+    game, records = core.game, core.batch.games
+    goes_on, rising = records["phase"] != OVER, [*game.counters, *filter(None, [game.stage])]
+    before = {name: records[name].copy() for name in rising}
+    core.batch.step(actions, new_results(core.batch.size))
+    for name in rising:
+        if (goes_on & (records[name] < before[name])).any():
+            raise ValueError(f"its {name} fell during an episode. A counter or a stage may only rise")
+    is_over, reasons = records["phase"] == OVER, sum(records[name].astype(int) for name in game.endings)
+    if np.any(reasons > is_over):
+        raise ValueError("it sets an ending while the episode goes on, or sets two. Set one, as the phase becomes OVER")
+    if game.endings and (is_over & (reasons == 0) & ~records["is_success"]).any():
+        raise ValueError(f"an episode ended with no win, and with none of its endings set: {', '.join(game.endings)}")
 
 
 def _check_slots(core: Core) -> np.ndarray:
@@ -126,7 +142,7 @@ def check_endings(game: Game, continuous: bool) -> None:
     core.reset(core.batch.everyone, 0, None)
     running, checked = np.ones(len(actions), bool), core.actions(actions, (len(actions),))
     for _ in range(LONGEST_GAME // LONG_STEP):
-        core.batch.step(checked, new_results(len(actions)))
+        _step(core, checked)
         _check_slots(core)
         running &= core.batch.games["phase"] != OVER
         if not running.any():

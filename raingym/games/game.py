@@ -1,5 +1,6 @@
 """One id, whole: what the engine needs, and how it is shown and described."""
 
+import functools
 import importlib.util
 import inspect
 import pkgutil
@@ -14,6 +15,7 @@ from raingym import user_modules
 from raingym.checks import anchor_pair, brief, unknown
 from raingym.engine import settings
 from raingym.engine.episode import Episode
+from raingym.engine.events import Counter, Ending
 from raingym.engine.records import Field, fields_of
 from raingym.engine.scene import MAX_KIND
 from raingym.engine.spec import Spec
@@ -44,6 +46,9 @@ class Game(Spec):
     discrete action, an object with `predict`, or the place of either as `"module:name"`. `anchors` are the mean scores
     of random play and of the expert, from `raingym_agents.measure_anchors`. They are 0 and 1 on its normalised scale.
 
+    `stage` names a `whole` field that never falls, such as the level, by which `--explain` divides an episode. Without
+    one, it divides by time.
+
     `sanity` takes records read from a file, whose fields are each in range, and returns which of them pass each named
     test between fields. Give one if some mix of values would hang or overflow the game.
     """
@@ -52,6 +57,7 @@ class Game(Spec):
     summary: str = ""  # one line
     reward: str = ""  # in words, for the docs
     ending: str = ""
+    stage: str | None = None
     look: Look
     picture: str = ""
     controls: str = ""
@@ -68,6 +74,17 @@ class Game(Spec):
             object.__setattr__(self, "anchors", anchor_pair(f"The anchors of {self.title}", self.anchors))
         for part in ("picture", "controls"):
             object.__setattr__(self, part, getattr(self, part) or self._module_beside(part))
+
+    @functools.cached_property
+    def counters(self) -> dict[str, str]:
+        """The name of each event that it counts, and what that is."""
+        fields = fields_of(self.rules.state).items()
+        return {name: f.doc for name, f in fields if isinstance(f, Counter) and f.needs in (None, *self.settings)}
+
+    @functools.cached_property
+    def endings(self) -> dict[str, str]:
+        """The name of each flag that says why an episode ended, and its words."""
+        return {name: f.words for name, f in fields_of(self.rules.state).items() if isinstance(f, Ending)}
 
     def load_picture(self) -> Any:
         """Something with `draw`. It loads pygame."""
@@ -115,6 +132,7 @@ class Game(Spec):
             advice = "Declare it as in `lives: int = whole(0, 3)` or `frameskip: int = setting(...)`"
             warnings.warn(f"{name} has no annotation, so {self.title} ignores it. {advice}", stacklevel=4)
         settings.record_of(self.settings, self.rules.dtype["settings"])
+        whole_fields = [name for name in fields_of(state) if self.rules.dtype[name].kind == "i"]
         needs = {
             "the settings of EngineSettings": fields_of(settings.EngineSettings).keys() <= self.settings.keys(),
             "from 1 to 65,536 actions": 1 <= len(self.actions) <= 2**16,
@@ -127,6 +145,7 @@ class Game(Spec):
             "a setting for each name in splits": self.splits.keys() <= self.settings.keys(),
             "its player among its kinds": self.look.player in (None, *self.look.kinds),
             "a field of its state for each name in info": set(self.info) <= fields_of(state).keys(),
+            "a `whole` field of its state as its stage": self.stage in (None, *whole_fields),
         }
         for need, is_met in needs.items():
             if not is_met:

@@ -47,6 +47,12 @@ def test_a_rule_that_cannot_be_compiled_is_named_by_file_and_line(tmp_path, old,
         ("1800, 1, 36_000", "900_000, 1, 900_000", "does not end within an hour"),
         ("rg.setting(5.0,", "rg.setting(50.0,", "speed must be a number from 0.5 to 20"),
         (PLACE, "game.fly_x = np.random.random()", "the same seed and actions gave two different games"),
+        ("game.catches += 1", "game.catches = 1 - game.catches", "its catches fell during an episode"),
+        ("        game.is_dawn = True", "    game.is_dawn = True", "sets an ending while the episode goes on"),
+        ("        game.is_dawn = True", "", "none of its endings set: is_dawn"),
+        ('"Fireflies netted."', '""', "the field catches needs one line of words"),
+        ('"Fireflies netted."', '"Netted.", needs="nets"', "needs 'nets', which is not a setting"),
+        ("rows=4", 'rows=4, stage="x"', "a `whole` field of its state as its stage"),
     ],
 )
 def test_a_broken_contract_is_named(tmp_path, old, new, words):

@@ -21,6 +21,7 @@ CAMPAIGN = Game(
     reward="1 for a bubble, `gold_points` for a gold one, and minus `mine_cost` for a mine. A level's points "
     "count only above 0 and above its best earlier attempt. A win adds `life_bonus` for each life left.",
     ending="The last level is cleared, which is a win; or the last life is lost.",
+    stage="level",
     rules=Rules(
         Boomshine,
         rules.reset,
@@ -62,6 +63,7 @@ CLASSIC = replace(
     summary="One click, forty bubbles: burst as many as you can.",
     reward="1 for each bubble.",
     ending="No burst is left, and either no click or no free bubble. Bursting `goal` bubbles or more is a win.",
+    stage=None,
     settings=offer(Settings, without=_CAMPAIGN_ONLY, clicks={"none_means": "free play"}),
     rows=observe.CLASSIC_ROWS,
     look=look.LOOK,

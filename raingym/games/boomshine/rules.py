@@ -25,6 +25,7 @@ def press(game: Boomshine, button: int, x: float, y: float) -> None:
     """Spend a click, if there is one in hand."""
     if game.clicks > 0:
         add_click(game, pixel_at(x), pixel_at(y))
+        game.clicks_used += 1
         if not is_free_play(game):
             game.clicks -= 1
 
@@ -71,18 +72,23 @@ def count_hits(game: Boomshine, hit: int) -> None:
     game.clicks += gold
     game.points += plain + gold * settings.gold_points - mines * settings.mine_cost
     game.score = game.banked + max(game.points, game.best)
+    game.bubbles_burst += plain
+    game.gold_burst += gold
+    game.mines_hit += mines
 
 
 @rule
 def expire_clicks(game: Boomshine) -> None:
     game.quiet_frames = 0 if has_bursts(game) else game.quiet_frames + 1
     if game.quiet_frames >= game.settings.click_time or (is_free_play(game) and game.frame >= FREE_PLAY_FRAMES):
+        game.clicks_expired += game.clicks
         game.clicks = 0
 
 
 @rule
 def end_level(game: Boomshine) -> None:
     if game.count < game.goal:
+        game.levels_failed += 1
         game.lives = max(game.lives - 1, 0)
         game.best = max(game.points, game.best)
     elif game.level < game.settings.levels:
@@ -92,7 +98,7 @@ def end_level(game: Boomshine) -> None:
         game.is_success = True
         game.score += game.settings.life_bonus * game.lives
     if game.is_success or game.lives == 0:
-        game.phase = OVER
+        game.phase, game.missed_goal = OVER, not game.is_success
     else:
         lay_level(game)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from raingym.engine.episode import FIELD, MAX_SCORE, Episode
+from raingym.engine.events import counter, ending
 from raingym.engine.records import Array, cache, real, whole, word
 from raingym.engine.settings import EngineSettings, setting, switch
 
@@ -82,3 +83,10 @@ class Boomshine(Episode):
     click_x: Array = whole(0, FIELD, MAX_CLICK_BURSTS)  # the bursts that clicks made, oldest first
     click_y: Array = whole(0, FIELD, MAX_CLICK_BURSTS)
     click_age: Array = whole(0, SPENT, MAX_CLICK_BURSTS)
+    clicks_used: int = counter("Clicks made.")
+    clicks_expired: int = counter("Clicks that expired unused.")
+    bubbles_burst: int = counter("Plain bubbles burst.")
+    gold_burst: int = counter("Gold bubbles burst.", needs="gold")
+    mines_hit: int = counter("Mines hit.", needs="mines")
+    levels_failed: int = counter("Attempts at a level that missed its goal.", needs="levels")
+    missed_goal: bool = ending("missed the goal")

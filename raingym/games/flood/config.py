@@ -18,6 +18,7 @@ FLOOD = Game(
     summary="Collect treasure, and keep out of the growing puddles.",
     reward="1 for each box.",
     ending="The player touches a puddle. There is no win.",
+    stage="level",
     rules=Rules(Flood, rules.reset, rules.tick, observe.observe, describe.describe, refresh=rules.refresh),
     settings=offer(Settings, without=_HAZARDS + _REWARDS),
     actions=(Action("stay"), *(Action(name, x, y) for name, (x, y) in observe.DIRECTIONS.items())),

@@ -1,7 +1,7 @@
 """Flood's rules. Storm's hazards and rewards are in the same order of play, and plain Flood has none of them."""
 
 from raingym.engine.compiler import f32, rare_rule, rule
-from raingym.engine.episode import FIELD, OVER, PLAYING
+from raingym.engine.episode import FIELD, OVER
 from raingym.engine.lanes import blocks, clip, greater, indices, length, lesser, where
 from raingym.engine.rng import random, uniform
 from raingym.engine.sets import EMPTY, each_member, only
@@ -22,7 +22,10 @@ def reset(game: Flood) -> None:
 def tick(game: Flood, steer_x: float, steer_y: float) -> None:
     spread_water(game)
     move_player(game, steer_x, steer_y)
-    if game.phase == PLAYING and game.level_frame >= game.settings.level_frames:
+    if game.phase == OVER:
+        count_lost_boxes(game)
+    elif game.level_frame >= game.settings.level_frames:
+        count_lost_boxes(game)
         game.level += 1
         lay_level(game)
 
@@ -111,8 +114,10 @@ def meet_puddles(game: Flood, dx: float, dy: float) -> tuple[float, float]:
     if touch <= 1 and game.shelter_left == 0:
         if not game.has_umbrella:
             game.phase = OVER
+            game.ran_into_puddle, game.was_overtaken = touch > 0, touch <= 0  # at 0, it was wet before it moved
             return dx * touch, dy * touch
         game.has_umbrella = False
+        game.umbrellas_used += 1
         game.shelter_left = game.settings.shelter_frames
     return dx, dy
 
@@ -131,10 +136,16 @@ def collect(game: Flood, found: int) -> None:
 @rule
 def reward(game: Flood, sort: int) -> None:
     game.score += points_for(game, sort)
-    if sort == SPONGE:
+    if sort == BOX:
+        game.boxes_collected += 1
+    elif sort == GEM:
+        game.gems_collected += 1
+    elif sort == SPONGE:
+        game.sponges_collected += 1
         game.water *= f32(1) - game.settings.sponge_share
         size_puddles(game)
-    elif sort == UMBRELLA:
+    else:
+        game.umbrellas_collected += 1
         game.has_umbrella = True
 
 
@@ -144,6 +155,16 @@ def points_for(game: Flood, sort: int) -> int:
 
 
 # Each level lays puddles and prizes anew, and its puddles grow faster.
+
+
+@rare_rule
+def count_lost_boxes(game: Flood) -> None:
+    """Only now is a box lost for good, since in Storm the water can leave it again."""
+    for prize in range(game.prize_count):
+        if game.prize_sort[prize] == BOX:
+            sunk = is_sunk(game, prize)
+            game.boxes_sunk += sunk
+            game.boxes_left += not sunk
 
 
 @rare_rule

@@ -1,6 +1,7 @@
 """Flood's settings and state. Lengths are pixels and times are frames. Plain Flood is Storm with the extras at 0."""
 
 from raingym.engine.episode import FIELD, MAX_FRAME, Episode
+from raingym.engine.events import counter, ending
 from raingym.engine.records import Array, cache, flag, real, whole
 from raingym.engine.settings import EngineSettings, setting
 
@@ -66,3 +67,12 @@ class Flood(Episode):
     drift_x: Array = real(-4.5, 4.5, MAX_HAZARDS)  # each drifter's velocity
     drift_y: Array = real(-4.5, 4.5, MAX_HAZARDS)
     pulse_phase: Array = real(0, 1, MAX_HAZARDS)  # each pulser is largest at 0, and smallest at one half
+    boxes_collected: int = counter("Boxes collected.")
+    boxes_sunk: int = counter("Boxes that were under water when their level, or the episode, ended.")
+    boxes_left: int = counter("Boxes that were still afloat when their level, or the episode, ended.")
+    gems_collected: int = counter("Gems collected.", needs="gems")
+    sponges_collected: int = counter("Sponges collected.", needs="sponges")
+    umbrellas_collected: int = counter("Umbrellas collected.", needs="umbrella_chance")
+    umbrellas_used: int = counter("Umbrellas that a puddle used up.", needs="umbrella_chance")
+    ran_into_puddle: bool = ending("ran into a puddle")
+    was_overtaken: bool = ending("overtaken by the water")

@@ -56,6 +56,7 @@ STORY = replace(
     summary="Games of Survival, with a shop between them where drops buy upgrades.",
     reward="1 for each drop caught. Spending costs no score.",
     ending="The last life of the last game is lost. There is no win.",
+    stage="games_played",
     rules=Rules(
         RaindropStory, story.reset, story.tick, observe.observe_story, observe.describe_story, story.press, rules.reroll
     ),

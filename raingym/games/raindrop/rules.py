@@ -34,10 +34,11 @@ def clear_sky(game: Raindrop) -> None:
 def tick(game: Raindrop, push: float, unused: float) -> None:
     weather(game, push)
     if out_of_lives(game):
-        game.phase = OVER
+        game.phase, game.lost_last_life = OVER, True
     elif game.frame == game.settings.duration:
         game.phase = OVER
         game.is_success = game.score >= game.settings.goal
+        game.fell_short = not game.is_success
 
 
 @rule
@@ -62,6 +63,7 @@ def out_of_lives(game: Raindrop) -> bool:
 
 @rule
 def move_catcher(game: Raindrop, push: float) -> None:
+    game.frames_stunned += is_stunned(game)
     mobile = f32(not is_stunned(game))  # a factor, since the CPU would often guess a branch wrong
     speed, acceleration = game.catcher_speed * mobile, push * game.thrust * mobile
     x = game.catcher_x + (speed + HALF * acceleration)  # exact for a steady acceleration
@@ -109,8 +111,11 @@ def settle_drops(game: Raindrop) -> None:
     for drops in blocks(game.drop_count):
         caught |= members(are_caught(game, drops), drops)
         missed |= members(are_missed(game, drops), drops)
-    game.score += count_members(caught)
-    game.lives = max(game.lives - count_members(without(missed, caught)), 0)
+    catches, misses = count_members(caught), count_members(without(missed, caught))
+    game.score += catches
+    game.lives = max(game.lives - misses, 0)
+    game.drops_caught += catches
+    game.drops_missed += misses
     remove_drops(game, caught | missed)
 
 

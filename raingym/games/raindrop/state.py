@@ -1,6 +1,7 @@
 """Raindrop's settings and state. Lengths are pixels and times are frames."""
 
 from raingym.engine.episode import FIELD, MAX_FRAME, MAX_SCORE, Episode
+from raingym.engine.events import counter, ending
 from raingym.engine.records import Array, real, whole
 from raingym.engine.settings import EngineSettings, setting
 
@@ -59,6 +60,11 @@ class Raindrop(Episode):
     drop_x: Array = real(0, FIELD, MAX_DROPS)  # in the order that they will reach the catcher's height
     drop_y: Array = real(NOWHERE, FIELD + 20, MAX_DROPS, absent=NOWHERE)
     drop_speed: Array = real(0, MAX_FRAME, MAX_DROPS)  # unused drops keep gaining speed
+    drops_caught: int = counter("Drops caught.")
+    drops_missed: int = counter("Drops that fell past the catcher.")
+    frames_stunned: int = counter("Frames for which lightning held the catcher still.")
+    lost_last_life: bool = ending("lost the last life")
+    fell_short: bool = ending("ran out of time")
 
 
 class StorySettings(Settings):
@@ -76,3 +82,7 @@ class RaindropStory(Raindrop):
     money: int = whole(0, MAX_SCORE)
     upgrades: Array = whole(0, TOP_LEVEL, len(UPGRADES))  # the level of each
     action_mask: Array = whole(0, 1, MOVES + len(UPGRADES))
+    size_bought: int = counter("Levels of size bought.")
+    thrust_bought: int = counter("Levels of thrust bought.")
+    rod_bought: int = counter("Levels of the rod bought.")
+    life_bought: int = counter("Levels of life bought.")

@@ -28,7 +28,7 @@ def tick(game: RaindropStory, push: float, unused: float) -> None:
     if out_of_lives(game):
         game.games_played += 1
         if game.games_played >= game.settings.games:
-            game.phase = OVER
+            game.phase, game.lost_last_life = OVER, True
         else:
             game.phase = DECIDING
             clear_sky(game)
@@ -41,12 +41,21 @@ def press(game: RaindropStory, button: int, x: float, y: float) -> None:
     if game.phase != DECIDING:
         return
     if button and can_buy(game, button - 1):
-        game.money -= price_of(game, button - 1)
-        game.upgrades[button - 1] += 1
+        buy(game, button - 1)
     else:
         game.phase = PLAYING
         game.held_x = f32(0)
     equip(game)
+
+
+@rule
+def buy(game: RaindropStory, upgrade: int) -> None:
+    game.money -= price_of(game, upgrade)
+    game.upgrades[upgrade] += 1
+    game.size_bought += upgrade == SIZE
+    game.thrust_bought += upgrade == THRUST
+    game.rod_bought += upgrade == ROD
+    game.life_bought += upgrade == LIFE
 
 
 @rule
