@@ -3,6 +3,7 @@
 `python -m raingym_agents.shipped RUN_FOLDER ...` replaces the policies with those of finished runs.
 """
 
+import dataclasses
 import sys
 from importlib import resources
 from pathlib import Path
@@ -29,9 +30,8 @@ class Shipped(Agent):
             raise ValueError(
                 "The ppo agent has discrete actions. For continuous ones: raingym train --set continuous=true"
             )
-        self.network, self.about = Network.from_bytes(
-            (POLICIES / f"{self.game.base or self.game.id}.policy").read_bytes()
-        )
+        self.network = Network.from_bytes((POLICIES / f"{self.game.base or self.game.id}.policy").read_bytes())
+        self.about = self.network.about
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         return self.network(observations)
@@ -49,7 +49,7 @@ def export(run: Path, folder: Path) -> Path:
     about["mean_return"] = result["report"]["mean_return"]
     path = folder / f"{result['id']}.policy"
     gates = _gates(result["id"]) if result["algo"] == "ppo-masked" else ()
-    write_atomically(path, network_of(load(run / RUN_MODEL)[0], gates).to_bytes(about))
+    write_atomically(path, dataclasses.replace(network_of(load(run / RUN_MODEL)[0], gates), about=about).to_bytes())
     return path
 
 

@@ -1,75 +1,117 @@
 """A trained policy as plain arrays, which runs without torch, and its file format."""
 
+import functools
 import itertools
 import operator
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from raingym.file_format import Format
+from raingym.policies import dense
 
 # The body is each layer's weights (inputs x outputs) and then its biases, as little-endian float32. Version 1 has
-# no `gates` in its header.
-FORMAT = Format("policy", version=2, max_bytes=2**26)
-
-_ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {"relu": lambda x: np.maximum(x, 0), "tanh": np.tanh}
-_HEADS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "argmax": lambda x: x.argmax(axis=1),
-    "clip": lambda x: np.clip(x, -1, 1),
-    "tanh": np.tanh,
-}
+# no `gates` in its header, and version 2 has neither `layer_norm` nor `needs_masks`.
+FORMAT = Format("policy", version=3, max_bytes=2**26)
+ACTIVATIONS, HEADS = ("relu", "tanh"), ("argmax", "clip", "tanh")
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Dense layers, from a batch of observations to a batch of actions."""
+    """Dense layers, from a batch of observations to a batch of actions.
+
+    An observation gives the same action, bit for bit, on every machine and in a batch of any size.
+    """
 
     layers: list[tuple[np.ndarray, np.ndarray]]
     activation: str
     head: str
     gates: tuple[int | None, ...] = ()  # for each action, the column that is 1 while it is open; None if it always is
+    layer_norm: bool = False  # before each activation
+    needs_masks: bool = False  # it learned under action masks, so the score of a closed action means nothing
+    about: dict[str, Any] = field(default_factory=dict)  # any JSON. A run gives its "name" and env "keywords"
 
-    def __call__(self, observations: np.ndarray) -> np.ndarray:
-        return _HEADS[self.head](self.outputs(observations))
+    @property
+    def sizes(self) -> list[int]:
+        """The number of inputs, and then the width of each layer."""
+        return [len(self.layers[0][0]), *(len(biases) for _, biases in self.layers)]
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray | None = None) -> np.ndarray:
+        """The best action for each observation, among those that its row of `masks` leaves open."""
+        outputs = self.outputs(observations)
+        if self.head != "argmax":
+            return np.clip(outputs, -1, 1)
+        if masks is None and self.needs_masks:
+            raise ValueError("This policy learned under action masks: call it with envs.action_masks() too")
+        return (outputs if masks is None else np.where(masks, outputs, -np.inf)).argmax(axis=1)
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
-        values = inputs = np.asarray(observations, np.float32).reshape(len(observations), len(self.layers[0][0]))
-        for weights, biases in self.layers[:-1]:
-            values = _ACTIVATIONS[self.activation](values @ weights + biases)
-        weights, biases = self.layers[-1]
-        scores = values @ weights + biases
-        return self._gated(scores, inputs) if self.gates else scores
+        """Each action's score, or a continuous action before it is clipped."""
+        rows = len(observations)
+        values = inputs = self._as_inputs(observations)
+        for index, (layer, width) in enumerate(zip(self._padded_layers, self.sizes[1:], strict=True)):
+            out = np.empty((rows, layer.shape[1]), np.float32)
+            dense.multiply(values, layer[:-1], layer[-1], out)
+            is_hidden = index < len(self.layers) - 1
+            if is_hidden and self.layer_norm:
+                dense.layer_norm(out, width, np.empty(rows, np.float32))
+            if (self.activation if is_hidden else self.head) == "tanh":
+                dense.tanh(out)
+            elif is_hidden:
+                dense.relu(out, out)
+            values = out[:, :width]
+        return self._gated(out, inputs) if self.gates else values
 
-    def _gated(self, scores: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    def _as_inputs(self, observations: np.ndarray) -> np.ndarray:
+        values, wanted = np.asarray(observations, np.float32), len(self.layers[0][0])
+        if values.size != len(values) * wanted:
+            raise ValueError(f"This policy takes rows of {wanted} numbers, not a batch of shape {values.shape}")
+        return values.reshape(len(values), wanted)
+
+    @functools.cached_property
+    def _padded_layers(self) -> list[np.ndarray]:
+        """Each layer's weights, with its biases as one more row."""
+        padded = [dense.matrix(inputs + 1, outputs) for inputs, outputs in itertools.pairwise(self.sizes)]
+        for rows, (weights, biases) in zip(padded, self.layers, strict=True):
+            rows[:-1, : len(biases)], rows[-1, : len(biases)] = weights, biases
+        return padded
+
+    def _gated(self, padded: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         """As `RelativeScores` under its masks: the actions that are always open count as one beside each other one."""
         usual = np.array([gate is None for gate in self.gates])
+        scores = padded[:, : len(usual)].copy()
+        padded[:, np.flatnonzero(~usual)] = dense.CLOSED
+        best = padded[:, : len(usual)].max(axis=1, keepdims=True)
+        dense.softmax(padded, len(usual), padded)
+        log_sum = best - dense.log(padded[:, : len(usual)].max(axis=1, keepdims=True))
         is_open = usual | (inputs[:, [gate or 0 for gate in self.gates]] > 0)
-        relative = scores - usual * np.logaddexp.reduce(scores[:, usual], axis=1, keepdims=True)
-        return np.where(is_open, relative, -np.inf)
+        return np.where(is_open, scores - usual * log_sum, -np.inf)
 
-    def to_bytes(self, about: dict[str, Any]) -> bytes:
-        sizes = [len(self.layers[0][0]), *(len(biases) for _, biases in self.layers)]
-        header = {"sizes": sizes, "activation": self.activation, "head": self.head, "gates": self.gates, "about": about}
-        return FORMAT.pack(header, b"".join(array.astype("<f4").tobytes() for layer in self.layers for array in layer))
+    def to_bytes(self) -> bytes:
+        names = ("sizes", "activation", "head", "gates", "layer_norm", "needs_masks", "about")
+        body = b"".join(array.astype("<f4").tobytes() for layer in self.layers for array in layer)
+        return FORMAT.pack({name: getattr(self, name) for name in names}, body)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> tuple[Self, dict[str, Any]]:
-        """The network, and what its file says about it."""
+    def from_bytes(cls, data: bytes) -> Self:
+        """The network in a file of any version, or FormatError."""
         header, body = FORMAT.unpack(data)
         try:
             values, layers = np.frombuffer(body, "<f4").astype(np.float32), []
+            if min(header["sizes"]) < 1:
+                raise ValueError
             for inputs, outputs in itertools.pairwise(header["sizes"]):
                 layer, values = np.split(values, [(inputs + 1) * outputs])
                 rows = layer.reshape(inputs + 1, outputs)
                 layers.append((rows[:-1], rows[-1]))
-            if len(values) or not layers or header["activation"] not in _ACTIVATIONS or header["head"] not in _HEADS:
+            if len(values) or not layers or header["activation"] not in ACTIVATIONS or header["head"] not in HEADS:
                 raise ValueError
             gates = tuple(gate if gate is None else operator.index(gate) for gate in header.get("gates", ()))
             columns = {None, *range(header["sizes"][0])}
             if gates and (len(gates) != header["sizes"][-1] or None not in gates or not columns.issuperset(gates)):
                 raise ValueError
-            return cls(layers, header["activation"], header["head"], gates), header["about"]
+            flags = bool(header.get("layer_norm")), bool(header.get("needs_masks"))
+            return cls(layers, header["activation"], header["head"], gates, *flags, dict(header["about"]))
         except (KeyError, TypeError, ValueError):
             raise FORMAT.error("is damaged: its arrays do not fit its header") from None

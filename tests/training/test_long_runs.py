@@ -165,7 +165,7 @@ def test_the_threshold_policys_plain_arrays_give_its_scores():
 def test_an_exported_masked_run_shops_as_its_model_does_with_the_masks(tmp_path):
     folder = run_files.start_run(long_plan(STORY, "ppo-masked", evaluations=0))
     trainer.train(folder)
-    gates = Network.from_bytes(shipped.export(folder, tmp_path).read_bytes())[0].gates
+    gates = Network.from_bytes(shipped.export(folder, tmp_path).read_bytes()).gates
     policy, envs = shaken(load(folder / "model.zip")[0]), gym.make_vec(STORY, 1)
     network, chosen = export.network_of(policy, gates), set()
     for money in (0, 15, 40, 500):

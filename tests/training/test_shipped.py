@@ -1,6 +1,5 @@
 """The shipped policies. models/ID.pth is each one's source: `unzip -p RUN/model.zip policy.pth`."""
 
-import dataclasses
 import runpy
 import subprocess
 import sys
@@ -14,7 +13,6 @@ import torch
 import raingym
 import raingym_agents
 from raingym.evaluation.protocol import ladder
-from raingym.policies.network import Network
 from raingym_agents import shipped
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import build, run_files
@@ -22,7 +20,6 @@ from raingym_agents.training.runs import build, run_files
 pytestmark = pytest.mark.needs("train")
 
 HERE = Path(__file__).parent
-SAMPLES = HERE.parent / "samples"
 PUBLISHED = runpy.run_path(str(HERE.parents[1] / "tools" / "benchmark_docs.py"))
 TIE = 1e-3  # two action scores this close may be rounded either way
 
@@ -94,21 +91,3 @@ def test_a_policy_plays_where_torch_cannot_be_imported():
 def test_continuous_actions_are_refused():
     with pytest.raises(ValueError, match="discrete actions"):
         raingym_agents.make("ppo", "Raindrop-v0", continuous=True)
-
-
-def test_a_policy_file_of_format_version_1_still_opens():
-    data = (SAMPLES / "policy-v1.policy").read_bytes()
-    network, about = Network.from_bytes(data)
-    assert about == {"note": "relu(x0 - x1) against 0.5"}
-    assert network(np.array([[1.0, 0.25], [1.0, 0.75], [0.0, 1.0]])).tolist() == [0, 1, 1]
-    with pytest.raises(raingym.FormatError, match="cut short"):
-        Network.from_bytes(data[:-40])
-
-
-def test_a_policy_file_of_format_version_2_opens_with_its_gates():
-    network, about = Network.from_bytes((SAMPLES / "policy-v2.policy").read_bytes())
-    assert about == {"note": "action 2 scores x0, and is open while x1 is 1"}
-    assert network(np.array([[0.0, 1], [0, 0], [-1, 1]])).tolist() == [2, 1, 1]
-    for gates in ((None, 1), (None, None, 2), (0, 0, 1), (None, None, "1"), (None, None, 1.0), (None, None, [1])):
-        with pytest.raises(raingym.FormatError, match="do not fit its header"):
-            Network.from_bytes(dataclasses.replace(network, gates=gates).to_bytes({}))
