@@ -90,6 +90,7 @@ FIREFLY = rg.Game(
     features=[rg.Feature(name, -1, 1, "The offset to the firefly, divided by 640.") for name in ("dx", "dy")],
     rows=4,
     look=rg.Look((10, 14, 30), KINDS, player=NET),
+    longest_episode=lambda duration, frameskip: duration / frameskip,
     agents={"expert": expert},
     anchors=(0.27, 23.31),  # from raingym_agents.measure_anchors("Firefly-v0")
 )

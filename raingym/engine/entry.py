@@ -18,6 +18,7 @@ from raingym.engine.episode import OVER, Episode
 from raingym.engine.jit import memory
 from raingym.engine.jit.build import INDEX, array
 from raingym.engine.jit.checksum import checksum_matches, write_checksum
+from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.jit.pointers import call_kernel_at, never_inline, view
 from raingym.engine.lanes import span
 from raingym.engine.loop import ENDED, NEVER_RESET, Results, begin_episode, control_of, report, reward_for, slot_dtype
@@ -241,6 +242,7 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
         stop: int,
     ) -> int:
         """Do the operation to the games from `first` to `stop`, and observe them. Return how many steps end one."""
+        use_standard_floats()
         rows, slots, _, indices, _ = games
         key, ended, observes = setup.checksum_key, 0, len(out.vectors) + len(out.frames) > 0
         ahead, ahead_of_play = (rows, setup.lines), (rows, setup.lines[:0] if observes else setup.lines)

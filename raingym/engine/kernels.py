@@ -7,14 +7,17 @@ import numpy as np
 
 from raingym.engine import hooks
 from raingym.engine.jit.build import INDEX, array
+from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.loop import control_of, play_one_frame
 
 
 def step_one_frame(games: np.ndarray, controls: np.ndarray, choices: np.ndarray, axes: np.ndarray, frame: int) -> bool:
+    use_standard_floats()
     return play_one_frame(games[0], control_of(controls, choices, axes, 0), frame)
 
 
 def refresh(games: np.ndarray) -> None:
+    use_standard_floats()
     for n in range(len(games)):
         hooks.refresh(games[n])
 

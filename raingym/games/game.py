@@ -49,6 +49,9 @@ class Game(Spec):
     `stage` names a `whole` field that never falls, such as the level, by which `--explain` divides an episode. Without
     one, it divides by time.
 
+    `longest_episode` is a function of some of the settings, by their names, that says about how many steps an episode
+    can last. `raingym.jax` truncates at twice that, or after an hour of play if it is not given.
+
     `sanity` takes records read from a file, whose fields are each in range, and returns which of them pass each named
     test between fields. Give one if some mix of values would hang or overflow the game.
     """
@@ -63,6 +66,7 @@ class Game(Spec):
     controls: str = ""
     presenter: str = ""
     sanity: Callable[[Any], dict[str, Any]] | None = None
+    longest_episode: Callable[..., float] | None = None
     agents: Mapping[str, Any] = field(default_factory=dict)
     anchors: tuple[float, float] | None = None
     base: str | None = None  # for a variant, the id of the game that it varies

@@ -6,7 +6,7 @@ from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
 from raingym.engine.settings import offer
 from raingym.engine.spec import Option
-from raingym.games.boomshine import layout, look, observe, pieces, rules, sanity
+from raingym.games.boomshine import layout, length, look, observe, pieces, rules, sanity
 from raingym.games.boomshine.observe import GRID
 from raingym.games.boomshine.state import Boomshine, Settings
 from raingym.games.game import Game
@@ -52,6 +52,7 @@ CAMPAIGN = Game(
     controls="raingym.games.boomshine.controls",
     presenter="boomshine",
     sanity=sanity.boomshine,
+    longest_episode=length.boomshine,
     info=("level", "lives"),
     options={"bubbles": Option(layout.lay_by_hand, "Plain bubbles for the first level, as `[x, y, vx, vy]` rows.")},
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from raingym.engine.actions import Action, Axis
 from raingym.engine.hooks import Rules
 from raingym.engine.settings import Varied, offer
-from raingym.games.flood import describe, look, night, observe, rules, sanity
+from raingym.games.flood import describe, length, look, night, observe, rules, sanity
 from raingym.games.flood.state import Flood, Settings
 from raingym.games.game import Game
 
@@ -33,6 +33,7 @@ FLOOD = Game(
     controls="raingym.games.flood.controls",
     presenter="flood",
     sanity=sanity.flood,
+    longest_episode=length.flood,
     info=("level",),
     splits={
         "max_speed": Varied(train=(4, 6), above=(9, 14)),

@@ -7,7 +7,7 @@ from raingym.engine.hooks import Rules
 from raingym.engine.settings import Varied, offer
 from raingym.engine.spec import Option
 from raingym.games.game import Game
-from raingym.games.raindrop import look, night, observe, rules, sanity, story
+from raingym.games.raindrop import length, look, night, observe, rules, sanity, story
 from raingym.games.raindrop.state import UPGRADES, Raindrop, RaindropStory, Settings, StorySettings
 
 _MOVES = (Action("left", x=-1), Action("coast"), Action("right", x=1))
@@ -30,6 +30,7 @@ TIME_ATTACK = Game(
     controls="raingym.games.raindrop.controls",
     presenter="raindrop",
     sanity=sanity.without_shop,
+    longest_episode=length.time_attack,
     splits={
         "thrust": Varied(train=(0.4, 0.65), below=(0.1, 0.25), above=(2, 4)),
         "catcher_radius": Varied(train=(25, 35), below=(4, 12)),
@@ -45,6 +46,7 @@ SURVIVAL = replace(
     summary="Ten lives in rain that thickens, then falls ever faster.",
     ending="The last life is lost. There is no win.",
     settings=offer(Settings, without=_CLOCK, lives={"default": 10, "none_means": None}),
+    longest_episode=length.survival,
     info=("lives",),
     splits={},
 )
