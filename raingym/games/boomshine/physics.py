@@ -6,7 +6,7 @@ eight at a time, and a burst sees those later in the list where they were before
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import Lanes, blocks, clip, greater, indices, lesser, lowest, spread, sqrt, where
+from raingym.engine.lanes import Lanes, blocks, clip, greater, indices, lesser, lowest, span, spread, sqrt, where
 from raingym.engine.sets import among, each_member, first_member, members, members_after, only, without
 from raingym.games.boomshine.state import BUBBLE_AGE, BUBBLE_DIAMETER, DIAMETERS, MAX_BUBBLES, RATES, SPENT, Boomshine
 
@@ -61,23 +61,33 @@ def spread_bubble_burst(game: Boomshine, piece: int) -> None:
     if game.rest[piece] > 0:
         game.rest[piece] -= 1
     else:
-        gap = burst_neighbours(game, game.x[piece], game.y[piece], age, piece)
-        # Most of a burst's life reaches nothing, so it skips the frames in which nothing can close the gap.
-        closing = greater(game.top_speed + HALF * RATES[age], 0) + SLACK
-        game.rest[piece] = int(clip((gap - SLACK) / closing, 0, LONGEST_REST))
+        game.rest[piece] = rest_for(game, burst_neighbours(game, game.x[piece], game.y[piece], age, piece), age)
     game.age[piece] = age + 1
 
 
 @rule
 def spread_click_bursts(game: Boomshine) -> None:
-    kept = 0
+    if game.click_rest > 0:
+        game.click_rest -= 1
+        for click in span(0, game.click_count):
+            game.click_age[click] += 1
+        return
+    kept, rest = 0, LONGEST_REST
     for click in range(game.click_count):
         x, y, age = game.click_x[click], game.click_y[click], game.click_age[click]
         if age < SPENT:
-            burst_neighbours(game, f32(x), f32(y), age, END_OF_LIST)
+            gap = burst_neighbours(game, f32(x), f32(y), age, END_OF_LIST)
+            rest = min(rest, rest_for(game, gap, age), SPENT - 1 - age)
             game.click_x[kept], game.click_y[kept], game.click_age[kept] = x, y, age + 1
             kept += 1
-    game.click_count = kept
+    game.click_count, game.click_rest = kept, rest if kept else 0
+
+
+@rule
+def rest_for(game: Boomshine, gap: float, age: int) -> int:
+    """Most of a burst's life reaches nothing, so it skips the frames in which nothing can close the gap."""
+    closing = greater(game.top_speed + HALF * RATES[age], 0) + SLACK
+    return int(clip((gap - SLACK) / closing, 0, LONGEST_REST))
 
 
 @rule

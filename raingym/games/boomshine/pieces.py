@@ -33,4 +33,4 @@ def add_click(game: Boomshine, x: int, y: int) -> None:
     if n == MAX_CLICK_BURSTS:
         raise IndexError("there is no room for another burst")
     game.click_x[n], game.click_y[n], game.click_age[n] = x, y, 0
-    game.click_count += 1
+    game.click_count, game.click_rest = n + 1, 0

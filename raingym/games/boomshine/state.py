@@ -72,6 +72,7 @@ class Boomshine(Episode):
     golden: int = word()
     mined: int = word()
     click_count: int = whole(0, MAX_CLICK_BURSTS)
+    click_rest: int = cache(whole(0, 127))  # as `rest` below, for all the clicks' bursts together
     x: Array = real(0, FIELD, MAX_BUBBLES)
     y: Array = real(0, FIELD, MAX_BUBBLES)
     vx: Array = real(-MAX_SPEED, MAX_SPEED, MAX_BUBBLES)
