@@ -19,6 +19,7 @@ from raingym.engine.rng import integer, random, uniform
 from raingym.engine.scene import Entity, Scene, gauge, put, status
 from raingym.engine.settings import EngineSettings, Varied, offer, setting, switch
 from raingym.engine.spec import Feature, Option, feature_indices
+from raingym.engine.trig import cos, sin
 from raingym.games.game import Game
 from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, SQUARE, Kind, Look
 from raingym.render.pygame_loader import load_with_pygame
@@ -35,9 +36,9 @@ __all__ = [
     "BAR", "DECIDING", "DIAMOND", "DISC", "FIELD", "FRAME_RATE", "HIDDEN", "OVER", "PLAYING", "SQUARE",
     "Action", "Array", "Axis", "EngineSettings", "Entity", "Episode", "Feature", "Game", "Kind", "Look", "Option",
     "RuleError", "Rules", "Scene", "Varied",
-    "cache", "clip", "counter", "ending", "f32", "feature_indices", "flag", "gauge", "greater", "integer", "length",
-    "lesser", "offer", "put", "random", "rare_rule", "real", "rule", "setting", "sqrt", "status", "switch", "uniform",
-    "whole",
+    "cache", "clip", "cos", "counter", "ending", "f32", "feature_indices", "flag", "gauge", "greater", "integer",
+    "length", "lesser", "offer", "put", "random", "rare_rule", "real", "rule", "setting", "sin", "sqrt", "status",
+    "switch", "uniform", "whole",
 ]  # fmt: skip
 
 
