@@ -103,7 +103,7 @@ class Core(BaseCore, OwnsItsArrays):
         self.has_info = dict.fromkeys(self.info_names, np.ones(self.batch.size, bool))
         self._configuration = configuration.Configuration(self.batch, values, FIXED_KEYWORDS)
         self.observation_space, self.observation_names = seen.space, seen.names  # large, so after every check
-        keywords.record_on(self.action_space, self.env_keywords(), self.observation_space.shape)
+        keywords.record_on(self.action_space, str(self.game.id), self.env_keywords(), self.observation_space.shape)
         self.first_seed = secrets.randbits(62)
         self.seed(self.first_seed)
         self.stack = seen.new_stack(self.batch.size)
@@ -347,7 +347,7 @@ class Core(BaseCore, OwnsItsArrays):
 
         def change_and_record() -> None:
             change()
-            keywords.record_on(self.action_space, self.env_keywords(), self.observation_space.shape)
+            keywords.record_on(self.action_space, str(self.game.id), self.env_keywords(), self.observation_space.shape)
 
         return change_and_record
 

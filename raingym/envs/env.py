@@ -53,6 +53,8 @@ class Env(Seeded, PlainSpec, gymnasium.Env):
             core.require_open("step")
             ended = "" if batch.steps.item() == NEVER_RESET else "The episode has ended. "
             raise ResetNeeded(f"{ended}Call reset() before step()")
+        if type(action) is np.ndarray and not action.ndim:  # as Stable-Baselines3's `predict` gives it
+            action = action[()]
         actions = self._checked_actions.get(action) if isinstance(action, _WHOLE_NUMBERS) else None
         if actions is None:
             actions = core.actions(action, ())

@@ -43,9 +43,9 @@ def check_changeable(game: Game, values: dict[str, Any]) -> None:
     check_names(game, values)
 
 
-def record_on(action_space: Any, keywords: dict[str, Any], observation_shape: Any) -> None:
+def record_on(action_space: Any, env_id: str | None, keywords: dict[str, Any], observation_shape: Any) -> None:
     """For `recorded_on`. The record holds only plain values, so that a model's file opens without raingym."""
-    vars(action_space)["raingym_env"] = {"keywords": keywords, "observation_shape": observation_shape}
+    vars(action_space)["raingym_env"] = {"id": env_id, "keywords": keywords, "observation_shape": observation_shape}
 
 
 def recorded_on(action_space: Any) -> tuple[dict[str, Any], Any]:

@@ -1,5 +1,6 @@
 """Several ids in one batch: a `Core` for each, side by side, behind the methods of one."""
 
+import copy
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
@@ -14,6 +15,7 @@ from raingym.envs import configuration, seed_arguments
 from raingym.envs.actions import as_axes, as_choices
 from raingym.envs.base_core import BaseCore, Stepped, check_batch_bytes, check_render_size
 from raingym.envs.core import Core
+from raingym.envs.keywords import record_on
 from raingym.envs.observations.dicts import put_rows, rows_of
 from raingym.envs.shared_spaces import FEATURES, SharedActionSet
 from raingym.envs.snapshot import State, states_in
@@ -79,6 +81,9 @@ class MixedCore(BaseCore):
         first, self.batch = self.cores[0], Batches(self.cores)
         self.observer, self.render_mode, self.continuous = first.observer, first.render_mode, first.continuous
         self.observation_space, self.action_space = first.observation_space, first.action_space
+        if len(self.cores) > 1:
+            self.action_space = copy.deepcopy(self.action_space)
+            self._record_keywords()
         self.action_names, self.first_seed = first.action_names, first.first_seed
         self.observation_names = self.observer.names_with(vector=[f"feature_{n}" for n in range(FEATURES)])
         self.entity_kinds = {core.game.id: core.entity_kinds for core in self.cores}
@@ -219,6 +224,8 @@ class MixedCore(BaseCore):
             changes.append(core.checked_change(own, values | picked, each_slot))
         for change in changes:
             change()
+        if len(self.cores) > 1:
+            self._record_keywords()
 
     def env_keywords(self) -> dict[str, Any]:
         return self.cores[0].env_keywords()
@@ -245,6 +252,9 @@ class MixedCore(BaseCore):
         self.closed = True
         for core in self.cores:
             core.close()
+
+    def _record_keywords(self) -> None:
+        record_on(self.action_space, None, self.env_keywords(), self.observation_space.shape)
 
     def _picture(self, slot: int) -> list[np.ndarray]:
         core, own = self.locate(slot)

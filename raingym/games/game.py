@@ -99,15 +99,14 @@ class Game(Spec):
         return load_with_pygame(self.controls) if self.controls else load_with_pygame(_PLAIN).Controls(self)
 
     def load_agent(self, name: str) -> Any:
-        """One of its `agents`, as `evaluate` takes it. A class is called with no arguments."""
+        """One of its `agents`, as `evaluate` takes it."""
         agent = self.agents[name]
         try:
-            agent = pkgutil.resolve_name(agent) if isinstance(agent, str) else agent
+            return pkgutil.resolve_name(agent) if isinstance(agent, str) else agent
         except (ImportError, AttributeError) as problem:
             raise ImportError(
                 f"The {name} agent of {self.id} is {agent!r}, which cannot be loaded: {problem}"
             ) from None
-        return agent() if isinstance(agent, type) else agent
 
     def with_defaults(self, values: dict[str, Any]) -> Self:
         """The same game, with these defaults for its settings. It loses its splits if they would override one.
