@@ -98,7 +98,7 @@ def collect(env: raingym.jax.Env, recipe: Recipe, networks: Networks, games: tup
         masks = jax.vmap(env.action_masks)(states)
         log_chances = networks.log_chances(seen, masks)
         actions = jnp.argmax(log_chances + noise, axis=-1)
-        *games, rewards, terminated, _, _ = jax.vmap(env.step)(keys, states, actions)  # no cap, so none is truncated
+        *games, rewards, terminated, _, _ = jax.vmap(env.step)(keys, states, actions)  # no policy nears the cap
         samples = seen, masks, actions, chosen(log_chances, actions)
         return tuple(games), (samples, (recipe.reward_scale * rewards, ~terminated, networks.values(seen)))
 

@@ -51,8 +51,9 @@ def play(env: Env, choose: Callable[[jax.Array, EnvState], jax.Array], episode_s
     def step(carried: tuple) -> tuple:
         key, states, scores, running = carried
         key, choice_key = jax.random.split(key)
-        _, states, rewards, terminated, _, _ = jax.vmap(env.step, (None, 0, 0))(key, states, choose(choice_key, states))
-        return key, states, scores + rewards * running, running & ~terminated
+        actions = choose(choice_key, states)
+        _, states, rewards, terminated, truncated, _ = jax.vmap(env.step, (None, 0, 0))(key, states, actions)
+        return key, states, scores + rewards * running, running & ~terminated & ~truncated
 
     rows, count = raingym.Simulator(env.name).reset(episode_seeds)[0], len(episode_seeds)
     start = jax.random.key(0), EnvState(rows, np.zeros(count, np.int32)), jnp.zeros(count), jnp.ones(count, bool)

@@ -17,7 +17,7 @@ import raingym.jax
 def train(env_id: str, steps: int, seed: int = 0, **settings: object) -> raingym.Report:
     env, params = raingym.jax.make(env_id, **settings)
     algorithm = rejax.PPO.create(
-        env=raingym.jax.five_values(env),  # Rejax takes one `done`, and gymnax's own spaces
+        env=raingym.jax.five_values(env),  # Rejax takes one `done`
         env_params=params,
         total_timesteps=steps,
         eval_freq=steps,

@@ -19,5 +19,8 @@ def make(id: str, **keywords: Any) -> tuple[Env, EnvParams]:
 
 
 def five_values(env: Env) -> FiveValues:
-    """The same env with the step of gymnax 0.x, which returns `obs, state, reward, done, info`."""
+    """The same env with the step of gymnax 0.x, which returns `obs, state, reward, done, info`.
+
+    That `info` keeps only the entries that are one number for each game.
+    """
     return FiveValues(env)

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import math
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -23,13 +24,15 @@ from raingym.envs.core import Core
 from raingym.envs.observations.frame_type import FrameType
 from raingym.envs.simulator import Simulator, not_a_state
 from raingym.jax import handler, xla
-from raingym.jax.params import LARGEST, STEP_CAP, EnvParams, limits_of
+from raingym.jax.params import LARGEST, STEP_CAP, EnvParams, as_keyword, limits_of
 
 CPU_ONLY = (
     "raingym.jax runs on the CPU only, and this function is being compiled for another device. Either run everything "
     "on the CPU, with JAX_PLATFORMS=cpu, or call the env in a jitted function of its own whose arguments are on "
     "jax.devices('cpu')[0], and move the observations with jax.device_put"
 )
+_MCTX_ADVICE = ". mctx's stochastic MuZero passes actions out of range: clip them"
+_UNJITTED_CALLS = ("jit_step", "jit_scan", "jit_while")  # as JAX names a step or a loop that is run outside any jit
 
 
 class Results(NamedTuple):
@@ -49,12 +52,28 @@ def _refuse(*_: Any) -> Any:
     raise ValueError(CPU_ONLY)
 
 
+def _lower_for_the_cpu(context: Any, value: Any) -> Any:
+    """JAX runs ahead of Python, and each operation that it has queued behind an error puts its own words before ours.
+
+    It does wait for a program that has a callback, even an unused one. A jitted program of the caller's gets none,
+    since JAX could then neither run it in the background nor keep it in its cache on disk.
+    """
+
+    def with_a_callback(value: jax.Array) -> jax.Array:
+        jax.pure_callback(np.asarray, value, value)
+        return value
+
+    if context.module_context.module.operation.attributes["sym_name"].value in _UNJITTED_CALLS:
+        return mlir.lower_fun(with_a_callback, multiple_results=False)(context, value)
+    return [value]
+
+
 # It returns its argument. For any other device, XLA itself would say only that it has no handler.
 _on_the_cpu = Primitive("raingym_on_the_cpu")
 _on_the_cpu.def_impl(lambda value: value)
 _on_the_cpu.def_abstract_eval(lambda value: value)
 mlir.register_lowering(_on_the_cpu, _refuse)
-mlir.register_lowering(_on_the_cpu, lambda context, value: [value], platform="cpu")
+mlir.register_lowering(_on_the_cpu, _lower_for_the_cpu, platform="cpu")
 
 
 def register(simulator: Simulator, params: EnvParams, seen: FrameType) -> str:
@@ -77,7 +96,7 @@ def register(simulator: Simulator, params: EnvParams, seen: FrameType) -> str:
     parts = (*plan.setup, *plan[3:], core.game.rules.fingerprint(core.game.veil))
     digest = digest_of([core.game.id, seen.name, core.continuous, *(np.asarray(part).tobytes() for part in parts)])
     name = f"raingym_{digest}"
-    xla.register(name, handler.compiled(numba.typeof(plan)), plan, functools.partial(_explain, core, [*vars(params)]))
+    xla.register(name, handler.compiled(numba.typeof(plan)), plan, functools.partial(_explain, core, params._names))
     return name
 
 
@@ -109,7 +128,7 @@ def mappable(name: str, core: Core, operation: int, seen: FrameType | None) -> C
     return call
 
 
-def _explain(core: Core, names: list[str], frame: int, code: int) -> str:
+def _explain(core: Core, names: tuple[str, ...], frame: int, code: int) -> str:
     """The checks that an env makes in Python say what is wrong with the values that the handler has refused."""
     index, kind = divmod(code, handler.KINDS)
     if code == RAISED:
@@ -121,10 +140,11 @@ def _explain(core: Core, names: list[str], frame: int, code: int) -> str:
         elif kind == handler.BAD_SETTING:
             values = dict(zip(names, _row(frame, handler.SETTINGS, index), strict=True))
             whole_number(STEP_CAP, values.pop(STEP_CAP), 1, LARGEST)
-            typed = {name: _as_keyword(core, name, value) for name, value in values.items()}
+            typed = {name: as_keyword(core.game.settings[name], value) for name, value in values.items()}
             Core(core.game.id, 1, **core.settings(0) | typed)
     except ValueError as problem:
-        return f"{core.game.id}: {problem}"
+        is_searching = kind == handler.BAD_ACTION and not core.continuous and "mctx" in sys.modules
+        return f"{core.game.id}: {problem}{_MCTX_ADVICE if is_searching else ''}"
     if kind == handler.BAD_TIME:
         return f"{core.game.id}: The state's time is negative"
     return f"The state {not_a_state(core.game.id)}"
@@ -136,10 +156,3 @@ def _row(frame: int, argument: int, index: int) -> list[float]:
     size = 4 * buffer.dims[buffer.rank - 1]
     numbers = [float(str(each)) for each in np.frombuffer(ctypes.string_at(buffer.data + index * size, size), "f4")]
     return [int(number) if number.is_integer() else number for number in numbers]
-
-
-def _as_keyword(core: Core, name: str, value: float) -> Any:
-    setting = core.game.settings[name]
-    if setting.dtype.kind == "b" and value in (0, 1):
-        return bool(value)
-    return None if setting.none_means and value == 0 else value

@@ -1,14 +1,13 @@
 """The env that `raingym.jax.make` returns."""
 
 import functools
-import importlib.util
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from raingym.checks import brief, whole_number
+from raingym.checks import brief
 from raingym.engine import entry
 from raingym.envs.core import FLAGS
 from raingym.envs.observations.dicts import for_each
@@ -16,7 +15,7 @@ from raingym.envs.observations.frame_type import FrameType
 from raingym.envs.shared_spaces import SharedActionSet
 from raingym.envs.simulator import Simulator
 from raingym.jax import call, spaces
-from raingym.jax.params import LARGEST, EnvParams, defaults_of
+from raingym.jax.params import EnvParams, defaults_of, values_of
 
 _jitted = functools.partial(jax.jit, static_argnums=0)
 _FOR_MANY = "The env plays one game; use jax.vmap for more"
@@ -40,9 +39,8 @@ class Env:
         self._core = core = simulator.core
         self.name, self.entity_kinds = core.game.id, core.entity_kinds
         self.observation_names, self.action_names = core.observation_names, core.action_names
-        self.num_actions = len(core.action_names)
-        step_cap = LARGEST if max_episode_steps in (None, -1) else max_episode_steps
-        self.default_params = defaults_of(core, whole_number("max_episode_steps", step_cap, 1, LARGEST))
+        self.num_actions, self.obs_shape = len(core.action_names), core.observation_space.shape
+        self.default_params = defaults_of(core, max_episode_steps)
         types = core.observer.by_name.values()
         self._targets = {seen: call.register(simulator, self.default_params, seen) for seen in types}
         self._first = next(iter(types))  # a reset or a step writes this type, and each other takes a call of its own
@@ -66,7 +64,8 @@ class Env:
         """
         results = self._call(entry.STEP, state, key, self._action(action), params, self._first)
         terminated, truncated, state = results.terminated, results.truncated, EnvState(results.rows, results.time)
-        ended, info = terminated | truncated, {"terminated": terminated, "truncated": truncated}
+        ended = terminated | truncated
+        info = {"terminated": terminated, "truncated": truncated, "discount": 1 - terminated.astype(np.float32)}
         for name in self._core.info_names:
             info[name] = jnp.where(ended, self._field(results.final_rows, name), self._field(results.rows, name))
         info["final_observation"] = self._observation(
@@ -91,12 +90,12 @@ class Env:
         return self._field(self._call(entry.OBSERVE, state).rows, "action_mask")
 
     def observation_space(self, params: EnvParams | None = None) -> Any:
-        """A `Box`, or a `Dict` of them, as gymnax has them."""
-        return spaces.converted(self._core.observation_space, spaces)
+        """A `Box`, or a `Dict` of them. They are gymnax's own, where that is installed."""
+        return spaces.converted(self._core.observation_space)
 
     def action_space(self, params: EnvParams | None = None) -> Any:
-        """A `Discrete` or a `Box`, as gymnax has them."""
-        return spaces.converted(self._core.action_space, spaces)
+        """A `Discrete` or a `Box`. They are gymnax's own, where that is installed."""
+        return spaces.converted(self._core.action_space)
 
     def _call(
         self,
@@ -128,12 +127,13 @@ class Env:
 
     def _settings(self, params: EnvParams | None) -> jax.Array:
         params = self.default_params if params is None else params
-        if not isinstance(params, EnvParams) or [*vars(params)] != [*vars(self.default_params)]:
+        if not isinstance(params, EnvParams) or params._names != self.default_params._names:
             raise ValueError(f"params must be those that make() returned with this env, not {brief(params)}")
-        for name, value in vars(params).items():
+        values = values_of(params)
+        for name, value in values.items():
             if jnp.shape(value):
                 raise ValueError(f"params.{name} must be one number, not of shape {jnp.shape(value)}. {_FOR_MANY}")
-        return jnp.stack([jnp.asarray(value, np.float32) for value in vars(params).values()])
+        return jnp.stack([jnp.asarray(value, np.float32) for value in values.values()])
 
     def _observation(self, state: EnvState, written: jax.Array | None = None) -> Any:
         """`written` is what the call that made the state has observed of it already."""
@@ -167,24 +167,16 @@ class Env:
 
 
 class FiveValues:
-    """An env whose step has one `done`. Libraries of that kind want gymnax's own spaces, where it is installed."""
+    """An env whose step has one `done`. Programs of that kind store and mask all of `info`, so it has only numbers."""
 
     def __init__(self, env: Env) -> None:
         self.env = env
 
     def step(self, key: jax.Array, state: EnvState, action: Any, params: EnvParams | None = None) -> tuple[Any, ...]:
         observation, state, reward, terminated, truncated, info = self.env.step(key, state, action, params)
-        return observation, state, reward, terminated | truncated, info
-
-    def observation_space(self, params: EnvParams | None = None) -> Any:
-        return self._space(self.env._core.observation_space)
-
-    def action_space(self, params: EnvParams | None = None) -> Any:
-        return self._space(self.env._core.action_space)
-
-    def _space(self, space: Any) -> Any:
-        has_gymnax = importlib.util.find_spec("gymnax")
-        return spaces.converted(space, importlib.import_module("gymnax.environments.spaces") if has_gymnax else spaces)
+        done = terminated | truncated
+        numbers = {name: value for name, value in info.items() if getattr(value, "shape", None) == done.shape}
+        return observation, state, reward, done, numbers
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "env"), name)

@@ -1,16 +1,26 @@
-"""An env's settings as a pytree, and the table of their limits, by which compiled code checks traced ones."""
+"""An env's settings as a dataclass and a pytree, and the table of limits by which compiled code checks traced ones."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Self
+import contextlib
+import dataclasses
+import functools
+import inspect
+import itertools
+import math
+from typing import Any, ClassVar, Self
 
 import jax
 import numpy as np
 
-from raingym.checks import unknown
+from raingym.checks import unknown, whole_number
+from raingym.engine.episode import FRAME_RATE
+from raingym.engine.settings import Setting
 from raingym.envs.core import Core
+from raingym.games.game import Game
+from raingym.jax.optional import if_installed
 
 STEP_CAP = "max_steps_in_episode"
 LARGEST = 2**24  # settings travel as float32, which holds whole numbers exactly up to here
+MARGIN = 2  # the default cap, as a multiple of the longest episode
 
 # `at_most` is the place of another setting, or -1. `offset` and `width` say where a slot keeps the setting.
 LIMITS = np.dtype(
@@ -21,65 +31,128 @@ LIMITS = np.dtype(
     ]
 )
 
+Ends = tuple[tuple[str, tuple[float, ...]], ...]  # settings, each with its value or the ends of its drawn ranges
 
-@jax.tree_util.register_pytree_with_keys_class
+
 class EnvParams:
-    """The settings of the episodes that begin from now on, and `max_steps_in_episode`, as attributes and as a pytree.
+    """A frozen dataclass and a pytree: the settings of the episodes that begin from now on, and `max_steps_in_episode`.
 
     A setting that is None shows as 0. One that `randomize` or `split` draws is left out, as is a whole number that
     may exceed 16,777,216.
     """
 
-    def __init__(self, values: Mapping[str, Any]) -> None:
-        vars(self).update(values)
-        vars(self).update({name: LARGEST if name == STEP_CAP else 0 for name in values if values[name] is None})
+    _game: ClassVar[Game]
+    _names: ClassVar[tuple[str, ...]]
+    _others: ClassVar[Ends]  # the game's settings that are not among the names
+    _default_cap: int | None = None  # 0 if the caller gave a cap. None in a copy from JAX, whose leaves may be anything
+    max_steps_in_episode: int
 
-    def replace(self, **values: Any) -> "EnvParams":
+    def __post_init__(self, default_cap: int | None) -> None:
+        """Unless the caller chose the cap, it rises with the settings. It never falls, as older games may be on."""
+        if default_cap is None:
+            return
+        vars(self).update(values_of(self), _default_cap=0)
+        if default_cap and type(self.max_steps_in_episode) is int and self.max_steps_in_episode == default_cap:
+            vars(self).update(dict.fromkeys((STEP_CAP, "_default_cap"), max(default_cap, _cap_for(self))))
+
+    def replace(self, **values: Any) -> Self:
         """A copy with these values, which may be traced. They are checked where they are used."""
-        for name in values.keys() - vars(self).keys():
+        for name in values.keys() - set(self._names):
             raise TypeError(
-                f"{unknown('setting', name, vars(self))} A setting that randomize or split draws, a whole number that "
+                f"{unknown('setting', name, self._names)} A setting that randomize or split draws, a whole number that "
                 f"may exceed {LARGEST:,}, and any other keyword are fixed by make()."
             )
-        return EnvParams({**vars(self), **values})
+        chosen = {"_default_cap": 0} if STEP_CAP in values and self._default_cap else {}
+        return dataclasses.replace(self, **values, **chosen)  # type: ignore[type-var]
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError(f"params cannot be changed in place. Write params.replace({name}=...)")
-
-    def __repr__(self) -> str:
-        return f"EnvParams({', '.join(f'{name}={value}' for name, value in vars(self).items())})"
-
-    def tree_flatten_with_keys(self) -> tuple[list[Any], tuple[str, ...]]:
-        return [(jax.tree_util.GetAttrKey(name), value) for name, value in vars(self).items()], tuple(vars(self))
-
-    @classmethod
-    def tree_unflatten(cls, names: tuple[str, ...], values: Iterable[Any]) -> Self:
-        params = cls({})
-        vars(params).update(zip(names, values, strict=True))  # JAX also passes None, as in `in_axes`
-        return params
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _blank, (self._game, self._names, self._others), vars(self)
 
 
-def defaults_of(core: Core, step_cap: int) -> EnvParams:
-    given = core.settings(0)
-    exact = [name for name, each in core.game.settings.items() if each.dtype.kind == "f" or each.high <= LARGEST]
-    return EnvParams({**{name: given[name] for name in exact if name in given}, STEP_CAP: step_cap})
+def defaults_of(core: Core, max_episode_steps: int | None) -> EnvParams:
+    given, offered = core.settings(0), core.game.settings
+    exact = [name for name, each in offered.items() if each.dtype.kind == "f" or each.high <= LARGEST]
+    names = [name for name in exact if name in given]
+    others = tuple((name, _ends_in(core, name)) for name in offered if name not in names)
+    made = functools.partial(_class_for(core.game, (*names, STEP_CAP), others), **{name: given[name] for name in names})
+    if max_episode_steps is None:
+        return made(max_steps_in_episode=1, _default_cap=1)  # from which it rises
+    cap = LARGEST if max_episode_steps == -1 else whole_number("max_episode_steps", max_episode_steps, 1, LARGEST)
+    return made(max_steps_in_episode=cap, _default_cap=0)
+
+
+def values_of(params: EnvParams) -> dict[str, Any]:
+    """Each of the params, with a number in place of None. Where None has no meaning, this raises the env's error."""
+    values = {name: getattr(params, name) for name in params._names}
+    for name in [name for name, value in values.items() if value is None]:
+        values[name] = LARGEST if name == STEP_CAP else params._game.settings[name].encode(name, None)
+    return values
+
+
+def as_keyword(setting: Setting, value: float) -> Any:
+    """One of the params, as `gym.make` would take it."""
+    if setting.dtype.kind == "b" and value in (0, 1):
+        return bool(value)
+    return None if setting.none_means and value == 0 else value
 
 
 def limits_of(core: Core, params: EnvParams) -> np.ndarray:
     """A row for each of the params. Where two settings are ordered and one is not among them, it limits the other."""
-    offered, names, slot = core.game.settings, [*vars(params)][:-1], core.batch.slots.dtype
-    places, draws = dict(slot["settings"].fields or {}), core.batch.setup.draws
-
-    def ends(name: str) -> list[float]:
-        drawn = draws[draws["offset"] == places[name][1]]
-        return [*drawn["low"], *drawn["high"]] or [core.batch.slots["settings"][name].item()]
-
-    rows = []
+    offered, names, slot, others = core.game.settings, params._names[:-1], core.batch.slots.dtype, dict(params._others)
+    places, rows = dict(slot["settings"].fields or {}), []
     for name in names:
         each, start = offered[name], dict(slot.fields or {})["settings"][1] + places[name][1]
-        below = [other for other in offered if offered[other].at_most == name and other not in names]
-        low = max([each.low, *(max(ends(other)) for other in below)])
-        high = min(each.high, *ends(each.at_most)) if each.at_most and each.at_most not in names else each.high
+        low = max([each.low, *(max(others[other]) for other in others if offered[other].at_most == name)])
+        high = min(each.high, *others[each.at_most]) if each.at_most in others else each.high
         at_most = names.index(each.at_most) if each.at_most in names else -1
         rows.append((low, high, each.dtype.kind == "f", bool(each.none_means), at_most, start, each.dtype.itemsize))
     return np.array([*rows, (1, LARGEST, False, False, -1, 0, 0)], LIMITS)
+
+
+def _ends_in(core: Core, name: str) -> tuple[float, ...]:
+    settings, draws = core.batch.slots["settings"], core.batch.setup.draws
+    drawn = draws[draws["offset"] == dict(settings.dtype.fields or {})[name][1]]
+    return (*drawn["low"].tolist(), *drawn["high"].tolist()) or (settings[name].item(),)
+
+
+def _cap_for(params: EnvParams) -> int:
+    """A cap that no episode comes near, at whichever end of its range each drawn or traced setting may be."""
+    longest, others = params._game.longest_episode or _half_an_hour, dict(params._others)
+    names = [name for name in inspect.signature(longest).parameters if name in params._game.settings]
+    corners = itertools.product(*(others.get(name) or _ends_of(params, name) for name in names))
+    steps = max(longest(**dict(zip(names, corner, strict=True))) for corner in corners)
+    return MARGIN * math.ceil(min(steps, LARGEST // MARGIN))
+
+
+def _ends_of(params: EnvParams, name: str) -> set[float]:
+    """A traced value may be any that is allowed. So may a wrong one, which is refused where it is used."""
+    setting = params._game.settings[name]
+    with contextlib.suppress(TypeError, ValueError):
+        values = np.asarray(getattr(params, name))
+        return {setting.encode(name, as_keyword(setting, end.item())) for end in (values.min(), values.max())}
+    return {setting.low, setting.high, 0} if setting.none_means else {setting.low, setting.high}
+
+
+def _half_an_hour(frameskip: int) -> float:
+    return 30 * 60 * FRAME_RATE / frameskip
+
+
+@functools.cache
+def _class_for(game: Game, names: tuple[str, ...], others: Ends) -> type[EnvParams]:
+    """`_default_cap` is an InitVar, which `dataclasses.replace` hands on and `dataclasses.asdict` leaves out."""
+    made: Any = dataclasses.make_dataclass(
+        "EnvParams",
+        [*names, ("_default_cap", dataclasses.InitVar[int | None], None)],
+        bases=(EnvParams,),
+        namespace={"_game": game, "_names": names, "_others": others, "__module__": __name__},
+        frozen=True,
+        kw_only=True,
+    )
+    jax.tree_util.register_dataclass(made, names, ())
+    if serialization := if_installed("flax.serialization"):
+        serialization.register_serialization_state(made, dataclasses.asdict, lambda _, values: made(**values))
+    return made
+
+
+def _blank(game: Game, names: tuple[str, ...], others: Ends) -> EnvParams:
+    return object.__new__(_class_for(game, names, others))

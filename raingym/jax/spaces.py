@@ -1,10 +1,13 @@
 """Spaces as gymnax has them: they sample with a key, and can be used under `jit`."""
 
+import sys
 from typing import Any
 
 import gymnasium
 import jax
 import jax.numpy as jnp
+
+from raingym.jax.optional import if_installed
 
 
 class Discrete:
@@ -43,10 +46,11 @@ class Dict:
         return jnp.array([space.contains(x[name]) for name, space in self.spaces.items()]).all()
 
 
-def converted(space: Any, classes: Any) -> Any:
-    """A space of Gymnasium's as one of `classes`: this module, or gymnax's."""
+def converted(space: Any) -> Any:
+    """A space of Gymnasium's as one of gymnax's, whose wrappers accept no others. Without gymnax, one of these."""
+    classes = if_installed("gymnax.environments.spaces") or sys.modules[__name__]
     if isinstance(space, gymnasium.spaces.Dict):
-        return classes.Dict({name: converted(part, classes) for name, part in space.items()})
+        return classes.Dict({name: converted(part) for name, part in space.items()})
     if isinstance(space, gymnasium.spaces.Discrete):
         return classes.Discrete(int(space.n))
     return classes.Box(space.low, space.high, space.shape, space.dtype)

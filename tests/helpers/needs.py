@@ -18,6 +18,7 @@ def installed(*modules):
 
 
 DEV_LIBRARIES = ("hatchling", "mctx", "moviepy", "nbclient", "optax", "rl_zoo3", "sb3_contrib")
+OTHER_LIBRARIES = ("gymnax", "rejax", "tianshou", "torchrl")
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 NEEDS = {
     "chromium": ("Chromium on PATH, and playwright from the dev extra", CHROMIUM and installed("playwright")),
@@ -26,7 +27,7 @@ NEEDS = {
     "jax": ("the jax extra", installed("jax")),
     "ray": ("the ray extra", installed("ray", "stable_baselines3")),
     **{name: (f"{name}, from the dev extra", installed(name)) for name in DEV_LIBRARIES},
-    **{name: (f"{name}, which no extra installs", installed(name)) for name in ("rejax", "tianshou", "torchrl")},
+    **{name: (f"{name}, which no extra installs", installed(name)) for name in OTHER_LIBRARIES},
     "fork": ("fork", hasattr(os, "fork")),
     "posix": ("POSIX signals, file modes and resource limits", os.name == "posix"),
     "permissions": ("a user whom file permissions bind", os.name == "posix" and os.geteuid() != 0),

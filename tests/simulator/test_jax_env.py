@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import jax
@@ -184,12 +185,6 @@ def test_a_wrong_traced_state_is_named_and_the_env_still_works(rain):
     assert env.step(KEY, state, 1)[1].time == 1
 
 
-def test_an_error_inside_a_scan_stops_it(rain):
-    env = rain[0]
-    with failing("not 3"):
-        jax.block_until_ready(jax.lax.scan(lambda s, a: env.step(KEY, s, a)[1:3], env.reset(KEY)[1], jnp.arange(9)))
-
-
 ERROR_WHILE_EXITING = """
 import atexit
 
@@ -232,6 +227,7 @@ def test_threads_may_make_one_env_at_once_and_each_gets_its_own_errors():
         (lambda env, params, state: env.reset(jax.random.split(KEY)), "one key.*vmap"),
         (lambda env, params, state: env.reset(KEY, params.replace(thrust=jnp.ones(2))), "params.thrust must be one"),
         (lambda env, params, state: env.reset(KEY, {"thrust": 1}), "params must be those that make"),
+        (lambda env, params, state: env.reset(KEY, jax.tree.map(lambda _: None, params)), "frameskip .* not None"),
         (lambda env, params, state: env.step(KEY, state.row, 1), "not a state of Raindrop-v0"),
         (lambda env, params, state: env.step(KEY, state._replace(row=state.row[:64]), 1), "not a state of Raindrop-v0"),
         (lambda env, params, state: raingym.jax.make("Flood-v0", frame_stack=2), "frame_stack"),
@@ -259,6 +255,37 @@ def test_a_loss_can_be_differentiated_around_the_env(rain):
     state = env.reset(KEY)[1]
     speed = env.step(KEY, state, 1.0)[0][11]
     assert jax.grad(lambda push: push * env.step(KEY, state, push)[0][11])(1.0) == speed > 0
+
+
+def test_an_episode_that_reaches_the_default_cap_is_truncated(rain):
+    env, params = rain
+    state = env.reset(KEY)[1]
+    for time, is_cut in ((3598, False), (3599, True)):
+        _, after, _, terminated, truncated, info = env.step(KEY, state._replace(time=state.time + time), 1, params)
+        assert (terminated, truncated, info["discount"], after.time) == (False, is_cut, 1, 0 if is_cut else 3599)
+
+
+def test_the_older_forms_info_is_one_number_for_each_game():
+    env = raingym.jax.five_values(raingym.jax.make("RaindropStory-v0", obs_type=("vector", "tokens"))[0])
+    info = jax.eval_shape(lambda: env.step(KEY, env.reset(KEY)[1], 1))[4]
+    names = ("discount", "is_success", "lives", "money", "score", "terminated", "truncated")
+    assert {name: each.shape for name, each in info.items()} == dict.fromkeys(names, ())
+
+
+def test_the_spaces_are_gymnaxs_where_it_is_installed(rain, monkeypatch):
+    theirs = SimpleNamespace(Discrete=lambda n: f"{n} choices", Box=lambda low, high, shape, dtype: f"a box of {shape}")
+    monkeypatch.setitem(sys.modules, "gymnax.environments.spaces", theirs)
+    assert (rain[0].action_space(), rain[0].observation_space()) == ("3 choices", "a box of (18,)")
+
+
+@pytest.mark.needs("mctx")
+def test_the_error_of_a_loop_outside_jit_begins_with_its_cause_however_much_was_to_follow(rain):
+    import mctx  # noqa: F401
+
+    env, actions = rain[0], jnp.arange(20_000) // 19_999 * 3
+    with failing(r"^INVALID_ARGUMENT: Raindrop-v0: The action must be .*, not 3. mctx's stochastic MuZero"):
+        rewards = jax.lax.scan(lambda s, a: env.step(KEY, s, a)[1:3], env.reset(KEY)[1], actions)[1]
+        jax.block_until_ready(rewards + 1 + 1 + 1)
 
 
 def test_the_older_form_has_one_done_and_both_forms_have_spaces_and_can_be_copied(rain):
