@@ -10,8 +10,8 @@ import typer
 from raingym_cli.options import Assignments, parse_assignments
 
 HEADINGS = {
+    "peers": "The same rules in other code, on one core: raingym's rate, and its multiple of the other's.",
     "targets": "Common uses. Y is Gymnasium's vector CartPole-v1 at 4,096 slots, timed in turn with each row.",
-    "peers": "Peers. Their games differ from ours. Each of their steps is one frame.",
     "options": "What keywords gain or cost, at one frame a step: the rate with each, over the rate of the alternative.",
     "loops": "Work around the plain step. The night ids, tokens and Storm have one frame a step, and copy=False.",
     "simulator": "The simulator and the JAX env, on one thread and at one frame a step.",
@@ -30,7 +30,7 @@ def command(
     out: Annotated[Path | None, typer.Option(help="A folder for speed.json and speed.png.")] = None,
     assignments: Assignments = None,
 ) -> None:
-    """Measure steps a second, beside CartPole and any other suites that are installed. --set applies to the grid."""
+    """Measure steps a second, beside C and any other suites that are installed. --set applies to the grid."""
     from raingym import games
     from raingym.checks import real_number, unknown
     from raingym.files import writable_folder
@@ -71,17 +71,11 @@ def _save(results: dict[str, Any], out: Path) -> None:
     print(f"Wrote {out / 'speed.png'}")
 
 
-def _peer(row: dict[str, Any]) -> str:
-    name = f"{row['package']} {row['game']}, {_slots(row)}"
-    if "rate" not in row:
-        return f"{name:<60}{row.get('error', 'not installed')}"
-    return f"{name:<60}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y  threads: {row['threads']}"
-
-
 def _comparison(row: dict[str, Any]) -> str:
-    name = f"{row['id']}, {row['work']}" if "id" in row else row["work"]
+    name = f"{row['id']}, {row['work']}"
     if "rate" not in row:
-        return f"{name:<60}needs {row.get('needs', 'Stable-Baselines3')}"
+        cause = row.get("error") or f"needs {row.get('needs', 'Stable-Baselines3')}"
+        return f"{name:<60}beside {row['against']}: {cause}"
     return f"{name:<60}{row['rate']:>12,.0f} {row.get('unit', 'steps')}/s {row['ratio']:>8.3g} x {row['against']}"
 
 
@@ -92,14 +86,9 @@ def _footprint(row: dict[str, Any]) -> str:
 
 
 def _cell(row: dict[str, Any]) -> str:
-    name = f"{row['id']}, {row['obs_type']}, {_slots(row)}"
-    return f"{name:<60}{row['rate']:>12,.0f} steps/s {row['ratio']:>8.3g} x Y"
-
-
-def _slots(row: dict[str, Any]) -> str:
     from raingym.checks import counted
 
-    return counted(row["slots"], "slot")
+    return _comparison(row | {"work": f"{row['obs_type']}, {counted(row['slots'], 'slot')}", "against": "Y"})
 
 
-_LINES = {**dict.fromkeys(PARTS, _comparison), "peers": _peer, "footprint": _footprint, "grid": _cell}
+_LINES = {**dict.fromkeys(PARTS, _comparison), "footprint": _footprint, "grid": _cell}

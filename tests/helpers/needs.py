@@ -28,6 +28,7 @@ NEEDS = {
     "ray": ("the ray extra", installed("ray", "stable_baselines3")),
     **{name: (f"{name}, from the dev extra", installed(name)) for name in DEV_LIBRARIES},
     **{name: (f"{name}, which no extra installs", installed(name)) for name in OTHER_LIBRARIES},
+    "cc": ("a C compiler", os.name == "posix" and shutil.which(os.environ.get("CC", "cc"))),
     "fork": ("fork", hasattr(os, "fork")),
     "posix": ("POSIX signals, file modes and resource limits", os.name == "posix"),
     "permissions": ("a user whom file permissions bind", os.name == "posix" and os.geteuid() != 0),

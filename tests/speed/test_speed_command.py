@@ -2,14 +2,15 @@
 
 import json
 import sys
+from functools import partial
 
+import numpy as np
 import pytest
 
 import raingym
 from helpers.envs import ROOT
 from raingym_cli import main
-from raingym_cli.speed import loops, processes, simulation, suite, timing
-from raingym_cli.speed.peers import Peer
+from raingym_cli.speed import loops, peers, processes, simulation, suite, timing
 
 QUICK = ["--rounds", "1", "--seconds", "0"]
 
@@ -23,29 +24,27 @@ def test_the_grid_covers_each_observation_type_and_is_saved_and_drawn(tmp_path, 
     obs_types = ("vector", "entities", "pixels", "tokens", "segmentation")
     assert cells == [(obs_type, slots) for obs_type in obs_types for slots in (1, 3)]
     assert all(row["ratio"] == pytest.approx(row["rate"] / row["peer_rate"]) for row in results["grid"])
-    assert (results["format"], results["version"]) == ("raingym-speed", 1)
+    assert (results["format"], results["version"]) == ("raingym-speed", 2)
     assert "Flood-v0, pixels, 3 slots" in capsys.readouterr().out
     pytest.importorskip("matplotlib")
     assert (out / "speed.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_targets_are_those_of_the_chosen_ids_and_are_judged_by_their_ratio():
+def test_the_common_uses_are_those_of_the_chosen_ids():
     rows = list(suite.Suite(["Flood-v0"], timing.Clock(1, 0)).targets())
-    assert [(row["against"], row["target"]) for row in rows] == [
-        *(("Y", least) for least in (0.3, 0.01, 0.4, 0.025)),
-        ("CartPole", 2),
+    assert [(row["id"], row["against"]) for row in rows] == [
+        ("Flood-v0", against) for against in ("CartPole", "CartPole at 64", "Y", "Y")
     ]
-    assert all(row["met"] == (row["ratio"] >= row["target"]) for row in rows)
 
 
-def test_the_printed_rows_give_rates_and_no_verdict(monkeypatch, capsys):
-    row = {"work": "Flood", "unit": "games", "against": "Y", "rate": 1200, "ratio": 0.5, "target": 7, "met": False}
-    monkeypatch.setattr(suite.Suite, "targets", lambda _: [row])
+def test_a_row_is_printed_with_its_rate_or_with_why_it_has_none(monkeypatch, capsys):
+    row = {"id": "Flood-v0", "work": "alone", "unit": "games", "against": "C"}
+    rows = [row | {"rate": 1200, "ratio": 0.5}, row | {"needs": "gymnax"}, row | {"error": "No compiler"}]
+    monkeypatch.setattr(suite.Suite, "peers", lambda _: rows)
     with pytest.raises(SystemExit, match="0"):
-        main(["speed", "Flood-v0", "--part", "targets", "--slots", "1"])
-    heading, line = capsys.readouterr().out.splitlines()
-    assert "target" not in heading.lower()
-    assert line.split() == ["Flood", "1,200", "games/s", "0.5", "x", "Y"]
+        main(["speed", "Flood-v0", "--part", "peers", "--slots", "1"])
+    lines = [" ".join(line.split()[2:]) for line in capsys.readouterr().out.splitlines()[1:]]
+    assert lines == ["1,200 games/s 0.5 x C", "beside C: needs gymnax", "beside C: No compiler"]
 
 
 def test_each_keyword_is_timed_beside_its_alternative_for_any_registered_id(monkeypatch, tmp_path, capsys):
@@ -91,20 +90,24 @@ def test_level_replay_goes_on_past_the_ends_of_episodes():
 
 
 def test_the_simulator_is_timed_where_jax_is_missing(monkeypatch, capsys):
-    for name in ("jax", "gymnax"):
-        monkeypatch.setitem(sys.modules, name, None)
+    monkeypatch.setitem(sys.modules, "jax", None)
     with pytest.raises(SystemExit, match="0"):
         main(["speed", "Raindrop-v0", "--part", "simulator", "--slots", "1", *QUICK])
     endings = [" ".join(line.split()[-2:]) for line in capsys.readouterr().out.splitlines()[1:]]
-    assert endings == [*["vector env"] * 2, *["needs jax"] * 3, "needs gymnax"]
+    assert endings == [*["vector env"] * 2, *["needs jax"] * 3]
     assert simulation._rolling_out("Raindrop-v0")(2) == 2 * 1024 * 30
 
 
 @pytest.mark.needs("jax")
-def test_jax_is_timed_in_a_process_of_its_own():
-    rows = processes.jax_on_one_core("Raindrop-v0", timing.Clock(1, 0))
-    assert [row["ratio"] for row in rows[:3]] == [pytest.approx(row["rate"] / row["peer_rate"]) for row in rows[:3]]
-    assert [row["work"] for row in rows] == [each.work for each in simulation.of_jax("Raindrop-v0")]
+@pytest.mark.parametrize("stores", [False, True])
+def test_a_scan_counts_every_step_of_every_slot(stores):
+    assert simulation.ours_in_jax("Raindrop-v0", 512, stores)(2) == 2 * 128 * 512
+
+
+@pytest.mark.needs("linux")
+def test_work_on_one_core_has_a_process_of_its_own():
+    code = "[{'cores': len((os := __import__('os')).sched_getaffinity(0)), 'threads': os.environ['NPROC']}]"
+    assert processes.on_one_core(partial(eval, code)) == [{"cores": 1, "threads": "1"}]
 
 
 @pytest.mark.needs("train")
@@ -119,7 +122,7 @@ def test_a_slots_bytes_are_its_record_and_a_little_more():
 
 def test_a_new_process_is_told_of_a_registered_id():
     raingym.register("Drizzle-v0", base="Raindrop-v0", thrust=1)
-    processes._python(processes._FIRST_STEP, "Drizzle-v0")
+    processes._python(processes._FIRST_STEP, raingym.games.portable("Drizzle-v0"))
 
 
 def test_growth_is_left_out_where_the_system_cannot_tell(monkeypatch):
@@ -128,10 +131,11 @@ def test_growth_is_left_out_where_the_system_cannot_tell(monkeypatch):
 
 
 @pytest.mark.needs("train")
-def test_results_of_version_1_can_still_be_drawn(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_results_of_each_version_can_be_drawn(tmp_path, version):
     from raingym_cli.speed import plot
 
-    results = json.loads((ROOT / "tests" / "samples" / "speed-v1.json").read_bytes())
+    results = json.loads((ROOT / "tests" / "samples" / f"speed-v{version}.json").read_bytes())
     plot.draw({**results, "grid": results["grid"][:2]}, tmp_path / "speed.png")
     assert (tmp_path / "speed.png").read_bytes().startswith(b"\x89PNG")
 
@@ -142,17 +146,24 @@ def test_work_is_counted_in_slot_steps_or_in_finished_games():
 
 
 def test_a_missing_or_broken_peer_does_not_stop_the_rest(monkeypatch):
-    def broken(slots):
+    def broken():
         raise RuntimeError("no such game")
 
-    peers = [
-        Peer("not_a_package", "A", 1, "vector", "1", broken),
-        Peer("numpy", "B", 1, "vector", "1", broken),
-        Peer("gymnasium", "C", 1, "vector", "1", lambda slots: timing.single("CartPole-v1")),
-    ]
-    monkeypatch.setattr(suite, "PEERS", peers)
-    missing, failed, fine = suite.Suite([], timing.Clock(1, 0)).peers()
-    assert (missing["version"], failed["error"], fine["rate"] > 0) == (None, "RuntimeError: no such game", True)
+    work = partial(timing.single, "CartPole-v1")
+    builds = {"not_a_package": broken, "pytest": broken, "numpy": work}
+    each = [timing.Comparison("A", "B", work, "C", build, needs=name) for name, build in builds.items()]
+    monkeypatch.setattr(peers, "comparisons", lambda _: each)
+    missing, failed, fine = peers.measure([], timing.Clock(1, 0))
+    assert (missing["needs"], failed["error"]) == ("not_a_package", "RuntimeError: no such game")
+    assert (fine["rate"] > 0, fine["version"]) == (True, np.__version__)
+
+
+def test_cartpole_is_always_beside_its_peers_and_a_game_beside_c_if_it_is_chosen(monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    chosen = list(peers.comparisons(["Flood-v0", "Boomshine-v0"]))
+    assert {each.id for each in chosen} == {"RaingymCartPole-v0", "Flood-v0"}
+    assert {"PufferLib", "gymnax", "EnvPool", "Gymnasium", "C -O2"} <= {each.against for each in chosen}
+    assert chosen[0].build()(2) == 2 * 4096
 
 
 @pytest.mark.parametrize(

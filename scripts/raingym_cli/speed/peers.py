@@ -1,71 +1,110 @@
-"""Other suites' games, for those that are installed. They are different games, so the comparison is a rough one."""
+"""raingym beside other code on the same rules: other suites' CartPole, and our games in C. Pixels have no such peer.
 
+Where the peer overwrites its last step's arrays, so does raingym, with `copy=False`.
+"""
+
+import contextlib
 import importlib
 import importlib.metadata
-import importlib.util
 import itertools
-from collections.abc import Callable
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
 
-from raingym_cli.speed.simulation import gymnax_game
-from raingym_cli.speed.timing import Work, random_actions, stepping
+import raingym
+from raingym_cli.speed import c_ports, simulation
+from raingym_cli.speed.timing import (
+    WARM_FRAMES,
+    YARDSTICK,
+    Clock,
+    Comparison,
+    Row,
+    Work,
+    batch,
+    random_actions,
+    stepping,
+)
+
+CARTPOLE, SLOTS, PIXEL_SLOTS = "RaingymCartPole-v0", 4096, 256
 
 
-class Peer(NamedTuple):
-    """Each counts steps, and each step is one frame."""
-
-    package: str
-    game: str
-    slots: int
-    observation: str
-    threads: str
-    build: Callable[[int], Work]
-
-    @property
-    def version(self) -> str | None:
-        """None if it is not installed."""
-        return importlib.metadata.version(self.package) if importlib.util.find_spec(self.package) else None
+def measure(ids: Sequence[str], clock: Clock) -> list[Row]:
+    rows = []
+    for each in comparisons(ids):
+        try:
+            row = each.measure(clock)
+            rows.append(
+                row | {"version": importlib.metadata.version(each.needs)} if each.needs and each.can_run else row
+            )
+        except Exception as problem:  # another project's release, or a missing compiler, must not cost the other rows
+            rows.append(each.described | {"error": f"{type(problem).__name__}: {problem}"})
+    return rows
 
 
-def _stepping(step: Callable[[np.ndarray], Any], choices: int, slots: int, dtype: Any = np.int32) -> Work:
-    batches = itertools.islice(random_actions(gymnasium.spaces.Discrete(choices), slots), 64)
-    return stepping(step, itertools.cycle([batch.astype(dtype) for batch in batches]), slots)
+def comparisons(ids: Sequence[str]) -> Iterator[Comparison]:
+    yield from _of_cartpole()
+    for env_id, frameskip, flags in itertools.product(c_ports.PORTS, (1, 4), c_ports.BUILDS):
+        if env_id in ids:
+            ours = partial(batch, env_id, SLOTS, frameskip=frameskip, copy=False)
+            theirs = partial(_in_c, env_id, flags, frameskip)
+            yield Comparison(env_id, f"{SLOTS:,} slots, frameskip={frameskip}", ours, f"C {flags}", theirs)
+    for env_id in (each for each in c_ports.PORTS if each in ids):
+        ours = partial(batch, env_id, PIXEL_SLOTS, obs_type="pixels", pixel_size=64, frameskip=1)
+        theirs, work = partial(_envpool, "BigfishEasy-v0", PIXEL_SLOTS), f"{PIXEL_SLOTS} slots, 64 x 64 pixels"
+        yield Comparison(env_id, work, ours, "EnvPool's BigFish, another game", theirs, needs="envpool")
 
 
-def _minatar(game: str, slots: int) -> Work:
-    env = importlib.import_module("minatar").Environment(game)
+def _of_cartpole() -> Iterator[Comparison]:
+    ours, gymnax = partial(_our_cartpole, batch), partial(simulation.gymnax_game, YARDSTICK, SLOTS)
+    for slots in (SLOTS, 64, 65_536):
+        beside, reusing = partial(Comparison, CARTPOLE, f"{slots:,} slots"), partial(ours, slots, copy=False)
+        yield beside(reusing, "PufferLib", partial(_pufferlib, slots), needs="pufferlib")
+        yield beside(partial(ours, slots), "Gymnasium", partial(batch, YARDSTICK, slots), needs="gymnasium")
+        if slots == SLOTS:
+            yield beside(reusing, "gymnax", gymnax, needs="gymnax")
+            yield beside(partial(ours, slots), "EnvPool", partial(_envpool, YARDSTICK, slots), needs="envpool")
+    scan = partial(_our_cartpole, simulation.ours_in_jax, SLOTS)
+    yield Comparison(CARTPOLE, f"{SLOTS:,} slots, JAX scan", scan, "gymnax", gymnax, needs="gymnax")
 
-    def step(action: np.ndarray) -> None:
-        if env.act(action[0])[1]:
-            env.reset()
-        env.state()
 
-    return _stepping(step, env.num_actions(), slots)
+def _our_cartpole(build: Callable[..., Work], slots: int, **keywords: Any) -> Work:
+    """The example game, as a user would run it."""
+    if CARTPOLE not in gymnasium.registry:
+        sys.path.insert(0, str(c_ports.in_checkout("examples", "cartpole")))
+        raingym.register(CARTPOLE, "cartpole:CARTPOLE")
+    return build(CARTPOLE, slots, frameskip=1, **keywords)
+
+
+def _in_c(env_id: str, flags: str, frameskip: int) -> Work:
+    port = c_ports.Port(env_id, flags, SLOTS, frameskip)
+    port.reset(seed=0)
+    work = stepping(port.step, random_actions(port.single_action_space, SLOTS), SLOTS)
+    work(WARM_FRAMES // frameskip)
+    return work
 
 
 def _envpool(game: str, slots: int) -> Work:
-    envs = importlib.import_module("envpool").make_gymnasium(game, num_envs=slots)
+    envs = importlib.import_module("envpool").make_gymnasium(game, num_envs=slots, num_threads=1)
     envs.reset()
-    return _stepping(envs.step, envs.action_space.n, slots)
+    return _stepping(envs.step, envs.action_space, slots, np.int32)
 
 
-def _pufferlib(game: str, slots: int) -> Work:
-    module = importlib.import_module(f"pufferlib.ocean.{game.lower()}.{game.lower()}")
-    envs = getattr(module, game)(num_envs=slots, frameskip=1)
+def _pufferlib(slots: int) -> Work:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # it leaves a link in the working folder
+        module = importlib.import_module("pufferlib.ocean.cartpole.cartpole")
+    envs = module.Cartpole(num_envs=slots, report_interval=sys.maxsize)  # by default it sums its logs at every step
     envs.reset()
-    return _stepping(envs.step, envs.single_action_space.n, slots)
+    return _stepping(envs.step, envs.single_action_space, slots, np.float32)
 
 
-PEERS = (
-    Peer("gymnax", "Catch-bsuite", 4096, "10 x 5 grid", "all", partial(gymnax_game, "Catch-bsuite")),
-    Peer("gymnax", "Breakout-MinAtar", 4096, "10 x 10 x 4 grid", "all", partial(gymnax_game, "Breakout-MinAtar")),
-    Peer("minatar", "breakout", 1, "10 x 10 x 4 grid", "1", partial(_minatar, "breakout")),
-    Peer("envpool", "CartPole-v1", 4096, "4 floats", "all", partial(_envpool, "CartPole-v1")),
-    Peer("envpool", "BigfishEasy-v0", 256, "64 x 64 RGB", "all", partial(_envpool, "BigfishEasy-v0")),
-    Peer("pufferlib", "Pong", 4096, "8 floats", "1", partial(_pufferlib, "Pong")),
-    Peer("pufferlib", "Breakout", 4096, "118 floats", "1", partial(_pufferlib, "Breakout")),
-)
+def _stepping(step: Callable[[np.ndarray], Any], space: gymnasium.Space, slots: int, dtype: Any) -> Work:
+    """With actions of the type that the suite keeps, so that it need not convert them."""
+    batches = itertools.islice(random_actions(space, slots), 64)
+    work = stepping(step, itertools.cycle([each.astype(dtype) for each in batches]), slots)
+    work(16)  # so that CartPole's episodes have begun to end
+    return work

@@ -1,4 +1,4 @@
-"""The benchmark's picture: steps a second against batch size, and our games beside the peers'."""
+"""The benchmark's picture: raingym beside its peers, and steps a second against batch size."""
 
 from pathlib import Path
 from typing import Any
@@ -12,17 +12,32 @@ OURS, THEIRS = "#2b6cb0", "#a0aec0"
 
 def draw(results: dict[str, Any], path: Path) -> None:
     """Draw the parts that `results` holds."""
-    parts = [(paint, rows) for paint, rows in ((_draw_bars, _bars(results)), (_draw_grid, results.get("grid"))) if rows]
+    peers = (_draw_bars, _bars(results)) if results["version"] == 1 else (_draw_pairs, _pairs(results))
+    parts = [(paint, rows) for paint, rows in (peers, (_draw_grid, results.get("grid"))) if rows]
     count = max(len(parts), 1)
-    figure = Figure(figsize=(12, 4.2 * count), layout="constrained")
+    figure = Figure(figsize=(12, 4.6 * count), layout="constrained")
     for (paint, rows), part in zip(parts, figure.subfigures(count, squeeze=False).flat, strict=False):
         paint(part, rows)
     with publish(path) as draft:
         figure.savefig(draft, format="png", dpi=100)
 
 
+def _pairs(results: dict[str, Any]) -> list[Any]:
+    return [row for row in reversed(results.get("peers", ())) if "ratio" in row]
+
+
+def _draw_pairs(part: SubFigure, rows: list[Any]) -> None:
+    panel, names = part.subplots(), [f"{row['id']}, {row['work']}: {row['against']}" for row in rows]
+    bars = panel.barh(names, [row["ratio"] - 1 for row in rows], left=1, color=OURS, log=True)
+    panel.bar_label(bars, [f"{row['ratio']:.3g}" for row in rows], padding=3)
+    panel.axvline(1, color=THEIRS)
+    panel.use_sticky_edges = False
+    panel.margins(x=0.08, y=0.02)
+    panel.set(xlabel="raingym's rate on one core, as a multiple of the other's")
+
+
 def _draw_bars(part: SubFigure, bars: list[Any]) -> None:
-    """Each bar is a ratio to CartPole's rate at the same moment, since rates from different moments do not compare."""
+    """Version 1 timed other games than ours, each beside CartPole."""
     names, ratios, colours = zip(*sorted(bars, key=lambda bar: bar[1]), strict=True)
     panel = part.subplots()
     panel.bar_label(panel.barh(names, ratios, color=colours, log=True), fmt="%.3g", padding=3)

@@ -1,4 +1,4 @@
-"""What can only be measured in a new process: the time to a first step, growth of memory, and JAX on one core."""
+"""What can only be measured in a new process: the time to a first step, growth of memory, and work on one core."""
 
 import importlib.util
 import json
@@ -9,9 +9,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 
 from raingym import games
-from raingym_cli.speed.timing import Clock, Row
+from raingym_cli.speed.timing import Row
 
 WARM_STARTS = 3
 _FIRST_STEP = """
@@ -31,14 +32,11 @@ before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 work(int(sys.argv[1]))
 print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * (1 if sys.platform == "darwin" else 1024))
 """
-_JAX_ON_ONE_CORE = """
+_ON_ONE_CORE = """
 import json, os, pickle, sys
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-from raingym_cli.speed import simulation, timing
-clock = timing.Clock(*json.loads(sys.argv[1]))
-rows = [each.measure(clock) for each in simulation.of_jax(pickle.load(sys.stdin.buffer))]
-print("\\n" + json.dumps(rows))
+print("\\n" + json.dumps(pickle.load(sys.stdin.buffer)()))
 """
 
 
@@ -48,7 +46,7 @@ def start_up(env_id: str) -> tuple[float, float]:
         seconds = []
         for _ in range(1 + WARM_STARTS):
             began = time.perf_counter()
-            _python(_FIRST_STEP, env_id, RAINGYM_CACHE=cache)
+            _python(_FIRST_STEP, games.portable(env_id), RAINGYM_CACHE=cache)
             seconds.append(time.perf_counter() - began)
     return seconds[0], statistics.median(seconds[1:])
 
@@ -58,20 +56,19 @@ def memory_growth(env_id: str, steps: int) -> int | None:
     if importlib.util.find_spec("resource") is None:
         return None
     # Through a parent of its own, since Linux starts a child's peak at its parent's.
-    return int(_python(_RELAY, env_id, "-c", _GROWTH, str(steps)))
+    return int(_python(_RELAY, games.portable(env_id), "-c", _GROWTH, str(steps)))
 
 
-def jax_on_one_core(env_id: str, clock: Clock) -> list[Row]:
+def on_one_core(measure: Callable[[], list[Row]]) -> list[Row]:
     """XLA chooses its number of threads once in a process. Where the system allows it, the process is also pinned."""
-    printed = _python(_JAX_ON_ONE_CORE, env_id, json.dumps(clock), JAX_PLATFORMS="cpu", NPROC="1")
-    return json.loads(printed.splitlines()[-1])
+    return json.loads(_python(_ON_ONE_CORE, measure, JAX_PLATFORMS="cpu", NPROC="1").splitlines()[-1])
 
 
-def _python(code: str, env_id: str, *arguments: str, **variables: str) -> bytes:
-    """Run code that reads the id from its input, in a form that registers it there if need be."""
-    command, given = [sys.executable, "-c", code, *arguments], pickle.dumps(games.portable(env_id))
-    done = subprocess.run(command, input=given, env={**os.environ, **variables}, capture_output=True, check=False)
+def _python(code: str, given: object, *arguments: str, **variables: str) -> bytes:
+    """Run code that unpickles `given` from its input. An id from `games.portable` registers itself there."""
+    command, environment = [sys.executable, "-c", code, *arguments], {**os.environ, **variables}
+    done = subprocess.run(command, input=pickle.dumps(given), env=environment, capture_output=True, check=False)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise OSError(f"A process that measures {env_id} failed: {cause}")
+        raise OSError(f"A process that measures speed failed: {cause}")
     return done.stdout

@@ -10,11 +10,10 @@ import gymnasium
 import numpy as np
 
 import raingym
-from raingym_cli.speed.timing import Comparison, Work, batch, mid_play, random_actions, stepping, unhurried
+from raingym_cli.speed.timing import Clock, Comparison, Row, Work, batch, mid_play, random_actions, stepping, unhurried
 
 POOL, ROWS, PLAN_STEPS = 8192, 1024, 30
 SCAN_STEPS, LEAST_SCAN_WORK = 64, 2**16  # of one compiled call: its steps, and its steps in all slots together
-GYMNAX_GAME = "Catch-bsuite"
 
 
 def of_the_simulator(env_id: str) -> Iterator[Comparison]:
@@ -29,12 +28,14 @@ def of_the_simulator(env_id: str) -> Iterator[Comparison]:
 
 def of_jax(env_id: str) -> Iterator[Comparison]:
     keywords: dict[str, Any] = {"frameskip": 1, **unhurried(env_id)}
-    scan, plain = partial(_ours_in_jax, env_id, **keywords), partial(batch, env_id, **keywords)
+    scan, plain = partial(ours_in_jax, env_id, **keywords), partial(batch, env_id, **keywords)
     for slots, stores in ((64, False), (4096, False), (4096, True)):
         name = f"JAX scan, {slots:,} slots" + ", every step stored" * stores
         yield Comparison(env_id, name, partial(scan, slots, stores), "vector env", partial(plain, slots), needs="jax")
-    ours, theirs = partial(scan, 4096, False), partial(gymnax_game, GYMNAX_GAME, 4096, stores=False)
-    yield Comparison(env_id, "JAX scan, 4,096 slots", ours, f"gymnax {GYMNAX_GAME}", theirs, needs="gymnax")
+
+
+def measure_jax(env_id: str, clock: Clock) -> list[Row]:
+    return [each.measure(clock) for each in of_jax(env_id)]
 
 
 def _gathering(env_id: str, **keywords: Any) -> Work:
@@ -52,17 +53,17 @@ def _rolling_out(env_id: str, **keywords: Any) -> Work:
     return stepping(partial(sim.rollout, states), plans, ROWS * PLAN_STEPS)
 
 
-def _ours_in_jax(env_id: str, slots: int, stores: bool, **keywords: Any) -> Work:
+def ours_in_jax(env_id: str, slots: int, stores: bool = False, **keywords: Any) -> Work:
     ours = importlib.import_module("raingym.jax")
     rows = raingym.Simulator(env_id, **keywords).pack(mid_play(env_id, slots, keywords))
     env, params = ours.make(env_id, **keywords)
     return _scanning(env, params, ours.EnvState(rows, np.zeros(slots, np.int32)), stores)
 
 
-def gymnax_game(game: str, slots: int, stores: bool = True) -> Work:
+def gymnax_game(game: str, slots: int) -> Work:
     jax, (env, params) = importlib.import_module("jax"), importlib.import_module("gymnax").make(game)
     keys = jax.random.split(jax.random.key(2), slots)
-    return _scanning(env, params, jax.vmap(env.reset, (0, None))(keys, params)[1], stores)
+    return _scanning(env, params, jax.vmap(env.reset, (0, None))(keys, params)[1], stores=False)
 
 
 def _scanning(env: Any, params: Any, states: Any, stores: bool) -> Work:

@@ -11,11 +11,11 @@ import gymnasium
 from raingym import games
 from raingym.envs.observations.observer import OBS_TYPES
 from raingym.runs.provenance import provenance
-from raingym_cli.speed import loops, processes, simulation
-from raingym_cli.speed.peers import PEERS
+from raingym_cli.speed import loops, peers, processes, simulation
 from raingym_cli.speed.timing import (
     YARDSTICK,
     Clock,
+    Comparison,
     Row,
     Work,
     batch,
@@ -26,50 +26,25 @@ from raingym_cli.speed.timing import (
     yardstick,
 )
 
-VERSION = 1  # of the results file
+VERSION = 2  # of the results file
 SLOTS = (1, 16, 256, 4096, 65_536)
 LONG_RUN = 1_000_000  # steps
 RAIN, FLOOD, CLASSIC = "Raindrop-v0", "Flood-v0", "BoomshineClassic-v0"
-_IN_PLACE = (
-    (RAIN, "vector", 4096, 3),
-    (FLOOD, "vector", 4096, 0.4),
-    (FLOOD, "pixels", 256, 0.025),
-    (RAIN, "pixels", 4096, 0.04),
-)
 
 
-@dataclass(frozen=True)
-class Target:
-    """Work that should run at least `least` times as fast as its peer."""
-
-    name: str
-    work: partial[Work]
-    least: float
-    peer: Callable[[], Work] = yardstick
-    against: str = "Y"
-    unit: str = "steps"
-
-
-def _targets() -> Iterator[Target]:
-    yield Target(f"{RAIN}, 4,096 slots, frameskip=1", partial(batch, RAIN, 4096, frameskip=1), 3)
-    yield Target(f"{RAIN}, 4,096 slots", partial(batch, RAIN, 4096), 1.5)
-    yield Target(f"{FLOOD}, 4,096 slots, frameskip=1", partial(batch, FLOOD, 4096, frameskip=1), 0.3)
-    yield Target(f"{CLASSIC}, 4,096 slots", partial(batch, CLASSIC, 4096, True), 1 / 600, unit="games")
-    for env_id in (RAIN, FLOOD, CLASSIC):
-        frames = {"frameskip": 1, **unhurried(env_id)}
-        work = partial(batch, env_id, 256, False, obs_type="pixels", **frames)
-        yield Target(f"{env_id}, pixels, 256 slots, frameskip=1", work, 1 / 100)
-    for env_id, obs_type, slots, least in _IN_PLACE:
-        work = partial(batch, env_id, slots, obs_type=obs_type, copy=False, frameskip=1)
-        seen = ", pixels" if obs_type == "pixels" else ""
-        yield Target(f"{env_id}{seen}, {slots:,} slots, copy=False, frameskip=1", work, least)
-    yield Target(f"{RAIN}, 64 slots", partial(batch, RAIN, 64), 8, partial(batch, YARDSTICK, 64), "CartPole at 64")
+def _common_uses() -> Iterator[Comparison]:
     for env_id in (RAIN, FLOOD):
-        yield Target(f"{env_id}, gym.make", partial(single, env_id), 2, partial(single, YARDSTICK), "CartPole")
-    for slots, least in ((65_536, 1.5), (64, 0.9)):
+        yield Comparison(env_id, "gym.make", partial(single, env_id), "CartPole", partial(single, YARDSTICK))
+        yield Comparison(
+            env_id, "64 slots", partial(batch, env_id, 64), "CartPole at 64", partial(batch, YARDSTICK, 64)
+        )
+        yield Comparison(env_id, "4,096 slots", partial(batch, env_id, 4096))
+        yield Comparison(env_id, "pixels, 256 slots", partial(batch, env_id, 256, obs_type="pixels"))
+    yield Comparison(CLASSIC, "4,096 slots", partial(batch, CLASSIC, 4096, count_games=True), unit="games")
+    for slots in (65_536, 64):
         alone = partial(batch, RAIN, slots)
-        yield Target(f"{RAIN}, {slots:,} slots, 2 threads", partial(alone, num_threads=2), least, alone, "1 thread")
-    yield Target(f"{RAIN}, 655,360 slots", partial(batch, RAIN, 655_360), 0.5, partial(batch, RAIN, 65_536), "65,536")
+        yield Comparison(RAIN, f"{slots:,} slots, 2 threads", partial(alone, num_threads=2), "1 thread", alone)
+    yield Comparison(RAIN, "655,360 slots", partial(batch, RAIN, 655_360), "65,536", partial(batch, RAIN, 65_536))
 
 
 def _comparisons(env_id: str) -> Iterator[tuple[str, str, Callable[[], Work], Callable[[], Work] | None]]:
@@ -119,11 +94,7 @@ class Suite:
         return {"format": "raingym-speed", "version": VERSION, **provenance(), "method": method}
 
     def targets(self) -> Iterator[Row]:
-        for target in _targets():
-            if target.work.args[0] in self.ids:
-                rates = self.clock.compare(target.work(), target.peer())
-                described = {"work": target.name, "unit": target.unit, "against": target.against}
-                yield {**described, **rates._asdict(), "target": target.least, "met": rates.ratio >= target.least}
+        return (each.measure(self.clock) for each in _common_uses() if each.id in self.ids)
 
     def options(self) -> Iterator[Row]:
         """What each keyword that bears on speed gains or costs."""
@@ -138,11 +109,8 @@ class Suite:
     def simulator(self) -> Iterator[Row]:
         for env_id in self.ids:
             yield from (each.measure(self.clock) for each in simulation.of_the_simulator(env_id))
-            in_jax = list(simulation.of_jax(env_id))
-            if any(each.can_run for each in in_jax):
-                yield from processes.jax_on_one_core(env_id, self.clock)
-            else:
-                yield from (each.measure(self.clock) for each in in_jax)
+            in_jax = partial(simulation.measure_jax, games.portable(env_id), self.clock)
+            yield from processes.on_one_core(in_jax) if importlib.util.find_spec("jax") else in_jax()
 
     def grid(self) -> Iterator[Row]:
         """Every id, observation type and batch size, against Y."""
@@ -162,17 +130,7 @@ class Suite:
             yield {**row, "growth_bytes": processes.memory_growth(env_id, LONG_RUN)}
 
     def peers(self) -> Iterator[Row]:
-        for peer in PEERS:
-            row = {
-                "version": peer.version,
-                **{name: value for name, value in peer._asdict().items() if name != "build"},
-            }
-            if peer.version:
-                try:
-                    row.update(self.clock.compare(peer.build(peer.slots), yardstick())._asdict())
-                except Exception as problem:  # another project's release must not cost us the other results
-                    row["error"] = f"{type(problem).__name__}: {problem}"
-            yield row
+        yield from processes.on_one_core(partial(peers.measure, self.ids, self.clock))
 
     def _obs_types(self) -> Sequence[str]:
         return [self.keywords["obs_type"]] if "obs_type" in self.keywords else OBS_TYPES

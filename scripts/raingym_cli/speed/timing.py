@@ -162,8 +162,11 @@ class Comparison(NamedTuple):
     def can_run(self) -> bool:
         return not self.needs or importlib.util.find_spec(self.needs) is not None
 
+    @property
+    def described(self) -> Row:
+        return {"id": self.id, "work": self.work, "unit": self.unit, "against": self.against}
+
     def measure(self, clock: Clock) -> Row:
-        row = {"id": self.id, "work": self.work, "unit": self.unit, "against": self.against}
-        return row | (
-            clock.compare(self.build(), self.build_peer())._asdict() if self.can_run else {"needs": self.needs}
-        )
+        if not self.can_run:
+            return self.described | {"needs": self.needs}
+        return self.described | clock.compare(self.build(), self.build_peer())._asdict()
