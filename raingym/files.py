@@ -10,7 +10,7 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from raingym import interrupts
@@ -59,6 +59,23 @@ def publish(path: AnyPath, *, replace: bool = True) -> contextlib.AbstractContex
     is refused before the block does its work.
     """
     return _publish(path, replace, try_first=True)
+
+
+@contextlib.contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """A hidden, empty folder, which is removed afterwards with whatever it then holds."""
+    with _draft_in(parent, known_as=parent) as draft:
+        draft.mkdir()
+        yield draft
+
+
+def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
+    """Move each file to its new path, in order. If one cannot be moved, those before it go back."""
+    with contextlib.ExitStack() as undo:
+        for source, target in moves:
+            _move_patiently(source, target, replace=True)
+            undo.callback(os.replace, target, source)
+        undo.pop_all()
 
 
 @contextlib.contextmanager

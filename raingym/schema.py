@@ -2,17 +2,19 @@
 
 import contextlib
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from raingym.checks import brief, real_number, unknown, whole_number
+from raingym.checks import as_builtin, brief, real_number, unknown, whole_number
 from raingym.file_format import FormatError
 
 Check = Callable[[str, Any], Any]
 _TYPES = {dict: "a JSON object", list: "a list", str: "text", int: "a whole number", bool: "true or false"}
+NOT_IN_A_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")  # control codes, breaks, non-characters
 
 
 class NewerFileError(FormatError):
@@ -83,6 +85,31 @@ def such_that(wanted: str, holds: Callable[[Any], bool]) -> Check:
 
 def of_type(kind: type) -> Check:
     return such_that(_TYPES[kind], lambda value: type(value) is kind)
+
+
+def line(name: str, value: Any) -> str:
+    if not isinstance(value, str) or NOT_IN_A_LINE.search(value):
+        raise ValueError(f"{name} must be a line of text, not {brief(value)}")
+    return value
+
+
+def any_json(name: str, value: Any) -> Any:
+    """A copy as JSON would give it back, so arrays and tuples become lists."""
+
+    def plain(part: Any) -> Any:
+        if (converted := as_builtin(part)) is part:
+            raise ValueError(f"it holds {brief(part)}")
+        return converted
+
+    try:
+        return json.loads(json.dumps(value, allow_nan=False, default=plain))
+    except (TypeError, ValueError, RecursionError) as problem:
+        cause = "it holds NaN or an infinity" if "Out of range" in str(problem) else problem
+        raise ValueError(f"{name} must hold only numbers, text, lists and dicts, as JSON does: {cause}") from None
+
+
+def json_object(name: str, value: Any) -> dict[str, Any]:
+    return of_type(dict)(name, any_json(name, value))
 
 
 def or_none(check: Check) -> Check:

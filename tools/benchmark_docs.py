@@ -5,6 +5,7 @@ A page marks a table with `<!-- table: NAME -->` on the line above it. `<!-- tab
 algorithms of those results files beside the baselines.
 """
 
+import dataclasses
 import functools
 import re
 import shutil
@@ -19,8 +20,8 @@ from matplotlib.figure import Figure
 import raingym
 from raingym.reports import markup, tables
 from raingym.reports.comparison import Comparison, Estimate
-from raingym.reports.grouping import Rows, grouped
-from raingym.runs.run_schema import Run
+from raingym.reports.grouping import Rows, grouped, on_one_track
+from raingym.runs.run import Run
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "docs" / "results"
@@ -48,7 +49,7 @@ published = functools.cache(raingym.Results.published)
 @functools.cache
 def groups(file: str | None = None) -> Rows:
     """The rows of a file in docs/results, or of the published baselines."""
-    return grouped((raingym.Results.load(RESULTS / file) if file else published()).runs)[0]
+    return grouped(on_one_track((raingym.Results.load(RESULTS / file) if file else published()).records)[0])[0]
 
 
 def runs_of(env_id: str, name: str) -> list[Run]:
@@ -56,34 +57,37 @@ def runs_of(env_id: str, name: str) -> list[Run]:
 
 
 def scores(runs: list[Run]) -> tuple[Estimate | None, Estimate | None]:
-    return tables.mean_scores([run["report"] for run in runs])
+    return tables.mean_scores([run.report for run in runs])
 
 
 def mean(runs: list[Run]) -> float:
-    return float(np.mean([run["report"]["mean_return"] for run in runs]))
+    return float(np.mean([run.report.mean_return for run in runs]))
 
 
 def costs(runs: list[Run]) -> list[str]:
-    return [f"{np.mean([run[key] for run in runs]):,.0f}" for key in ("steps", "cpu_seconds")]
+    return [f"{np.mean([getattr(run, key) for run in runs]):,.0f}" for key in ("steps", "cpu_seconds")]
 
 
 def scored(runs: list[Run], condition: str) -> list[Run]:
     """The runs, with their reports under a condition: one that `--also` added, or else the one that they trained in."""
     key, value = condition.split("=")
-    reports = [run["report"] if run["report"][key] == value else run["also"][condition] for run in runs]
-    return [{"report": each} for each in reports]
+    reports = [run.report if getattr(run.report, key) == value else run.also[condition] for run in runs]
+    return [dataclasses.replace(run, report=each) for run, each in zip(runs, reports, strict=True)]
 
 
 def core(*files: str) -> Table:
     results = sum((raingym.Results.load(RESULTS / file) for file in files), published())
-    aggregates, words = Comparison(results.runs, "core").aggregates, {NAMES.get(name, name): name for name in BASELINES}
+    aggregates, words = (
+        Comparison(results.records, "core").aggregates,
+        {NAMES.get(name, name): name for name in BASELINES},
+    )
     yield "agent", "name in `Results`", *tables.METRICS.values()
     for name in dict.fromkeys([*words, *aggregates]):
         yield words.get(name, name), f"`{name}`", *aggregates[name].values()
 
 
 def iqm() -> Table:
-    aggregates = Comparison(published().runs, "core").aggregates
+    aggregates = Comparison(published().records, "core").aggregates
     yield "", *(name[0].upper() + name[1:] for name in BASELINES)
     yield "IQM on `core`", *(aggregates[NAMES.get(name, name)]["iqm"] for name in BASELINES)
 
@@ -132,8 +136,8 @@ def jax() -> Table:
 def memory() -> Table:
     rows = []
     for (env_id, _), runs in groups("memory.json").items():
-        stack = runs[0]["recipe"]["frame_stack"]
-        name = runs[0]["algo"] + f", frame_stack={stack}" * (stack > 1)
+        stack = runs[0].report.keywords.get("frame_stack", 1)
+        name = f"{runs[0].algo}, frame_stack={stack}" if stack > 1 else f"{runs[0].algo}"
         rows += [(env_id, "ppo", runs_of(env_id, "long PPO")), (env_id, name, runs)]
     return learners(*rows)
 

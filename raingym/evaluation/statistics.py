@@ -1,4 +1,4 @@
-"""Estimates with 95% intervals: the mean of a sample, and the aggregates of Agarwal et al. (2021) over a suite.
+"""Estimates with 95% intervals: the mean of a sample, a suite's headline, and Agarwal et al.'s (2021) aggregates.
 
 `scores` is always one array for each id, with one normalised score for each training run. Each id counts equally,
 however many runs it has. The aggregates are written as functions of the runs' weights, so that the bootstrap is the
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 CONFIDENCE = 0.95
 RESAMPLES, BATCH = 10_000, 500
 _TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
+_MAX_LOGARITHM = 100  # keeps the end of a hopelessly wide interval finite
 
 Interval = tuple[float, float]
 Scores = Sequence[np.ndarray]
@@ -50,6 +51,21 @@ def aggregates(scores: Scores) -> dict[str, np.ndarray]:
         return np.column_stack([iqm, np.median(means, axis=0), means.mean(axis=0), 1 - capped.mean(axis=0)])
 
     return dict(zip(("iqm", "median", "mean", "optimality_gap"), _bootstrap(all_four, scores).T, strict=True))
+
+
+def headline(scores: Scores) -> np.ndarray:
+    """The geometric mean over ids of 1 + s, less 1, where s is an id's mean, floored at 0. As (estimate, low, high).
+
+    The interval is Student's t on the mean of the logarithms, with the freedom of the id that has the fewest runs. A
+    percentile bootstrap would cover about 80% with three runs. With one run, the interval has no width.
+    """
+    levels = np.array([1 + max(runs.mean(), 0) for runs in scores])
+    fewest, margin = min(map(len, scores)), 0.0
+    if fewest > 1:
+        errors = np.array([runs.std(ddof=1) / math.sqrt(len(runs)) for runs in scores]) / levels
+        margin = t_multiplier(fewest - 1) * math.hypot(*errors) / len(scores)
+    logarithms = np.log(levels).mean() + np.array([0, -margin, margin])
+    return np.expm1(logarithms.clip(0, _MAX_LOGARITHM)).round(12)
 
 
 def interquartile_mean(scores: Scores) -> float:

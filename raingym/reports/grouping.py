@@ -1,93 +1,122 @@
 """Which runs share a row of a table. Runs that only share a name, but were not made alike, get rows of their own."""
 
 import itertools
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from raingym import games
-from raingym.runs.run_schema import Run
+from raingym.reports import baselines
+from raingym.reports.notes import Note
+from raingym.runs.file import place_of
+from raingym.runs.folders import Unfinished
+from raingym.runs.run import Origin, Run, TrackDefinition
 
-BASELINES = ("random", "greedy", "expert", "planner", "ppo", "ppo-long")
-PUBLISHED, OWN, SWEEP = ORIGINS = ("published", "own", "sweep")  # of those that use a name, the first keeps it
-STORY, LONG, MASKED_LONG = "RaindropStory-v0", "ppo-long", "ppo-masked-long"
+PUBLISHED = "published"
+SOURCES = (PUBLISHED, Origin.OWN, Origin.SWEEP)  # of those that use a name, the first keeps it
 
 Rows = dict[tuple[str, str], list[Run]]  # by id and agent: "ppo", "ppo (sweep)" or "ppo (2)"
 
 
-class Note(NamedTuple):
-    """Something that the reader of a table must be told."""
-
-    agent: str | None
-    id: str | None
-    text: str
-    warns: bool = True  # the caller gets a warning too
-    marks: bool = False  # the score is not comparable with the others, and has an asterisk
+def source(run: Run) -> str:
+    return PUBLISHED if run.is_published else run.origin
 
 
-def origin(run: Run) -> str:
-    return PUBLISHED if run.get("published") else SWEEP if "recipe" in run else OWN
+def on_one_track(runs: Sequence[Run]) -> tuple[list[Run], TrackDefinition | None]:
+    """The runs that a report shows, and its track if it has one.
+
+    The caller's runs all count, and decide the track. Of the published ones, only those of that track do, or of none.
+    """
+    deciding = [run for run in runs if not run.is_published] or runs
+    track = deciding[0].track if deciding and all(run.track == deciding[0].track for run in deciding) else None
+    return [run for run in runs if not run.is_published or run.track == track], track
 
 
-def grouped(runs: list[Run]) -> tuple[Rows, list[Note]]:
+def grouped(runs: Sequence[Run]) -> tuple[Rows, list[Note]]:
     """The rows in the order of a table, each with its runs in the order of their seeds, and why any was renamed."""
     by_name = _by_name(runs)
     rows: Rows = {}
     notes: list[Note] = []
     taken = set(by_name)
     for name, named in by_name.items():
-        first, *others = (alike for each in ORIGINS if (alike := [run for run in named if origin(run) == each]))
+        first, *others = (alike for each in SOURCES if (alike := [run for run in named if source(run) == each]))
         _add_rows(rows, notes, name, first, taken)
         outcomes = set(map(_outcome, first))
         for alike in others:
             if outcomes.issuperset(map(_outcome, alike)):
                 notes.append(Note(name, None, "copies of its runs were given too, and each run counts once", False))
                 continue
-            agent = _free(f"{name} ({origin(alike[0])})", taken)
-            notes.append(Note(agent, None, f"these runs are kept apart from the {origin(first[0])} runs of that name"))
+            agent = _free(f"{name} ({source(alike[0])})", taken)
+            notes.append(Note(agent, None, f"these runs are kept apart from the {source(first[0])} runs of that name"))
             _add_rows(rows, notes, agent, alike, taken)
-    return dict(sorted(rows.items(), key=lambda row: (id_order(row[0][0]), agent_order(row[0][1])))), notes
+    return dict(sorted(rows.items(), key=lambda row: (_id_order(row[0][0]), agent_order(row[0][1])))), notes
 
 
-def id_order(env_id: str) -> tuple[int, str]:
-    return (*games.IDS, env_id).index(env_id), env_id
+def unfinished_rows(begun: Sequence[Unfinished], runs: Sequence[Run]) -> dict[tuple[str, str], list[Unfinished]]:
+    """The rows that these runs would have joined. One that was finished in another folder is not missing."""
+    finished = {place_of(run) for run in runs if source(run) == Origin.SWEEP}
+    taken = {run.name for run in runs if source(run) != Origin.SWEEP}
+    rows: dict[tuple[str, str], list[Unfinished]] = {}
+    for run in sorted(set(begun), key=lambda run: (_id_order(run.id), run)):
+        if (run.name, run.id, run.seed) not in finished:
+            rows.setdefault((run.id, f"{run.name} ({Origin.SWEEP})" if run.name in taken else run.name), []).append(run)
+    return rows
 
 
 def agent_order(agent: str) -> tuple[int, str]:
-    return (*BASELINES, agent).index(agent), agent
+    return (*baselines.names(), agent).index(agent), agent
 
 
-def _by_name(runs: list[Run]) -> dict[str, list[Run]]:
-    """The long recipe for Story has masks, so those runs complete a sweep's `ppo-long` where it lacks only Story."""
-    swept = {(run["name"], run["id"] == STORY) for run in runs if origin(run) == SWEEP}
-    completes = {each for each in swept if each[0] in (LONG, MASKED_LONG)} == {(LONG, False), (MASKED_LONG, True)}
+def _id_order(env_id: str) -> tuple[int, str]:
+    return (*games.IDS, env_id).index(env_id), env_id
+
+
+def _by_name(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    """Each name's runs by seed, with those at the default keywords first. Beside other runs, a track's say so."""
+    swept: dict[str, set[str]] = {}
+    for run in runs:
+        if source(run) == Origin.SWEEP:
+            swept.setdefault(run.name, set()).add(run.id)
+    has_several_tracks = len({run.track_name for run in runs}) > 1
     by_name: dict[str, list[Run]] = {}
-    for run in sorted(runs, key=lambda run: (bool(run.get("recipe", {}).get("env")), run["seed"])):
-        is_renamed = completes and (run["name"], origin(run)) == (MASKED_LONG, SWEEP)
-        by_name.setdefault(LONG if is_renamed else run["name"], []).append(run)
+    for run in sorted(runs, key=lambda run: (bool(run.recipe and run.recipe.get("env")), run.seed)):
+        name = _completed(run, swept) or run.name
+        by_name.setdefault(f"{name} ({run.track.name})" if run.track and has_several_tracks else name, []).append(run)
     return by_name
 
 
+def _completed(run: Run, swept: dict[str, set[str]]) -> str | None:
+    """A baseline may use another algorithm on one id. A sweep's runs of that algorithm then fill the same gap."""
+    name = baselines.stands_in_for(run) if source(run) == Origin.SWEEP and swept[run.name] == {run.id} else None
+    return name if name in swept and run.id not in swept[name] else None
+
+
 def _add_rows(rows: Rows, notes: list[Note], agent: str, runs: list[Run], taken: set[str]) -> None:
-    """On each id, a run joins the first row that has its recipe and lacks its seed. Runs at the defaults come first."""
+    """On each id, a run joins the first row that was made as it was, and lacks its seed."""
     for run in runs:
         for number in itertools.count(1):
             label = agent if number == 1 else _free(f"{agent} ({number})", taken)
-            row = rows.setdefault((run["id"], label), [])
+            row = rows.setdefault((run.id, label), [])
             if not row and number > 1:
-                notes.append(Note(label, run["id"], _difference(run, rows[run["id"], agent][0])))
-                notes.append(
-                    Note(agent, run["id"], "other runs of this name were made differently, and are kept apart")
-                )
-            if not row or (row[0].get("recipe") == run.get("recipe") and row[-1]["seed"] != run["seed"]):
+                notes.append(Note(label, run.id, _difference(run, rows[run.id, agent]) or ""))
+                notes.append(Note(agent, run.id, "other runs of this name were made differently, and are kept apart"))
+            if not row or not _difference(run, row):
                 row.append(run)
                 break
 
 
-def _difference(run: Run, first: Run) -> str:
-    own, other = run.get("recipe", {}), first.get("recipe", {})
+def _difference(run: Run, row: list[Run]) -> str | None:
+    """Why a run cannot join a row."""
+    own, other = run.recipe or {}, row[0].recipe or {}
     changed = [f"{key}={own.get(key)}, not {other.get(key)}" for key in own | other if own.get(key) != other.get(key)]
+    if len({each.report.rules for each in (run, *row)} - {None}) > 1:
+        return "it was scored under other rules"
+    if run.track != row[0].track:
+        return f"its track {run.track_name} is defined otherwise"
     if changed:
         return f"its recipe has {'; '.join(changed)}"
-    return f"it repeats seed {run['seed']} with other scores, from raingym {run['report']['version']}"
+    if run.seed == row[-1].seed:
+        return f"it repeats seed {run.seed} with other scores, from raingym {run.report.version}"
+    return None
 
 
 def _free(label: str, taken: set[str]) -> str:
@@ -95,4 +124,4 @@ def _free(label: str, taken: set[str]) -> str:
 
 
 def _outcome(run: Run) -> tuple[Any, ...]:
-    return run["id"], run["seed"], *run["report"]["returns"]
+    return run.id, run.seed, *run.report.returns

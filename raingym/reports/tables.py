@@ -1,154 +1,170 @@
-"""The tables of a report, in each format."""
+"""The tables of a report. Each is built once, and then written in each format."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from raingym.evaluation.scoring import shows_palette
-from raingym.evaluation.statistics import mean_interval
-from raingym.reports import markup
-from raingym.reports.comparison import Comparison, Estimate, run_notes, sentences
-from raingym.reports.grouping import Note
-from raingym.reports.markup import markdown_text
-from raingym.runs.run_schema import Run
+from raingym.evaluation.report import Report
+from raingym.evaluation.statistics import Interval, mean_interval
+from raingym.reports import caveats, latex, markup
+from raingym.reports.cells import MARKED, Cell, Column, Name, Row, Steps, Table
+from raingym.reports.comparison import Comparison, Estimate
+from raingym.reports.grouping import agent_order
+from raingym.reports.notes import Note, sentences
+from raingym.runs.run import Run
 
 MARKDOWN = "table.md"
-METRICS = {"iqm": "IQM", "median": "median", "mean": "mean", "optimality_gap": "optimality gap"}
-COSTS = {"steps": "steps", "cpu_seconds": "CPU s", "wall_seconds": "wall s"}
-REPORT_COLUMNS = ("mean_return", "normalized", "success_rate", "on_protocol")
-AGENTS_ACROSS = 4  # in LaTeX's table of scores
+METRICS = {"score": "score", "iqm": "IQM", "median": "median", "mean": "mean", "optimality_gap": "optimality gap"}
+AGENTS_ACROSS = 5  # in LaTeX's table of scores
 INTERVALS = (
-    "Brackets hold 95% intervals. An id's are Student's t over training runs, or over episodes where there is one run. "
-    "The others are from a stratified bootstrap over runs."
+    "Brackets hold 95% intervals. Those of the score and of each id are Student's t over training runs, or over "
+    "episodes where an id has one run. The others are percentiles of a stratified bootstrap, and are too narrow with "
+    "few runs."
 )
-MARKED = "Off-protocol, or on another scale, and so not comparable with the rest."
+_SUITE, _ID, _AGENT = Column("suite", None), Column("id", "id"), Column("agent", "agent")
+_RUNS, _STEPS = Column("runs", "runs"), Column("steps", "steps", Steps)
+_SCORES = Column("score", "score", Estimate), Column("normalized", "normalised", Estimate)
 
 
-def files(comparison: Comparison) -> dict[str, str]:
-    """The text of each table's file, by its name."""
-    return {MARKDOWN: _markdown(comparison), **_csv(comparison), **_latex(comparison)}
+def files(comparison: Comparison) -> dict[str, bytes]:
+    """Each table's file, by its name."""
+    tables = {"summary": _summary(comparison), "improvement": _improvement(comparison), "scores": _scores(comparison)}
+    if (also := _other_conditions(comparison)).rows:
+        tables["also"] = also
+    found = {MARKDOWN: _page(list(tables.values())).encode(), "results.csv": markup.csv_file(_each_run(comparison))}
+    for name, table in tables.items():
+        blocks = _agents_across(table) if name == "scores" else [table.for_reader()]
+        found |= {f"{name}.csv": markup.csv_file(table), f"{name}.tex": latex.table(blocks, table.notes, INTERVALS)}
+    return found
 
 
-def mean_scores(reports: list[dict[str, Any]]) -> tuple[Estimate | None, Estimate | None]:
+def mean_scores(reports: Sequence[Report]) -> tuple[Estimate | None, Estimate | None]:
     """The mean score and the mean normalised score of some runs."""
 
-    def mean(key: str, own_interval: str, digits: int) -> Estimate | None:
-        if None in (values := [report[key] for report in reports]):
+    def mean(values: list[float | None], over_episodes: Interval | None, digits: int) -> Estimate | None:
+        if len(known := [each for each in values if each is not None]) < len(values):
             return None
-        return Estimate(float(np.mean(values)), mean_interval(values) or reports[0][own_interval], digits)
+        return Estimate(float(np.mean(known)), mean_interval(known) or over_episodes, digits)
 
-    return mean("mean_return", "return_interval", 1), mean("normalized", "normalized_interval", 2)
-
-
-def label(comparison: Comparison, agent: str, env_id: str | None = None) -> str:
-    """An agent's name, with an asterisk if its score on an id, or else on the suite, is not comparable."""
-    return agent + " *" * any(note.marks for note in comparison.notes_of([agent], env_id))
+    return (
+        mean([report.mean_return for report in reports], reports[0].return_interval, 1),
+        mean([report.normalized for report in reports], reports[0].normalized_interval, 2),
+    )
 
 
-def _scores(row: list[Run]) -> tuple[Estimate | None, Estimate | None]:
-    return mean_scores([run["report"] for run in row])
+def name_of(comparison: Comparison, agent: str, env_id: str | None = None) -> Name:
+    """It is marked if the agent's score on an id, or else on the suite, is not comparable."""
+    return Name(agent, any(note.marks for note in comparison.notes_of([agent], env_id)))
 
 
-def _markdown(comparison: Comparison) -> str:
-    def name(agent: str, env_id: str | None = None) -> str:
-        return markdown_text(label(comparison, agent, env_id))
+def steps_of(runs: Sequence[Run], is_rounded: bool = False) -> Steps | None:
+    steps = [each for run in runs if not run.is_scripted and (each := caveats.length(run)) is not None]
+    return Steps(min(steps), max(steps), is_rounded) if len(steps) == len(runs) else None
 
-    parts, suite = [], markdown_text(comparison.title)
-    if summary := comparison.aggregates:
-        rows = [(name(agent), comparison.run_count(agent), *each.values()) for agent, each in summary.items()]
-        ids = f"The ids are {markdown_text(', '.join(comparison.ids))}. " * (len(comparison.ids) > 1)
-        parts += [f"## Normalised scores on {suite}\n", f"{ids}Random play scores 0, and the expert scores 1.\n"]
-        parts.append(markup.markdown(("agent", "runs", *METRICS.values()), rows))
-    if pairs := [(*map(name, pair), chance) for pair, chance in comparison.improvements.items()]:
-        parts += [
-            f"## Probability of improvement on {suite}\n",
-            markup.markdown(("agent", "over", "probability"), pairs),
-        ]
-    costs = [key for key in COSTS if any(run.get(key) for row in comparison.rows.values() for run in row)]
-    by_id = [
-        (markdown_text(env_id), name(agent, env_id), len(row), *_scores(row), *(_cost(row, key) for key in costs))
-        for (env_id, agent), row in comparison.rows.items()
+
+def _suite_notes(comparison: Comparison) -> list[Note]:
+    return [note for note in comparison.notes if note.id in (None, *comparison.ids)]
+
+
+def _summary(comparison: Comparison) -> Table:
+    rows = []
+    for agent, estimates in comparison.aggregates.items():
+        runs = comparison.runs_of(agent, comparison.ids)
+        cells = comparison.title, name_of(comparison, agent), len(runs), steps_of(runs, True), *estimates.values()
+        rows.append(Row(cells, comparison.notes_of([agent])))
+    columns = _SUITE, _AGENT, _RUNS, _STEPS, *(Column(key, title, Estimate) for key, title in METRICS.items())
+    ids = f"The ids are {', '.join(comparison.ids)}. " if len(comparison.ids) > 1 else ""
+    caption = f"{ids}Random play scores 0, and the expert scores 1."
+    notes = _suite_notes(comparison)
+    return Table(f"Normalised scores on {comparison.title}", columns, rows, notes, caption)
+
+
+def _improvement(comparison: Comparison) -> Table:
+    rows = [
+        Row((comparison.title, *(name_of(comparison, each) for each in pair), chance), comparison.notes_of(pair))
+        for pair, chance in comparison.improvements.items()
     ]
-    header = ("id", "agent", "runs", "score", "normalised", *(COSTS[key] for key in costs))
-    parts += ["## Scores on each id\n", markup.markdown(header, by_id)]
-    notes = list(comparison.notes)
-    if others := list(_other_conditions(comparison, notes)):
-        parts.append(markup.markdown(("id", "agent", "also scored with", *header[2:5]), others))
+    columns = _SUITE, _AGENT, Column("over", "over"), Column("probability", "probability", Estimate)
+    notes = _suite_notes(comparison)
+    return Table(f"Probability of improvement on {comparison.title}", columns, rows, notes)
+
+
+def _scores(comparison: Comparison) -> Table:
+    def mean(seconds: list[float | None]) -> float | None:
+        return sum(filter(None, seconds)) / len(seconds) if all(seconds) else None
+
+    rows = []
+    for env_id, agent in _with_unfinished(comparison):
+        figures: tuple[Cell, ...] = (None,) * 5
+        if runs := comparison.rows.get((env_id, agent), []):
+            clocks = mean([run.cpu_seconds for run in runs]), mean([run.wall_seconds for run in runs])
+            figures = *mean_scores([run.report for run in runs]), steps_of(runs), *clocks
+        reasons = "; ".join(dict.fromkeys(run.reason for run in comparison.unfinished.get((env_id, agent), ())))
+        cells = env_id, name_of(comparison, agent, env_id), len(runs), *figures, reasons or None
+        rows.append(Row(cells, comparison.notes_of([agent], env_id)))
+    last = Column("cpu_seconds", "CPU s"), Column("wall_seconds", "wall s"), Column("failure", "no result because")
+    return Table("Scores on each id", (_ID, _AGENT, _RUNS, *_SCORES, _STEPS, *last), rows, comparison.notes)
+
+
+def _with_unfinished(comparison: Comparison) -> list[tuple[str, str]]:
+    """Each id and agent that has a row. An agent with no finished run comes last among those of its id."""
+    keys = list(dict.fromkeys([*comparison.rows, *comparison.unfinished]))
+    ids = [env_id for env_id, _ in keys]
+    return sorted(keys, key=lambda key: ids.index(key[0]))
+
+
+def _other_conditions(comparison: Comparison) -> Table:
+    """A row for each condition of a sweep's `--also`."""
+    rows = []
+    for (env_id, agent), runs in comparison.rows.items():
+        for condition in dict.fromkeys(name for run in runs for name in run.also):
+            reports = [run.also[condition] for run in runs if condition in run.also]
+            notes = (note for each in reports for note in caveats.of_report(f"{agent} with {condition}", each))
+            marks = [note for note in notes if note.marks]
+            cells = env_id, Name(agent, bool(marks)), condition, len(reports), *mean_scores(reports)
+            rows.append(Row(cells, [*marks, *comparison.notes_of([agent], env_id)]))
+    columns = _ID, _AGENT, Column("condition", "also scored with"), _RUNS, *_SCORES
+    return Table("Scores under other conditions", columns, rows, [note for row in rows for note in row.notes])
+
+
+def _each_run(comparison: Comparison) -> Table:
+    costs = "seed", "steps", "cpu_seconds", "wall_seconds"
+    figures = "mean_return", "normalized", "success_rate", "on_protocol", "rules"
+    rows = []
+    for env_id, agent in _with_unfinished(comparison):
+        notes = comparison.notes_of([agent], env_id)
+        for run in comparison.rows.get((env_id, agent), ()):
+            cells = *(getattr(run, key) for key in costs), *(getattr(run.report, key) for key in figures)
+            rows.append(Row((env_id, agent, *cells, run.track_name, None), notes))
+        for begun in comparison.unfinished.get((env_id, agent), ()):
+            rows.append(Row((env_id, agent, begun.seed, *[None] * (len(costs) + len(figures)), begun.reason), notes))
+    keys = "id", "algo", *costs, *figures, "track", "failure"
+    return Table("Runs", tuple(Column(key, key) for key in keys), rows, [])
+
+
+def _agents_across(scores: Table) -> list[list[list[Cell]]]:
+    """The scores with a row for each id, as a paper has them. Agents that do not fit across a page begin a block."""
+    cells: dict[tuple[Cell, str], Cell] = {}
+    for env_id, name, _, score, *_ in (row.cells for row in scores.rows):
+        assert isinstance(name, Name)
+        cells[env_id, name.text] = score or "no result"
+    marked = {note.agent for note in scores.notes if note.marks}
+    ids, agents = dict.fromkeys(env_id for env_id, _ in cells), sorted({agent for _, agent in cells}, key=agent_order)
+    blocks: list[list[list[Cell]]] = []
+    for start in range(0, len(agents), AGENTS_ACROSS):
+        some = agents[start : start + AGENTS_ACROSS]
+        rows = ([env_id, *(cells.get((env_id, agent)) for agent in some)] for env_id in ids)
+        blocks.append([["id", *(Name(agent, agent in marked) for agent in some)], *rows])
+    return blocks
+
+
+def _page(tables: list[Table]) -> str:
+    """Every table that has rows, and then the notes on all of them."""
+    notes: list[Note] = [note for table in reversed(tables) for note in table.notes]
+    parts = [markup.markdown_section(table) for table in tables if table.rows]
     parts += ["## Notes\n", INTERVALS + "\n"]
     if any(note.marks for note in notes):
         parts.append(f"\\* {MARKED}\n")
     if notes:
-        parts.append("".join(f"- {markdown_text(sentence)}\n" for sentence in sentences(notes)))
+        parts.append("".join(f"- {markup.markdown_text(sentence)}\n" for sentence in sentences(notes)))
     return "\n".join(parts)
-
-
-def _cost(row: list[Run], key: str) -> str:
-    return f"{np.mean([run[key] for run in row]):,.0f}" if all(run.get(key) for run in row) else ""
-
-
-def _other_conditions(comparison: Comparison, notes: list[Note]) -> Iterator[tuple[Any, ...]]:
-    """A row for each condition of a sweep's `--also`. What marks one joins the `notes`."""
-    for (env_id, agent), row in comparison.rows.items():
-        for condition in dict.fromkeys(name for run in row for name in run.get("also", ())):
-            reports = [run["also"][condition] for run in row if condition in run.get("also", ())]
-            if condition.startswith("palette=") and not shows_palette(reports[0]["obs_type"] or ()):  # from 0.1.0
-                notes.append(Note(agent, env_id, f"{condition} is left out, because its observations show no colours"))
-                continue
-            marks = [note for each in reports for note in run_notes(f"{agent} with {condition}", each) if note.marks]
-            notes += marks
-            texts = env_id, agent + " *" * bool(marks), condition
-            yield *map(markdown_text, texts), len(reports), *mean_scores(reports)
-
-
-def _csv(comparison: Comparison) -> dict[str, str]:
-    def columns(*names: str) -> list[str]:
-        return [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
-
-    def numbers(*estimates: Estimate | None) -> list[float | None]:
-        triples = ((each.value, *(each.interval or (None, None))) if each else (None,) * 3 for each in estimates)
-        return [number for triple in triples for number in triple]
-
-    def notes(agents: list[str], env_id: str | None = None) -> str:
-        return " ".join(sentences(comparison.notes_of(agents, env_id)))
-
-    runs: list[Any] = [("id", "algo", "seed", *COSTS, *REPORT_COLUMNS)]
-    scores: list[Any] = [("id", "agent", "runs", *columns("score", "normalized"), "notes")]
-    for (env_id, agent), row in comparison.rows.items():
-        runs += [
-            (env_id, agent, run["seed"], *map(run.get, COSTS), *map(run["report"].get, REPORT_COLUMNS)) for run in row
-        ]
-        scores.append((env_id, agent, len(row), *numbers(*_scores(row)), notes([agent], env_id)))
-    summary: list[Any] = [("suite", "agent", "runs", *columns(*METRICS), "notes")]
-    for agent, each in comparison.aggregates.items():
-        summary.append((comparison.title, agent, comparison.run_count(agent), *numbers(*each.values()), notes([agent])))
-    pairs: list[Any] = [("suite", "agent", "over", *columns("probability"), "notes")]
-    pairs += [
-        (comparison.title, *pair, *numbers(each), notes([*pair])) for pair, each in comparison.improvements.items()
-    ]
-    tables = {"results.csv": runs, "scores.csv": scores, "summary.csv": summary, "improvement.csv": pairs}
-    return {name: markup.csv_text(rows) for name, rows in tables.items()}
-
-
-def _latex(comparison: Comparison) -> dict[str, str]:
-    def tabular(blocks: list[Any], labels: int, marked: bool) -> str:
-        return markup.latex(blocks, labels, f"* {MARKED}" * marked, [INTERVALS, *sentences(comparison.notes)])
-
-    rows, marks = comparison.rows, {note.agent for note in comparison.notes if note.marks}
-    ids = list(dict.fromkeys(env_id for env_id, _ in rows))
-    agents = [agent for agent in comparison.all_agents if any((env_id, agent) in rows for env_id in ids)]
-    blocks = []
-    for start in range(0, max(len(agents), 1), AGENTS_ACROSS):
-        some = agents[start : start + AGENTS_ACROSS]
-        cells = [[_scores(rows[each, agent])[0] if (each, agent) in rows else None for agent in some] for each in ids]
-        header = ["id", *(agent + " *" * (agent in marks) for agent in some)]
-        blocks.append([header, *([env_id, *row] for env_id, row in zip(ids, cells, strict=True))])
-    names = {agent: label(comparison, agent) for agent in comparison.agents}
-    marked = any(agent != name for agent, name in names.items())
-    summary = [(names[agent], *each.values()) for agent, each in comparison.aggregates.items()]
-    pairs = [(names[agent], names[other], each) for (agent, other), each in comparison.improvements.items()]
-    return {
-        "scores.tex": tabular(blocks, 1, bool(marks)),
-        "summary.tex": tabular([[("agent", *METRICS.values()), *summary]], 1, marked),
-        "improvement.tex": tabular([[("agent", "over", "probability of improvement"), *pairs]], 2, marked),
-    }

@@ -1,103 +1,105 @@
-"""The results file, and finding such files in folders. docs/results.md describes the format."""
+"""The results file and a run's result.json. docs/results.md describes the format."""
 
+import errno
 import json
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from raingym import schema
-from raingym.checks import brief
+from raingym.checks import brief, counted
 from raingym.file_format import FormatError
 from raingym.files import write_atomically
-from raingym.runs.run_schema import Run, checked_run
+from raingym.runs.run import Run
 
-VERSION = 2  # in version 1, which only sweeps wrote, a run had no name
-MAX_BYTES = 2**28
 MANY, ONE = "raingym results", "raingym result"  # the formats of our file, and of a training run's result.json
+VERSIONS = {MANY: 3, ONE: 2}
+MAX_BYTES = 2**28
 PUBLISHED = resources.files("raingym.reports") / "published.json"  # written by tools/publish_baselines.py
+PUBLISHED_TRACKS = resources.files("raingym.reports") / "published_tracks.json"  # the scoreboard's runs
 
 
-def write(path: Path, runs: list[Run]) -> None:
+def write(path: Path, runs: Sequence[Run], replace: bool = True) -> None:
     """One run a line, so that version control shows which runs have changed."""
-    lines = ",\n".join(json.dumps(run, allow_nan=False) for run in runs)
-    data = f'{{"format": "{MANY}", "version": {VERSION}, "runs": [\n{lines}\n]}}\n'.encode()
+    lines = ",\n".join(json.dumps(run.to_dict(), separators=(",", ":")) for run in runs)
+    data = f'{{"format": "{MANY}", "version": {VERSIONS[MANY]}, "runs": [\n{lines}\n]}}\n'.encode()
     if len(data) > MAX_BYTES:
         raise ValueError(f"{path} would pass the limit of {MAX_BYTES // 2**20} MiB. Save the runs in several files")
-    write_atomically(path, data)
+    write_atomically(path, data, replace=replace)
 
 
-def read(path: Path, check: Callable[[Any], Run] = checked_run) -> list[Run]:
-    """The runs in a results file, or in a training run's result.json."""
+def write_without_loss(path: Path, runs: Sequence[Run]) -> None:
+    """`write`, unless the file is someone else's or holds a run that is not among these."""
+    if not path.is_file() or not path.stat().st_size:
+        return write(path, runs, replace=path.exists() or path.is_symlink())  # so that one of two new writers is told
+    advice = "Choose another name, or pass overwrite=True"
+    try:
+        document = schema.read(path, MAX_BYTES)
+        stored = runs_in(path, document) if format_of(document) == MANY else None
+    except FormatError:
+        stored = None
+    if stored is None:
+        problem = "This is not a results file that raingym can read, so it is left alone"
+        raise FileExistsError(errno.EEXIST, f"{problem}. {advice}", str(path))
+    successors: dict[tuple[str, str, int], list[Run]] = {}
+    for run in runs:
+        successors.setdefault(place_of(run), []).append(run)
+    if lost := [old for old in stored if not any(_covers(new, old) for new in successors.get(place_of(old), ()))]:
+        first = f"seed {lost[0].seed} of {lost[0].name} on {lost[0].id}"
+        problem = f"Saving here would lose {counted(len(lost), 'stored run')}, such as {first}"
+        raise FileExistsError(errno.EEXIST, f"{problem}. {advice}", str(path))
+    return write(path, runs)
+
+
+def _covers(new: Run, old: Run) -> bool:
+    """Whether `new` says all that `old` measured. An exact repeat has other clocks, and loses nothing."""
+
+    def measured(run: Run) -> list[Any]:
+        scores = [(each.seeds, each.returns, each.settings) for each in (run.report, *run.also.values())]
+        curve = [(point.steps, point.mean_return) for point in run.curve]
+        return [scores, curve, run.steps, run.config, run.recipe, run.track, run.actions, run.notes, run.extra]
+
+    return all(not before or before == now for before, now in zip(measured(old), measured(new), strict=True))
+
+
+def write_result(path: Path, run: Run) -> None:
+    """A training run's result.json."""
+    document = {"format": ONE, "version": VERSIONS[ONE], **run.checked().to_dict()}
+    write_atomically(path, json.dumps(document, indent=1).encode() + b"\n")
+
+
+def read_result(path: Path) -> Run:
     document = schema.read(path, MAX_BYTES)
-    if _format(document) not in (MANY, ONE):
+    if format_of(document) != ONE:
+        raise FormatError(f"{path} is not a {ONE} file")
+    return runs_in(path, document)[0]
+
+
+def read(path: Path, max_bytes: int = MAX_BYTES) -> list[Run]:
+    """The runs in a results file, or in a training run's result.json."""
+    document = schema.read(path, max_bytes)
+    if format_of(document) not in (MANY, ONE):
         raise FormatError(f"{path} is not a raingym results file. Results.save and raingym benchmark write those")
-    return _runs(path, document, check)
+    return runs_in(path, document)
 
 
-def read_folder(folder: Path, unreadable: list[str]) -> Iterator[tuple[Path, Run]]:
-    """Every run under a folder, with its file. A JSON file that may be anyone's, and is damaged, joins `unreadable`."""
-    found: dict[Path, list[Run]] = {}
-    for path in _json_files(folder):
-        try:
-            document = schema.read(path, MAX_BYTES)
-        except FormatError as problem:
-            with path.open("rb") as file:
-                if ONE.encode() in file.read(200).replace(b"\0", b""):
-                    raise
-            unreadable.append(str(problem))
-            continue
-        # An extended run keeps its earlier results under other names.
-        if _format(document) == MANY or (_format(document) == ONE and path.name == "result.json"):
-            found[path] = _runs(path, document, checked_run)
-    if not found:
-        raise FileNotFoundError(f"{folder} holds no results files. {' '.join(unreadable[:1])}".strip())
-    # A sweep's results.json is a copy of its runs/*/result.json, and may be older than they are.
-    own = {(path.parent.parent, *_place(runs[0])) for path, runs in found.items() if path.name == "result.json"}
-    for path, runs in found.items():
-        for run in runs:
-            if "recipe" not in run or (path.parent / "runs", *_place(run)) not in own:
-                yield path, run
-
-
-def is_found_in_folders(path: Path) -> bool:
-    return path.suffix.lower() == ".json" and not path.name.startswith(".")
-
-
-def _json_files(folder: Path) -> Iterator[Path]:
-    """Hidden files and folders hold drafts and editors' copies. A link is followed, and each folder is read once."""
-
-    def fail(problem: OSError) -> None:
-        raise problem
-
-    seen = set()
-    for parent, folders, files in os.walk(folder, onerror=fail, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in sorted(files))
-        yield from (path for path in paths if is_found_in_folders(path) and path.is_file())
-
-
-def _format(document: Any) -> Any:
+def format_of(document: Any) -> Any:
     return document.get("format") if isinstance(document, dict) else None
 
 
-def _place(run: Run) -> tuple[str, str, int]:
-    return run["name"], run["id"], run["seed"]
+def place_of(run: Run) -> tuple[str, str, int]:
+    return run.name, run.id, run.seed
 
 
-def _runs(path: Path, document: dict[str, Any], check: Callable[[Any], Run]) -> list[Run]:
-    is_one = document.pop("format") == ONE
-    schema.pop_version(path, document, 1 if is_one else VERSION)
-    stored = [document] if is_one else document.get("runs")
+def runs_in(path: Path, document: dict[str, Any]) -> list[Run]:
+    kind = document.pop("format")
+    schema.pop_version(path, document, VERSIONS[kind])
+    stored = [document] if kind == ONE else document.get("runs")
     if not isinstance(stored, list) or not stored:
         raise FormatError(f"{path} cannot be used: it holds no list of runs, but {brief(stored)}")
     runs = []
     for number, run in enumerate(stored, 1):
-        with schema.checking(path if is_one else f"Run {number} in {path}"):
-            runs.append(check(run))
+        with schema.checking(path if kind == ONE else f"Run {number} in {path}"):
+            runs.append(Run.from_dict(run))
     return runs

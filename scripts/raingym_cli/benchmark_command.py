@@ -105,7 +105,7 @@ def _write_report(runs: list[Any], out: Path) -> None:
     from raingym_agents.sweeps import report
 
     results = report.with_notes(runs)
-    results.save(out / report.RESULTS)
+    results.save(out / report.RESULTS, overwrite=True)
     print_report(results, out)
 
 

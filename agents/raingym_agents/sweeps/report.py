@@ -4,7 +4,6 @@ from pathlib import Path
 
 from raingym import Results
 from raingym.runs import file
-from raingym.runs.run_schema import checked_run
 from raingym_agents.training.runs import advice, results
 from raingym_agents.training.runs.results import Result, plan_of
 
@@ -18,7 +17,7 @@ def with_notes(runs: list[Result]) -> Results:
 
 def read(path: Path) -> list[Result]:
     """The runs in a results file. Each recipe is checked too, which `Results` alone cannot do."""
-    return file.read(path, lambda run: checked_run(results.checked(run) if _has_recipe(run) else run))
+    return [results.checked(run.to_dict()) if run.recipe else run.to_dict() for run in file.read(path)]
 
 
 def _has_recipe(run: object) -> bool:

@@ -3,7 +3,8 @@
 import dataclasses
 from typing import Any
 
-from raingym.runs.run_schema import NUMBER, SCORE, SECONDS, with_checked_reports
+from raingym.runs.run import SECONDS, Run
+from raingym.runs.stored_report import NUMBER, SCORE
 from raingym.schema import list_of, of_type, table, whole
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.recipes.keys import MAX_STEPS
@@ -24,7 +25,8 @@ def plan_of(result: Result) -> Plan:
 def checked(result: Any) -> Result:
     """A result from a file, if training could have written it. Otherwise ValueError, TypeError or KeyError."""
     plan = planning.stored(*(of_type(dict)("A run", result)[field.name] for field in dataclasses.fields(Plan)))
-    return {**with_checked_reports(_OUTCOME("it", result)), **dataclasses.asdict(plan)}
+    Run.from_dict(result)
+    return {**_OUTCOME("it", result), **dataclasses.asdict(plan)}
 
 
 def checked_progress(progress: dict[str, Any]) -> dict[str, Any]:

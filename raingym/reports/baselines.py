@@ -1,0 +1,57 @@
+"""The published runs, and what a report learns from them."""
+
+import functools
+import json
+from importlib import resources
+from typing import Any
+
+from raingym.runs import file
+from raingym.runs.run import Run
+
+VALIDATION = resources.files("raingym.reports") / "validation.json"  # written by tools/publish_baselines.py
+
+
+@functools.cache
+def runs() -> tuple[Run, ...]:
+    found: list[Run] = []
+    for stored in (file.PUBLISHED, file.PUBLISHED_TRACKS):
+        if stored.is_file():
+            with resources.as_file(stored) as path:
+                found += file.read(path)
+    return tuple(found)
+
+
+@functools.cache
+def _unchecked() -> list[dict[str, Any]]:
+    """A report without the baselines need not wait for all their checks."""
+    return json.loads(file.PUBLISHED.read_bytes())["runs"]
+
+
+@functools.cache
+def names() -> tuple[str, ...]:
+    """Those of no track, in the order of a table."""
+    return tuple(dict.fromkeys(run["name"] for run in _unchecked()))
+
+
+def stands_in_for(run: Run) -> str | None:
+    """The baseline that uses this run's algorithm and budget on this id, although it is named for another one."""
+    return _stand_ins().get((run.id, run.algo, str((run.recipe or {}).get("budget"))))
+
+
+@functools.cache
+def _stand_ins() -> dict[tuple[str, str | None, str], str]:
+    others = (run for run in _unchecked() if not run["name"].startswith(run["algo"]))
+    return {(run["id"], run["algo"], str(run["recipe"].get("budget"))): run["name"] for run in others}
+
+
+def curve_anchors(run: Run) -> tuple[float, float] | None:
+    """What random play and the expert score in the very episodes of a run's curve, if that is known."""
+    returns, count, report = _validation_returns().get(run.id), run.curve_episodes, run.report
+    if not returns or not count or count > len(returns["expert"]) or not report.on_protocol or report.split:
+        return None
+    return sum(returns["random"][:count]) / count, sum(returns["expert"][:count]) / count
+
+
+@functools.cache
+def _validation_returns() -> dict[str, dict[str, list[int]]]:
+    return json.loads(VALIDATION.read_bytes())
