@@ -1,6 +1,7 @@
 """Three arcade games as Gymnasium environments. Importing this package registers their ids.
 
 `IDS` holds the built-in ids, and `SUITES` maps `"core"` and `"memory"` to the ids that scores are aggregated over.
+`TRACKS` maps `"core-1M"`, `"core-10M"` and `"memory-10M"` to the released tracks.
 `TEST_SEEDS` are the episode seeds that evaluation plays, and `VALIDATION_SEEDS` are those for learning curves and
 tuning. Training never meets either. Most names load on first use, so that the import itself stays light.
 """
@@ -16,9 +17,10 @@ if TYPE_CHECKING:
     from raingym.envs.make import make_mixed, make_sb3_env
     from raingym.envs.simulator import Simulator
     from raingym.envs.snapshot import State
+    from raingym.evaluation.animation import show
     from raingym.evaluation.datasets import make_dataset
     from raingym.evaluation.protocol import TEST_SEEDS, VALIDATION_SEEDS
-    from raingym.evaluation.recording import record, show
+    from raingym.evaluation.recording import record
     from raingym.evaluation.report import Report
     from raingym.evaluation.scoring import evaluate
     from raingym.evaluation.suites import SUITES
@@ -27,12 +29,16 @@ if TYPE_CHECKING:
     from raingym.replay.recorder import RecordReplay
     from raingym.replay.replay import Replay
     from raingym.reports.collection import Results
+    from raingym.tracks.budget import BudgetError
+    from raingym.tracks.track import TRACKS, Track, Trial
 
 __all__ = [
     "IDS",
     "SUITES",
     "TEST_SEEDS",
+    "TRACKS",
     "VALIDATION_SEEDS",
+    "BudgetError",
     "ContractError",
     "FormatError",
     "RecordReplay",
@@ -41,6 +47,8 @@ __all__ = [
     "Results",
     "Simulator",
     "State",
+    "Track",
+    "Trial",
     "check_game",
     "evaluate",
     "make_dataset",
@@ -69,7 +77,11 @@ _HOMES = {
     "RecordReplay": "raingym.replay.recorder",
     "make_dataset": "raingym.evaluation.datasets",
     "record": "raingym.evaluation.recording",
-    "show": "raingym.evaluation.recording",
+    "show": "raingym.evaluation.animation",
+    "TRACKS": "raingym.tracks.track",
+    "Track": "raingym.tracks.track",
+    "Trial": "raingym.tracks.track",
+    "BudgetError": "raingym.tracks.budget",
 }
 
 

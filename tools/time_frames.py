@@ -20,7 +20,6 @@ from raingym.arcade.play.solo import Solo
 from raingym.arcade.screens import match_screens
 from raingym.arcade.screens.loading import Loading
 from raingym.engine.scene import Scene
-from raingym.policies.runner import SingleEnvRunner
 from raingym_cli import arcade_agents
 
 FRAMES = 2000  # of each game, from its end, where it is busiest
@@ -31,9 +30,9 @@ GAMES = ("Raindrop-v0", "Flood-v0", "FloodStorm-v0", "FloodNight-v0", "Boomshine
 def played(env_id: str, agent_name: str = "expert", **keywords: Any) -> Iterator[np.ndarray]:
     agent = raingym_agents.make(agent_name, env_id, **keywords)
     env = gymnasium.make(env_id, obs_type=agent.obs_type, **keywords)
-    runner, (seen, _), first, ended = SingleEnvRunner(agent, env), env.reset(seed=0), True, False
+    (seen, _), state, ended = env.reset(seed=0), None, False
     while not ended:
-        action, first = runner.act(seen, first), False
+        action, state = agent.predict(seen, state)
         yield from env.get_wrapper_attr("core").frames(action)
         seen, _, ended, _, _ = env.step(action)
 

@@ -1,8 +1,7 @@
 """Baseline agents for raingym. Get one with `make`. The modules of this package are not public."""
 
-import functools
+import importlib
 import os
-import pkgutil
 from typing import TYPE_CHECKING, Any
 
 import raingym
@@ -10,9 +9,9 @@ from raingym import games, user_modules
 from raingym.checks import anchor_pair, unknown
 
 if TYPE_CHECKING:
-    from raingym_agents.base import Agent
+    from raingym.policies.predictor import Predictor
 
-__all__ = ["make", "measure_anchors", "names"]
+__all__ = ["make", "measure_anchors", "names", "train"]
 
 _BATCH_KEYWORDS = ("num_threads", "max_episode_steps", "autoreset_mode", "copy")  # they mean nothing to an agent
 
@@ -36,36 +35,28 @@ def names(env_id: str) -> tuple[str, ...]:
     return tuple({**_classes(env_id), **games.load(env_id).agents})
 
 
-def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Agent":
+def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Predictor":
     """An agent by name, or from the path of a trained model or of its run. It has Stable-Baselines3's `predict`.
 
-    A name of the form `module:name` gives your own function or agent object, from the working folder too. `keywords`
-    are those of the env that it will play in.
+    `module:name`, `file.py` and `file.py:name` give your own function, class or agent object. `keywords` are those of
+    the env that it will play in.
     """
-    from raingym.policies.sb3.files import find_model
-    from raingym_agents.adapted import Adapted, needs_adapting
-    from raingym_agents.outside_agents import GameAgent, OutsideAgent
+    from raingym.policies.agents import find_saved
+    from raingym_agents import building
 
-    classes, known = _classes(env_id), names(env_id)
+    classes, known, game = _classes(env_id), names(env_id), games.load(env_id)
     keywords = {key: value for key, value in keywords.items() if key not in _BATCH_KEYWORDS}
-    if name in known and needs_adapting(keywords):
-        return Adapted(functools.partial(make, name, env_id), env_id, **keywords)
-    if name in games.load(env_id).agents:
-        return GameAgent(str(name), env_id, **keywords)
+    if name in game.agents:
+        return building.games_own(str(name), game, keywords)
     if name in classes:
-        agent = pkgutil.resolve_name(classes[str(name)])(env_id, **keywords)
-        agent.name = name
-        return agent
-    if path := find_model(name):
-        return OutsideAgent(path, "", env_id, **keywords)
-    if user_modules.is_place(name):
-        own = user_modules.load(str(name))
-        return OutsideAgent(own() if isinstance(own, type) else own, str(name), env_id, **keywords)
+        return building.script(str(name), classes[str(name)], game, keywords)
+    if user_modules.is_place(os.fspath(name)) or find_saved(name):
+        return building.outside(name, game, keywords)
     if os.path.isdir(name):
-        raise FileNotFoundError(f"There is no model.zip in the folder {os.fspath(name)!r}")
-    if os.path.dirname(name) or os.fspath(name).endswith(".zip"):
+        raise FileNotFoundError(f"There is no model.zip or model.policy in the folder {os.fspath(name)!r}")
+    if os.path.dirname(name) or os.fspath(name).endswith((".zip", ".policy")):
         raise FileNotFoundError(f"There is no model at {os.fspath(name)!r}")
-    others = "Or give the path of a trained model, or module:name."
+    others = "Or give the path of a trained model or of a .py file, or module:name."
     if name in _classes("Raindrop-v0"):
         raise ValueError(f"{env_id} has no {name} agent, only {', '.join(known)}. {others}")
     raise ValueError(f"{unknown('agent', os.fspath(name), known)} {others}")
@@ -83,6 +74,12 @@ def measure_anchors(id: str, **settings: Any) -> tuple[float, float]:
     settings = {key: value for key, value in settings.items() if key not in SPACE_KEYWORDS}
     scores = [raingym.evaluate(make(name, id, **settings), id, **settings).mean_return for name in ("random", "expert")]
     return anchor_pair(f"The anchors measured for {id}", scores)
+
+
+def __getattr__(name: str) -> Any:
+    if name != "train":
+        raise AttributeError(f"module 'raingym_agents' has no attribute {name!r}")
+    return importlib.import_module("raingym_agents.training.train").train
 
 
 def _classes(env_id: str) -> dict[str, str]:

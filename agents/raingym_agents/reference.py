@@ -22,8 +22,8 @@ ANCHORS = ("random", "expert")
 
 def baselines(env_id: str) -> list[str]:
     """The agents beside the anchors. A planner that is the expert is not one."""
-    expert, planner = (type(raingym_agents.make(name, env_id)) for name in ("expert", "planner"))
-    return ["greedy", "ppo", *(["planner"] if planner is not expert else [])]
+    classes = raingym_agents._classes(env_id)
+    return ["greedy", "ppo", *(["planner"] if classes["planner"] != classes["expert"] else [])]
 
 
 def reports(env_id: str, names: Iterable[str] = ANCHORS, **keywords: Any) -> dict[str, raingym.Report]:

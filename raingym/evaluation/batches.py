@@ -1,35 +1,61 @@
 """The native batch, or a caller's wrapped single envs, behind the one shape that evaluation drives."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 
+from raingym.engine.batch import Actions, new_results
+from raingym.engine.entry import NO_FLOATS
 from raingym.envs.core import Core, Standing
+from raingym.envs.observations.dicts import rows_of
 from raingym.envs.vector import VectorEnv
+from raingym.evaluation.learning_wrappers import Witness
+from raingym.policies.policy import Observations
 
 Wrap = Callable[[Any], Any]
+StepAlone = Callable[[Any], tuple[Observations, bool]]  # from the only slot's action to what it sees, and its end
+
+_WHOLE_NUMBERS = (int, np.integer)
 
 
 class NativeBatch:
     """Episodes in the native batch, under a vector wrapper if there is one."""
 
-    def __init__(self, env_id: str, count: int, keywords: dict[str, Any], wrap: Wrap | None) -> None:
+    def __init__(self, env_id: str, count: int, keywords: Mapping[str, Any], wrap: Wrap | None = None) -> None:
         native = VectorEnv(env_id, count, **keywords)
         self.env: Any = wrap(native) if wrap else native
         self.spaces = self.env.single_observation_space, self.env.single_action_space
         self.core, self.close = _core_of(self.env, env_id), self.env.close
+        self._played, self._is_wrapped = self.env, wrap is not None
 
-    def reset(self, seeds: list[int]) -> Any:
-        return self.env.reset(options={"episode_seed": seeds})[0]
+    def witnesses(self, count: int) -> list[Witness]:
+        """From now on, these watch so many of the first slots."""
+        self._played = Witness(self.env, min(count, self.core.batch.size))
+        return [self._played]
 
-    def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[Any, np.ndarray]:
-        observations, _, terminated, truncated, _ = self.env.step(actions)
+    def reset(self, seeds: list[int]) -> Observations:
+        return self._played.reset(options={"episode_seed": seeds})[0]
+
+    def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[Observations, np.ndarray]:
+        observations, _, terminated, truncated, _ = self._played.step(actions)
         return observations, terminated | truncated
 
+    @functools.cached_property
+    def step_alone(self) -> StepAlone:
+        if self.core.is_plain and not self._is_wrapped and self.core.render_mode is None:
+            return _bare_step(self.core)
+
+        def step(action: Any) -> tuple[Observations, bool]:
+            observations, _, terminated, truncated, _ = self._played.step(np.array([action]))
+            return rows_of(observations, 0), terminated[0] or truncated[0]
+
+        return step
+
     def standing(self, slot: int) -> Standing:
-        return _standing(self.env, self.core, slot)
+        return _standing(self.env, self.core, slot, self._is_wrapped)
 
     def masks(self) -> np.ndarray:
         layer = self.env
@@ -41,23 +67,31 @@ class NativeBatch:
 class WrappedSingles:
     """Episodes in single envs, each under the caller's wrapper. One that has ended is left as it is."""
 
-    def __init__(self, first: Any, env_id: str, count: int, keywords: dict[str, Any], wrap: Wrap) -> None:
-        self._envs = [first, *(wrap(_single(env_id, keywords)) for _ in range(count - 1))]
-        self._cores = [_core_of(env, env_id) for env in self._envs]
+    def __init__(self, first: Any, env_id: str, count: int, keywords: Mapping[str, Any], wrap: Wrap) -> None:
+        self._envs = [first, *(wrap(single_env(env_id, keywords)) for _ in range(count - 1))]
+        self._cores, self._played = [_core_of(env, env_id) for env in self._envs], list(self._envs)
         self.env, self.core, self.spaces = first, self._cores[0], (first.observation_space, first.action_space)
 
-    def reset(self, seeds: list[int]) -> Any:
+    def witnesses(self, count: int) -> list[Witness]:
+        self._played[:count] = witnesses = [Witness(env) for env in self._envs[:count]]
+        return witnesses
+
+    def reset(self, seeds: list[int]) -> Observations:
         # `seed` is for wrappers that draw random numbers. The episode itself comes from the option.
-        pairs = zip(self._envs, seeds, strict=True)
+        pairs = zip(self._played, seeds, strict=True)
         self._seen = [env.reset(seed=seed, options={"episode_seed": seed})[0] for env, seed in pairs]
         return _batched(self._seen)
 
-    def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[Any, np.ndarray]:
+    def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[Observations, np.ndarray]:
         ended = np.zeros(len(running), bool)
         for slot in np.flatnonzero(running):
-            self._seen[slot], _, terminated, truncated, _ = self._envs[slot].step(actions[slot])
+            self._seen[slot], _, terminated, truncated, _ = self._played[slot].step(actions[slot])
             ended[slot] = terminated or truncated
         return _batched(self._seen), ended
+
+    def step_alone(self, action: Any) -> tuple[Observations, bool]:
+        observation, _, terminated, truncated, _ = self._played[0].step(action)
+        return observation, terminated or truncated
 
     def standing(self, slot: int) -> Standing:
         return _standing(self._envs[slot], self._cores[slot], 0)
@@ -70,11 +104,14 @@ class WrappedSingles:
             env.close()
 
 
-def make_batch(env_id: str, count: int, keywords: dict[str, Any], wrap: Wrap | None) -> NativeBatch | WrappedSingles:
+Batch = NativeBatch | WrappedSingles
+
+
+def make_batch(env_id: str, count: int, keywords: Mapping[str, Any], wrap: Wrap | None) -> Batch:
     """`wrap` gets single envs. If it refuses one, as Gymnasium's vector wrappers do, it gets the native batch."""
     if wrap is None:
-        return NativeBatch(env_id, count, keywords, None)
-    single = _single(env_id, keywords)
+        return NativeBatch(env_id, count, keywords)
+    single = single_env(env_id, keywords)
     try:
         first = wrap(single)
     except (TypeError, AssertionError, AttributeError) as refusal:
@@ -89,10 +126,24 @@ def make_batch(env_id: str, count: int, keywords: dict[str, Any], wrap: Wrap | N
     return WrappedSingles(first, env_id, count, keywords, wrap)
 
 
-def _single(env_id: str, keywords: dict[str, Any]) -> gymnasium.Env:
+def single_env(env_id: str, keywords: Mapping[str, Any]) -> gymnasium.Env:
     own = {name: value for name, value in keywords.items() if name not in ("num_threads", "copy")}
     cap = own.pop("max_episode_steps", None)
     return gymnasium.make(env_id, max_episode_steps=cap, disable_env_checker=True, **own)
+
+
+def _bare_step(core: Core) -> StepAlone:
+    """The step of a batch of one, without the rewards and the info, which are most of its time."""
+    results, (frames, out), step_batch = new_results(1), core.observer.new(1), core.batch.step
+    frame, choices = frames[0], range(0 if core.continuous else len(core.action_names))
+    known: dict[Any, Actions] = {action: (np.array([action]), NO_FLOATS, 1) for action in choices}
+
+    def step(action: Any) -> tuple[Observations, bool]:
+        checked = known.get(action) if isinstance(action, _WHOLE_NUMBERS) else None
+        has_ended = step_batch(checked or core.actions(action, ()), results, out) > 0
+        return frame.copy(), has_ended
+
+    return step
 
 
 def _core_of(env: Any, env_id: str) -> Core:
@@ -102,16 +153,16 @@ def _core_of(env: Any, env_id: str) -> Core:
     return core
 
 
-def _standing(env: Any, first_core: Core, slot: int) -> Standing:
+def _standing(env: Any, first_core: Core, slot: int, is_wrapped: bool = True) -> Standing:
     core = _core_of(env, first_core.game.id)
     standing = core.standing(slot)
     more = [] if core is first_core else ["the env was replaced"]  # a wrapper can rewind a game by swapping in a copy
     if ranges := core.settings(slot).get("randomize"):
         more.append(f"randomize draws {', '.join(ranges)}")
-    return standing._replace(interventions=(*standing.interventions, *more))
+    return standing._replace(interventions=(*(standing.interventions if is_wrapped else ()), *more))
 
 
-def _batched(observations: list[Any]) -> Any:
+def _batched(observations: list[Observations]) -> Observations:
     """Gymnasium's own `concatenate` would cast them to their space's type, which a wrapper may not have updated."""
     first = observations[0]
     if isinstance(first, dict):

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.episode import FRAME_RATE
+from raingym.evaluation.protocol import LONGEST_EPISODE
 from raingym.evaluation.report import Report
 from raingym.evaluation.scoring import evaluate
 from raingym.games.game import Game
 
-LONGEST_EPISODE = 3600 * FRAME_RATE  # frames. An agent may be too good ever to lose
 TRIAL_EPISODES, TRIAL_STEPS = 4, 200
 ROUNDING = 0.01  # of the distance between the anchors
 

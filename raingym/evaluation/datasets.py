@@ -1,18 +1,20 @@
-"""`raingym.make_dataset`: a Minari dataset that carries the benchmark's reference scores."""
+"""`raingym.make_dataset`: a Minari dataset that holds no test episodes, and has reference scores that fit it."""
 
+import pkgutil
 import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from raingym import games
-from raingym.checks import anchor_pair
-from raingym.envs import splits
+from raingym.checks import anchor_pair, true_or_false
 from raingym.evaluation import protocol
 from raingym.replay import dataset
 from raingym.replay.replay import Replay
 
 if TYPE_CHECKING:
     from minari import MinariDataset
+
+MEASURE_ANCHORS = "raingym_agents:measure_anchors"  # by name, since the agents lie above this package
 
 
 def make_dataset(
@@ -22,32 +24,56 @@ def make_dataset(
     algorithm: str | None = None,
     description: str | None = None,
     anchors: tuple[float, float] | None = None,
+    test_episodes: bool = False,
     **view: Any,
 ) -> "MinariDataset":
     """Write replays of one id as the Minari dataset `name`, such as "raindrop/expert-v0", and return it.
 
-    `view` chooses what is stored, with keywords such as `obs_type`. The dataset has the id's reference scores, for
-    `minari.get_normalized_score`, or `anchors` in their place. If anything fails, no part of it is left behind.
+    `view` chooses what is stored, with keywords such as `obs_type`. The dataset has the reference scores of its
+    episodes' settings, for `minari.get_normalized_score`, or `anchors` in their place. Test and validation episodes
+    are refused unless `test_episodes` is true. If anything fails, no part of the dataset is left behind.
     """
     given = None if anchors is None else anchor_pair("anchors", anchors)
 
-    def metadata(first: Replay) -> dict[str, Any]:
-        ends = given or _own_anchors(first)
-        scale = {"ref_min_score": ends[0], "ref_max_score": ends[1]} if ends else {}
-        scale |= {"num_episodes_average_score": protocol.EPISODES} if ends else {}
-        return {"algorithm_name": algorithm, **({"description": description} if description else {}), **scale}
+    def describe(env_id: str, keywords: dict[str, Any] | None) -> dict[str, Any]:
+        facts: dict[str, Any] = {"algorithm_name": algorithm, **({"description": description} if description else {})}
+        if ends := given or _anchors_for(env_id, keywords):
+            facts |= {
+                "ref_min_score": ends[0],
+                "ref_max_score": ends[1],
+                "num_episodes_average_score": protocol.EPISODES,
+            }
+        return facts
 
-    return dataset.write(name, replays, view, metadata)
+    allowed = replays if true_or_false("test_episodes", test_episodes) else map(_for_training, replays)
+    return dataset.write(name, allowed, view, describe)
 
 
-def _own_anchors(replay: Replay) -> tuple[float, float] | None:
-    split = dataset.env_keywords(replay).get("split")
-    if not (ends := protocol.anchors(replay.id, split)):
-        return None
-    if [replay.settings] != splits.settings_under(games.load(replay.id), split, [replay.episode_seed]):
-        warnings.warn(
-            f"This dataset's reference scores are those of {replay.id} at its default settings, and its episodes have "
-            "other settings. For scores that fit, pass anchors=raingym_agents.measure_anchors(...) (--anchors measure)",
-            stacklevel=2,
-        )
-    return ends["random"], ends["expert"]
+def _for_training(replay: Replay) -> Replay:
+    for kind, seeds in (("test", protocol.TEST_SEEDS), ("validation", protocol.VALIDATION_SEEDS)):
+        if isinstance(replay, Replay) and replay.episode_seed in seeds:
+            raise ValueError(
+                f"The replay of seed {replay.episode_seed} is a {kind} episode, and a policy that learns from it can "
+                "no longer be scored fairly. Record other seeds, or pass test_episodes=True (--test-episodes)"
+            )
+    return replay
+
+
+def _anchors_for(env_id: str, keywords: dict[str, Any] | None) -> tuple[float, float] | None:
+    """The published anchors where they fit, and otherwise those that the id's agents score at these keywords."""
+    if keywords is None:
+        problem = "its episodes differ in their settings, or did not begin with a plain reset"
+    else:
+        changed = protocol.not_at_defaults(games.load(env_id), keywords)
+        published = protocol.anchors(env_id, changed.get("split")) if changed.keys() <= {"split"} else None
+        if published:
+            return published["random"], published["expert"]
+        try:
+            cap = {"max_episode_steps": protocol.LONGEST_EPISODE // keywords.get("frameskip", 1)}
+            return pkgutil.resolve_name(MEASURE_ANCHORS)(env_id, **cap | changed)
+        except ValueError as refusal:
+            problem = str(refusal)
+    warnings.warn(
+        f"This dataset has no reference scores: {problem}. To store some, pass anchors (--anchors)", stacklevel=2
+    )
+    return None

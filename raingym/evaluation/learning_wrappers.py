@@ -1,18 +1,24 @@
 """Noticing a wrapper that learns while it is scored, as `NormalizeObservation` does unless it is frozen."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from raingym.envs.observations.dicts import rows_of
+from raingym.policies.policy import Observations
 
-EPISODES, STEPS = 8, 16  # that are played again
-SHARE = 0.75  # of those episodes, which must have drifted
-RECORDERS = ("Recorder", "RecordReplay", "RecordVideo", "DataCollector", "Monitor")  # they would store such steps
+EPISODES = 8  # that are played again
+OPENING = 16  # steps, which are all compared. After them, the steps that are compared lie ever further apart
+LOOKS = frozenset({*range(OPENING + 1), *(int(OPENING * 1.2**power) for power in range(100))})
+MARGINS = np.array(
+    [2, 4]
+)  # by which drift must pass noise: in the opening, and later, when chance has parted the games
+SHARE = 0.75  # of the episodes, which must have drifted
+RECORDERS = ("Recorder", "RecordReplay", "RecordVideo", "DataCollector", "Monitor")  # they would store the repeats
 NORMALIZERS = gymnasium.wrappers.NormalizeObservation, gymnasium.wrappers.vector.NormalizeObservation
-ACTION_WRAPPERS = gymnasium.ActionWrapper, gymnasium.vector.VectorActionWrapper
 REASON = "a wrapper kept learning during the evaluation"
 ADVICE = (
     "A wrapper kept learning during this evaluation, so the observations or actions were not those of training, and "
@@ -20,62 +26,84 @@ ADVICE = (
     "`obs_rms` to the saved statistics and `update_running_mean` to False"
 )
 
-Opening = list[np.ndarray]  # the first observations of one episode
 
+class Witness:
+    """Stands before a wrapped env, and notes an episode's actions and some of its observations, to play it again.
 
-class LearningCheck:
-    """Notes how the first few episodes of a wrapped batch open, and afterwards plays those openings again."""
+    With `slots`, the env is a vector env, and it watches so many of the first.
+    """
 
-    def __init__(self, batch: Any, seeds: list[int], first_observations: Any) -> None:
-        self._batch, self._seeds, self._watched = batch, seeds, np.arange(len(seeds)) < EPISODES
-        self._openings = self._begun(first_observations)
-        self._actions: list[np.ndarray] = []
-        self._steps = 0 if any(name in str(batch.env) for name in RECORDERS) else STEPS
+    def __init__(self, env: Any, slots: int | None = None) -> None:
+        self._env, self._slots = env, slots
 
-    def note_step(self, actions: np.ndarray, running: np.ndarray, observations: Any) -> None:
-        self._last = observations
-        if len(self._actions) < self._steps:
-            self._actions.append(actions)
-            _extend(self._openings, observations, running)
+    def reset(self, **keywords: Any) -> Any:
+        self._start, self._actions = copy.deepcopy(keywords), list[Any]()
+        self._running = np.ones(self._slots or 1, bool)
+        self._seen: list[dict[int, np.ndarray]] = [{} for _ in self._running]  # for each episode, by step
+        result = self._env.reset(**keywords)
+        self._look(result[0])
+        return result
 
-    def has_learned(self) -> bool:
-        """Noise differs as much between two repeats, while a wrapper that learns has drifted more since the start.
+    def step(self, action: Any) -> Any:
+        if not self._running.any():
+            return self._env.step(action)
+        self._actions.append(np.array(action)[()])
+        observations, _, terminated, truncated, _ = result = self._env.step(action)
+        if len(self._actions) in LOOKS:
+            self._look(observations)
+        self._running &= ~np.atleast_1d(terminated | truncated)[: len(self._running)]
+        return result
 
-        Rare noise can look like that in one episode, so most of the episodes must show it.
+    def drifts(self, bare: Any) -> np.ndarray:
+        """For each episode, whether the wrapper has changed since: in the opening, and later. `bare` has no wrapper.
+
+        Noise differs as much between two repeats, while a wrapper that learns has drifted more since the start.
         """
-        layers = list(_layers(self._batch.env))
-        if any(isinstance(layer, NORMALIZERS) and layer.update_running_mean for layer in layers):
-            return True  # even if it began with so many samples that short episodes show no drift
-        is_raw = np.array_equal(flattened(rows_of(self._last, 0)), flattened(self._batch.core.observe(np.arange(1))))
-        if is_raw and not any(isinstance(layer, ACTION_WRAPPERS) for layer in layers):
-            return False  # and a wrapper that only keeps a log is spared the repeats
-        second = self._repeat()
-        if not (drifts := _distances(self._openings, second)).any():
+        none = np.zeros((len(self._seen), len(MARGINS)), bool)
+        if any(isinstance(layer, NORMALIZERS) and layer.update_running_mean for layer in _layers(self._env)):
+            return ~none  # even if it began with so many samples that short episodes show no drift
+        if self._changes_nothing(bare):
+            return none  # and a wrapper that only keeps a log is spared the repeats
+        # A repeat stops short of the last step, so that no log gains an episode.
+        actions = [] if any(name in str(self._env) for name in RECORDERS) else self._actions[:-1]
+        second = self._again(self._env, actions)
+        if not (drift := self._distances(second)).any():
+            return none
+        return drift > MARGINS * second._distances(self._again(self._env, actions))
+
+    def _changes_nothing(self, bare: Any) -> bool:
+        try:
+            return not self._distances(self._again(bare, self._actions)).any()
+        except (ValueError, TypeError):  # its actions or observations are not even of the game's shape
             return False
-        return bool(np.mean(drifts > 2 * _distances(second, self._repeat())) >= SHARE)
 
-    def _begun(self, observations: Any) -> list[Opening]:
-        return [[flattened(rows_of(observations, slot))] for slot in range(self._watched.sum())]
+    def _again(self, env: Any, actions: Sequence[Any]) -> "Witness":
+        other = Witness(env, self._slots)
+        other.reset(**self._start)
+        for action in actions:
+            if other._running.any():
+                other.step(action)
+        return other
 
-    def _repeat(self) -> list[Opening]:
-        running, openings = self._watched, self._begun(self._batch.reset(self._seeds))
-        for actions in self._actions:
-            observations, ended = self._batch.step(actions, running)
-            _extend(openings, observations, running)
-            running = running & ~ended
-        return openings
+    def _look(self, observations: Observations) -> None:
+        for slot in np.flatnonzero(self._running):
+            own = rows_of(observations, slot) if self._slots else observations
+            self._seen[slot][len(self._actions)] = _flattened(own)
+
+    def _distances(self, other: "Witness") -> np.ndarray:
+        """For each episode, how far apart its observations are while both last: in the opening, and later."""
+        distances = np.zeros((len(self._seen), len(MARGINS)))
+        for slot, (ours, theirs) in enumerate(zip(self._seen, other._seen, strict=True)):
+            for step in ours.keys() & theirs.keys():
+                if ours[step].shape != theirs[step].shape:
+                    raise ValueError("A wrapper's observations changed their shape")
+                distances[slot, int(step > OPENING)] += np.nansum(abs(ours[step] - theirs[step]))
+        return distances
 
 
-def _extend(openings: list[Opening], observations: Any, running: np.ndarray) -> None:
-    for slot, opening in enumerate(openings):
-        if running[slot]:
-            opening.append(flattened(rows_of(observations, slot)))
-
-
-def _distances(openings: list[Opening], others: list[Opening]) -> np.ndarray:
-    """For each episode, how far apart its two openings are while both last."""
-    pairs = zip(openings, others, strict=True)
-    return np.array([sum(np.nansum(abs(a - b)) for a, b in zip(*pair, strict=False)) for pair in pairs])
+def have_learned(drifts: Sequence[np.ndarray]) -> bool:
+    """Rare noise can look like drift in one episode, so most of the episodes must show it."""
+    return len(drifts) > 0 and bool((np.mean(drifts, axis=0) >= SHARE).any())
 
 
 def _layers(env: Any) -> Iterator[Any]:
@@ -84,10 +112,10 @@ def _layers(env: Any) -> Iterator[Any]:
         env = getattr(env, "env", None)
 
 
-def flattened(observations: Any) -> np.ndarray:
+def _flattened(observations: Observations) -> np.ndarray:
     """A copy of all the numbers in some observations, as one row."""
     if isinstance(observations, dict | tuple):
         parts = observations.values() if isinstance(observations, dict) else observations
-        return np.concatenate([flattened(part) for part in parts])
+        return np.concatenate([_flattened(part) for part in parts])
     values = np.asarray(observations)
     return values.astype(np.float32).ravel() if values.dtype.kind in "biuf" else np.empty(0, np.float32)

@@ -2,16 +2,21 @@
 
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any
 
 from raingym import games
+from raingym.engine.episode import FRAME_RATE
 from raingym.engine.seeds import TRAINING_SEEDS
+from raingym.games.game import Game
 
 TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
 EPISODES = 100  # the protocol plays this many of them, from the first
 VALIDATION_SEEDS = range(TEST_SEEDS.start + 2**32, TEST_SEEDS.start + 2**32 + 10_000)  # for curves and tuning
+LONGEST_EPISODE = (
+    3600 * FRAME_RATE
+)  # frames, where anchors are measured unasked. An expert may be too good ever to lose
 REFERENCE_FILE, LADDER_FILE, SPLITS_FILE = (  # written by `python -m raingym_agents.reference`
     resources.files("raingym.evaluation") / name for name in ("reference.json", "ladder.json", "reference_splits.json")
 )
@@ -49,6 +54,11 @@ def anchors(
     if returns is None:
         return None
     return {agent: sum(scores[n] for n in episodes) / len(episodes) for agent, scores in returns.items()}
+
+
+def not_at_defaults(game: Game, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    defaults = {name: each.plain(name, each.default) for name, each in game.settings.items()}
+    return {name: value for name, value in keywords.items() if name not in defaults or value != defaults[name]}
 
 
 def rescale(score: Any, ends: dict[str, float] | None) -> Any:

@@ -1,50 +1,25 @@
-"""An agent's episodes as replays or as an animation for a notebook, and the report of recorded episodes."""
+"""An agent's episodes as replays, and the report of recorded episodes."""
 
-import base64
 import dataclasses
-import math
-import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 from raingym import games
-from raingym.checks import real_number, whole_number
-from raingym.engine.episode import FRAME_RATE
-from raingym.engine.seeds import MAX_EPISODE_SEED
-from raingym.envs.actions import ActionSet
+from raingym.checks import real_number
+from raingym.engine.batch import NO_STEP_CAP
+from raingym.evaluation.playing import BATCH, Player
+from raingym.evaluation.protocol import EPISODES, not_at_defaults
 from raingym.evaluation.report import Episode, Report, summarize
-from raingym.evaluation.scoring import evaluate
-from raingym.files import write_atomically
-from raingym.policies.describe_agent import describe_agent
-from raingym.replay import optional_imports, video
+from raingym.evaluation.scoring import player_for, score
+from raingym.evaluation.slips import Slipping
+from raingym.replay.from_actions import replays_from
 from raingym.replay.recorder import Recorder
-from raingym.replay.replay import Replay
-
-MAX_SHOWN_SECONDS = 600  # the animation is held in memory, and stored in the notebook
-ERRATIC_STREAM = 1  # joined to an episode's seed, so that a wrapper seeded with the same number draws other values
+from raingym.replay.replay import Replay, made_with
 
 
-def evaluate_and_record(
-    agent: Any, env_id: str, wrap: Callable[[Any], Any] | None = None, epsilon: float = 0, **keywords: Any
-) -> tuple[Report, list[Replay]]:
-    """`evaluate`, with the replays of its episodes in the order of their seeds."""
-    epsilon = real_number("epsilon", epsilon, 0, 1)
-    info, by_env = describe_agent(agent, keywords.pop("vecnormalize", None)), list[list[Replay]]()
-
-    def recorded(env: Any) -> Any:
-        by_env.append([])
-        env = Recorder(env, by_env[-1].append)
-        env = _Erratic(env, epsilon) if epsilon else env
-        return env if wrap is None else wrap(env)
-
-    report = evaluate(info, env_id, wrap=recorded, **keywords)
-    return report, [dataclasses.replace(replay, player=info.name) for replays in by_env for replay in replays]
-
-
-def record(agent: Any, id: str, *, seeds: Iterable[int], epsilon: float = 0, **keywords: Any) -> list[Replay]:
+def record(agent: object, id: str, *, seeds: Iterable[int], epsilon: float = 0, **keywords: Any) -> list[Replay]:
     """Replays of an agent's episodes, one for each episode seed. It takes the agents and keywords of `evaluate`.
 
     With the chance `epsilon`, a random action takes the place of the agent's. The draws follow from the episode seed.
@@ -52,76 +27,61 @@ def record(agent: Any, id: str, *, seeds: Iterable[int], epsilon: float = 0, **k
     return evaluate_and_record(agent, id, seeds=seeds, epsilon=epsilon, **keywords)[1]
 
 
+def evaluate_and_record(
+    agent: object,
+    env_id: str,
+    *,
+    episodes: int = EPISODES,
+    seeds: Iterable[int] | None = None,
+    anchors: tuple[float, float] | None = None,
+    epsilon: float = 0,
+    **keywords: Any,
+) -> tuple[Report, list[Replay]]:
+    """`evaluate`, with the replays of its episodes in the order of their seeds."""
+    player, epsilon = player_for(agent, env_id, **keywords), real_number("epsilon", epsilon, 0, 1)
+    if (wrap := player.wrap) is None:
+        player.epsilon, player.keeps_actions = epsilon, True
+        report, played = score(player, episodes, seeds, anchors)
+        return report, replays_of(player, played)
+    by_env: list[list[Replay]] = []
+
+    def recorded(env: gymnasium.Env) -> gymnasium.Env:
+        """Only a recorder under the caller's wrappers knows what reaches the game."""
+        by_env.append([])
+        env = Recorder(env, by_env[-1].append)
+        return wrap(Slipping(env, epsilon) if epsilon else env)
+
+    player.wrap = recorded
+    report = score(player, episodes, seeds, anchors)[0]
+    return report, [dataclasses.replace(each, player=player.policy.name) for replays in by_env for each in replays]
+
+
+def replays_of(player: Player, played: Sequence[Episode]) -> list[Replay]:
+    """The replays of episodes that a player with no `wrap` has kept the actions of."""
+    core, replays = player.batch.core, []
+    offered, cap = core.action_set, core.batch.setup.step_cap
+    facts = {"player": player.policy.name, "made_with": made_with(core, None if cap == NO_STEP_CAP else cap)}
+    for start in range(0, len(played), BATCH):
+        some = played[start : start + BATCH]
+        shaped = (each.actions if offered.continuous else each.actions[:, 0] for each in some)
+        actions = [offered.to_own(offered.checked(each, (len(each),))) for each in shaped]
+        starts = [(each.end.seed, each.end.settings) for each in some]
+        replays += replays_from(player.env_id, offered.own_continuous, starts, actions, **facts)
+    return replays
+
+
+def episode_of(replay: Replay) -> Episode:
+    """The episode, with whatever was done to it besides playing."""
+    interventions = [f"the reset option {name} was passed" for name in replay.options]
+    if replay.snapshot is not None:
+        interventions.append("a state was restored")
+    return Episode(replay.outcome.end._replace(interventions=tuple(interventions)), len(replay))
+
+
 def report_of(replays: Sequence[Replay]) -> Report:
     """The report that `evaluate` would give for these episodes of one id, whoever played them."""
-    played = []
-    for replay in replays:
-        interventions = [f"the reset option {name} was passed" for name in replay.options]
-        interventions += ["a state was restored"] * (replay.snapshot is not None)
-        outcome = replay.score, len(replay), replay.is_success, replay.terminated
-        played.append(Episode(replay.episode_seed, replay.settings, *outcome, tuple(interventions)))
-    return summarize(
-        games.load(replays[0].id),
-        played,
-        None,
-        None,
-        {"continuous": True} if any(replay.continuous for replay in replays) else {},
-    )
-
-
-class _Erratic(gymnasium.Wrapper):
-    """Plays a random action in place of the one given, with the chance `epsilon`.
-
-    It is one of the game's own actions, since most of the shared ones would only wait.
-    """
-
-    def __init__(self, env: gymnasium.Env, epsilon: float) -> None:
-        super().__init__(env)
-        self._epsilon, self._offered = epsilon, env.get_wrapper_attr("core").action_set
-        self._actions = ActionSet(self._offered.game, self._offered.own_continuous).space
-
-    def reset(self, **keywords: Any) -> tuple[Any, dict[str, Any]]:
-        observation, info = self.env.reset(**keywords)
-        self._actions.seed(np.random.SeedSequence([info["episode_seed"], ERRATIC_STREAM]).generate_state(1).item())
-        return observation, info
-
-    def step(self, action: Any) -> Any:
-        if self._actions.np_random.random() < self._epsilon:
-            action = self._offered.from_own(self._actions.sample(), self._offered.own_continuous)
-        return self.env.step(action)
-
-
-class Animation:
-    """What `show` returns. A notebook displays it; elsewhere, `save` it."""
-
-    def __init__(self, gif: bytes, replay: Replay) -> None:
-        self.gif, self.replay = gif, replay
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the GIF."""
-        if video.writer_for(path)[0] is not video.write_gif:
-            raise ValueError("An animation is a GIF. For an MP4, call animation.replay.export(path)")
-        write_atomically(path, self.gif)
-
-    def _repr_html_(self) -> str:
-        return f'<img alt="{self.replay.id}" src="data:image/gif;base64,{base64.b64encode(self.gif).decode()}">'
-
-    def __repr__(self) -> str:
-        return f"<Animation of {self.replay.id}: {len(self.gif):,} bytes of GIF>"
-
-
-def show(
-    agent: Any, id: str, *, seed: int = 0, seconds: float = 15, size: int = 320, speed: float = 1, **keywords: Any
-) -> Animation:
-    """The first `seconds` of an agent's play of the episode `seed`, as an inline animation. It needs no display.
-
-    It takes the agents and keywords of `evaluate`.
-    """
-    optional_imports.require("raingym.show", "video", "PIL")
-    game, seconds = games.load(id), real_number("seconds", seconds, 0.1, MAX_SHOWN_SECONDS)
-    info, setting = describe_agent(agent, keywords.pop("vecnormalize", None)), game.settings["frameskip"]
-    frameskip = {**info.env_keywords, **keywords}.get("frameskip", setting.default)
-    keywords.setdefault("max_episode_steps", math.ceil(seconds * FRAME_RATE / setting.encode("frameskip", frameskip)))
-    replay = record(info, id, seeds=[whole_number("seed", seed, 0, MAX_EPISODE_SEED)], **keywords)[-1]
-    tables = video.sample(replay.tables(), video.GIF_RATE, speed, seconds=seconds)
-    return Animation(b"".join(video.encode_gif(video.pictures(game, replay.continuous, tables, size))), replay)
+    game = games.load(replays[0].id)
+    keywords = not_at_defaults(game, replays[0].env_keywords)
+    if any(replay.continuous for replay in replays):
+        keywords["continuous"] = True
+    return summarize(game, [episode_of(replay) for replay in replays], None, None, keywords)

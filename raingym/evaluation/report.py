@@ -3,14 +3,17 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from raingym.checks import counted
 from raingym.envs import splits
+from raingym.envs.core import Standing
 from raingym.evaluation.protocol import EPISODES, TEST_SEEDS, anchors, rescale
 from raingym.evaluation.rules import fingerprint
+from raingym.evaluation.stages import Stages
 from raingym.evaluation.statistics import Interval, mean_interval
 from raingym.games.game import Game
 from raingym.version import __version__
@@ -27,13 +30,10 @@ SIDES = ("below", "above")  # of a setting's training range
 class Episode(NamedTuple):
     """One episode, as it was played."""
 
-    seed: int
-    settings: dict[str, Any]
-    score: int
-    length: int
-    won: bool
-    finished: bool
-    interventions: tuple[str, ...]  # in words, whatever was done to the game besides playing it
+    end: Standing
+    length: int  # in steps
+    actions: np.ndarray = np.empty((0, 1))  # the agent's, a row for each step, if they were kept
+    stages: Stages = MappingProxyType({})  # if they were noted
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,9 @@ class Report:
         return dataclasses.asdict(self)
 
     def __str__(self) -> str:
-        study = f", split {self.split}" * bool(self.split)
-        study += f", palette {self.palette}" * (self.palette not in ("default", None))
+        study = f", split {self.split}" if self.split else ""
+        if self.palette not in ("default", None):
+            study += f", palette {self.palette}"
         lines = [
             f"{self.id}{study}: {counted(self.episodes, 'episode')}",
             f"  mean return  {_with_interval(self.mean_return, self.return_interval)}",
@@ -98,15 +99,16 @@ class Report:
 
 def summarize(
     game: Game,
-    played: Sequence[Episode],
+    episodes: Sequence[Episode],
     obs_type: str | tuple[str, ...] | None,
     palette: str | None,
     keywords: dict[str, Any],
     given_anchors: tuple[float, float] | None = None,
 ) -> Report:
     """The report of these episodes. It goes by what was played, so a wrapper's doings show too."""
+    played, lengths = [episode.end for episode in episodes], [episode.length for episode in episodes]
     returns, seeds = [float(episode.score) for episode in played], [episode.seed for episode in played]
-    lengths, split = [episode.length for episode in played], splits.split_of(game, seeds, [e.settings for e in played])
+    split = splits.split_of(game, seeds, [episode.settings for episode in played])
     expected = splits.settings_under(game, split, seeds)
     departures = [_departures(*pair) for pair in zip(played, expected, strict=True)]
     marks = _marks(played, departures)
@@ -117,7 +119,7 @@ def summarize(
         id=game.id,
         **_scores(returns, ends),
         std_return=float(np.std(returns, ddof=len(returns) > 1)),
-        success_rate=float(np.mean([episode.won for episode in played])),
+        success_rate=float(np.mean([episode.is_success for episode in played])),
         mean_length=float(np.mean(lengths)),
         on_protocol=not reasons,
         off_protocol=reasons,
@@ -136,6 +138,8 @@ def summarize(
         anchors_source="given" if given_anchors else None if not ends else "id" if fits else "defaults",
         keywords=keywords,
         rules=fingerprint(game.id),
+        events={name: [episode.events[name] for episode in played] for name in game.counters},
+        endings=[episode.ending for episode in played],
     )
 
 
@@ -175,18 +179,18 @@ def _row(label: str, part: dict[str, Any]) -> str:
     return f"    {label:20}{part['episodes']:9,}{part['mean_return']:13.2f}{normalized:>12}"
 
 
-def _departures(episode: Episode, expected: dict[str, Any]) -> dict[str, str]:
+def _departures(episode: Standing, expected: dict[str, Any]) -> dict[str, str]:
     """How one episode's game differed from the protocol's: a sentence for each setting and each intervention."""
     changed = {name: value for name, value in episode.settings.items() if value != expected[name]}
     sentences = {name: f"{name}={value}, not {expected[name]}" for name, value in changed.items()}
     return sentences | {what: what for what in episode.interventions}
 
 
-def _marks(played: Sequence[Episode], departures: list[dict[str, str]]) -> list[list[str]]:
+def _marks(played: Sequence[Standing], departures: list[dict[str, str]]) -> list[list[str]]:
     marks, seen = [], set()
     for episode, departed in zip(played, departures, strict=True):
         holds = {
-            UNFINISHED: not episode.finished,
+            UNFINISHED: not episode.is_over,
             REPEATED: episode.seed in seen,
             OFF_PROTOCOL: bool(departed) or episode.seed not in TEST_SEEDS[:EPISODES],
         }
@@ -195,7 +199,7 @@ def _marks(played: Sequence[Episode], departures: list[dict[str, str]]) -> list[
     return marks
 
 
-def _reasons(played: Sequence[Episode], departures: list[dict[str, str]], marks: list[list[str]]) -> list[str]:
+def _reasons(played: Sequence[Standing], departures: list[dict[str, str]], marks: list[list[str]]) -> list[str]:
     reasons, seeds = [], {episode.seed for episode in played}
     if seeds != set(TEST_SEEDS[: len(seeds)]):
         reasons.append("the seeds are not the first of TEST_SEEDS")

@@ -1,5 +1,7 @@
 """The env keywords of an agent that records none, such as a model from an earlier release, going by its spaces."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,40 +9,40 @@ from gymnasium import spaces
 
 from raingym.engine.scene import COLUMNS
 from raingym.games.game import Game
-from raingym.policies.agent_info import AgentInfo, warn
+from raingym.policies.policy import Policy, warn
 from raingym.render.tokens import Tokenizer
 
 RGB = 3
 BRIGHT = 64  # more than the soft edge of a shape can differ between a picture's channels
 
 
-def guess_keywords(info: AgentInfo, game: Game, known: dict[str, Any]) -> dict[str, Any]:
-    """The `known` keywords, and any others that the agent's spaces imply. It warns where the spaces leave a choice."""
+def with_guesses(policy: Policy, game: Game, given: Mapping[str, Any]) -> Policy:
+    """The policy with the `given` keywords, and any others that its spaces imply. It warns of a mere guess."""
+    known, space, doubts = {**policy.env_keywords, **given}, policy.observation_space, policy.doubts
     guessed: dict[str, Any] = {}
-    if isinstance(actions := getattr(info.agent, "action_space", None), spaces.Space):
-        guessed["continuous"] = isinstance(actions, spaces.Box)
-    if not isinstance(space := getattr(info.agent, "observation_space", None), spaces.Box):
-        return guessed | known
-    if len(space.shape) == 3 and (space.dtype == np.uint8 or info.normalizers):
+    if policy.action_space is not None:
+        guessed["continuous"] = isinstance(policy.action_space, spaces.Box)
+    if isinstance(space, spaces.Box) and len(space.shape) == 3 and (space.dtype == np.uint8 or policy.normalizers):
         _, size, channels = _channels_last(space.low).shape
         guessed |= {"obs_type": "pixels", "pixel_size": size, "grayscale": channels % RGB != 0}
         if channels % RGB == 0 and "grayscale" not in known:
-            images = info.last_observations
+            images = policy.training and policy.training.last_observations
             guessed["grayscale"] = gray = isinstance(images, np.ndarray) and _is_gray(_channels_last(images[0]), game)
+            doubts += (f"grayscale={gray} was a guess",)
             warn(
                 f"This agent does not record whether its {channels} channels are colours or gray frames. It plays with "
                 f"grayscale={gray}, which is a guess. Pass grayscale=True or False (--set grayscale=...) to say which"
             )
-    elif len(space.shape) == 2:
+    elif isinstance(space, spaces.Box) and len(space.shape) == 2:
         rows, columns = space.shape
         if bounds(space) == ([-1], [1]) and columns % len(Tokenizer(game.look, game.rows, None).names) == 0:
             guessed |= {"obs_type": "tokens", "max_tokens": rows}
         elif rows % game.rows == 0 == columns % len(COLUMNS):
             guessed["obs_type"] = "entities"
-    return guessed | known
+    return replace(policy, env_keywords=guessed | known, doubts=doubts)
 
 
-def bounds(space: spaces.Space) -> Any:
+def bounds(space: spaces.Space | None) -> tuple[list[float], list[float]] | None:
     """The distinct bounds, widened to take in 0. Stacking and transposing leave those as they are."""
     if not isinstance(space, spaces.Box):
         return None

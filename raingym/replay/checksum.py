@@ -1,31 +1,36 @@
-"""The checksum of how an episode went.
+"""The checksum of how an episode went: a chain of hashes, with a link for its start and for each step.
 
 It covers only what an id promises to keep: the entities, the rewards and the ending. The layout of a game's record and
 the padding of its table are left out, so a later release that plays the same game finds the same checksum.
 """
 
 import hashlib
-import struct
+import itertools
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from raingym.engine.scene import KIND, PADDING
 
-_STEP = struct.Struct("<d?I")  # the reward, whether the game has ended, and the count of entities
-_DIGEST_BYTES = 16
+START = b""  # the digest before the first link. Unlike a running hash object, a digest can be copied and pickled
+_HEAD = np.dtype([("reward", "<f8"), ("terminated", "?"), ("entities", "<u4")])
+_TEXT_BYTES = 16
 
 
-class Checksum:
-    """A chain of hashes, one link a step. Unlike a running hash object, it can be copied and pickled."""
+def links(tables: np.ndarray, rewards: ArrayLike = 0.0, terminated: ArrayLike = False) -> list[bytes]:
+    """What each of these entity tables adds to its chain. They may be of many episodes, or of many steps of one."""
+    present, heads = tables[:, :, KIND] != PADDING, np.empty(len(tables), _HEAD)
+    heads["reward"], heads["terminated"], heads["entities"] = rewards, terminated, present.sum(axis=1)
+    entities = (tables[present] + np.float32(0)).astype("<f4", copy=False).tobytes()  # the sum turns -0.0 into 0.0
+    ends = np.cumsum(heads["entities"], dtype=np.int64) * tables[0, 0].nbytes
+    spans = itertools.pairwise([0, *ends.tolist()])
+    as_bytes = heads.view((np.void, _HEAD.itemsize)).tolist()
+    return [head + entities[start:end] for head, (start, end) in zip(as_bytes, spans, strict=True)]
 
-    def __init__(self, first_table: np.ndarray) -> None:
-        self._digest = b""
-        self.add(first_table, 0.0, False)
 
-    def add(self, table: np.ndarray, reward: float, terminated: bool) -> None:
-        entities = table[table[:, KIND] != PADDING] + np.float32(0)  # the sum turns -0.0 into 0.0
-        step = _STEP.pack(reward, terminated, len(entities)) + entities.astype("<f4", copy=False).tobytes()
-        self._digest = hashlib.sha256(self._digest + step).digest()
+def chained(digest: bytes, link: bytes) -> bytes:
+    return hashlib.sha256(digest + link).digest()
 
-    def __str__(self) -> str:
-        return self._digest[:_DIGEST_BYTES].hex()
+
+def as_text(digest: bytes) -> str:
+    return digest[:_TEXT_BYTES].hex()

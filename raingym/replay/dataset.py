@@ -1,18 +1,17 @@
 """Replays as a Minari dataset."""
 
+import hashlib
 import itertools
 import json
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 import numpy as np
 
-from raingym import games
-from raingym.checks import as_builtin, brief, unknown
-from raingym.envs import splits
+from raingym.checks import as_builtin, brief, counted, unknown
 from raingym.envs.env import Env
 from raingym.envs.observations import observer
 from raingym.envs.observations.dicts import for_each
@@ -27,42 +26,45 @@ if TYPE_CHECKING:
 VIEW_KEYWORDS = observer.KEYWORDS
 CHUNK_BYTES = 2**20  # observations are compressed, and held in memory, about this much at a time
 
+# The rest of a dataset's metadata, from its id and the keywords of an env that simply resets into all of its episodes.
+Describe = Callable[[str, dict[str, Any] | None], dict[str, Any]]
 
-def write(
-    name: str, replays: Iterable[Replay], view: dict[str, Any], metadata: Callable[[Replay], dict[str, Any]]
-) -> "MinariDataset":
-    """Write the dataset, whole or not at all. From the first replay, `metadata` gives what describes it."""
+
+def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: Describe) -> "MinariDataset":
+    """Write the dataset, whole or not at all. An exact copy of an earlier episode is left out."""
     home, view = check(name, view), as_builtin(view)  # Minari stores the env's keywords as JSON
     import minari
 
     from raingym.replay import minari_storage
 
-    episodes = (_checked(each) for each in replays)
+    episodes = _distinct(map(_checked, replays))
     first = next(episodes, None)
     if first is None:
         raise ValueError("A dataset needs at least one replay")
     first.verify()
-    keywords = env_keywords(first)
+    keywords, have_one_env, are_plain = first.env_keywords, True, True
     with gymnasium.make(first.id, continuous=first.continuous, **keywords, **view) as env:
         pass
-    facts = {
-        "description": f"Episodes of {first.id}, from raingym {__version__}.",
-        "requirements": [f"raingym>={__version__}"],
-        **metadata(first),
-    }
     minari_storage.make_namespaces(name, home)
-    mixed = False
     with publish(home, replace=False) as draft:
-        stored = minari_storage.create(draft, name, env, facts)
+        stored = minari_storage.create(draft, name, env)
         for number, replay in enumerate(itertools.chain([first], episodes)):
             if _kind(replay) != _kind(first):
                 raise ValueError(f"One dataset cannot hold both {_kind(first)} and {_kind(replay)}")
             _add(stored, number, replay, view)
-            mixed = mixed or env_keywords(replay) != keywords
-    if mixed:
+            have_one_env = have_one_env and replay.env_keywords == keywords
+            are_plain = are_plain and not replay.options and replay.snapshot is None
+        facts = {
+            "description": f"Episodes of {first.id}, from raingym {__version__}.",
+            "requirements": [f"raingym>={__version__}"],
+            "env_spec": env.spec.to_json() if have_one_env and env.spec else None,
+            **describe(first.id, keywords if have_one_env and are_plain else None),
+        }
+        stored.update_metadata({key: value for key, value in facts.items() if value is not None})
+    if not have_one_env:
         warnings.warn(
-            "These replays differ in their settings. recover_environment() gives those of the first, and each "
-            "episode's own are in its metadata.",
+            "These replays differ in their settings, so the dataset has no env for recover_environment(). "
+            "Each episode's settings are in its metadata",
             stacklevel=2,
         )
     return minari.load_dataset(name)
@@ -83,16 +85,28 @@ def check(name: str, view: Iterable[str]) -> Path:
     home = get_dataset_path(name)
     if home.exists():
         raise FileExistsError(f"The dataset {name} exists, in {home}. Choose another name or version")
+    for namespace in home.parents[: name.count("/")]:
+        if namespace.name.lower() == "data" or (namespace / "data").is_dir():  # which is how Minari knows a dataset
+            raise ValueError(
+                f"The name {name} would lie inside a dataset, where Minari cannot find it. "
+                "No part of a name may be `data`, or the name of a dataset"
+            )
     return home
 
 
-def env_keywords(replay: Replay) -> dict[str, Any]:
-    """The settings that give this episode from its seed, with `split` in place of any that a split has drawn."""
-    game = games.load(replay.id)
-    split = splits.split_of(game, [replay.episode_seed], [replay.settings])
-    if split is None:
-        return replay.settings
-    return {name: value for name, value in replay.settings.items() if name not in game.splits} | {"split": split}
+def _distinct(replays: Iterable[Replay]) -> Iterator[Replay]:
+    seen, copies = set(), 0
+    for replay in replays:
+        start = json.dumps([replay.id, replay.episode_seed, replay.settings, replay.checksum], sort_keys=True)
+        if (digest := hashlib.sha256(start.encode() + replay.actions.tobytes()).digest()) in seen:
+            copies += 1
+        else:
+            seen.add(digest)
+            yield replay
+    if copies:
+        warnings.warn(
+            f"The dataset leaves out {counted(copies, 'exact copy', 'exact copies')} of its episodes", stacklevel=2
+        )
 
 
 def _checked(replay: Any) -> Replay:

@@ -8,7 +8,7 @@ import numpy as np
 from raingym import games
 from raingym.envs.snapshot import State
 from raingym.file_format import Format
-from raingym.schema import checking, of_type, table
+from raingym.schema import checking, of_type, table, whole
 
 SUFFIX = ".replay"
 MAX_STEPS = 2**20  # nearly five hours at one frame a step
@@ -25,7 +25,9 @@ _HEADER = {
     "steps": int,
     "checksum": str,
 }
-_CHECK_HEADER = table({name: of_type(kind) for name, kind in (_HEADER | {"player": str}).items()}, unknown_key=None)
+_OPTIONAL = {"player": str, "made_with": dict}  # left out where they are empty
+_CHECK_HEADER = table({name: of_type(kind) for name, kind in (_HEADER | _OPTIONAL).items()}, unknown_key=None)
+_CHECK_MADE_WITH = {"max_episode_steps": whole(1, 2**63 - 1), "randomize": of_type(dict)}
 
 
 def pack(fields: Mapping[str, Any]) -> bytes:
@@ -34,16 +36,18 @@ def pack(fields: Mapping[str, Any]) -> bytes:
     _check_length(len(actions))
     snapshot = b"" if fields["snapshot"] is None else fields["snapshot"].to_bytes()
     known = {**fields, "snapshot_bytes": len(snapshot), "steps": len(actions)}
-    player = {"player": fields["player"]} if fields["player"] else {}
-    return FORMAT.pack({name: known[name] for name in _HEADER} | player, snapshot + actions.tobytes())
+    optional = {name: fields[name] for name in _OPTIONAL if fields[name]}
+    return FORMAT.pack({name: known[name] for name in _HEADER} | optional, snapshot + actions.tobytes())
 
 
 def unpack(data: bytes) -> dict[str, Any]:
     """The fields of a `Replay`, each of the right type and shape. Only playing it tells whether they are right."""
     header, body = FORMAT.unpack(data)
     with checking("The replay"):
-        header = _CHECK_HEADER("its header", {"player": "", **header})
-    fields = {name: header[name] for name in (*_HEADER, "player")}
+        header = _CHECK_HEADER("its header", {name: kind() for name, kind in _OPTIONAL.items()} | header)
+        stored = header["made_with"]
+        made_with = {name: check(name, stored[name]) for name, check in _CHECK_MADE_WITH.items() if name in stored}
+    fields = {name: header[name] for name in (*_HEADER, "player")} | {"made_with": made_with}
     if fields["id"] not in games.ids():
         raise FORMAT.error(f"is of {games.unregistered(fields['id'])}")
     offered = games.load(fields["id"]).settings

@@ -25,13 +25,12 @@ def make_namespaces(name: str, home: Path) -> None:
             write_atomically(folder / NAMESPACE_METADATA_FILENAME, b"{}", replace=False)
 
 
-def create(folder: Path, name: str, env: gymnasium.Env, metadata: dict[str, Any]) -> MinariStorage:
-    """What `minari.create_dataset_from_buffers` makes of no episodes, but in `folder`."""
+def create(folder: Path, name: str, env: gymnasium.Env) -> MinariStorage:
+    """What `minari.create_dataset_from_buffers` makes of no episodes and these spaces, but in `folder`."""
     folder.mkdir()
     spaces = env.observation_space, env.action_space
-    storage = MinariStorage.new(folder / "data", *spaces, env.spec, data_format="hdf5", jpeg_encoding=False)
-    given = {key: value for key, value in metadata.items() if value is not None}
-    storage.update_metadata({"dataset_id": name, "minari_version": minari.__version__, **given})
+    storage = MinariStorage.new(folder / "data", *spaces, data_format="hdf5", jpeg_encoding=False)
+    storage.update_metadata({"dataset_id": name, "minari_version": minari.__version__})
     return storage
 
 

@@ -37,6 +37,7 @@ class Recorder(gymnasium.Wrapper):
         inner: list[Keep] = next((each._keeps for each in wrappers[1:] if isinstance(each, Recorder)), [])
         self._tap, self._keep, self._keeps = innermost, keep, inner if keep in inner else [*inner, keep]
         self._tap.serve(self._keeps)
+        self._tap.step_cap = env.spec.max_episode_steps if env.spec else None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self._take_back_the_tap()
@@ -84,6 +85,7 @@ class _Tap(gymnasium.Wrapper):
     def __init__(self, env: Env) -> None:
         super().__init__(env)
         self.keeps: list[Keep] = []
+        self.step_cap: int | None = None
         self._buffer: EpisodeBuffer | None = None
         self._undelivered: list[tuple[Keep, Replay]] = []
 
@@ -100,7 +102,7 @@ class _Tap(gymnasium.Wrapper):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self.finish()
         result = self.env.reset(seed=seed, options=options)
-        self._buffer = EpisodeBuffer(self.env, options or {})
+        self._buffer = EpisodeBuffer(self.env, options or {}, self.step_cap)
         return result
 
     def step(self, action: Any) -> Step:

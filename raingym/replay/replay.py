@@ -2,9 +2,10 @@
 
 import functools
 import html
+import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self, cast
 
@@ -14,7 +15,9 @@ import numpy as np
 from raingym import games
 from raingym.checks import brief, counted, unknown, whole_number
 from raingym.engine.batch import Batch
-from raingym.envs.core import Core
+from raingym.engine.records import as_bytes
+from raingym.envs import splits
+from raingym.envs.core import Core, Standing
 from raingym.envs.env import Env
 from raingym.envs.observations import observer
 from raingym.envs.snapshot import State
@@ -22,19 +25,17 @@ from raingym.file_format import FormatError
 from raingym.files import write_atomically
 from raingym.games.game import Game
 from raingym.render.pygame_loader import load_with_pygame
-from raingym.replay import file, video
-from raingym.replay.checksum import Checksum
+from raingym.replay import checksum, file, video
 
 VIEW_KEYWORDS = (*observer.KEYWORDS, "render_mode")  # those that cannot change how a game goes
 PAGE_SUFFIXES = (".html", ".htm")
+_STEPS_AT_ONCE = 256
 _FRAME_SIZE = 'width="420" height="516" style="max-width: 100%; border: 0"'
 
 
 class Outcome(NamedTuple):
-    score: int
-    terminated: bool
-    is_success: bool
-    frames: int
+    end: Standing
+    frames: int  # that the replay plays, which leaves out any before its snapshot
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -53,6 +54,7 @@ class Replay:
     actions: np.ndarray
     checksum: str
     player: str = ""  # who played it, such as "expert", where that is known
+    made_with: dict[str, Any] = field(default_factory=dict)  # its env's `max_episode_steps` and `randomize`, if any
 
     def __post_init__(self) -> None:
         self.actions.flags.writeable = False
@@ -79,27 +81,27 @@ class Replay:
 
     def verify(self) -> None:
         """Play it through, and raise `raingym.FormatError` unless it goes as it did when it was recorded."""
-        _ = self._outcome
+        _ = self.outcome
 
     @property
     def score(self) -> int:
         """The score after its last step."""
-        return self._outcome.score
+        return self.outcome.end.score
 
     @property
     def terminated(self) -> bool:
         """Whether it runs to the end of its game."""
-        return self._outcome.terminated
+        return self.outcome.end.is_over
 
     @property
     def is_success(self) -> bool:
         """Whether the game stands won after its last step."""
-        return self._outcome.is_success
+        return self.outcome.end.is_success
 
     @property
     def frames(self) -> int:
         """The frames that it plays, at 60 a second."""
-        return self._outcome.frames
+        return self.outcome.frames
 
     def resume(self, step: int = 0, **keywords: Any) -> tuple[gymnasium.Env, Any]:
         """An env that has played this many of the replay's steps, and its observation. `keywords` choose the view."""
@@ -109,7 +111,7 @@ class Replay:
         step = whole_number("step", step, 0, len(self))
         self.verify()
         env = gymnasium.make(self.id, continuous=self.continuous, **self.settings, **keywords)
-        game, unseen = cast(Env, env.unwrapped), self._begin()
+        game, unseen = cast(Env, env.unwrapped), self.begin()
         first_seen = max(step + 1 - game.core.frame_stack, 0)  # the steps after it fill the stack
         for action in self.actions[:first_seen]:
             unseen.step(action)
@@ -167,7 +169,7 @@ class Replay:
     def moments(self, by_day: bool = False) -> Iterator[tuple[int, np.ndarray]]:
         """Pairs of the number of finished steps and each of `tables`. `by_day` adds what a night id hides."""
         self.verify()
-        env = self._begin()
+        env = self.begin()
         view = unveiled(env.core) if by_day else env.core.batch
         yield 0, view.tables(view.everyone)[0]
         for step, action in enumerate(self.actions):
@@ -178,7 +180,17 @@ class Replay:
             if by_day:
                 view.restore(view.everyone, env.core.batch.games, None)
 
-    def _begin(self) -> Env:
+    @property
+    def env_keywords(self) -> dict[str, Any]:
+        """The keywords of an env that gives this episode from its seed, without the settings that it would draw."""
+        game, keywords = games.load(self.id), dict(self.made_with)
+        drawn = keywords.get("randomize", {})
+        if not drawn and (split := splits.split_of(game, [self.episode_seed], [self.settings])):
+            keywords["split"], drawn = split, game.splits
+        return {name: value for name, value in self.settings.items() if name not in drawn} | keywords
+
+    def begin(self) -> Env:
+        """An env as it stood before the first step."""
         game = games.load(self.id)
         for what, given, known in (("setting", self.settings, game.settings), ("option", self.options, game.options)):
             for name in given.keys() - known.keys():
@@ -196,23 +208,42 @@ class Replay:
         env.reset(options={**self.options, "episode_seed": self.episode_seed})
 
     @functools.cached_property
-    def _outcome(self) -> Outcome:
+    def outcome(self) -> Outcome:
+        """How the game stands after the last step. The first call plays the episode, and verifies it."""
         try:
-            env = self._begin()
-            first_frame, checksum, terminated = env.core.standing(0).frames, Checksum(env.core.table(0)), False
-            for action in self.actions:
-                _, reward, terminated, _, _ = env.step(action)
-                checksum.add(env.core.table(0), reward, terminated)
+            env = self.begin()
+            first_frame, digest = env.core.standing(0).frames, _digest_of(env, self.actions)
         except FormatError:
             raise
         except gymnasium.error.ResetNeeded:
             raise _mismatch("its game ends before its actions do") from None
         except (ValueError, TypeError) as problem:
             raise file.FORMAT.error(f"is damaged: {problem}") from None
-        if str(checksum) != self.checksum:
+        if checksum.as_text(digest) != self.checksum:
             raise _mismatch("the checksum of its episode differs")
         end = env.core.standing(0)
-        return Outcome(end.score, terminated, end.is_success, end.frames - first_frame)
+        return Outcome(end, end.frames - first_frame)
+
+
+def _digest_of(env: Env, actions: np.ndarray) -> bytes:
+    """Play the actions, and keep the records of a few hundred steps at a time, whose tables one call then writes."""
+    batch, kept = env.core.batch, Batch(env.core.game, _STEPS_AT_ONCE)
+    digest = checksum.chained(checksum.START, *checksum.links(batch.tables(batch.everyone)))
+    now, rows = as_bytes(batch.games), as_bytes(kept.games)
+    for start in range(0, len(actions), _STEPS_AT_ONCE):
+        results = []
+        for row, action in enumerate(actions[start : start + _STEPS_AT_ONCE]):
+            results.append(env.step(action)[1:3])
+            rows[row] = now
+        links = checksum.links(kept.tables(kept.everyone[: len(results)]), *zip(*results, strict=True))
+        digest = functools.reduce(checksum.chained, links, digest)
+    return digest
+
+
+def made_with(core: Core, step_cap: int | None) -> dict[str, Any]:
+    """A replay's field of that name, for an episode that has begun with a reset of this env."""
+    keywords = {"max_episode_steps": step_cap, "randomize": core.settings(0).get("randomize")}
+    return json.loads(json.dumps({name: value for name, value in keywords.items() if value}))
 
 
 def identity(core: Core) -> tuple[dict[str, Any], int]:

@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if os.environ.get("RAINGYM_DEBUG"):
             raise
         print(f"raingym: {' '.join(_explain(problem).split())}", file=sys.stderr)
-        status = getattr(problem, "exit_code", 1)  # 2 for a usage error
+        status = getattr(problem, "exit_code", 0) or 1  # 2 for a usage error
     sys.exit(status or 0)
 
 
@@ -70,6 +70,10 @@ def _options(
 
 
 def _explain(problem: Exception) -> str:
+    from raingym import user_modules
+
+    if where := user_modules.raised_in(problem):
+        return f"{type(problem).__name__} at {where}: {problem}"
     if hasattr(problem, "format_message"):  # a usage error, whose class depends on the version of Typer
         context = getattr(problem, "ctx", None)
         return f"{problem.format_message()} (see `{context.command_path if context else 'raingym'} --help`)"

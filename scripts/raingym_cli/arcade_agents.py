@@ -14,13 +14,13 @@ def agents(env_id: str | None = None, named: str | None = None, vecnormalize: st
     """`named` is the agent that the command gives for `env_id`. A wrong name is refused now, before any window."""
     import raingym_agents
     from raingym import user_modules
-    from raingym.policies.sb3.files import find_model
+    from raingym.policies.agents import find_saved
     from raingym.render.pygame_loader import load_with_pygame
 
-    if env_id is not None and named is not None and named not in raingym_agents.names(env_id) and not find_model(named):
+    if env_id is not None and named is not None and named not in raingym_agents.names(env_id):
         if user_modules.is_place(named):
             user_modules.load(named)
-        else:
+        elif not find_saved(named):
             raingym_agents.make(named, env_id)  # which says what is wrong
     return load_with_pygame("raingym.arcade.play.agent_process").Agents(
         offered, functools.partial(_make, {named: vecnormalize})
@@ -38,10 +38,11 @@ def ranked(env_id: str) -> list[str]:
 
 def offered(env_id: str) -> list[str]:
     """The `ranked` agents, and then the id's runs in the working folder, the newest first."""
-    from raingym.policies.sb3.files import RUN_MODEL
+    from raingym.policies.agents import RUN_FILES
     from raingym_agents.training.runs.run_files import RUNS
 
-    models = sorted(RUNS.glob(f"{env_id}-*/{RUN_MODEL}"), key=os.path.getmtime, reverse=True)
+    models = [model for name in RUN_FILES for model in RUNS.glob(f"{env_id}-*/{name}")]
+    models.sort(key=os.path.getmtime, reverse=True)
     return [*ranked(env_id), *(str(model.parent) for model in models)]
 
 

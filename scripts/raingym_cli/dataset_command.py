@@ -1,5 +1,6 @@
 """`raingym dataset`."""
 
+import contextlib
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,9 +12,10 @@ from raingym_cli.options import Anchors, Assignments, Statistics, chosen_anchors
 
 if TYPE_CHECKING:
     from raingym import Replay
+    from raingym.policies.predictor import Predictor
 
 DEFAULT_EPISODES, MAX_EPISODES = 100, 1_000_000
-AT_ONCE = 25  # episodes that the agent plays as one batch: enough to be quick, and few enough for the bar to move
+AT_ONCE = 50  # episodes that the agent plays as one batch: enough to be quick, and few enough for the bar to move
 
 
 def command(
@@ -22,7 +24,7 @@ def command(
         list[str], typer.Argument(metavar="ID | REPLAY...", help="An id for an agent to play, or replays and folders.")
     ],
     agent: Annotated[
-        str | None, typer.Option(help="With an id: a name (expert), a model's path, or module:name.")
+        str | None, typer.Option(help="With an id: a name (expert), a model's path, file.py or module:name.")
     ] = None,
     episodes: Annotated[int | None, typer.Option(help=f"With an id: how many to play ({DEFAULT_EPISODES}).")] = None,
     seed: Annotated[
@@ -31,6 +33,9 @@ def command(
     epsilon: Annotated[
         float | None, typer.Option(metavar="P", help="With an id: the chance that each action is a random one (0).")
     ] = None,
+    test_episodes: Annotated[
+        bool, typer.Option("--test-episodes", help="With replays: take test and validation episodes too.")
+    ] = False,
     vecnormalize: Statistics = None,
     anchors: Anchors = None,
     assignments: Assignments = None,
@@ -53,8 +58,9 @@ def command(
         view = {key: settings.pop(key) for key in dataset.VIEW_KEYWORDS if key in settings}
         agent, seeds = agent or "expert", _seeds(seed, episodes, settings)
         epsilon = real_number("--epsilon", epsilon or 0, 0, 1)
-        player = make_agent(agent, sources[0], vecnormalize, settings)
-        replays, count = _played(player, sources[0], seeds, epsilon, settings), len(seeds)
+        player = _player(agent, sources[0], vecnormalize, settings, view)
+        # Random play is then drawn from each episode's seed, and not from one generator for them all.
+        replays, count = _played(player, sources[0], seeds, 1 if agent == "random" else epsilon, settings), len(seeds)
         pair = chosen_anchors(anchors, sources[0], settings)
         agent += f", epsilon {epsilon:g}" * (epsilon > 0)
     else:
@@ -69,12 +75,16 @@ def command(
         replays, count, pair = _recorded(paths), len(paths), None
         if anchors is not None:
             first = folder.load(paths[0])
-            pair = chosen_anchors(anchors, first.id, dataset.env_keywords(first))
+            pair = chosen_anchors(anchors, first.id, first.env_keywords)
     home = dataset.check(name, view)
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     with progress.Progress(*columns, console=Console(stderr=True)) as bar:
-        tracked = bar.track(replays, count, description="Episodes")
-        made = raingym.make_dataset(name, tracked, algorithm=agent, anchors=pair, **view)
+
+        def tracked() -> Iterator["Replay"]:
+            yield from bar.track(replays, count, description="Episodes")
+            bar.update(bar.task_ids[0], description="Reference scores")  # at other settings, they take a while
+
+        made = raingym.make_dataset(name, tracked(), algorithm=agent, anchors=pair, test_episodes=test_episodes, **view)
     print(f"{name}: {counted(made.total_episodes, 'episode')}, {counted(made.total_steps, 'step')}, in {home}")
 
 
@@ -100,8 +110,26 @@ def _recorded(paths: list[Path]) -> Iterator["Replay"]:
             warnings.warn(f"{path} has no steps, and is left out", stacklevel=2)
 
 
-def _played(player: Any, env_id: str, seeds: range, epsilon: float, settings: dict[str, Any]) -> Iterator["Replay"]:
+def _player(
+    agent: str, env_id: str, vecnormalize: str | None, settings: dict[str, Any], view: dict[str, Any]
+) -> "Predictor":
+    """The agent sees the stored view, as it would under `eval`, unless it needs another."""
+    own = make_agent(agent, env_id, vecnormalize, settings)
+    wanted, needed = view.get("obs_type"), own.env_keywords.get("obs_type")
+    if view and (None in (wanted, needed) or wanted == needed):
+        with contextlib.suppress(ValueError):
+            return make_agent(agent, env_id, vecnormalize, settings | view)
+    return own
+
+
+def _played(
+    player: "Predictor", env_id: str, seeds: range, epsilon: float, settings: dict[str, Any]
+) -> Iterator["Replay"]:
+    """A model's arithmetic may depend on the size of its batch. So it always plays a whole one, whatever is kept."""
     import raingym
 
-    for start in range(0, len(seeds), AT_ONCE):
-        yield from raingym.record(player, env_id, seeds=seeds[start : start + AT_ONCE], epsilon=epsilon, **settings)
+    policy = player.as_policy()
+    for start in range(seeds.start, seeds.stop, AT_ONCE):
+        kept = min(AT_ONCE, seeds.stop - start)
+        played = range(start, start + (kept if policy.is_script or policy.one_at_a_time else AT_ONCE))
+        yield from raingym.record(player, env_id, seeds=played, epsilon=epsilon, **settings)[:kept]

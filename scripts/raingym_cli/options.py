@@ -3,15 +3,20 @@
 import ast
 import re
 import tomllib
-from typing import Annotated, Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from raingym.policies.predictor import Predictor
 
 EnvId = Annotated[
     str, typer.Argument(metavar="ID", help="An id from `raingym list`, or module:Id-v0.", show_default=False)
 ]
 AgentName = Annotated[
-    str, typer.Option("--agent", help="A name from `raingym list`, a trained model's path, or module:name.")
+    str, typer.Option("--agent", help="A name from `raingym list`, a trained model's path, file.py or module:name.")
 ]
 Statistics = Annotated[
     str | None,
@@ -27,11 +32,21 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="An env keyword, such as frameskip=1. May be repeated."),
 ]
+EpisodeSeeds = Annotated[
+    str | None,
+    typer.Option(metavar="START:STOP", help="Play these episode seeds, and not the public test episodes."),
+]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Stop an agent that takes longer than this on an id.")
+]
+Explain = Annotated[
+    bool, typer.Option("--explain", help="Show points, events and endings by stage, beside the expert's.")
+]
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
-def make_agent(agent: str, env_id: str, vecnormalize: str | None, settings: dict[str, Any]) -> Any:
+def make_agent(agent: str, env_id: str, vecnormalize: str | None, settings: dict[str, Any]) -> "Predictor":
     """The agent that `--agent` and `--vecnormalize` ask for."""
     import raingym_agents
 
@@ -43,7 +58,30 @@ def make_agent(agent: str, env_id: str, vecnormalize: str | None, settings: dict
     return raingym_agents.make(agent, env_id, vecnormalize=False if declined else vecnormalize, **settings)
 
 
-def chosen_anchors(text: str | None, env_id: str, settings: dict[str, Any]) -> Any:
+def expert_of(env_id: str) -> "Callable[..., Predictor] | None":
+    """What makes the id's expert from env keywords, for `--explain`, if it has one."""
+    import raingym_agents
+
+    return partial(raingym_agents.make, "expert", env_id) if "expert" in raingym_agents.names(env_id) else None
+
+
+def chosen_seeds(text: str | None) -> range | None:
+    """The seeds that `--episode-seeds` asks for, if any."""
+    from raingym.checks import whole_number
+    from raingym.engine.seeds import MAX_EPISODE_SEED
+    from raingym.evaluation.protocol import TEST_SEEDS
+
+    if text is None:
+        return None
+    start, colon, stop = (_value(part.strip()) for part in text.partition(":"))
+    if not colon:
+        raise ValueError(f"--episode-seeds takes START:STOP, such as 5000:5100 for 100 episodes, not {text!r}")
+    first = whole_number("The START of --episode-seeds", start, 0, MAX_EPISODE_SEED)
+    last = min(first + len(TEST_SEEDS), MAX_EPISODE_SEED + 1)
+    return range(first, whole_number("The STOP of --episode-seeds", stop, first + 1, last))
+
+
+def chosen_anchors(text: str | None, env_id: str, settings: dict[str, Any]) -> tuple[float, float] | None:
     """The pair that `--anchors` asks for, if any."""
     import raingym_agents
     from raingym.checks import anchor_pair

@@ -138,12 +138,18 @@ def test_the_check_warns_of_anchors_that_do_not_fit_the_rules(anchors, whose, ga
 
 
 @pytest.mark.needs("data")
-def test_a_dataset_at_other_settings_warns_of_the_ids_anchors_or_takes_its_own(tmp_path, monkeypatch):
+def test_a_dataset_has_anchors_that_fit_its_settings_and_its_step_cap(tmp_path, monkeypatch):
     import minari
 
+    def scale(name):
+        stored = minari.load_dataset(name).storage.metadata
+        return stored["ref_min_score"], stored["ref_max_score"]
+
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    with pytest.warns(UserWarning, match="at its default settings"):
-        raingym.make_dataset("unfit-v0", raingym.record(lambda _: 1, RAINDROP, seeds=[0], **SHORT))
-    assert command("dataset", "fit-v0", RAINDROP, "--episodes", 1, "--anchors", "measure", *flags({}))[0] == 0
-    stored = minari.load_dataset("fit-v0").storage.metadata
-    assert (stored["ref_min_score"], stored["ref_max_score"]) == raingym_agents.measure_anchors(RAINDROP, **SHORT)
+    raingym.make_dataset("short-v0", raingym.record(lambda _: 1, RAINDROP, seeds=[0], **SHORT))
+    assert scale("short-v0") == raingym_agents.measure_anchors(RAINDROP, **SHORT)
+    assert command("dataset", "capped-v0", RAINDROP, "--episodes=1", "--set=max_episode_steps=90")[0] == 0
+    assert scale("capped-v0") == raingym_agents.measure_anchors(RAINDROP, max_episode_steps=90)
+    assert minari.load_dataset("capped-v0").recover_environment().spec.max_episode_steps == 90
+    assert command("dataset", "given-v0", RAINDROP, "--episodes=1", "--anchors=2,3", *flags({}))[0] == 0
+    assert scale("given-v0") == (2, 3)

@@ -12,6 +12,17 @@ from raingym_cli import main
 
 SHORT = {"duration": 600, "goal": 5}
 RAINDROP = "Raindrop-v0"
+RULES = {
+    "Raindrop-v0": "78a069b5f1d65983",
+    "RaindropSurvival-v0": "596eea72c0fc59dc",
+    "RaindropStory-v0": "54dfb89695c82ed2",
+    "Flood-v0": "8a3bcc96b653b9e5",
+    "FloodStorm-v0": "c153c132294e5137",
+    "Boomshine-v0": "96cb5bd072b2c004",
+    "BoomshineClassic-v0": "fd01db2e2e75b51b",
+    "RaindropNight-v0": "825f43e11b9ee06a",
+    "FloodNight-v0": "ed07869c6902b880",
+}
 
 
 def chase(observation):
@@ -175,6 +186,16 @@ def test_the_command_prints_the_reports_attributes(capsys):
     report = raingym.evaluate(raingym_agents.make("kinematic", RAINDROP), RAINDROP, episodes=3, frameskip=8)
     assert printed == json.loads(json.dumps({key: getattr(report, key) for key in vars(report)}))
     assert printed["mean_return"] == np.mean(printed["returns"])
+
+
+def test_a_report_has_the_keywords_that_were_not_at_their_defaults():
+    given = {"frame_stack": 3, "max_episode_steps": 2, "thrust": 1, "obs_type": ("vector", "entities")}
+    report = raingym.evaluate(lambda _: 1, RAINDROP, episodes=1, frameskip=4, grayscale=False, num_threads=2, **given)
+    assert report.keywords == {**given, "obs_type": ["vector", "entities"]}
+
+
+def test_the_fingerprint_of_each_released_id_never_changes(env_id):
+    assert raingym.evaluate(lambda _: 0, env_id, episodes=1, max_episode_steps=1, frameskip=2).rules == RULES[env_id]
 
 
 def meddler(base, at_reset=None, at_step=None):

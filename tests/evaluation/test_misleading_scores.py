@@ -14,8 +14,9 @@ pytestmark = pytest.mark.filterwarnings("error:.*(palette|wrapper)")
 RAINDROP, CLASSIC = "Raindrop-v0", "BoomshineClassic-v0"
 
 
-def report_under(wrap, env_id=RAINDROP, **keywords):
-    return raingym.evaluate(lambda _: 1, env_id, episodes=4, max_episode_steps=100, wrap=wrap, **keywords)
+def report_under(wrap, env_id=RAINDROP, batched=False, **keywords):
+    coast = (lambda _: [1] * 4) if batched else (lambda _: 1)
+    return raingym.evaluate(coast, env_id, episodes=4, max_episode_steps=100, wrap=wrap, batched=batched, **keywords)
 
 
 def with_statistics(frozen):
@@ -57,6 +58,20 @@ class Exploring(gym.ActionWrapper):
         return action if self.steps > 50 else 2
 
 
+class Drifting(gym.Wrapper):
+    """A plain wrapper that changes only actions, and only after the opening of the first episode that it sees."""
+
+    episodes = 0
+
+    def reset(self, **keywords):
+        self.episodes, self.steps = self.episodes + 1, 0
+        return self.env.reset(**keywords)
+
+    def step(self, action):
+        self.steps += 1
+        return self.env.step(2 if self.steps > 30 and self.episodes == 1 else action)
+
+
 def one_slip():
     """Rare noise, which happens to strike the opening of one episode and not its repeats."""
     slips = iter([2])
@@ -76,12 +91,14 @@ def halved(env):
         (running_mean, RAINDROP),
         (running_mean, CLASSIC),
         (running_maximum, RAINDROP),
+        (Drifting, RAINDROP),
         (lambda env: gym.wrappers.RecordEpisodeStatistics(Exploring(env)), RAINDROP),
     ],
 )
-def test_a_wrapper_that_learns_is_warned_of_and_off_protocol(wrap, env_id):
+@pytest.mark.parametrize("batched", [False, True])
+def test_a_wrapper_that_learns_is_warned_of_and_off_protocol(wrap, env_id, batched):
     with pytest.warns(UserWarning, match="kept learning .*update_running_mean"):
-        assert REASON in report_under(wrap, env_id).off_protocol
+        assert REASON in report_under(wrap, env_id, batched).off_protocol
 
 
 @pytest.mark.parametrize(
@@ -98,6 +115,19 @@ def test_a_wrapper_that_learns_is_warned_of_and_off_protocol(wrap, env_id):
 )
 def test_a_wrapper_that_is_frozen_noisy_or_remembers_one_episode_is_not(wrap):
     assert REASON not in report_under(wrap).off_protocol
+
+
+@pytest.mark.parametrize(("inner", "resets"), [(gym.Wrapper, 1), (halved, 2)])
+def test_a_log_gains_no_episode_from_the_check_and_is_spared_it_if_nothing_is_changed(inner, resets):
+    logs = []
+
+    class Log(gym.wrappers.RecordEpisodeStatistics):
+        def reset(self, **keywords):
+            logs.append(self)
+            return super().reset(**keywords)
+
+    report_under(lambda env: Log(inner(env)))
+    assert [log.episode_count for log in logs] == [1] * 4 * resets
 
 
 def test_the_check_adds_no_replay():

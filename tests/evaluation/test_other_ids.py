@@ -5,6 +5,7 @@ import json
 import pytest
 
 import raingym
+import raingym_agents
 from helpers.states import run_command
 from raingym import games
 
@@ -28,13 +29,13 @@ def test_its_reports_have_no_normalized_score(capsys):
 
 
 @pytest.mark.needs("data")
-def test_its_datasets_have_no_reference_scores():
+def test_its_datasets_have_its_own_reference_scores():
     import minari
 
     assert run_command("dataset", "pop-v0", MINE, "--agent", "random", "--episodes", 2) == 0
     stored = minari.load_dataset("pop-v0")
     assert (stored.total_episodes, stored.recover_environment().unwrapped.settings["frameskip"]) == (2, 8)
-    assert "ref_max_score" not in stored.storage.metadata
+    assert minari.get_normalized_score(stored, raingym_agents.measure_anchors(MINE)[1]) == 1
 
 
 def test_its_replays_do_not_open_where_it_is_not_registered(monkeypatch):

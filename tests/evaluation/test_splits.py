@@ -143,7 +143,7 @@ def test_a_dataset_keeps_its_split_and_that_splits_anchors(tmp_path, monkeypatch
     import minari
 
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    assert run_command("dataset", "a-v0", RAINDROP, "--episodes=2", "--set=split=held_out", "--set=duration=40") == 0
+    assert run_command("dataset", "a-v0", RAINDROP, "--episodes=2", "--set=split=held_out") == 0
     assert "differ in their settings" not in capsys.readouterr().err
     stored = minari.load_dataset("a-v0")
     assert minari.get_normalized_score(stored, anchors(RAINDROP, "held_out")["expert"]) == 1

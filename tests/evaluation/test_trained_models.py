@@ -20,8 +20,10 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecTra
 import raingym
 import raingym_agents
 from helpers.states import run_command
-from raingym.policies.describe_agent import env_keywords
-from raingym.policies.runner import SingleEnvRunner
+from raingym.policies.agents import as_policy
+from raingym.policies.env_keywords import with_keywords
+from raingym.policies.preprocessing import fitted
+from raingym.policies.sb3.files import load
 from raingym_cli.options import parse_assignments
 
 pytestmark = [pytest.mark.needs("train", "sb3_contrib"), pytest.mark.filterwarnings("error:.*(agent|model|trained)")]
@@ -57,6 +59,10 @@ LAYERS = {
     "normalize_near": lambda venv: VecNormalize(venv, norm_obs_keys=["near"]),
     "transpose": VecTransposeImage,
 }
+
+
+def env_keywords(agent, env_id, given):
+    return with_keywords(as_policy(agent), env_id, given).env_keywords
 
 
 def as_dict(env):
@@ -175,18 +181,19 @@ def test_a_model_plays_as_in_its_own_env_live_or_saved(algo, layers, keywords, t
     np.testing.assert_array_equal(shown, expected)
 
 
-def test_a_single_env_runner_and_a_plain_loop_play_as_evaluate_does_episode_after_episode(tmp_path):
+def test_a_lone_episode_and_a_plain_loop_play_as_evaluate_does_episode_after_episode(tmp_path):
     model = trained("lstm", "normalize stack")
     _, expected = in_its_own_env(model)
     save(model, tmp_path)
     agent = raingym_agents.make(tmp_path, RAINDROP)
     env = gym.make(RAINDROP, **env_keywords(agent, RAINDROP, BRISK))
-    runner, state = SingleEnvRunner(agent, env), None
+    policy, state = fitted(as_policy(agent), RAINDROP, env.observation_space, env.action_space), None
     for seed, actions in zip(SEEDS, expected, strict=True):
         observation, _ = env.reset(options={"episode_seed": seed})
+        choose = policy.start_alone(lambda: None)
         for step, action in enumerate(actions):
             own, state = agent.predict(observation, state, step == 0)
-            assert own == runner.act(observation, first=step == 0) == action
+            assert own == choose(observation) == action
             observation = env.step(action)[0]
     assert len(np.unique(expected)) > 1
 
@@ -209,7 +216,7 @@ def test_a_policy_file_with_two_feature_extractors_plays_with_the_actors(tmp_pat
     extractors = {"share_features_extractor": False, "features_extractor_kwargs": {"features_dim": 8}}
     policy = PPO("CnnPolicy", raingym.make_sb3_env(RAINDROP, **GRAY), n_steps=64, policy_kwargs=extractors).policy
     policy.save(tmp_path / "policy.pth")
-    loaded = raingym_agents.make(tmp_path / "policy.pth", RAINDROP).agent_info.agent
+    loaded = load(tmp_path / "policy.pth")[0]
     np.testing.assert_array_equal(loaded.parameters_to_vector(), policy.parameters_to_vector())
 
 
@@ -313,7 +320,7 @@ def test_where_it_does_not_show_whether_statistics_are_needed_the_user_is_told(t
     unclear = DQN.load(tmp_path / "model")
     unclear._last_obs = unclear._last_obs.clip(0)  # as in a game whose features may all be negative
     with pytest.warns(UserWarning, match="may have been trained under VecNormalize"):
-        actions_of(unclear)
+        assert "may have been trained under VecNormalize" in reasons(unclear)
     actions_of(unclear, vecnormalize=False)
 
 
@@ -321,11 +328,11 @@ def test_each_checkpoint_plays_with_its_own_statistics(tmp_path):
     model = trained("ppo", "normalize", callback=CheckpointCallback(4, tmp_path, save_vecnormalize=True))
     save(model, tmp_path)
     for name, count in (("rl_model_8_steps", 10), ("rl_model_16_steps", 18), ("model", 18)):
-        (statistics,) = raingym_agents.make(tmp_path / name, RAINDROP).agent_info.normalizers
+        (statistics,) = as_policy(tmp_path / name).normalizers
         assert round(statistics.obs_rms.count) == count  # the first reset's observations count too
     (tmp_path / "rl_model_vecnormalize_8_steps.pkl").unlink()
     with pytest.warns(UserWarning, match="from another moment"):
-        raingym_agents.make(tmp_path / "rl_model_8_steps", RAINDROP)
+        assert "from another moment" in reasons(tmp_path / "rl_model_8_steps")
 
 
 @pytest.mark.needs("rl_zoo3")
@@ -389,12 +396,60 @@ def test_a_model_plays_in_the_palette_that_it_was_trained_in_unless_told_otherwi
     )
 
 
+def reasons(agent, **keywords):
+    return " ".join(
+        raingym.evaluate(agent, RAINDROP, episodes=1, max_episode_steps=1, **BRISK, **keywords).off_protocol
+    )
+
+
+class Mirror(gym.ActionWrapper):
+    def action(self, action):
+        return 2 - action
+
+
+def test_a_wrapper_that_keeps_the_spaces_is_missed_by_name_and_another_may_stand_for_it():
+    model = trained("ppo", wrap=Mirror)
+    with pytest.warns(UserWarning, match="wrap=gymnasium.Wrapper"):
+        assert "trained under Mirror" in reasons(model)
+    assert "trained under" not in reasons(
+        model, wrap=lambda env: gym.wrappers.TransformAction(env, lambda a: 2 - a, None)
+    )
+
+
+@pytest.mark.parametrize(
+    ("env_id", "reward", "length", "sharpness", "reason"),
+    [
+        ("RaindropSurvival-v0", 40, 900, 100, "mean return was 40.0"),  # it cannot score that, so something is missing
+        ("RaindropSurvival-v0", 0.5, 5000, 100, "mean length was 5000.0"),  # scaled rewards say nothing
+        ("RaindropSurvival-v0", 100.5, 300, 100, None),
+        (RAINDROP, 20, 1800, 100, None),  # it scored that in another id
+        ("RaindropSurvival-v0", 1, 300, 0, None),
+    ],
+)
+def test_a_saved_model_must_be_able_to_do_what_it_did_in_training(env_id, reward, length, sharpness, reason, tmp_path):
+    model = PPO("MlpPolicy", raingym.make_sb3_env(env_id), policy_kwargs={"net_arch": []}, seed=0)
+    model.policy.action_net.bias.data[1] = sharpness  # it only coasts, or plays at random
+    model.ep_info_buffer = [{"r": reward, "l": length}] * 10
+    model.save(tmp_path / "model")
+    before = torch.random.get_rng_state
+    with warnings.catch_warnings(record=True) as told:
+        warnings.simplefilter("always")
+        policy, state = as_policy(tmp_path), before()
+        report = raingym.evaluate(policy, "RaindropSurvival-v0")
+    assert (report.on_protocol, len(told)) == (reason is None, reason is not None)
+    assert (reason or "") in "".join(report.off_protocol)
+    assert torch.equal(state, before())
+    assert raingym.evaluate(policy, "RaindropSurvival-v0", episodes=2, wrap=gym.Wrapper).off_protocol == [
+        "episodes=2, not 100"
+    ]
+
+
 def test_a_missing_wrapper_is_told_of(tmp_path):
     model = trained("ppo", wrap=gym.wrappers.NormalizeObservation)
     model.save(tmp_path / "model")
     for agent, words in ((model, "trained under NormalizeObservation"), (tmp_path, "had other bounds")):
         with pytest.warns(UserWarning, match=words):
-            actions_of(agent)
+            assert words in reasons(agent)
         with pytest.warns(UserWarning, match="kept learning"):
             actions_of(agent, wrap=gym.wrappers.NormalizeObservation)
     with pytest.raises(ValueError, match=r"have the keys near, whole, .* give evaluate\(\) its `wrap`"):

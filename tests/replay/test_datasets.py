@@ -18,7 +18,7 @@ from helpers.states import future, run_command, under_way
 from raingym.replay import dataset
 from raingym.replay.recorder import Recorder
 
-pytestmark = [pytest.mark.needs("data"), pytest.mark.filterwarnings("ignore:This dataset's reference scores")]
+pytestmark = [pytest.mark.needs("data"), pytest.mark.filterwarnings("ignore:This dataset has no reference scores")]
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +52,7 @@ def assert_true_to_its_env(name):
 @variants()
 def test_a_dataset_is_true_to_its_env(env_id, continuous):
     replays = random_play(env_id, (3, 4), continuous)
-    raingym.make_dataset("rain/play-v0", replays)
+    raingym.make_dataset("rain/play-v0", replays, anchors=(0, 1))
     stored = assert_true_to_its_env("rain/play-v0")
     assert (stored.total_episodes, stored.total_steps) == (2, sum(map(len, replays)))
     assert list(minari.list_local_datasets()) == ["rain/play-v0"]
@@ -96,6 +96,84 @@ def test_mixed_settings_warn_and_are_kept_for_each_episode():
         0.1,
         0.2,
     ]
+    assert stored.env_spec is None
+    assert "ref_max_score" not in stored.storage.metadata
+
+
+@pytest.mark.parametrize("wrap", [None, gym.Wrapper])
+def test_a_stored_replay_keeps_its_step_cap_and_its_ranges_for_the_datasets_env(wrap):
+    keywords = {"max_episode_steps": 20, "randomize": {"gravity": [0.02, 0.2]}}
+    replays = [raingym.Replay.from_bytes(each.to_bytes()) for each in random_play(seeds=(1, 2), wrap=wrap, **keywords)]
+    raingym.make_dataset("drawn-v0", replays)
+    spec = assert_true_to_its_env("drawn-v0").env_spec
+    assert (spec.max_episode_steps, spec.kwargs["randomize"]) == (20, keywords["randomize"])
+
+
+@pytest.mark.parametrize("seed", [raingym.TEST_SEEDS[9_999], raingym.VALIDATION_SEEDS[0]])
+def test_test_and_validation_episodes_enter_only_when_asked(seed):
+    replays = random_play(seeds=(0, seed))
+    with pytest.raises(ValueError, match=r"is a (test|validation) episode"):
+        raingym.make_dataset("leak-v0", replays)
+    assert not minari.list_local_datasets()
+    assert raingym.make_dataset("leak-v0", replays, test_episodes=True).total_episodes == 2
+
+
+def test_an_exact_copy_is_left_out_and_another_play_of_its_seed_is_not():
+    left, right = (raingym.record(lambda _, to=to: to, "Raindrop-v0", seeds=[0], frameskip=60)[0] for to in (0, 2))
+    with pytest.warns(UserWarning, match="leaves out 1 exact copy"):
+        stored = raingym.make_dataset("once-v0", [left, right, raingym.Replay.from_bytes(left.to_bytes())])
+    assert [episode.actions[0] for episode in stored] == [0, 2]
+
+
+@pytest.mark.parametrize("name", ["rain/one-v0/two-v0", "rain/one-v0/data/two-v0", "other/data/two-v0"])
+def test_a_name_cannot_land_inside_a_dataset(name):
+    raingym.make_dataset("rain/one-v0", random_play())
+    with pytest.raises(ValueError, match="inside a dataset"):
+        raingym.make_dataset(name, random_play())
+    assert list(minari.list_local_datasets()) == ["rain/one-v0"]
+
+
+NOISY = """
+import numpy as np
+
+class Noisy:
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+
+    def predict(self, seen):
+        return self.rng.integers(3, size=len(seen))
+
+policy = Noisy()
+"""
+
+
+@pytest.mark.parametrize("agent", ["random", "noisy.py"])
+def test_an_episode_is_the_same_whatever_the_number_of_episodes(agent, tmp_path, monkeypatch):
+    def actions(name, *words):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "noisy.py").write_text(NOISY)
+        monkeypatch.chdir(tmp_path / name)
+        assert run_command("dataset", name, "Raindrop-v0", "--agent", agent, "--set=frameskip=120", *words) == 0
+        return [episode.actions.tolist() for episode in minari.load_dataset(name)]
+
+    assert actions("two-v0", "--episodes=2") == actions("three-v0", "--episodes=3")[:2]
+
+
+def test_random_play_follows_from_each_episodes_seed():
+    for name, seed in (("first-v0", 0), ("later-v0", 1)):
+        line = f"dataset {name} Raindrop-v0 --agent random --episodes 2 --seed {seed} --set frameskip=120"
+        assert run_command(*line.split()) == 0
+    first, later = ([each.actions.tolist() for each in minari.load_dataset(name)] for name in ("first-v0", "later-v0"))
+    assert first[0] != first[1] == later[0]
+    assert first[0][:8] == [1, 2, 0, 0, 1, 0, 2, 0]  # the same on every machine
+
+
+def test_a_function_sees_the_view_that_eval_would_give_it(tmp_path):
+    (tmp_path / "looks.py").write_text("def policy(seen):\n    return seen.ndim")
+    for name, words, action in (("vector-v0", [], 1), ("table-v0", ["--set=obs_type=entities"], 2)):
+        line = ["--agent", tmp_path / "looks.py", "--episodes=1", "--set=frameskip=120", *words]
+        assert run_command("dataset", name, "Raindrop-v0", *line) == 0
+        assert set(minari.load_dataset(name)[0].actions) == {action}
 
 
 def test_a_failure_leaves_nothing_and_an_existing_dataset_is_never_touched():
@@ -178,7 +256,7 @@ def test_the_command_explains_mistakes(line, words, capsys):
 
 
 def test_minari_normalizes_a_datasets_scores_as_evaluate_does():
-    stored = raingym.make_dataset("scaled-v0", random_play())
+    stored = raingym.make_dataset("scaled-v0", random_play(frameskip=4))
     report = raingym.evaluate(lambda _: 1, "Raindrop-v0", episodes=1, max_episode_steps=200)
     assert minari.get_normalized_score(stored, report.mean_return) == pytest.approx(report.normalized)
 
@@ -222,7 +300,7 @@ def test_empty_files_in_a_folder_are_left_out_and_patterns_are_expanded(tmp_path
     for replay, name in zip(random_play(seeds=(1, 2)), ("a[1].replay", "b.replay"), strict=True):
         replay.save(tmp_path / name)
     assert run_command("dataset", "pattern-v0", tmp_path / "*.replay", tmp_path / "a[1].replay") == 0
-    assert [episode.infos["episode_seed"][0] for episode in minari.load_dataset("pattern-v0")] == [1, 2, 1]
+    assert [episode.infos["episode_seed"][0] for episode in minari.load_dataset("pattern-v0")] == [1, 2]
     (tmp_path / "c.replay").touch()
     assert run_command("dataset", "folder-v0", tmp_path) == 0
     assert "c.replay is empty, and is left out" in capsys.readouterr().err
@@ -234,7 +312,7 @@ def test_an_episode_that_a_participant_ended_before_its_first_step_is_left_out(t
     first, second = file["episodes"][2:]
     file["episodes"] = [first | {"actions": [], "score": 0, "terminated": False}, second]
     (tmp_path / "ann.json").write_text(json.dumps(file))
-    assert run_command("dataset", "ann-v0", tmp_path / "ann.json") == 0
+    assert run_command("dataset", "ann-v0", tmp_path / "ann.json", "--test-episodes", "--anchors=0,1") == 0
     assert "1 has no steps, and is left out" in capsys.readouterr().err
     assert [episode.rewards.sum() for episode in minari.load_dataset("ann-v0")] == [second["score"]]
 

@@ -10,7 +10,7 @@ import raingym
 from helpers.envs import assert_same
 from helpers.states import ODD_VALUES, envelope, future, under_way
 from raingym import FormatError, Replay
-from raingym.replay.checksum import Checksum
+from raingym.replay.checksum import links
 from raingym.replay.file import FORMAT, MAX_STEPS
 from raingym.replay.recorder import Recorder
 
@@ -139,9 +139,7 @@ def test_one_too_large_says_so_before_it_is_unpacked_or_played(replay, tmp_path)
 
 def test_the_checksum_ignores_padding_and_the_sign_of_zero_and_nothing_else():
     def checksum(table, reward=1.0, terminated=False):
-        chain = Checksum(np.zeros((1, 7), np.float32))
-        chain.add(np.array(table, np.float32), reward, terminated)
-        return str(chain)
+        return links(np.array([table], np.float32), reward, terminated)[0]
 
     row = [1, 2, 3, 0.0, 0, 5, 6]
     assert checksum([row]) == checksum([[1, 2, 3, -0.0, 0, 5, 6], [0] * 7])

@@ -14,7 +14,7 @@ from raingym.engine.records import allocate
 from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, Scene, X, Y
 from raingym.games.flood import look
 from raingym.games.flood.state import NOWHERE, SPONGE
-from raingym_agents.base import Agent
+from raingym_agents.base import Agent, length
 from raingym_agents.flood.routes import EMPTY, MARGIN, MOVES_SHAPE, ROUTE, search
 
 STAY = 0
@@ -105,7 +105,7 @@ class Planner(Agent):
             steps = int(steps - routes["worth"][steps::-1].max(axis=1).argmax())
         ends = np.flatnonzero(routes["worth"][steps] > EMPTY)
         worth, x, y = (routes[name][steps, ends] for name in ("worth", "x", "y"))
-        cell = ends[(worth - CENTRE_PULL * np.hypot(x - FIELD / 2, y - FIELD / 2)).argmax()]
+        cell = ends[(worth - CENTRE_PULL * length(x - FIELD / 2, y - FIELD / 2)).argmax()]
         moves, last_actions, parents = list[int](), routes["action"], routes["parent"]
         for step in range(steps, 0, -1):
             moves.append(last_actions.item(step, cell))

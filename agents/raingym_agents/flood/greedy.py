@@ -3,7 +3,7 @@
 import numpy as np
 
 from raingym.games.flood.observe import DIRECTIONS, UNIT_X, UNIT_Y
-from raingym_agents.base import Agent
+from raingym_agents.base import Agent, length
 
 CAUTION = 20  # how much any lack of room counts against a way
 DRY_PULL = 0.5  # how much it counts that the way leads to ground that will stay dry
@@ -32,7 +32,7 @@ class Circler(Grabber):
 
     def heading(self, observations: np.ndarray) -> np.ndarray:
         x, y = self.read(observations, "x", "y").T
-        outwards = CIRCLE_PULL * (CIRCLE - np.hypot(x, y))
+        outwards = CIRCLE_PULL * (CIRCLE - length(x, y))
         round_the_circle = np.column_stack([outwards * x - y, outwards * y + x])
         sees_prize = self.read(observations, "prize0_closeness") > 0
         return np.where(sees_prize, super().heading(observations), round_the_circle)

@@ -10,19 +10,19 @@ import types
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium
 
 from raingym import games, interrupts
-from raingym.policies.describe_agent import env_keywords
-from raingym.policies.runner import SingleEnvRunner
-from raingym.policies.sb3.files import RUN_MODEL
+from raingym.policies.agents import as_policy
+from raingym.policies.agents import short_name as short_name
+from raingym.policies.calls import refusing_exit
+from raingym.policies.env_keywords import with_keywords
+from raingym.policies.missing_wrappers import missing_wrappers
+from raingym.policies.preprocessing import fitted
 
-BATCH_SECONDS = (
-    0.05  # s that an agent plays before it reports, and so the longest that a new request waits for a quick one
-)
+BATCH_SECONDS = 0.05  # that an agent plays before it reports, and so the longest wait for a quick one
 
 
 class Agents(NamedTuple):
@@ -30,12 +30,6 @@ class Agents(NamedTuple):
 
     offered: Callable[[str], Sequence[str]]  # for an id, the names and paths that a menu offers
     make: Callable[..., Any]  # from a name or path, an id and env keywords. It must pickle
-
-
-def short_name(agent: str) -> str:
-    """What to call an agent that may have been given as a path."""
-    path = Path(agent).absolute()
-    return (path.parent if path.name == RUN_MODEL else path).name.removesuffix(".zip")
 
 
 class AgentProcess:
@@ -108,16 +102,20 @@ def _submit(worker: Executor, function: Callable[..., Any], *arguments: Any) -> 
 class _AgentEpisode:
     """It gives and takes the game's own actions, even if the agent's are the shared ones."""
 
-    def __init__(self, agent: Any, env_id: str, chosen: Mapping[str, Any]) -> None:
-        self.env = gymnasium.make(env_id, disable_env_checker=True, **env_keywords(agent, env_id, chosen))
-        self.action_set = self.env.get_wrapper_attr("core").action_set
-        self._runner, self._remembers = SingleEnvRunner(agent, self.env), not getattr(agent, "stateless", False)
+    def __init__(self, agent: object, env_id: str, chosen: Mapping[str, Any]) -> None:
+        policy = with_keywords(as_policy(agent), env_id, chosen)
+        self.env = env = gymnasium.make(env_id, disable_env_checker=True, **policy.env_keywords)
+        self._core = env.get_wrapper_attr("core")
+        self.action_set = self._core.action_set
+        self._policy = fitted(policy, env_id, env.observation_space, env.action_space)
+        missing_wrappers(policy, env, env.observation_space, env.action_space)
         self.reset(0)
         self._take(self._choose())  # so that whatever they need is compiled
 
     def reset(self, episode_seed: int) -> None:
         self._observation = self.env.reset(options={"episode_seed": episode_seed})[0]
-        self._choice, self._is_first, self._has_ended = None, True, False
+        self._act = self._policy.start_alone(self._core.action_masks)
+        self._choice, self._has_ended = None, False
 
     def next_actions(self) -> list[Any]:
         actions, until = [], time.perf_counter() + BATCH_SECONDS
@@ -130,21 +128,21 @@ class _AgentEpisode:
 
     def decide(self, taken: Sequence[Any]) -> Any:
         for action in taken:
-            if self._remembers:  # it must see every step, though a person chose the action
+            if not self._policy.stateless:  # it must see every step, though a person chose the action
                 self._choose()
             self._take(action)
         return self._choose()
 
     def _choose(self) -> Any:
         if self._choice is None:
-            action = self._runner.act(self._observation, first=self._is_first)
-            self._choice = self.action_set.to_own(self.action_set.checked(action, ()))[0]
+            action = self._act(self._observation)
+            self._choice = self.action_set.to_own(self.action_set.checked(action, ()))[0].copy()
         return self._choice
 
     def _take(self, action: Any) -> None:
         action = self.action_set.from_own(action, self.action_set.own_continuous)
         self._observation, _, terminated, truncated, _ = self.env.step(action)
-        self._choice, self._is_first, self._has_ended = None, False, terminated or truncated
+        self._choice, self._has_ended = None, terminated or truncated
 
 
 _episode: _AgentEpisode
@@ -153,10 +151,11 @@ _episode: _AgentEpisode
 def _load_agent(make: Callable[..., Any], agent: str, env_id: str, chosen: dict[str, Any]) -> tuple[bool, list[str]]:
     """Return whether its actions are continuous, and any warnings, such as that it was trained at other settings."""
     global _episode
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, refusing_exit():
         _episode = _AgentEpisode(make(agent, env_id, **chosen), env_id, chosen)
     return _episode.action_set.own_continuous, [str(each.message) for each in caught]
 
 
 def _call(method: Callable[..., Any], *arguments: Any) -> Any:
-    return method(_episode, *arguments)
+    with refusing_exit():
+        return method(_episode, *arguments)

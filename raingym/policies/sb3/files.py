@@ -62,20 +62,24 @@ def load(path: Path) -> tuple[Any, dict[str, Any]]:
     return policy, data
 
 
-def training_env(model: Path) -> tuple[dict[str, Any], list[str]]:
-    """The env keywords and the wrappers' names that a run of ours, or of rl-zoo3, has noted beside its model."""
+def training_env(model: Path) -> tuple[dict[str, Any], list[str] | None]:
+    """The env keywords and the wrappers' names that a run of ours, or of rl-zoo3, has noted beside its model.
+
+    The names are None if there is no such run.
+    """
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):  # the name is common: it may be anyone's
         run = json.loads(model.with_name("run.json").read_bytes())
         if run["format"] == "raingym run":
             return dict(run["recipe"]["env"]), []
-    keywords, wrappers = dict[str, Any](), []
+    keywords, wrappers, is_noted = dict[str, Any](), [], False
     for folder in zoo_folders(model):
         config, arguments = _zoo_file(folder / "config.yml"), _zoo_file(folder / "args.yml")
+        is_noted |= bool(config)
         keywords |= config.get("env_kwargs") or arguments.get("env_kwargs") or {}
         for listed in filter(None, (config.get("env_wrapper"), config.get("vec_env_wrapper"))):
             for wrapper in listed if isinstance(listed, list) else [listed]:
                 wrappers.append(str(next(iter(wrapper)) if isinstance(wrapper, dict) else wrapper).rpartition(".")[2])
-    return keywords, wrappers
+    return keywords, wrappers if is_noted else None
 
 
 def zoo_folders(model: Path) -> list[Path]:

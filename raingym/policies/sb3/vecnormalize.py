@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from raingym.checks import brief
 from raingym.files import as_path
-from raingym.policies.agent_info import warn
+from raingym.policies.policy import Normalizer, warn
 from raingym.policies.sb3.files import CHECKPOINT, require_training, zoo_folders
 
 CLIP = 10  # VecNormalize's default bound on a normalised value
@@ -19,8 +19,10 @@ HOW_TO_NAME = "vecnormalize=PATH (--vecnormalize PATH)"
 HOW_TO_DECLINE = "vecnormalize=False (--vecnormalize none)"
 _FILE_NAME = re.compile(r"vec[-_]?norm[a-z]*([-_]?stats)?")
 
+Statistics = Normalizer | str | os.PathLike[str] | bool | None  # False is none, and None leaves them to be found
 
-def named_normalizers(given: Any) -> list[Any]:
+
+def named_normalizers(given: Any) -> list[Normalizer]:
     """From a `VecNormalize`, the path of its file, or False. The file is a pickle, so it must be trusted."""
     if isinstance(given, str | os.PathLike):
         require_training("Opening a VecNormalize file")
@@ -36,17 +38,18 @@ def named_normalizers(given: Any) -> list[Any]:
     return [given] if given is not False and given.norm_obs else []
 
 
-def found_normalizers(attributes: dict[str, Any], model: Path | None) -> list[Any]:
-    """The statistics beside a model's file, if it needs them. If it does and there are none, ValueError."""
+def found_normalizers(attributes: dict[str, Any], model: Path | None) -> tuple[list[Normalizer], tuple[str, ...]]:
+    """The statistics beside a model's file if it needs them, and any doubt. ValueError if they are missing."""
     needed, path = _saw_normalized(attributes), model and _file_beside(model)
     if model and path:
         normalizers = named_normalizers(path)
         if normalizers and needed is False:
             warn(f"{model} was trained on raw observations, so {path} is not used. To use it, pass {HOW_TO_NAME}")
-            return []
+            return [], ()
         if normalizers and CHECKPOINT.fullmatch(model.stem) and not CHECKPOINT.fullmatch(path.stem):
             warn(f"{model} has no VecNormalize statistics of its own, so it plays with {path}, from another moment")
-        return normalizers
+            return normalizers, ("the agent's VecNormalize statistics are from another moment of its training",)
+        return normalizers, ()
     if needed:
         raise ValueError(
             f"{model or 'This model'} was trained under VecNormalize, and cannot play without its statistics. Name the "
@@ -56,9 +59,10 @@ def found_normalizers(attributes: dict[str, Any], model: Path | None) -> list[An
     if needed is None and attributes.get("_last_obs") is not None:
         warn(
             "This model may have been trained under VecNormalize, and plays here without statistics. "
-            f"If it was, pass {HOW_TO_NAME}. If not, {HOW_TO_DECLINE} silences this"
+            f"If it was, pass {HOW_TO_NAME}. If not, {HOW_TO_DECLINE} says so"
         )
-    return []
+        return [], ("the agent may have been trained under VecNormalize, and played without statistics",)
+    return [], ()
 
 
 def _saw_normalized(attributes: dict[str, Any]) -> bool | None:

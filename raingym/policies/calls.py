@@ -1,0 +1,154 @@
+"""The three ways in which a user's agent is called: on one observation, on a batch, or through `predict`."""
+
+import contextlib
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from raingym.envs.observations.dicts import rows_of
+from raingym.policies.policy import Choose, Masks, Memory, Observations
+
+SB3_ORDER = ("state", "episode_start", "deterministic")  # the parameters of `predict` after the observation
+MASKS = ("action_masks", "action_mask")
+
+
+@contextlib.contextmanager
+def refusing_exit() -> Iterator[None]:
+    """Around an agent's code. Its `sys.exit()` would otherwise end a command with the status of success."""
+    try:
+        yield
+    except SystemExit as problem:
+        raise RuntimeError(f"The agent called exit({problem.code!r})").with_traceback(problem.__traceback__) from None
+
+
+class Instances:
+    """A user's function, object or class. `current` is what gets called, which for a class is its newest instance."""
+
+    def __init__(self, agent: Any) -> None:
+        self._class = agent if isinstance(agent, type) else None
+        with refusing_exit():
+            self.current, self._is_fresh = self._class() if self._class else agent, True
+        self._resets = _takes_nothing(getattr(self.current, "reset", None))
+
+    @property
+    def forgets(self) -> bool:
+        """Whether `renew` does anything, which shows that the agent has a memory."""
+        return self._resets or self._class is not None
+
+    def renew(self) -> Any:
+        """The agent, ready for a new episode."""
+        if self._class and not self._is_fresh:
+            self.current = self._class()
+        self._is_fresh = False
+        if self._resets:
+            self.current.reset()
+        return self.current
+
+
+class OneByOne:
+    """Calls a function of one observation. Its memory is each row's own instance, if it has any use for one."""
+
+    def __init__(self, instances: Instances) -> None:
+        if callable(getattr(instances.current, "reset", None)) and not _takes_nothing(instances.current.reset):
+            raise TypeError("This agent's reset() is called before each episode, so it must need no arguments")
+        self._instances = instances
+
+    def begin_episode(self) -> Choose:
+        return self._instances.renew()
+
+    def __call__(
+        self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks
+    ) -> tuple[np.ndarray, Memory]:
+        rows, forgets = range(len(starting)), self._instances.forgets
+        players = [self.begin_episode() if memory is None or starting[row] else memory[row] for row in rows]
+        if forgets and len(set(map(id, players))) < len(players):
+            raise ValueError("This agent has one memory, so it cannot play several episodes at once. Give its class")
+        actions = [np.array(players[row](rows_of(observations, row))) for row in rows]
+        return np.array(actions), players if forgets else None
+
+
+class Batched:
+    """Calls a function of a batch of observations."""
+
+    def __init__(self, instances: Instances) -> None:
+        self._instances = instances
+
+    def __call__(
+        self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks
+    ) -> tuple[np.ndarray, Memory]:
+        function = self._instances.renew() if starting.all() else self._instances.current
+        return _one_for_each(function(observations), len(starting)), None
+
+
+class Predict:
+    """Calls `predict`, with whichever of Stable-Baselines3's arguments it takes, under whatever names."""
+
+    def __init__(self, instances: Instances, deterministic: bool = True) -> None:
+        self._instances, self._deterministic = instances, deterministic
+        self._by_place, self._by_name, self._unknown = _arguments_of(instances.current.predict)
+        self._taken = {*self._by_place, *self._by_name.values()}
+
+    def __call__(
+        self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks
+    ) -> tuple[np.ndarray, Memory]:
+        agent = self._instances.renew() if starting.all() else self._instances.current
+        offered = {"state": memory, "episode_start": starting, "deterministic": self._deterministic}
+        if "action_masks" in self._taken:
+            offered["action_masks"] = masks()
+        chosen = agent.predict(
+            observations,
+            *(offered[meaning] for meaning in self._by_place),
+            **{name: offered[meaning] for name, meaning in self._by_name.items()},
+        )
+        chosen, memory = chosen if isinstance(chosen, tuple) else (chosen, None)
+        if memory is not None and "state" not in self._taken:
+            if self._unknown:
+                raise TypeError(
+                    "This agent's predict() returns a state, and it is not clear whether it takes that back as "
+                    f"{' or '.join(self._unknown)}. Name that parameter `state`, or return None in the state's place"
+                )
+            memory = None  # a plain loop could not pass it back either
+        return _one_for_each(chosen, len(starting)), memory
+
+
+def _arguments_of(predict: Callable[..., Any]) -> tuple[list[str], dict[str, str], list[str]]:
+    """What to pass by place, what to pass under each name, and the parameters whose meaning is unknown."""
+    _, *parameters = inspect.signature(predict).parameters.values()
+    kinds = {each.kind for each in inspect.signature(predict).parameters.values()}
+    named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    meanings = {each.name: each.name for each in named if each.name in SB3_ORDER}
+    meanings |= {each.name: "action_masks" for each in named if each.name in MASKS}
+    others = [each for each in named if each.name not in meanings]
+    may_be_state = [each for each in others if each.default is None or each.default is each.empty]
+    if "state" not in meanings and may_be_state and (len(may_be_state) == 1 or may_be_state[0] is named[0]):
+        meanings[may_be_state[0].name] = "state"
+    for each, meaning in zip(named, SB3_ORDER, strict=False):  # one that needs a value is known by its place
+        if each.name not in meanings and each.default is each.empty and meaning not in meanings.values():
+            meanings[each.name] = meaning
+    by_place = [
+        meanings.pop(each.name) for each in named if each.kind is each.POSITIONAL_ONLY and each.name in meanings
+    ]
+    if inspect.Parameter.VAR_KEYWORD in kinds:
+        meanings |= {name: name for name in SB3_ORDER if name not in by_place}
+    elif inspect.Parameter.VAR_POSITIONAL in kinds and not named:
+        by_place = list(SB3_ORDER)
+    return by_place, meanings, [each.name for each in others if each.name not in meanings]
+
+
+def _one_for_each(chosen: Any, count: int) -> np.ndarray:
+    if (actions := np.asarray(chosen)).shape[:1] != (count,):
+        raise ValueError(
+            f"The agent got {count} observations, and gave actions of shape {actions.shape}. "
+            "If it takes one observation at a time, give it as a plain function"
+        )
+    return actions
+
+
+def _takes_nothing(method: Any) -> bool:
+    try:
+        inspect.signature(method).bind()
+    except (TypeError, ValueError):
+        return False
+    return True

@@ -1,0 +1,111 @@
+"""`Policy`, the one form in which any agent is called, and `Actor`, which plays it in a batch of episodes."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+
+from raingym.envs.observations.dicts import rows_of
+
+Observations: TypeAlias = Any  # an array, or any nest of dicts and tuples of arrays that a wrapper makes
+Memory: TypeAlias = Any  # whatever a policy keeps between steps, such as an LSTM's state. None is nothing
+Masks = Callable[[], np.ndarray | None]  # called only by a policy that wants them
+Choose = Callable[[Observations], Any]  # from each observation of one episode to its action
+
+
+class Decide(Protocol):
+    """From a batch of observations to its actions, and the memory for the next step. It leaves `memory` as it was."""
+
+    def __call__(
+        self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks, /
+    ) -> tuple[np.ndarray, Memory]: ...
+
+
+class Normalizer(Protocol):
+    """Stable-Baselines3's `VecNormalize`."""
+
+    observation_space: spaces.Space
+
+    def normalize_obs(self, observations: Observations, /) -> Observations: ...
+
+
+class TrainingEpisode(NamedTuple):
+    reward: float
+    length: int
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a trained model says of the env that it learned in."""
+
+    keywords: Mapping[str, Any]
+    wrappers: Sequence[str] | None = ()  # their class names. None if nothing recorded them
+    env_id: str | None = None
+    last_observations: Observations = None  # a raw batch, for a file that records no keywords
+    last_episodes: Sequence[TrainingEpisode] = ()
+    explore: Decide | None = None  # how it chose its actions in those episodes
+
+
+@dataclass(frozen=True)
+class Policy:
+    """An agent, and what is known of the env that suits it. `as_policy` makes one, and `stages` adapt it."""
+
+    decide: Decide
+    name: str = ""
+    one_at_a_time: bool = False  # it may keep a memory that we cannot see, so its episodes must not overlap
+    stateless: bool = False  # it keeps nothing for a row, so ended episodes may be left out of a batch
+    is_script: bool = False  # one of ours: a row's actions depend on that row alone, and it takes only its own spaces
+    env_keywords: Mapping[str, Any] = field(default_factory=dict)  # used unless the caller gives others
+    observation_space: spaces.Space | None = None
+    action_space: spaces.Space | None = None
+    normalizers: Sequence[Normalizer] = ()  # innermost first
+    training: Training | None = None
+    doubts: tuple[str, ...] = ()  # why it may not play as it did in training. Each puts a report off protocol
+
+    def start(self, slots: int) -> "Actor":
+        """An actor for so many episodes, which all begin now."""
+        return Actor(self, slots)
+
+    def start_alone(self, masks: Masks) -> Choose:
+        """The same for one episode, whose observations and actions are not batches."""
+        if begin := getattr(self.decide, "begin_episode", None):  # a plain function, which no stage adapts
+            return begin()
+        actor, starting, running = self.start(1), np.ones(1, bool), np.ones(1, bool)
+
+        def choose(observation: Observations) -> Any:
+            nonlocal starting
+            actions, starting = actor.act(rows_of(observation, np.newaxis), starting, masks, running), ~running
+            return actions[0]
+
+        return choose
+
+
+class Actor:
+    """A policy's memory of one batch of episodes."""
+
+    def __init__(self, policy: Policy, slots: int) -> None:
+        self._policy, self._slots = policy, slots
+        self._memory: Memory = None
+
+    def act(self, observations: Observations, starting: np.ndarray, masks: Masks, running: np.ndarray) -> np.ndarray:
+        """An action for each slot, in a new array. It is 0 for each slot that is not `running`."""
+        drops_rows = self._policy.stateless and self._memory is None and not running.all()
+        rows = running if drops_rows else slice(None)
+        chosen, self._memory = self._policy.decide(
+            rows_of(observations, rows), self._memory, starting[rows], lambda: _rows_if_any(masks(), rows)
+        )
+        actions = np.zeros((self._slots, *chosen.shape[1:]), chosen.dtype)
+        actions[running] = chosen if drops_rows else chosen[running]
+        return actions
+
+
+def _rows_if_any(masks: np.ndarray | None, rows: np.ndarray | slice) -> np.ndarray | None:
+    return None if masks is None else masks[rows]
+
+
+def warn(message: str) -> None:
+    """Tell the user of something that may make an agent play worse than it did in training."""
+    warnings.warn(message, stacklevel=2)

@@ -1,0 +1,255 @@
+"""However an agent is written, it scores in `evaluate`, `record` and `predict` what it scores in a plain loop."""
+
+import copy
+import pickle
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import raingym
+import raingym_agents
+from raingym.evaluation import playing
+from raingym.policies.agents import as_policy
+from raingym.policies.network import Network
+from raingym.policies.predictor import Predictor
+
+SURVIVAL, SEEDS, FEW_LIVES = "RaindropSurvival-v0", [3, 4, 5], {"lives": 2}
+
+
+def towards(seen):
+    """For one observation or a batch."""
+    return 1 + np.sign(seen[..., 0] - 0.45 * seen[..., 11]).astype(int)
+
+
+class Delayed:
+    """It acts on the observation of the step before."""
+
+    def __init__(self):
+        self.last = 1
+
+    def __call__(self, seen):
+        action, self.last = self.last, towards(seen)
+        return action
+
+
+class Resets(Delayed):
+    def reset(self):
+        self.last = 1
+
+
+class Keeps:
+    """It keeps the observation itself, which must not be written over."""
+
+    last = None
+
+    def __call__(self, seen):
+        before, self.last = self.last, seen
+        return 1 if before is None else towards(before)
+
+
+def in_a_loop(make, **keywords):
+    env, played = gym.make(SURVIVAL, **FEW_LIVES, **keywords), []
+    for seed in SEEDS:
+        (seen, _), act, actions, is_over = env.reset(options={"episode_seed": seed}), make(), [], False
+        while not is_over:
+            actions.append(np.array(act(seen)).tolist())
+            seen, _, is_over, _, _ = env.step(actions[-1])
+        played.append(actions)
+    return played
+
+
+def recorded(agent, **keywords):
+    replays = raingym.record(agent, SURVIVAL, seeds=SEEDS, **FEW_LIVES, **keywords)
+    return [replay.actions.tolist() for replay in replays]
+
+
+@pytest.fixture(scope="module")
+def delayed():
+    played = in_a_loop(Delayed)
+    assert played != in_a_loop(lambda: towards)
+    assert len(set(map(len, played))) == len(SEEDS)
+    return played
+
+
+@pytest.mark.parametrize("wrap", [None, gym.Wrapper])
+@pytest.mark.parametrize("agent", [Delayed, Resets(), Resets, Keeps])
+def test_a_callable_with_a_memory_starts_each_episode_afresh(agent, wrap, delayed):
+    assert recorded(agent, wrap=wrap) == delayed
+
+
+def test_a_callable_plays_one_episode_at_a_time_under_a_vector_wrapper(delayed):
+    report = raingym.evaluate(Delayed, SURVIVAL, seeds=SEEDS, wrap=gym.vector.VectorWrapper, **FEW_LIVES)
+    assert report.lengths == list(map(len, delayed))
+
+
+def test_a_callable_with_no_reset_keeps_its_memory_from_episode_to_episode():
+    mine, theirs = Delayed(), Delayed()
+    assert recorded(mine) == in_a_loop(lambda: theirs)
+
+
+def test_a_class_is_made_once_for_each_episode():
+    made = []
+
+    class Counted(Delayed):
+        def __init__(self):
+            made.append(super().__init__())
+
+    recorded(Counted)
+    assert len(made) == len(SEEDS)
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_an_agent_may_write_each_action_into_the_same_array(batched):
+    out = np.zeros((len(SEEDS), 1) if batched else 1, np.float32)
+
+    def push(seen):
+        return np.clip(5 * seen[..., :1], -1, 1, out=out)
+
+    expected = in_a_loop(lambda: lambda seen: np.clip(5 * seen[:1], -1, 1), continuous=True)
+    assert recorded(push, continuous=True, batched=batched) == expected
+
+
+def one_step_late(seen, state):
+    return np.ones(len(seen), int) if state is None else state, towards(seen)
+
+
+def predicting(predict, **attributes):
+    return type("Agent", (), {"predict": predict, **attributes})()
+
+
+@pytest.mark.parametrize(
+    "predict",
+    [
+        lambda self, seen, state=None: one_step_late(seen, state),
+        lambda self, seen, hidden=None, deterministic=True: one_step_late(seen, hidden),
+        lambda self, seen, deterministic=True, temperature=1, *, hidden=None: one_step_late(seen, hidden),
+        lambda self, seen, hidden=None, mask=None: one_step_late(seen, hidden),
+        lambda self, seen, hidden, starts: one_step_late(seen, None if starts.all() else hidden),
+        lambda self, seen, hidden=None, /: one_step_late(seen, hidden),
+        lambda self, seen, hidden=None, **others: one_step_late(seen, hidden),
+        lambda self, seen, **others: one_step_late(seen, others["state"]),
+        lambda self, *given: one_step_late(*given[:2]),
+    ],
+)
+@pytest.mark.parametrize("stateless", [False, True], ids=["", "said to be stateless"])
+def test_predict_gets_its_state_back_under_any_name(predict, stateless, delayed):
+    assert recorded(predicting(predict, stateless=stateless)) == delayed
+
+
+@pytest.mark.parametrize(
+    "predict",
+    [
+        lambda self, seen, hidden=0: (towards(seen), 1),
+        lambda self, seen, deterministic=True, first=None, second=None: (towards(seen), 1),
+    ],
+)
+def test_a_state_with_no_clear_way_back_is_refused(predict):
+    with pytest.raises(TypeError, match="Name that parameter `state`"):
+        recorded(predicting(predict))
+
+
+def test_a_second_result_that_predict_cannot_take_back_is_no_state():
+    assert recorded(predicting(lambda self, seen: (towards(seen), "value"))) == in_a_loop(lambda: towards)
+
+
+@pytest.mark.parametrize("as_class", [False, True])
+@pytest.mark.parametrize("batched", [False, True], ids=["predict", "function"])
+def test_an_agent_of_batches_starts_each_batch_afresh(batched, as_class, delayed, monkeypatch):
+    class Late:
+        state = None
+
+        def __call__(self, seen):
+            actions, self.state = one_step_late(seen, self.state)
+            return actions
+
+    if not batched:
+        Late.predict = Late.__call__
+    if not as_class:
+        Late.reset = lambda self: setattr(self, "state", None)
+    monkeypatch.setattr(playing, "BATCH", 2)
+    assert recorded(Late if as_class else Late(), batched=batched) == delayed
+
+
+def test_the_actions_for_ended_episodes_are_ignored():
+    lengths, steps = np.array(list(map(len, in_a_loop(lambda: towards)))), iter(range(10**6))
+    assert recorded(lambda seen: np.where(next(steps) < lengths, towards(seen), 99), batched=True) == in_a_loop(
+        lambda: towards
+    )
+
+
+def test_a_stateless_agent_gets_the_masks_of_the_rows_that_it_is_asked_about():
+    shapes = set()
+
+    def predict(self, seen, action_mask):
+        shapes.add((len(seen), action_mask.shape))
+        return towards(seen)
+
+    recorded(predicting(predict, stateless=True))
+    assert shapes == {(3, (3, 3)), (2, (2, 3)), (1, (1, 3))}
+
+
+def test_an_agent_that_exits_or_cannot_be_reset_is_an_error():
+    with pytest.raises(RuntimeError, match=r"called exit\(0\)"):
+        recorded(lambda _: sys.exit(0))
+    with pytest.raises(TypeError, match="must need no arguments"):
+        recorded(type("Agent", (Delayed,), {"reset": lambda self, seed: None}))
+
+
+def predictor(agent):
+    env = gym.make(SURVIVAL)
+    return Predictor(as_policy(agent), SURVIVAL, env.observation_space, env.action_space)
+
+
+@pytest.mark.parametrize("agent", [Delayed, Resets()])
+def test_predict_remembers_a_lone_episode_until_it_is_reset(agent, delayed):
+    made = predictor(agent)
+    assert in_a_loop(lambda: made.reset() or (lambda seen: made.predict(seen)[0])) == delayed
+
+
+def test_predict_gives_each_row_an_instance_of_a_class_and_refuses_to_share_one_memory():
+    seen = np.zeros((2, gym.make(SURVIVAL).observation_space.shape[0]))
+    seen[:, 0] = -1, 1
+    made = predictor(Delayed)
+    first, state = made.predict(seen)
+    assert [first.tolist(), made.predict(seen, state, [False, True])[0].tolist()] == [[1, 1], [0, 1]]
+    with pytest.raises(ValueError, match="cannot play several episodes at once"):
+        predictor(Resets()).predict(seen)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda agent: pickle.loads(pickle.dumps(agent))])
+def test_an_agent_can_be_sent_to_another_process(duplicate):
+    agent = raingym_agents.make("greedy", SURVIVAL, shared_spaces=True, frame_stack=2)
+    assert recorded(duplicate(agent)) == recorded(agent)
+
+
+def test_a_plain_array_policy_plays_from_its_runs_folder_with_its_stack(tmp_path):
+    width = gym.make(SURVIVAL).observation_space.shape[0]
+    weights = np.zeros((2 * width, 3), np.float32)
+    weights[0] = -1, 0, 1  # the older frame's first drop
+    about = {"name": "mine", "keywords": {"frame_stack": 2}}
+    network = Network([(weights, np.array([0, 1e-9, 0], np.float32))], "relu", "argmax", about=about)
+    (tmp_path / "model.policy").write_bytes(network.to_bytes())
+
+    class Late(Delayed):
+        def __call__(self, seen):
+            action, self.last = self.last, 1 + int(np.sign(seen[0]))
+            return action
+
+    assert recorded(tmp_path) == recorded(network) == recorded(network, frame_stack=1) == in_a_loop(Late)
+    assert raingym.evaluate(tmp_path, SURVIVAL, episodes=1).keywords == {"frame_stack": 2}
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.3])
+def test_replays_made_from_actions_are_those_that_a_recorder_writes(env_id, epsilon):
+    def replays(**keywords):
+        agent = raingym_agents.make("greedy", env_id)
+        return raingym.record(
+            agent, env_id, seeds=SEEDS, epsilon=epsilon, max_episode_steps=70, frameskip=12, **keywords
+        )
+
+    for quick, tapped in zip(replays(), replays(wrap=gym.Wrapper), strict=True):
+        assert quick.to_bytes() == tapped.to_bytes()
+        assert quick.outcome.end._replace(interventions=()) == tapped.outcome.end
+        assert quick.frames == tapped.frames
