@@ -12,6 +12,7 @@ those fit this Python and system, and otherwise the newest that do. With RAINGYM
 from __future__ import annotations
 
 import hashlib
+import itertools
 import os
 import re
 import subprocess
@@ -27,7 +28,8 @@ CONSTRAINTS = VENV / "raingym-constraints.txt"  # those that pip was last given
 OLDEST_PYTHON = (3, 11)
 MAIN_JOB = ["eval", "Raindrop-v0", "--agent", "kinematic"]
 
-COMMAND_EXTRAS = {"train": "train", "benchmark": "train", "report": "plots", "dataset": "data", "test": "dev"}
+COMMAND_EXTRAS = {"benchmark": "plots", "report": "plots", "dataset": "data", "test": "dev"}
+TORCH_ALGO = re.compile(r"(ppo|dqn|sac)(-(masked|lstm))?(-(pixels|tokens))?", re.IGNORECASE)  # Stable-Baselines3's
 LARGE_DOWNLOADS = {
     "numba": "Numba, NumPy and pygame are about 90 MB.",
     "stable-baselines3": "Stable-Baselines3 brings torch, which on Linux is usually the CUDA build of about 3 GB. "
@@ -63,7 +65,7 @@ def extras_for(words: list[str]) -> list[str]:
         return ["plots"]
     agents = [os.path.expanduser(options[flag]) for flag in ("--agent", "--versus") if flag in options]
     wanted = {
-        "train": any(map(is_saved_model, agents)),
+        "train": any(map(needs_torch, agents)) or (command in ("train", "benchmark") and trains_with_torch(words)),
         "video": options.get("--export", "").lower().endswith((".gif", ".mp4")),
         "plots": command == "speed" and "--out" in options,
         "ray": "--ray" in options,
@@ -71,9 +73,22 @@ def extras_for(words: list[str]) -> list[str]:
     return [extra for extra in dict.fromkeys([COMMAND_EXTRAS.get(command), *filter(wanted.get, wanted)]) if extra]
 
 
-def is_saved_model(agent: str) -> bool:
+def needs_torch(agent: str) -> bool:
     """A folder of replays or results may well have the name of a shipped agent, and that needs no torch."""
+    if agent.lower().endswith((".py", ".policy")) or Path(agent, "model.policy").is_file():
+        return False
     return os.path.isfile(agent) or os.path.isfile(f"{agent}.zip") or any(Path(agent).glob("*.zip"))
+
+
+def trains_with_torch(words: list[str]) -> bool:
+    """Whether a line of `train` or `benchmark` means one of Stable-Baselines3's algorithms, as it does by default."""
+    named = [value for flag, value in itertools.pairwise(words) if flag in ("--algo", "--agent")]
+    algos = [name for value in named for name in re.split(r"[,\s]+", value)]
+    if not algos and "--resume" in words:
+        given = [path for word in words[1:] if os.path.isfile(path := Path(os.path.expanduser(word), "run.json"))]
+        texts = (path.read_text("utf-8", errors="replace") for path in given or Path("runs").glob("*/run.json"))
+        algos = [name for text in texts for name in re.findall(r'"algo":\s*"(.*?)"', text)]
+    return not algos or any(TORCH_ALGO.fullmatch(name) or name.lower().endswith(".zip") for name in algos)
 
 
 def requirements(extras: list[str]) -> list[str]:

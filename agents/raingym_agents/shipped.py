@@ -16,7 +16,6 @@ from raingym.files import as_path, write_atomically
 from raingym.policies.network import Network
 from raingym.policies.sb3.files import RUN_MODEL, load
 from raingym_agents.base import Agent
-from raingym_agents.training.runs import run_files
 
 POLICIES = resources.files("raingym_agents") / "policies"
 
@@ -39,16 +38,17 @@ class Shipped(Agent):
 
 def export(run: Path, folder: Path) -> Path:
     from raingym_agents.training.export import network_of
+    from raingym_agents.training.runs import run_files
 
     result = run_files.read_result(run)
-    if result is None or result["algo"] not in ("ppo", "ppo-masked"):
+    if result is None or result.recipe is None or result.algo not in ("ppo", "ppo-masked"):
         raise ValueError(f"{run} is not a finished run of ppo or ppo-masked")
-    if result["recipe"]["env"] or result["recipe"]["frame_stack"] > 1:
+    if result.recipe["env"] or result.recipe["frame_stack"] > 1:
         raise ValueError(f"{run} is not a run at the default settings")
-    about = {key: result[key] for key in ("id", "algo", "seed", "steps", "recipe", "versions")}
-    about["mean_return"] = result["report"]["mean_return"]
-    path = folder / f"{result['id']}.policy"
-    gates = _gates(result["id"]) if result["algo"] == "ppo-masked" else ()
+    about = {key: getattr(result, key) for key in ("id", "algo", "seed", "steps", "recipe", "versions")}
+    about["mean_return"] = result.report.mean_return
+    path = folder / f"{result.id}.policy"
+    gates = _gates(result.id) if result.algo == "ppo-masked" else ()
     write_atomically(path, dataclasses.replace(network_of(load(run / RUN_MODEL)[0], gates), about=about).to_bytes())
     return path
 

@@ -1,18 +1,25 @@
 """`raingym benchmark`."""
 
 import contextlib
+import functools
+import glob
 import os
 import re
 import sys
+from collections.abc import Generator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from raingym_cli.options import Assignments, parse_assignments
-from raingym_cli.report_command import print_report
+from raingym_cli import report_command
+from raingym_cli.options import Assignments, EpisodeSeeds, TimeLimit, chosen_seeds, parse_assignments
 from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_values, warn
 
+if TYPE_CHECKING:
+    from raingym_agents.sweeps.sweep import Job, Outcome
+
+SEEDS = 5
 INTERRUPTED = 130
 
 
@@ -24,14 +31,23 @@ def command(
             "--algo",
             "--agent",
             metavar="NAMES",
-            help="Such as ppo,dqn,module:name. By default, the scripted agents and ppo.",
+            help="Such as ppo,fast-ppo,module:name, or files: class/*.py. By default, the scripted agents and ppo.",
         ),
     ] = None,
-    seeds: Annotated[int, typer.Option(metavar="N", help="Training runs for each id and algorithm.")] = 5,
+    track_name: Annotated[
+        str | None, typer.Option("--track", metavar="NAME", help="Train on this track's ids, seeds and budget.")
+    ] = None,
+    seeds: Annotated[
+        int | None, typer.Option(metavar="N", help=f"Runs for each id and algorithm: {SEEDS}, or the track's.")
+    ] = None,
     first_seed: Annotated[int, typer.Option(metavar="SEED", help="The runs' seeds count up from this.")] = 0,
     budget: Budget = None,
     steps: Steps = None,
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="A rerun skips its finished runs.")] = Path("sweeps/main"),
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="sweeps/main, or sweeps/TRACK. A rerun skips finished runs.")
+    ] = None,
+    episode_seeds: EpisodeSeeds = None,
+    time_limit: TimeLimit = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. By default, one a core.")] = None,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
     recipe: RecipeFile = None,
@@ -49,79 +65,124 @@ def command(
 ) -> None:
     """Train and score ids x algorithms x seeds, then write tables and plots."""
     from raingym import IDS
-    from raingym.checks import whole_number
-    from raingym.files import writable_folder
-    from raingym.policies.sb3.files import require_training
+    from raingym.checks import real_number, unknown, whole_number
+    from raingym.tracks.track import TRACKS
     from raingym_agents.sweeps import cluster, local, report, sweep, transfer
+    from raingym_agents.training.learners.spec import QUICK
+    from raingym_agents.training.recipes import algos
     from raingym_agents.training.runs import advice, run_files
 
+    if track_name is not None and track_name not in TRACKS:
+        raise ValueError(unknown("track", track_name, TRACKS))
+    track, out = TRACKS.get(track_name or ""), out or Path("sweeps", track_name or "main")
     if source:
         if (out / run_files.RUNS).exists():
             raise ValueError(f"{out} holds a sweep of its own, whose report this would replace. Choose another --out")
-        _write_report(report.read(source), out)
-        return
-    if ray and workers is not None:
-        raise ValueError("--workers is for local sweeps. With --ray, the cluster's CPUs decide")
+        return report_command.command([source], out=out, track=track_name)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = whole_number("--workers", cores if workers is None else workers, 1, 1024)
+    at_once = whole_number("--workers", cores if workers is None else workers, 1, 1024)
+    limit = None if time_limit is None else real_number("--time-limit", time_limit, 0.001, 10**9)
+    usual_seeds = len(track.seeds) - first_seed if track else SEEDS
+    count = whole_number("--seeds", max(usual_seeds, 1) if seeds is None else seeds, 1, sweep.MAX_RUNS)
+    places = _names(ids)  # a shell gives all but the first file of `--algo class/*.py` as ids
     wanted, left_out = sweep.plans(
-        _names(ids) or IDS,
-        _names(names),
-        range(first_seed, first_seed + whole_number("--seeds", seeds, 1, sweep.MAX_RUNS)),
+        [name for name in places if not algos.agent_file(name)] or (track.ids if track else IDS),
+        [*_names(names), *filter(algos.agent_file, places)],
+        range(first_seed, first_seed + count),
         recipe,
         recipe_values(steps, params),
         parse_assignments(assignments),
-        "quick" if budget is None else budget,
+        QUICK if budget is None else budget,
+        track,
     )
+    if chosen := chosen_seeds(episode_seeds):
+        if track:
+            raise ValueError("A track is scored on the protocol's episodes, so it takes no --episode-seeds")
+        wanted = [plan.with_values(episode_seeds=[chosen.start, chosen.stop]) for plan in wanted]
+    if ray and (workers is not None or limit or any(algos.agent_file(plan.algo) for plan in wanted)):
+        raise ValueError("--workers, --time-limit and agents' files are for local sweeps, and not for --ray")
+    if not limit:  # or an agent could hang this process
+        sweep.check_agents(wanted)
     changes = [parse_assignments([each]) for each in others or ()]
     transfer.check(wanted, changes)
+    run_files.require_libraries(wanted)
+    report.check_folder(out)
     for reason in left_out:
         print(f"Left out: {reason}")
     for warning in dict.fromkeys(map(advice.before_training, wanted)):
         warn(warning)
-    if not all(plan.is_scripted for plan in wanted):
-        require_training("raingym benchmark", run_files.NEEDED)
-    run_files.require_libraries(wanted)
     jobs = sweep.jobs(wanted, out)
-    todo = [job for job in jobs if run_files.read_result(job.folder) is None]
-    writable_folder(out)
-    print(f"Runs in {out}: {len(wanted) - len(todo)} finished, {len(todo)} to do", flush=True)
+    todo = _unfinished(jobs, out, limit)
     try:
-        failed = _follow(cluster.run(todo, ray) if ray else local.run(todo, workers), len(todo)) if todo else 0
-        for job in jobs:
-            transfer.score(job, changes)
+        outcomes = cluster.run(todo, ray) if ray and todo else local.run(sweep.perform, todo, at_once, limit)
+        failed = _follow(outcomes, len(todo))
+        lacking = [job for job in jobs if transfer.lacking(job, changes)]
+        outcomes = local.run(functools.partial(transfer.score, changes=changes), lacking, at_once, limit)
+        failed += _follow(outcomes, len(lacking), is_also=True)
     except KeyboardInterrupt:
         print("Stopped. The same command carries on.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-    if results := sweep.results(out):
-        print()
-        _write_report(results, out)
-        print(f"The results, the tables and the plots are in {out}")
+    _write_report(out)
     if failed:
         sys.exit(f"raingym: {failed} of the {len(wanted)} runs failed. The same command tries them again")
 
 
-def _write_report(runs: list[Any], out: Path) -> None:
-    from raingym_agents.sweeps import report
-
-    results = report.with_notes(runs)
-    results.save(out / report.RESULTS, overwrite=True)
-    print_report(results, out)
-
-
 def _names(given: list[str] | None) -> list[str]:
-    return re.findall(r"[^,\s]+", ",".join(given or ()))
+    """Names may be joined by commas or spaces, but a file's own name may have those too. `*` matches files."""
+    from raingym_agents.training.recipes.algos import agent_file
+
+    def split(text: str, separators: list[str]) -> list[str]:
+        if file := agent_file(text := text.strip()):
+            if os.path.isfile(path := os.path.expanduser(file)):
+                return [text]
+            if matches := sorted(glob.glob(path)):  # Windows's shells leave this to the program
+                return [match + text[len(file) :] for match in matches]
+        if not separators:
+            return [text] if text else []
+        return [name for part in re.split(separators[0], text) for name in split(part, separators[1:])]
+
+    return [name for text in given or () for name in split(text, [",", r"\s+"])]
 
 
-def _follow(outcomes: Any, total: int) -> int:
+def _unfinished(jobs: "list[Job]", out: Path, time_limit: float | None) -> "list[Job]":
+    from raingym.files import writable_folder
+    from raingym_agents.sweeps import sweep
+    from raingym_agents.training.runs import run_files
+
+    writable_folder(out)
+    for job in jobs:
+        if reason := sweep.why_outdated(job, time_limit):
+            print(f"{job.plan.name} will be run again, as {reason}. The old run is in {sweep.set_aside(job, out)}")
+    todo = [job for job in jobs if run_files.read_result(job.folder) is None]
+    print(f"Runs in {out}: {len(jobs) - len(todo)} finished, {len(todo)} to do", flush=True)
+    return todo
+
+
+def _follow(outcomes: "Generator[Outcome]", total: int, is_also: bool = False) -> int:
     """Print each run as it ends, and return how many failed."""
+    from raingym.runs.folders import MAX_REASON
+    from raingym_agents.sweeps import sweep
     from raingym_agents.training.runs import run_files
 
     failed = 0
     with contextlib.closing(outcomes):
         for count, (job, failure) in enumerate(outcomes, 1):
-            result = None if failure else run_files.read_result(job.folder)
-            failed += result is None
-            outcome = f"{result['report']['mean_return']:.1f}" if result else f"FAILED: {failure}"
+            if run := None if failure else run_files.read_result(job.folder):
+                outcome = "scored with --also" if is_also else f"{run.report.mean_return:.1f}"
+            else:
+                reason = str(failure).replace(f" {os.getcwd()}{os.sep}", " ")[:MAX_REASON]  # a report is shared
+                failed, outcome = failed + 1, f"FAILED{' with --also' if is_also else ''}: {reason}"
+                sweep.note_failure(job, reason)
             print(f"[{count}/{total}] {job.plan.name}: {outcome}", flush=True)
     return failed
+
+
+def _write_report(out: Path) -> None:
+    from raingym_agents.sweeps import report
+    from raingym_agents.training.runs import lock
+
+    with lock.in_turn(out):  # so that, of two commands, the last to write has seen the other's runs
+        if (results := report.collect(out)) is not None:
+            print()
+            report_command.print_report(results, out)
+            print(f"The results, the tables and the plots are in {out}")

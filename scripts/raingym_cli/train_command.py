@@ -2,13 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from raingym_cli import shell
 from raingym_cli.options import Assignments, parse_assignments
 from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_values, warn
+
+if TYPE_CHECKING:
+    from raingym_agents.training.recipes.plan import Plan
 
 INTERRUPTED = 130
 
@@ -19,7 +22,8 @@ def command(
     algo: Annotated[
         str | None,
         typer.Option(
-            help="ppo (the default), dqn, sac, ppo-masked or ppo-lstm. Add -tokens or -pixels to learn from those."
+            help="ppo (the default), dqn, sac, ppo-masked or ppo-lstm, with -tokens or -pixels to learn from those. "
+            "Or fast-ppo or pqn, which need no torch."
         ),
     ] = None,
     budget: Budget = None,
@@ -30,26 +34,25 @@ def command(
     recipe: RecipeFile = None,
     params: Params = None,
     assignments: Assignments = None,
-    show_recipes: Annotated[bool, typer.Option("--show-recipes", help="Print our recipe file, to copy.")] = False,
+    show_recipes: Annotated[bool, typer.Option("--show-recipes", help="Print --algo's recipes, to copy.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the run's recipe as JSON, and stop.")] = False,
 ) -> None:
-    """Train an agent with Stable-Baselines3, and score it."""
+    """Train an agent, and score it."""
     import json
 
     from raingym import games
     from raingym.files import as_path
-    from raingym.policies.sb3.files import require_training
+    from raingym_agents.training.learners.spec import QUICK
     from raingym_agents.training.recipes import algos, planning
     from raingym_agents.training.runs import advice, run_files
 
-    chosen = "quick" if budget is None else algos.budget_named(budget)
+    chosen = QUICK if budget is None else algos.budget_named(budget)
     if show_recipes:
-        print(algos.named((algo or "ppo").lower()).spec.recipes[chosen].read_text("utf-8"), end="")
+        files = algos.named((algo or "ppo").lower()).spec.recipes
+        print(files.get(chosen, files[QUICK]).read_text("utf-8"), end="")
         return
     if run and not resume:
         raise ValueError(f"Unexpected argument {str(run)!r}. To choose the run's folder, use --out")
-    if not dry_run:
-        require_training("raingym train", run_files.NEEDED)
     values, settings, folder = recipe_values(steps, params), parse_assignments(assignments), run or out
     if resume and env_id and not folder and env_id not in games.ids():
         folder, env_id = as_path(env_id), None
@@ -69,26 +72,24 @@ def command(
         _train(folder if resume and folder else run_files.start_run(plan, folder), plan)
 
 
-def _train(folder: Path, plan: Any) -> None:
+def _train(folder: Path, plan: "Plan") -> None:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    import raingym
     from raingym.checks import quoted
-    from raingym.policies.describe_agent import as_typed
-    from raingym_agents.training.runs import advice
+    from raingym.policies.env_keywords import as_typed
+    from raingym.runs.run import Point
+    from raingym_agents.training.runs import advice, checkpoints, trainer
 
     print(f"Training {plan.agent} on {plan.id}, seed {plan.seed}, in {folder}", flush=True)
     console, steps = Console(stderr=True), plan.recipe["steps"]
-    shown: list[Any] = []
+    shown: list[Point] = []
     try:
-        from raingym_agents.training.runs import trainer
-
         with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console) as bar:
             task = bar.add_task("", total=steps)
 
-            def watch(progress: Any) -> None:
-                score = f"score {progress.curve[-1]['mean_return']:.1f}" if progress.curve else ""
+            def watch(progress: checkpoints.Progress) -> None:
+                score = f"score {progress.curve[-1].mean_return:.1f}" if progress.curve else ""
                 bar.update(task, completed=min(progress.steps, steps), description=score)
                 if not console.is_terminal and progress.curve[-1:] != shown:  # a log file sees no bar move
                     shown[:] = progress.curve[-1:]
@@ -98,10 +99,10 @@ def _train(folder: Path, plan: Any) -> None:
     except KeyboardInterrupt:
         print(f"Stopped. To carry on: {shell.program()} train --resume {quoted(folder)}", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-    print(f"{result['steps']:,} steps in {result['wall_seconds']:.0f} s ({result['cpu_seconds']:.0f} s of CPU)")
-    print(raingym.Report(**result["report"]))
+    print(f"{result.steps:,} steps in {result.wall_seconds:.1f} s ({result.cpu_seconds:.1f} s of CPU)")
+    print(result.report)
     for note in advice.on_scoring(plan):
         print(f"Note: {note}.")
-    warn(advice.after_training(result))
+    warn(advice.after_training(plan, result))
     own = "".join(f" --set {quoted(f'{key}={as_typed(value)}')}" for key, value in plan.game_keywords.items())
     print(f"To see it play: {shell.program()} watch {plan.id} --agent {quoted(folder)}{own}")

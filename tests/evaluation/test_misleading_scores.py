@@ -7,7 +7,7 @@ import pytest
 import raingym
 from raingym.evaluation.learning_wrappers import REASON
 from raingym_agents.sweeps import sweep, transfer
-from raingym_agents.training.runs import run_files
+from raingym_agents.training.runs import run_files, trainer
 
 pytestmark = pytest.mark.filterwarnings("error:.*(palette|wrapper)")
 
@@ -145,6 +145,6 @@ def test_a_sweep_scores_no_palette_for_an_agent_that_sees_no_pixels(tmp_path):
     changes = [{"palette": "held_out"}, {"frameskip": 2}]
     with pytest.warns(UserWarning, match="leaves out random, ppo$"):
         transfer.check(plans, changes)
-    sweep.perform(plans[0], tmp_path)
+    trainer.perform(plans[0], tmp_path)
     transfer.score(sweep.Job(plans[0], tmp_path), changes)
-    assert list(run_files.read_result(tmp_path)["also"]) == ["frameskip=2"]
+    assert list(run_files.read_result(tmp_path).also) == ["frameskip=2"]

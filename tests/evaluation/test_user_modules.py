@@ -118,6 +118,6 @@ def test_a_sweeps_workers_import_the_game_and_the_agent(tmp_path):
     assert "my_rules:expert" in printed
     folders = sorted((tmp_path / "sweep" / "runs").iterdir())
     assert [folder.name for folder in folders] == ["Mine-v0-expert-seed0", "Mine-v0-my_rules@expert-seed0"]
-    first, second = (run_files.read_result(folder)["report"]["returns"] for folder in folders)
+    first, second = (run_files.read_result(folder).report.returns for folder in folders)
     assert first == second
     assert user_modules.paths_in_working_folder() == [str(tmp_path / f"my_{name}.py") for name in ("game", "rules")]

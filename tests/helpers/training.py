@@ -2,12 +2,17 @@
 
 import contextlib
 import io
+import os
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 from raingym_cli import main
 
 # One click ends an episode of BoomshineClassic, and these Raindrop games last 50 steps, so scoring takes no time.
 CLASSIC = "BoomshineClassic-v0"
+FAKE = "fake-it"
 SHORT = {"duration": 200, "goal": 1}
 TINY = {"steps": 512, "n_envs": 16, "n_steps": 4, "batch_size": 32, "evaluations": 2, "evaluation_episodes": 2}
 OFF_POLICY = {**TINY, "learning_starts": 64, "buffer_size": 1000}
@@ -36,3 +41,18 @@ def wait_for(condition, seconds=240):
         assert time.monotonic() < deadline, "It never happened"
         time.sleep(0.05)
     return found
+
+
+def sb3_model(plan):
+    """The new Stable-Baselines3 model of a plan, with its env."""
+    from raingym_agents.training.learners.make_envs import MakeEnvs
+    from raingym_agents.training.learners.sb3 import Sb3Learner
+
+    return Sb3Learner(plan, MakeEnvs(plan)).model
+
+
+def fake_command(*arguments, **options):
+    """The command in a process of its own, where it has the fake learner."""
+    paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    words = [sys.executable, "-m", "helpers.fake_learner", *map(str, arguments)]
+    return subprocess.Popen(words, env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)}, **options)

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from helpers.envs import ROOT
+from raingym_agents.training.recipes import algos
 
 PINS = re.findall(r"^\w.*", (ROOT / "constraints.txt").read_text(), re.MULTILINE)
 TORCH = [pin for pin in PINS if pin.startswith("torch==")]
@@ -66,8 +67,19 @@ def checkout(tmp_path, monkeypatch):
         ("play Flood-v0 --versus .", ".[train]"),
         ("--import mine train Mine-v0", ".[train]"),
         ("train --help", "."),
+        ("train Flood-v0 --algo fast-ppo", "."),
+        ("train Flood-v0 --algo=PPO-lstm-pixels", ".[train]"),
+        ("train --resume runs/own", "."),
+        ("train Flood-v0 --resume", "."),
+        ("train --resume theirs", ".[train]"),
+        ("eval Flood-v0 --agent runs/own", "."),
+        ("watch Flood-v0 --agent runs/own/model.policy", "."),
+        ("eval Flood-v0 --agent start.py", "."),
+        ("benchmark --track core-1M --algo fast-ppo,pqn", ".[plots]"),
+        ("benchmark --algo pqn --algo random,dqn", ".[plots,train]"),
+        ("benchmark --algo start.py", ".[plots]"),
         ("train Flood-v0 --dry-run", "."),
-        ("benchmark --ray auto", ".[train,ray]"),
+        ("benchmark --ray auto", ".[plots,train,ray]"),
         ("benchmark --from results.json", ".[plots]"),
         ("report --baselines", ".[plots]"),
         ("speed", "."),
@@ -83,13 +95,22 @@ def checkout(tmp_path, monkeypatch):
 def test_a_command_installs_only_the_extras_that_it_needs(checkout, line, target):
     Path("model.zip").touch()
     Path("expert").mkdir()  # as `--record expert` leaves
+    for folder, algo, files in [("runs/own", "pqn", ["model.policy", "checkpoint.zip"]), ("theirs", "sac", [])]:
+        Path(folder).mkdir(parents=True)
+        for name in ["run.json", *files]:
+            Path(folder, name).write_text(f'{{"algo": "{algo}"}}')
     assert checkout.start(*line.split()) == [target]
+
+
+def test_the_launcher_knows_which_algorithms_need_torch(checkout):
+    for name, algo in algos.by_name().items():
+        assert checkout.launcher.trains_with_torch(["train", "--algo", name]) == ("torch" in algo.spec.requires)
 
 
 def test_each_library_is_announced_and_installed_once(checkout, capsys):
     checkout.start()
     assert checkout.ran == ["raingym_cli", "eval", "Raindrop-v0", "--agent", "kinematic"]
-    assert re.fullmatch(r"Installing into .*: gymnasium, numba, .*\n.* MB\.\n", capsys.readouterr().err)
+    assert re.fullmatch(r"Installing into .*: filelock, gymnasium, numba, .*\n.* MB\.\n", capsys.readouterr().err)
     checkout.start("train")
     assert re.fullmatch(r"Installing into .*: stable-baselines3, .*\n.* 3 GB\. .*\n", capsys.readouterr().err)
     assert checkout.start("report") == []

@@ -8,26 +8,20 @@ import numpy as np
 import pytest
 import torch
 
-import raingym
-from helpers.training import CLASSIC, SHORT, TINY, command, flags
+from helpers.training import CLASSIC, TINY, command, flags, sb3_model
 from raingym.policies.network import Network
 from raingym.policies.sb3.files import load
-from raingym.reports import grouping, plots
 from raingym_agents import shipped
-from raingym_agents.sweeps import report, sweep
+from raingym_agents.sweeps import sweep
 from raingym_agents.training import export, muon, threshold
+from raingym_agents.training.learners import sb3_models
+from raingym_agents.training.learners.spec import BUDGETS
 from raingym_agents.training.recipes import algos, planning
-from raingym_agents.training.runs import build, run_files, trainer
+from raingym_agents.training.runs import run_files, trainer
 
 pytestmark = pytest.mark.needs("train")
 
 RAINDROP, STORY = "Raindrop-v0", "RaindropStory-v0"
-
-
-@pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(plots, "draw", lambda *_: [])
 
 
 def long_plan(env_id, algo="ppo", settings=None, **params):
@@ -36,14 +30,14 @@ def long_plan(env_id, algo="ppo", settings=None, **params):
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "ppo-masked", "ppo-lstm", "ppo-tokens", "ppo-pixels"])
 def test_a_long_recipe_has_more_steps_than_the_quick_one_and_reads_back(env_id, algo):
-    quick, long = (planning.plan(env_id, algo, budget=budget) for budget in algos.BUDGETS)
+    quick, long = (planning.plan(env_id, algo, budget=budget) for budget in BUDGETS)
     assert long.recipe["steps"] >= 4 * quick.recipe["steps"]
     assert (quick.name, long.name) == (f"{env_id}-{algo}-seed0", f"{env_id}-{algo}-long-seed0")
     assert planning.stored(env_id, algo, 0, long.recipe) == long
 
 
 def test_an_algorithm_without_a_long_recipe_takes_nothing_from_ppos():
-    quick, long = (planning.plan(RAINDROP, "ppo-lstm", budget=budget).recipe for budget in algos.BUDGETS)
+    quick, long = (planning.plan(RAINDROP, "ppo-lstm", budget=budget).recipe for budget in BUDGETS)
     assert long == {**quick, "budget": "long", "steps": 4 * quick["steps"]}
 
 
@@ -82,37 +76,22 @@ def test_a_mistake_is_named_before_anything_is_written(arguments, message):
 
 def test_a_resumed_run_keeps_its_budget_and_its_optimisers_momentum():
     long = ["train", RAINDROP, "--budget", "long"]
-    assert command(*long, *flags())[0] == command("train", RAINDROP, *flags())[0] == 0
+    assert command(*long, *flags())[0] == 0
+    run_files.start_run(planning.plan(RAINDROP))  # a later run, of the other budget
     folder = Path("runs", f"{RAINDROP}-ppo-long-seed0")
     assert "budget=long, not quick" in command("train", "--resume", folder, "--budget", "quick")[1]
-    model = build.make_model(run_files.read_plan(folder), folder / "model.zip")
+    plan = run_files.read_plan(folder)
+    model = sb3_models.make_model(plan, sb3_model(plan).env, folder / "model.zip")
     assert sum("momentum" in state for state in model.policy.optimizer.state.values()) == 2
     assert command(*long, "--resume", "--steps", 1024)[0] == 0
-    assert run_files.read_result(folder)["steps"] == 1024
+    assert run_files.read_result(folder).steps == 1024
     assert torch.get_float32_matmul_precision() == "highest"
 
 
-def test_a_sweep_keeps_the_budgets_apart_and_scores_each_run_under_other_conditions_once():
-    both = ["benchmark", RAINDROP, "--algo", "greedy,ppo", "--seeds", 1, *flags(settings={"duration": 200, "goal": 1})]
-    assert command(*both)[0] == 0
-    status, printed = command(*both, "--budget", "long", "--also", "split=held_out", "--also", "thrust=2")
-    groups = grouping.grouped(report.read(Path("sweeps/main/results.json")))[0]
-    assert (status, [agent for _, agent in groups]) == (0, ["greedy", "ppo", "ppo-long"])
-    assert [list(runs[0].get("also", ())) for runs in groups.values()] == [
-        names := ["split=held_out", "thrust=2"],
-        [],
-        names,
-    ]
-    folder = Path("sweeps/main/runs", f"{RAINDROP}-ppo-long-seed0")
-    due = raingym.evaluate(folder, RAINDROP, thrust=2, **SHORT)
-    assert groups[RAINDROP, "ppo-long"][0]["also"]["thrust=2"]["returns"] == due.returns
-    assert f"| thrust=2         | 1    | {due.mean_return:.1f} [" in printed
-    (folder / "model.zip").unlink()
-    assert command(*both, "--budget", "long", "--also", "thrust=2")[0] == 0
-    stored = json.loads((folder / "result.json").read_text())
-    stored["also"]["thrust=2"]["mean_return"] += 1
-    (folder / "result.json").write_text(json.dumps(stored))
-    assert "the mean of the returns is" in command(*both)[1]
+def test_a_sweep_keeps_the_budgets_apart():
+    run_files.start_run(planning.plan(RAINDROP), Path("runs", f"{RAINDROP}-ppo-seed0"))
+    (job,) = sweep.jobs([planning.plan(RAINDROP, budget="long")], Path())
+    assert (job.plan.agent, job.folder.name) == ("ppo-long", f"{RAINDROP}-ppo-long-seed0")
 
 
 def test_muon_moves_a_wide_layer_equally_in_all_directions_and_leaves_a_thin_one_to_adam():
@@ -128,10 +107,10 @@ def test_muon_moves_a_wide_layer_equally_in_all_directions_and_leaves_a_thin_one
 
 
 def test_a_run_with_a_training_frameskip_is_scored_on_protocol_and_says_so():
-    (env := build.make_env(long_plan(CLASSIC))).reset()
+    (env := sb3_model(long_plan(CLASSIC)).env).reset()
     assert env.env_method("episode_settings", indices=0)[0]["frameskip"] == 32
     status, printed = command("train", CLASSIC, "--budget", "long", "--out", "run", *flags(settings={}))
-    assert (status, run_files.read_result(Path("run"))["report"]["on_protocol"]) == (0, True)
+    assert (status, run_files.read_result(Path("run")).report.on_protocol) == (0, True)
     assert "Note: frameskip=32 applied only to training" in printed
     assert "trained with" not in printed
 
@@ -155,7 +134,7 @@ def shaken(policy):
 
 
 def test_the_threshold_policys_plain_arrays_give_its_scores():
-    policy = shaken(build.make_model(long_plan("Boomshine-v0")).policy)
+    policy = shaken(sb3_model(long_plan("Boomshine-v0")).policy)
     observations = gym.make_vec("Boomshine-v0", 8, mines=4).reset(seed=0)[0]
     scores = policy.mlp_extractor.forward_actor(torch.from_numpy(observations)).detach()
     np.testing.assert_allclose(export.network_of(policy).outputs(observations), scores, atol=1e-4)
@@ -179,7 +158,7 @@ def test_an_exported_masked_run_shops_as_its_model_does_with_the_masks(tmp_path)
 
 
 def test_with_contrast_the_cnn_sees_the_same_against_any_background():
-    network = build.make_model(long_plan(RAINDROP, "ppo-pixels")).policy.features_extractor
+    network = sb3_model(long_plan(RAINDROP, "ppo-pixels")).policy.features_extractor
     pictures = torch.rand(2, 2, 40, 40)
     torch.testing.assert_close(network(pictures + 0.3), network(pictures), atol=1e-4, rtol=0)
     assert not torch.allclose(*network(pictures))

@@ -4,11 +4,9 @@ import pytest
 
 import raingym
 from helpers.firefly import EXAMPLE
-from helpers.training import TINY, command, flags
-from raingym_agents.sweeps import report
+from helpers.training import FAKE, command
+from raingym.runs import file
 from raingym_agents.training.recipes import planning
-
-pytestmark = pytest.mark.needs("train")
 
 
 def test_a_variant_builds_on_the_recipe_of_its_base(tmp_path):
@@ -19,19 +17,16 @@ def test_a_variant_builds_on_the_recipe_of_its_base(tmp_path):
     assert planning.plan("Smaller-v0", file=tmp_path / "mine.toml").recipe == {**base, "gamma": 0.5}
 
 
+@pytest.mark.usefixtures("fake", "no_plots")
 def test_workers_train_a_game_that_was_registered_here_and_has_no_anchors(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLE)
     raingym.register("Firefly-v0", "firefly:FIREFLY")
     raingym.register("Brief_-v0", base="Firefly-v0", duration=100)
-    status, printed = command("benchmark", "Brief_-v0", "--seeds", 1, "--out", tmp_path, *flags(TINY, {}))
-    runs = report.read(tmp_path / "results.json")
+    status, printed = command("benchmark", "Brief_-v0", "--algo", f"greedy,expert,{FAKE}", "--seeds", 1, "--out", ".")
+    runs = file.read(tmp_path / "results.json")
     assert status == 0, printed
     assert "Left out: Brief_-v0 has no greedy agent" in printed
-    assert {run["algo"]: run["report"]["normalized"] for run in runs} == {"random": None, "expert": None, "ppo": None}
-    assert {run["report"]["settings"]["duration"] for run in runs} == {100}
-    assert (tmp_path / "curves_steps.png").exists()
-    status, printed = command(
-        "train", "Brief_-v0", "--resume", tmp_path / "runs" / "Brief_-v0-ppo-seed0", "--steps", 576
-    )
-    assert status == 0
-    assert "576 steps" in printed
+    assert {run.name: run.report.normalized for run in runs} == {"expert": None, FAKE: None}
+    assert {run.report.settings["duration"] for run in runs} == {100}
+    status, printed = command("train", "Brief_-v0", "--resume", f"runs/Brief_-v0-{FAKE}-seed0", "--steps", 576)
+    assert (status, "576 steps" in printed) == (0, True)

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import raingym
+from raingym_agents.training.learners.spec import VIEWS
 from raingym_agents.training.recipes import algos, planning
 from raingym_agents.training.runs import advice
 from raingym_cli.train_options import recipe_values
@@ -17,15 +19,15 @@ def planned(tmp_path, data, *arguments, **keywords):
     return planning.plan(*(arguments or ["Flood-v0"]), file=path, **keywords)
 
 
-@pytest.mark.parametrize("algo", algos.NAMES)
+@pytest.mark.parametrize("algo", algos.by_name())
 def test_every_algorithm_has_a_recipe_for_every_id_whose_actions_it_can_play(env_id, algo):
     if (env_id, algo[:3]) == ("RaindropStory-v0", "sac"):
         with pytest.raises(ValueError, match="discrete ones only"):
             planning.plan(env_id, algo)
     else:
         recipe = planning.plan(env_id, algo).recipe
-        assert (recipe["policy"] == "cnn") == algo.endswith("pixels")
-        assert (recipe["policy"] == "set") == algo.endswith("tokens")
+        assert (recipe.get("policy") == "cnn") == algo.endswith("pixels")
+        assert (recipe.get("policy") == "set") == algo.endswith("tokens")
         assert recipe["env"].get("continuous", False) == algo.startswith("sac")
 
 
@@ -38,14 +40,28 @@ def test_a_file_overrides_only_what_it_names_and_the_command_line_overrides_that
     assert planning.plan("Raindrop-v0", file=SAMPLE).recipe["env"] == {}
 
 
-@pytest.mark.parametrize("algo", ["ppo", "dqn", "ppo-pixels"])
+@pytest.mark.parametrize("algo", ["ppo", "dqn", "ppo-pixels", "fast-ppo"])
 def test_an_unchanged_copy_of_our_file_changes_nothing(env_id, algo):
-    assert planning.plan(env_id, algo, file=planning.SHIPPED["quick"]) == planning.plan(env_id, algo)
+    assert planning.plan(env_id, algo, file=algos.named(algo).spec.recipes["quick"]) == planning.plan(env_id, algo)
 
 
-@pytest.mark.parametrize("view", algos.VIEWS)
+@pytest.mark.parametrize("view", VIEWS)
 def test_asking_for_a_view_picks_its_recipe(view):
     assert planning.plan("Raindrop-v0", settings={"obs_type": view}) == planning.plan("Raindrop-v0", f"ppo-{view}")
+
+
+@pytest.mark.parametrize("algo", [name for name in algos.by_name() if name.endswith("pixels")])
+def test_storm_is_seen_in_colour_since_in_gray_its_boxes_look_like_puddles(algo):
+    raingym.register("MyStorm-v0", base="FloodStorm-v0")
+    gray = [
+        planning.plan(each, algo).recipe["env"]["grayscale"] for each in ("FloodStorm-v0", "MyStorm-v0", "Flood-v0")
+    ]
+    assert gray == [False, False, True]
+
+
+def test_a_key_at_the_top_of_a_file_applies_to_the_learners_that_have_it(tmp_path):
+    recipe = planned(tmp_path, "gamma = 0.25\ncnn_features = 7", "Flood-v0", "fast-ppo").recipe
+    assert (recipe["gamma"], "cnn_features" in recipe) == (0.25, False)
 
 
 def test_frame_stack_is_the_same_as_a_keyword_and_as_a_recipe_key():
@@ -64,6 +80,7 @@ def test_frame_stack_is_the_same_as_a_keyword_and_as_a_recipe_key():
         *(("Boomshine-v0", algo, {}, "--algo ppo,") for algo in ("sac", "ppo-lstm", "ppo-tokens", "dqn-pixels")),
         *(("Boomshine-v0", algo, {}, None) for algo in ("ppo", "dqn", "ppo-masked")),
         ("Raindrop-v0", "ppo-tokens", {}, None),
+        ("Raindrop-v0", "dqn", {"params": {"steps": 10_000}}, "it will learn nothing"),
     ],
 )
 def test_a_way_to_train_that_is_known_to_fail_is_warned_of_with_the_better_one(env_id, algo, changes, better):

@@ -12,10 +12,11 @@ import torch
 
 import raingym
 import raingym_agents
+from helpers.training import sb3_model
 from raingym.evaluation.protocol import ladder
 from raingym_agents import shipped
 from raingym_agents.training.recipes import planning
-from raingym_agents.training.runs import build, run_files
+from raingym_agents.training.runs import run_files
 
 pytestmark = pytest.mark.needs("train")
 
@@ -25,9 +26,9 @@ TIE = 1e-3  # two action scores this close may be rounded either way
 
 
 def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
-    agent = raingym_agents.make("ppo", env_id)
+    agent = shipped.Shipped(env_id)
     recipe = {**agent.about["recipe"], "n_envs": 64, "batch_size": 64}
-    policy = build.make_model(run_files.plan_of({**agent.about, "recipe": recipe})).policy
+    policy = sb3_model(run_files.plan_of({**agent.about, "recipe": recipe})).policy
     policy.load_state_dict(torch.load(HERE / "models" / f"{env_id}.pth", weights_only=True))
     envs = gym.make_vec(env_id, num_envs=8)
     seen, masks = [envs.reset(seed=0)[0]], [envs.action_masks()]

@@ -6,23 +6,22 @@ import os
 import socket
 import tempfile
 import urllib.parse
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
 import raingym
 from raingym import user_modules
 from raingym.files import write_atomically
-from raingym.policies.sb3.files import RUN_MODEL
-from raingym_agents.sweeps import sweep
+from raingym_agents.sweeps import sources, sweep, workers
 from raingym_agents.training.recipes.plan import Plan
-from raingym_agents.training.runs import run_files
+from raingym_agents.training.runs import run_files, trainer
 
 CONNECT_SECONDS = 10
 
 Files = dict[str, bytes]  # by their paths within a run's folder
 
 
-def run(jobs: Sequence[sweep.Job], address: str) -> Iterator[sweep.Outcome]:
+def run(jobs: Sequence[sweep.Job], address: str) -> Generator[sweep.Outcome, None, None]:
     """Yield each run as it ends. Ray starts a run again elsewhere if its worker or its node is lost."""
     if importlib.util.find_spec("ray") is None:
         raise ModuleNotFoundError('--ray needs the ray extra. In the raingym folder: pip install ".[ray]"')
@@ -32,6 +31,7 @@ def run(jobs: Sequence[sweep.Job], address: str) -> Iterator[sweep.Outcome]:
     try:
         _knock(address)
         modules = user_modules.paths_in_working_folder()
+        sent = sources.of_paths(modules)
         ray.init(
             address,
             runtime_env={"py_modules": modules} if modules else None,
@@ -45,14 +45,15 @@ def run(jobs: Sequence[sweep.Job], address: str) -> Iterator[sweep.Outcome]:
         for job in jobs:
             plan = job.plan
             options = {"num_cpus": plan.recipe.get("threads", 1), "max_retries": sweep.ATTEMPTS - 1, "name": plan.name}
-            pending[task.options(**options).remote(plan, _checkpoint(job.folder), raingym.__version__)] = job
+            pending[task.options(**options).remote(plan, _checkpoint(job), raingym.__version__)] = job
         while pending:
             (done,), _ = ray.wait(list(pending))
             job, failure = pending.pop(done), None
             try:
                 _unpack(ray.get(done), job.folder)
+                sent.write(job.folder)
             except (ray.exceptions.RayError, OSError) as problem:
-                failure = sweep.explain(getattr(problem, "cause", None) or problem)
+                failure = workers.explain(getattr(problem, "cause", None) or problem)
             yield job, failure
     finally:
         ray.shutdown()
@@ -71,14 +72,15 @@ def _work(plan: Plan, begun: Files, version: str) -> Files:
     with tempfile.TemporaryDirectory(prefix=f"raingym-{plan.name}-") as name:
         folder = Path(name)
         _unpack(begun, folder)
-        sweep.perform(plan, folder)
+        trainer.perform(plan, folder)
         files = (path for path in folder.rglob("[!.]*") if path.is_file())
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def _checkpoint(folder: Path) -> Files:
+def _checkpoint(job: sweep.Job) -> Files:
     """What a run that was begun locally has to show for it."""
-    return {name: (folder / name).read_bytes() for name in (run_files.RUN, RUN_MODEL) if (folder / name).exists()}
+    names = [run_files.RUN] if job.plan.is_scripted else [run_files.RUN, job.plan.parts.spec.checkpoint]
+    return {name: (job.folder / name).read_bytes() for name in names if (job.folder / name).exists()}
 
 
 def _unpack(files: Files, folder: Path) -> None:

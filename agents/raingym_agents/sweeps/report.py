@@ -1,30 +1,45 @@
-"""A sweep's runs as `Results`, with the notes that only their recipes can give."""
+"""A sweep's runs as `Results`, and their copy in its results.json."""
 
+import dataclasses
 from pathlib import Path
 
 from raingym import Results
 from raingym.runs import file
-from raingym_agents.training.runs import advice, results
-from raingym_agents.training.runs.results import Result, plan_of
+from raingym.runs.run import Origin
+from raingym_agents.sweeps import sources, sweep
+from raingym_agents.training.runs import lock, run_files
 
 RESULTS = "results.json"
+EDITED = "has been edited or moved since this run was scored"
 
 
-def with_notes(runs: list[Result]) -> Results:
-    """A run that `raingym train` did not make has no recipe, and stays as it is."""
-    return Results.from_runs({**run, "notes": _notes(run)} if _has_recipe(run) else run for run in runs)
+def check_folder(out: Path) -> None:
+    """Refuse, before any work, a folder whose results.json is not a sweep's copy of the runs beside it."""
+    if (path := out / RESULTS).exists():
+        is_copy = (out / run_files.RUNS).is_dir() and all(run.origin is Origin.SWEEP for run in file.read(path))
+        if not is_copy:
+            raise FileExistsError(f"{path} holds other results, which a sweep would replace. Choose another --out")
 
 
-def read(path: Path) -> list[Result]:
-    """The runs in a results file. Each recipe is checked too, which `Results` alone cannot do."""
-    return [results.checked(run.to_dict()) if run.recipe else run.to_dict() for run in file.read(path)]
+def collect(out: Path) -> Results | None:
+    """Every run in the folder, whichever command began it. It brings results.json up to date."""
+    jobs = sweep.begun(out)
+    for job in jobs:
+        _note_edits(job.folder)
+    results = Results.load(out / run_files.RUNS) if jobs else None
+    if results:
+        results.save(out / RESULTS, overwrite=True)
+    else:
+        (out / RESULTS).unlink(missing_ok=True)  # its runs have been set aside
+    return results
 
 
-def _has_recipe(run: object) -> bool:
-    return isinstance(run, dict) and "recipe" in run
-
-
-def _notes(run: Result) -> list[str]:
-    plan = plan_of(run)
-    stuck = [f"it stayed at or near random's level. {advice.better_way(plan)}"] if advice.stayed_random(run) else []
-    return advice.on_scoring(plan) + stuck
+def _note_edits(folder: Path) -> None:
+    """For a run that was not scored again: another command's, or a learner's whose game still plays the same."""
+    if (used := sources.read(folder)) and used.files:
+        with lock.in_turn(folder):
+            if run := run_files.read_result(folder):
+                others = [note for note in run.notes if not note.endswith(EDITED)]
+                notes = (*others, *(f"{Path(path).name} {EDITED}" for path in used.edited()[:1]))
+                if notes != run.notes:
+                    run_files.write_result(folder, dataclasses.replace(run, notes=notes))

@@ -1,19 +1,18 @@
 """Scores of a finished run under other conditions than its own, such as a held-out split or palette."""
 
-import functools
+import dataclasses
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
-import raingym
 import raingym_agents
 from raingym.envs.keywords import FIXED_KEYWORDS
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.scoring import shows_palette
-from raingym.policies.describe_agent import as_typed
+from raingym.policies.env_keywords import as_typed
 from raingym_agents.sweeps.sweep import Job
 from raingym_agents.training.recipes.plan import TRAINING_ONLY, Plan
-from raingym_agents.training.runs import run_files
+from raingym_agents.training.runs import lock, run_files, trainer
 
 Change = dict[str, Any]  # an env keyword and its value
 
@@ -29,13 +28,26 @@ def check(plans: Sequence[Plan], changes: Sequence[Change]) -> None:
             warnings.warn(f"A palette changes only pixels, so --also leaves out {', '.join(blind)}", stacklevel=2)
 
 
+def lacking(job: Job, changes: Sequence[Change]) -> dict[str, Change]:
+    """The changes that a finished run has no score for yet, by their names in its `also`."""
+    if not changes or not (run := run_files.read_result(job.folder)):
+        return {}
+    named = {", ".join(f"{key}={as_typed(value)}" for key, value in each.items()): each for each in changes}
+    return {name: change for name, change in named.items() if name not in run.also and _can_see(job.plan, change)}
+
+
 def score(job: Job, changes: Sequence[Change]) -> None:
-    """Add the reports that a run's result lacks, under its key `also`."""
-    for change in filter(functools.partial(_can_see, job.plan), changes):
-        name = ", ".join(f"{key}={as_typed(value)}" for key, value in change.items())
-        if (result := run_files.read_result(job.folder)) and name not in (also := result.get("also", {})):
-            also[name] = _report(job, _keywords(job.plan, change)).to_dict()
-            run_files.write(job.folder / run_files.RESULT, "result", {**result, "also": also})
+    """Add the reports that a run's result lacks. Another command may be adding others."""
+    (plan, folder), before = job, run_files.read_result(job.folder)
+    for name, change in lacking(job, changes).items():
+        keywords = _keywords(plan, change)
+        agent = raingym_agents.make(plan.algo if plan.is_scripted else folder, plan.id, **keywords)
+        report = trainer.score(agent, plan, keywords)
+        with lock.in_turn(folder):
+            run = run_files.read_result(folder)
+            if not run or not before or run.report != before.report:
+                raise ValueError(f"The run in {folder} was extended or replaced while it was being scored")
+            run_files.write_result(folder, dataclasses.replace(run, also={**run.also, name: report}))
 
 
 def _can_see(plan: Plan, change: Change) -> bool:
@@ -43,12 +55,4 @@ def _can_see(plan: Plan, change: Change) -> bool:
 
 
 def _keywords(plan: Plan, change: Change) -> dict[str, Any]:
-    if plan.is_scripted:
-        return plan.scripted_keywords | change
-    return {**plan.test_keywords, "frame_stack": plan.recipe["frame_stack"], **change}
-
-
-def _report(job: Job, keywords: dict[str, Any]) -> raingym.Report:
-    plan = job.plan
-    agent = raingym_agents.make(plan.algo, plan.id, **keywords) if plan.is_scripted else job.folder
-    return raingym.evaluate(agent, plan.id, **keywords)
+    return (plan.scripted_keywords if plan.is_scripted else plan.policy_keywords) | change

@@ -1,5 +1,6 @@
 """What the trainer asks of a learner, and what it gives in return."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -25,6 +26,11 @@ class Learner(ABC):
         """Begin a new run. A learner that is made again from the same plan learns the same."""
         self.plan, self.make_envs = plan, make_envs
 
+    @staticmethod
+    def on_threads(threads: int) -> contextlib.AbstractContextManager[object]:
+        """Holds its framework to this many threads. A whole run takes place within it, from `__init__` to the test."""
+        return contextlib.nullcontext()
+
     @abstractmethod
     def learn(self, steps: int, after_update: AfterUpdate) -> None:
         """Learn until one more update would take `self.steps` past `steps`, which is also where schedules end.
@@ -37,9 +43,13 @@ class Learner(ABC):
     def policy(self) -> object:
         """The deterministic policy as it is now, for `evaluate(..., batched=True, **plan.policy_keywords)`."""
 
+    def validation_policy(self) -> object:
+        """For the learning curve: `policy`, or a quicker copy that differs only in its rounding."""
+        return self.policy()
+
     @abstractmethod
     def save(self, archive: ZipFile) -> None:
-        """Add all that `load` needs to a checkpoint. Names that begin with `raingym_` are the trainer's."""
+        """Add all that `load` needs to a checkpoint. The trainer adds its plan and its progress."""
 
     @abstractmethod
     def load(self, archive: ZipFile) -> None:

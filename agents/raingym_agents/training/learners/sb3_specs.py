@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 GRID_IDS = ("Boomshine-v0", "BoomshineClassic-v0")
 GRID_POLICIES = ("grid", "threshold")
+_RECIPE_FILES = {QUICK: "recipes.toml", LONG: "long_recipes.toml", "core-1M": "core_1m_recipes.toml"}
 
 
 def _entropy_weight(name: str, value: Any) -> float | str:
@@ -65,9 +66,21 @@ ARGUMENTS: dict[str, dict[str, Check]] = {  # they go to each algorithm's constr
 }
 
 
+def steps_per_update(recipe: Recipe) -> int:
+    return recipe["n_envs"] * recipe.get("train_freq", recipe["n_steps"])
+
+
 def _fit(name: str, recipe: Recipe, core: "Core") -> Recipe:
-    if name.startswith("ppo") and recipe["n_envs"] * recipe["n_steps"] < 2:
+    rollout = steps_per_update(recipe)
+    if name.startswith("ppo") and rollout < 2:
         raise ValueError("ppo needs n_envs x n_steps to be 2 or more")
+    if name in ("ppo-masked", "ppo-lstm") and rollout % recipe["batch_size"] == 1:
+        raise ValueError(
+            f"{name} cannot learn from a minibatch of one step, which n_envs x n_steps = {rollout:,} leaves over "
+            f"with batch_size={recipe['batch_size']}. Choose another batch_size"
+        )
+    if "track" in recipe and rollout > recipe["steps"]:
+        raise ValueError(f"One update takes {rollout:,} steps, which is more than the track allows. Lower n_envs")
     return {**recipe, "policy": _policy(name, recipe, core)}
 
 
@@ -109,7 +122,7 @@ def _algorithm(name: str, *, discrete: bool, continuous: bool) -> LearnerSpec:
         name=name,
         learner="raingym_agents.training.learners.sb3:Sb3Learner",
         keys=_EVERY_ALGORITHM | ARGUMENTS[name],
-        recipes={QUICK: folder / "recipes.toml", LONG: folder / "long_recipes.toml"},
+        recipes={budget: folder / file for budget, file in _RECIPE_FILES.items()},
         requires=("stable-baselines3", "torch"),
         optional_keys=_OPTIONAL,
         discrete=discrete,

@@ -1,7 +1,9 @@
 """The names that `--algo` takes. A learner's name may have a view after it, as in ppo-lstm-pixels."""
 
+import re
 from typing import Any, NamedTuple
 
+from raingym import user_modules
 from raingym.checks import unknown
 from raingym.schema import Check, table
 from raingym_agents.training.learners.sb3_specs import SHARED_KEYS
@@ -51,6 +53,17 @@ def named(name: str) -> Algo:
     if name not in (known := by_name()):
         raise ValueError(unknown("algorithm", name, known))
     return known[name]
+
+
+def agent_file(name: object) -> str | None:
+    """The file of an agent that is given by its path: `file.py`, `file.py:name`, or a saved model."""
+    found = isinstance(name, str) and re.fullmatch(r"(.+\.(?:py|policy|zip))(?::[\w.]+)?", name, re.IGNORECASE)
+    return found[1] if found else None
+
+
+def is_users(name: object) -> bool:
+    """Whether this names an agent of the user's own, by its file or as `module:name`."""
+    return agent_file(name) is not None or user_modules.is_place(name)
 
 
 def budget_named(name: str) -> str:

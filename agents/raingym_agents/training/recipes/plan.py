@@ -1,17 +1,21 @@
 """The plan of a run: all that decides it."""
 
 import dataclasses
+import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from raingym import games, user_modules
+from raingym import games
 from raingym.envs.keywords import SPACE_KEYWORDS
+from raingym.runs.run import MAX_NAME
+from raingym.tracks.track import TRACKS, Track
 from raingym_agents.training.learners.spec import QUICK, Recipe
 from raingym_agents.training.recipes import algos
 
 TRAINING_ONLY = ("max_episode_steps", "seed_range")  # a run is scored on whole episodes that it has never met
+_NOT_IN_A_FILE_NAME = re.compile(r'[:/\\<>"|?*]')  # on Windows
 
 
 class Seeds(NamedTuple):
@@ -21,7 +25,9 @@ class Seeds(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """`recipe["env"]` holds the env's keywords, and a long recipe has a `budget`."""
+    """`recipe["env"]` holds the env's keywords. The recipe also has a `budget` if that is long, a `track` if the run
+    is on one, and `episode_seeds` if it is scored on other episodes than the protocol's.
+    """
 
     id: str
     algo: str  # a learner's name with any view, or an agent that learns nothing: ours, the game's or a user's
@@ -42,13 +48,21 @@ class Plan:
         return self.recipe.get("budget", QUICK)
 
     @property
+    def track(self) -> Track | None:
+        return TRACKS[self.recipe["track"]] if "track" in self.recipe else None
+
+    @property
+    def episode_seeds(self) -> range | None:
+        return range(*self.recipe["episode_seeds"]) if "episode_seeds" in self.recipe else None
+
+    @property
     def agent(self) -> str:
-        """What a table calls it."""
-        return self.algo if self.budget == QUICK else f"{self.algo}-{self.budget}"
+        """What a table calls it. Of a long path, that is the end."""
+        return self.algo[-MAX_NAME:] if self.budget == QUICK else f"{self.algo}-{self.budget}"
 
     @property
     def name(self) -> str:
-        return f"{self.id}-{self.agent.replace(':', '@')}-seed{self.seed}"  # Windows has no ":" in a file's name
+        return f"{self.id}-{_NOT_IN_A_FILE_NAME.sub('@', self.agent)}-seed{self.seed}"
 
     def seeds(self, steps_done: int = 0) -> Seeds:
         """For a sitting that begins here. Slot `i` takes `seed + i`, so only hashing parts neighbouring runs."""
@@ -77,14 +91,18 @@ class Plan:
         return {key: value for key, value in self.test_keywords.items() if key not in (*SPACE_KEYWORDS, "num_threads")}
 
     @property
-    def scripted_keywords(self) -> dict[str, Any]:
-        """The same game and actions for a scripted agent. It chooses its own observations, unless it is a user's."""
-        if user_modules.is_place(self.algo):
-            return self.test_keywords
+    def random_keywords(self) -> dict[str, Any]:
+        """The same game and actions, for an agent that chooses its own observations."""
         return {**self.game_keywords, "continuous": self.recipe["env"].get("continuous", False)}
 
-    def with_steps(self, steps: int) -> "Plan":
-        return dataclasses.replace(self, recipe={**self.recipe, "steps": steps})
+    @property
+    def scripted_keywords(self) -> dict[str, Any]:
+        """The env that a scripted run is scored in. It has no training, so a cap on its episodes applies here."""
+        cap = {key: value for key, value in self.recipe["env"].items() if key == "max_episode_steps"}
+        return (self.test_keywords if algos.is_users(self.algo) else self.random_keywords) | cap
+
+    def with_values(self, **values: Any) -> "Plan":
+        return dataclasses.replace(self, recipe={**self.recipe, **values})
 
     def __reduce__(self) -> tuple[Any, ...]:
         """So that a worker process learns of an id that was registered here."""

@@ -9,10 +9,13 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
-from raingym import games, user_modules
+from raingym import games
 from raingym.checks import brief, unknown, whole_number
 from raingym.envs.core import Core
 from raingym.envs.vector import VectorEnv
+from raingym.schema import Check, list_of, such_that, whole
+from raingym.tracks.track import CURVE_SEEDS, TRACKS, Track
+from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.learners.spec import LONG, QUICK, Recipe
 from raingym_agents.training.recipes import algos, recipe_files
 from raingym_agents.training.recipes.algos import Algo
@@ -22,6 +25,11 @@ LONGER = 4  # times the quick recipe's steps, where a long recipe has none of it
 MAX_BUFFER_BYTES = 2**33
 MAX_SEED = 2**32 - 1
 BY_DAY = {"RaindropNight-v0": "Raindrop-v0", "FloodNight-v0": "Flood-v0"}  # whose recipes the night ids build on
+_LABELS: dict[str, Check] = {  # what a command, and never a file, adds to a recipe
+    "budget": lambda _, value: algos.budget_named(value),
+    "track": such_that("the name of a track", lambda value: isinstance(value, str) and value in TRACKS),
+    "episode_seeds": list_of(whole(0), range(2, 3), "[start, stop]"),
+}
 _NOT_FOR_TRAINING = {
     "num_envs": "Use --param n_envs=N",
     "n_envs": "It is a recipe key: use --param n_envs=N",
@@ -44,14 +52,17 @@ def plan(
     params: dict[str, Any] | None = None,
     settings: dict[str, Any] | None = None,
     budget: str = QUICK,
+    track: Track | None = None,
 ) -> Plan:
     """The shipped recipe, under a user's `file`, under `params` and the env's `settings`. All of it is checked."""
-    env_id, parts, params = games.load(env_id).id, algos.named(algo.lower()), params or {}
+    env_id, parts, params = games.load(env_id).id, algos.named(str(algo).lower()), params or {}
     budget, theirs = algos.budget_named(budget), recipe_files.read(file) if file else {}
 
     def layered(parts: Algo, params: dict[str, Any]) -> dict[str, Any]:
         in_file = _layers(theirs, parts, parts.lineage, env_id)
-        return _merged(_shipped(env_id, parts, budget), *in_file, algos.checked(parts, params), {"env": settings or {}})
+        return _merged(
+            _shipped(env_id, parts, budget, track), *in_file, algos.checked(parts, params), {"env": settings or {}}
+        )
 
     obs_type = layered(parts, {"env": params.get("env", {})})["env"].get("obs_type")
     if not parts.view and obs_type in tuple(parts.spec.views):
@@ -59,7 +70,14 @@ def plan(
     recipe = layered(parts, params)
     if parts.view:
         recipe["env"].setdefault("obs_type", parts.view)
-    return Plan(env_id, parts.name, whole_number("seed", seed, 0, MAX_SEED), _fitted(env_id, parts, recipe))
+    if track:
+        if "steps" in params:
+            raise ValueError(f"Every run on {track.name} has {track.steps:,} steps, so steps cannot be given")
+        recipe |= {"track": track.name, "steps": track.steps}
+    made = Plan(env_id, parts.name, whole_number("seed", seed, 0, MAX_SEED), _fitted(env_id, parts, recipe))
+    if track:  # which refuses an id, a seed or a keyword that it does not allow
+        MakeEnvs(made, track.start(env_id, seed))(1).close()
+    return made
 
 
 def usual_algo(env_id: str, budget: str) -> str:
@@ -67,13 +85,17 @@ def usual_algo(env_id: str, budget: str) -> str:
     return "ppo-masked" if algos.budget_named(budget) == LONG and lineage(env_id)[0] == "RaindropStory-v0" else "ppo"
 
 
-def _shipped(env_id: str, algo: Algo, budget: str) -> Recipe:
-    files = algo.spec.recipes
-    quick = _merged(*_layers(_shipped_file(files[QUICK]), algo, algo.lineage, env_id))
-    if budget == QUICK:
-        return quick
-    own = _layers(_shipped_file(files.get(budget)), algo, [algo.name], env_id)  # ppo's steps would take an LSTM an hour
-    return _merged(quick, {"budget": budget, "steps": LONGER * quick["steps"]}, *own)
+def _shipped(env_id: str, algo: Algo, budget: str, track: Track | None) -> Recipe:
+    def sections(file: str, names: list[str]) -> list[Recipe]:
+        return _layers(_shipped_file(algo.spec.recipes.get(file)), algo, names, env_id)
+
+    recipe = _merged(*sections(QUICK, algo.lineage))
+    if budget != QUICK:  # only its own sections apply: ppo's steps would take an LSTM an hour
+        recipe = _merged(recipe, {"budget": budget, "steps": LONGER * recipe["steps"]}, *sections(budget, [algo.name]))
+    if track:
+        recipe.pop("training_frameskip", None)
+        recipe = _merged(recipe, {"evaluation_episodes": len(CURVE_SEEDS)}, *sections(track.name, algo.lineage))
+    return recipe
 
 
 @functools.cache
@@ -100,14 +122,18 @@ def lineage(env_id: str) -> list[str]:
 def check_algo(algo: Any, env_ids: Sequence[str]) -> None:
     """Refuse a name that none of these ids has. It imports nothing."""
     known = [*algos.SCRIPTED, *algos.by_name(), *(name for env_id in env_ids for name in games.load(env_id).agents)]
-    if algo not in known and not user_modules.is_place(algo):
+    if algo not in known and not algos.is_users(algo):
         raise ValueError(unknown("algorithm", algo, known))
 
 
-def scripted(env_id: str, algo: str, settings: dict[str, Any]) -> Plan:
-    """The one run of a scripted agent."""
-    _core(env_id, settings)
-    return Plan(env_id, algo, 0, _as_recorded({"env": settings}))
+def scripted(
+    env_id: str, algo: str, settings: dict[str, Any], file: Path | None = None, params: dict[str, Any] | None = None
+) -> Plan:
+    """The one run of a scripted agent. It takes the env keywords that a `file` and `params` give to every learner."""
+    shared = recipe_files.read(file).get((), {}) if file else {}
+    env = {**shared.get("env", {}), **algos.checked(None, {"env": (params or {}).get("env", {})})["env"], **settings}
+    _core(env_id, env)
+    return Plan(env_id, algo, 0, _as_recorded({"env": env}))
 
 
 def stored(env_id: Any, algo: Any, seed: Any, recipe: Any) -> Plan:
@@ -119,12 +145,12 @@ def stored(env_id: Any, algo: Any, seed: Any, recipe: Any) -> Plan:
     if not isinstance(recipe, dict):
         raise ValueError(f"recipe must be a table of keys, not {brief(recipe)}")
     parts = algos.by_name().get(algo)
-    budget = {"budget": algos.budget_named(recipe["budget"])} if "budget" in recipe else {}
-    recipe = algos.checked(parts, {key: value for key, value in recipe.items() if key not in budget}) | budget
+    labels = {key: check(key, recipe[key]) for key, check in _LABELS.items() if key in recipe}
+    recipe = algos.checked(parts, {key: value for key, value in recipe.items() if key not in labels}) | labels
     if missing := [key for key in (parts.required_keys if parts else ["env"]) if key not in recipe]:
         raise ValueError(f"The recipe has no {missing[0]!r}")
     if not parts:
-        return scripted(env_id, algo, recipe["env"])
+        return scripted(env_id, algo, recipe["env"]).with_values(**labels)
     recipe = _merged(recipe)
     for key, value in _fitted(env_id, parts, recipe).items():
         if value != recipe[key]:
@@ -147,20 +173,24 @@ def resumed(
         raise ValueError(f"That run is of {recorded.algo}, a scripted agent, so there is nothing to train")
     params = algos.checked(recorded.parts, params)
     steps = params.pop("steps", recorded.recipe["steps"])
+    if recorded.track and steps != recorded.recipe["steps"]:
+        raise ValueError(f"That run is on {recorded.track.name}, so its steps cannot change")
     if algo is None or algo.lower() == recorded.parts.learner:
         algo = recorded.algo
     recipe = _merged(recorded.recipe, params, {"env": settings})
     if file:
-        recipe = plan(recorded.id, recorded.algo, 0, file, params, recipe["env"], recorded.budget).recipe
+        recipe |= plan(
+            recorded.id, recorded.algo, 0, file, params, recipe["env"], recorded.budget, recorded.track
+        ).recipe
     if budget is not None:
         recipe["budget"] = algos.budget_named(budget)
     env_id, seed = games.load(env_id or recorded.id).id, recorded.seed if seed is None else seed
-    asked = Plan(env_id, algo.lower(), seed, _as_recorded(recipe)).with_steps(recorded.recipe["steps"])
+    asked = Plan(env_id, algo.lower(), seed, _as_recorded(recipe)).with_values(steps=recorded.recipe["steps"])
     if changed := recorded.differences(asked):
         raise ValueError(
             f"That run has {'; '.join(changed)}. A resumed run keeps its settings: only --steps may change"
         )
-    return recorded.with_steps(steps)
+    return recorded.with_values(steps=steps)
 
 
 def _as_recorded(recipe: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Reading a recipe file: ours, or a user's."""
 
-import codecs
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -14,13 +14,6 @@ from raingym_agents.training.recipes import algos, keys
 
 VERSION = 1
 MAX_FILE_BYTES = 2**20
-
-_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 Sections = dict[tuple[str, ...], dict[str, Any]]  # by their place in the file: (), ("ppo",), ("ppo", "Flood-v0")
 
@@ -40,11 +33,8 @@ def read(path: Path) -> Sections:
 
 
 def _text(data: bytes) -> str:
-    marked = next((encoding for mark, encoding in _ENCODINGS if data.startswith(mark)), None)
-    if marked is None and b"\0" in data[:2]:
-        marked = "utf-16-be" if data[0] == 0 else "utf-16-le"
     # Keys and values are ASCII, so a byte from an older encoding can only matter in a comment, where it does not.
-    text = data.decode(marked or "utf-8-sig", errors="replace")
+    text = data.decode(json.detect_encoding(data), errors="replace")
     return re.sub(r"\r\n?", "\n", text).translate(str.maketrans("\xa0\u201c\u201d\u2018\u2019", " \"\"''"))
 
 

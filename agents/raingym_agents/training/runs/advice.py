@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from raingym.evaluation.report import Report
+from raingym.runs.run import Run, Score
 from raingym_agents.training.learners import sb3_specs
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.recipes.plan import TRAINING_ONLY, Plan
-from raingym_agents.training.runs import results
-from raingym_agents.training.runs.results import Result
 
 NEAR_RANDOM = 0.05  # a normalised score
 _NO_BEARING = ("env", "vec_env", "evaluations", "evaluation_episodes", "checkpoint_seconds", "threads")  # on learning
@@ -16,6 +16,10 @@ def before_training(plan: Plan) -> str | None:
     """A warning, if this way to train is likely to end near random's level."""
     if plan.is_scripted:
         return None
+    if (start := plan.recipe.get("learning_starts", 0)) >= plan.recipe["steps"]:
+        return (
+            f"This run ends before learning_starts={start}, so it will learn nothing. Lower that, or give more --steps"
+        )
     if _has_grid(plan) and plan.recipe["policy"] not in sb3_specs.GRID_POLICIES:
         return f"Without the grid policy, a short run of Boomshine often ends near random's level. {better_way(plan)}"
     if plan.recipe["env"].get("obs_type") == "entities":
@@ -23,22 +27,27 @@ def before_training(plan: Plan) -> str | None:
     return None
 
 
-def stayed_random(result: Result) -> bool:
+def stayed_random(run: Run) -> bool:
     """Whether a learner ended no better than random play in the same episodes, or hardly better."""
-    if results.plan_of(result).is_scripted:
+    if run.is_scripted:
         return False
-    report, random = result["report"], result.get("random")
-    if report["on_protocol"] and report["normalized"] is not None and report["normalized"] < NEAR_RANDOM:
+    if run.report.on_protocol and run.report.normalized is not None and run.report.normalized < NEAR_RANDOM:
         return True
-    return random is not None and _interval(report)[0] <= _interval(random)[1]
+    return run.random is not None and _interval(run.report)[0] <= _interval(run.random)[1]
 
 
-def after_training(result: Result) -> str | None:
+def after_training(plan: Plan, run: Run) -> str | None:
     """A warning, if the run stayed at random's level."""
-    if not stayed_random(result):
+    if not stayed_random(run):
         return None
-    level = f" ({result['random']['mean_return']:.1f})" if "random" in result else ""
-    return f"This run stayed at or near random's level{level}. {better_way(results.plan_of(result))}"
+    level = f" ({run.random.mean_return:.1f})" if run.random else ""
+    return f"This run stayed at or near random's level{level}. {better_way(plan)}"
+
+
+def notes(plan: Plan, run: Run) -> tuple[str, ...]:
+    """What a report should say of a run, which only its recipe can tell."""
+    stuck = [f"it stayed at or near random's level. {better_way(plan)}"] if stayed_random(run) else []
+    return (*on_scoring(plan), *stuck)
 
 
 def better_way(plan: Plan) -> str:
@@ -47,11 +56,11 @@ def better_way(plan: Plan) -> str:
     if obs_type == "entities" and not _has_grid(plan):
         return f"Use --algo {plan.parts.learner}-tokens, which reads the same table scaled, through a set network"
     spaces = {"obs_type": obs_type, "continuous": bool(continuous)}
-    ours = planning.plan(plan.id, plan.algo, settings=spaces, budget=plan.budget).recipe
+    ours = planning.plan(plan.id, plan.algo, settings=spaces, budget=plan.budget, track=plan.track).recipe
     bearing = {key: value for key, value in ours.items() if key not in _NO_BEARING}
     changed = [f"{key}={value}" for key, value in bearing.items() if plan.recipe.get(key) != value]
     ways = []
-    if changed and (ours["policy"] in sb3_specs.GRID_POLICIES or not _has_grid(plan)):
+    if changed and (not _has_grid(plan) or ours["policy"] in sb3_specs.GRID_POLICIES):
         ways.append(f"Our recipe for {plan.algo} has {', '.join(changed)}")
     if plan.recipe["env"].get("shared_spaces"):
         ways.append("The recipes are tuned for the id's own spaces, so leave out shared_spaces")
@@ -68,7 +77,9 @@ def on_scoring(plan: Plan) -> list[str]:
 
     notes, trained = [], not plan.is_scripted
     if varied := listed(plan.test_keywords if trained else plan.game_keywords, "randomize", "split", "palette"):
-        notes.append(f"it was {'trained and ' * trained}scored with {varied}")
+        notes.append(f"it was trained and scored with {varied}" if trained else f"it was scored with {varied}")
+    if not trained and (unused := listed(plan.recipe["env"], "seed_range")):
+        notes.append(f"{unused} is only for training, so this agent did not play those episodes")
     if trained and (dropped := listed(plan.recipe["env"], *TRAINING_ONLY)):
         notes.append(f"{dropped} applied only to training. The score is of whole episodes, on the test seeds")
     if frames := plan.recipe.get("training_frameskip"):
@@ -77,8 +88,9 @@ def on_scoring(plan: Plan) -> list[str]:
 
 
 def _has_grid(plan: Plan) -> bool:
-    return planning.lineage(plan.id)[0] in sb3_specs.GRID_IDS
+    """Whether the id suits a grid policy, and the learner has policies to choose from."""
+    return "policy" in plan.recipe and planning.lineage(plan.id)[0] in sb3_specs.GRID_IDS
 
 
-def _interval(score: dict) -> tuple[float, float]:
-    return score["return_interval"] or (score["mean_return"], score["mean_return"])
+def _interval(score: Report | Score) -> tuple[float, float]:
+    return score.return_interval or (score.mean_return, score.mean_return)

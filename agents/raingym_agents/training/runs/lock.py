@@ -5,6 +5,7 @@ import errno
 import secrets
 import socket
 import sys
+import tempfile
 import threading
 import time
 import warnings
@@ -14,11 +15,31 @@ from pathlib import Path
 import filelock
 
 from raingym.files import write_atomically
-from raingym_agents.training.runs import run_files
 
 LOCK, HEARTBEAT = ".lock", ".heartbeat"
 BEAT_SECONDS = 2.0  # a cloud bucket takes at most one write a second to a file
 SILENCE_SECONDS = 10.0  # a heartbeat that stands still for this long is that of a process that was killed
+TURN_SECONDS = 120.0
+
+
+class HeldError(OSError):
+    """Another process has the folder."""
+
+
+@contextlib.contextmanager
+def in_turn(folder: Path) -> Iterator[None]:
+    """Hold a folder for a moment's work, after waiting for any other process that is doing the same."""
+    deadline = time.monotonic() + TURN_SECONDS
+    with contextlib.ExitStack() as held:
+        while True:
+            try:
+                held.enter_context(only_process(folder))
+                break
+            except HeldError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+        yield
 
 
 @contextlib.contextmanager
@@ -42,11 +63,11 @@ def _has_locks(folder: Path) -> bool:
         return True
     import fcntl
 
-    with (folder / run_files.RUN).open("rb") as file:
+    with tempfile.TemporaryFile(prefix=".", dir=folder) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as problem:
-            return isinstance(problem, BlockingIOError)
+        except OSError:
+            return False
     return True
 
 
@@ -107,5 +128,5 @@ class _Heartbeat:
             return self._read()  # on NFS, it was replaced just now
 
 
-def _in_use(folder: Path) -> OSError:
-    return OSError(f"Another process is training the run in {folder}")
+def _in_use(folder: Path) -> HeldError:
+    return HeldError(f"Another process is at work in {folder}")

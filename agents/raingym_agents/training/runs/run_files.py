@@ -1,4 +1,4 @@
-"""The JSON files of runs and sweeps, and the folder of a run."""
+"""A run's folder: making it, finding it, and its plan and result."""
 
 import contextlib
 import dataclasses
@@ -9,32 +9,28 @@ from pathlib import Path
 from typing import Any
 
 from raingym import games, schema
+from raingym.evaluation.rules import fingerprint
 from raingym.file_format import FormatError
 from raingym.files import DRAFT_SUFFIX, writable_folder, write_atomically
 from raingym.policies.sb3.files import require_training
+from raingym.runs import file, folders
 from raingym.runs.provenance import provenance as measured_on
+from raingym.runs.run import MAX_NAME, Run
+from raingym_agents.training.learners.spec import QUICK
 from raingym_agents.training.recipes import algos, planning
 from raingym_agents.training.recipes.plan import Plan
-from raingym_agents.training.runs import results
-from raingym_agents.training.runs.results import Result
 
-VERSION = 1  # of all these files
-MAX_BYTES = 2**28
+MAX_BYTES = 2**24
 RUNS = Path("runs")
-RUN, RESULT = "run.json", "result.json"  # written before the first step, and after the last
-NEEDED = ("stable_baselines3", "torch", "tensorboard")  # to train
+FORMAT, VERSION = "raingym run", 1  # of run.json
+RUN, RESULT, FAILURE = folders.PLAN, folders.RESULT, folders.FAILURE  # the first is written before the first step
 
 
-def write(path: Path, kind: str, contents: dict[str, Any], indent: int | None = 1, replace: bool = True) -> None:
-    document = {"format": f"raingym {kind}", "version": VERSION, **contents}
-    write_atomically(path, json.dumps(document, indent=indent).encode() + b"\n", replace=replace)
-
-
-def read(path: Path, kind: str) -> dict[str, Any]:
-    """A file's contents, with only its kind and version checked."""
-    document = schema.read(path, MAX_BYTES)
-    if not isinstance(document, dict) or document.pop("format", None) != f"raingym {kind}":
-        raise FormatError(f"{path} is not a raingym {kind} file")
+def _read(folder: Path) -> dict[str, Any]:
+    """run.json, with only its kind and version checked."""
+    document = schema.read(path := folder / RUN, MAX_BYTES)
+    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+        raise FormatError(f"{path} is not a {FORMAT} file")
     schema.pop_version(path, document, VERSION)
     return document
 
@@ -46,31 +42,38 @@ def plan_of(document: dict[str, Any]) -> Plan:
 def read_plan(folder: Path) -> Plan:
     if not (folder / RUN).is_file():
         raise FileNotFoundError(f"{folder} is not the folder of a run: it has no {RUN}")
-    document = read(folder / RUN, "run")
+    document = _read(folder)
     with schema.checking(folder / RUN):
         return plan_of(document)
 
 
 def write_plan(folder: Path, plan: Plan, replace: bool = True) -> None:
-    write(folder / RUN, "run", {**dataclasses.asdict(plan), **_provenance(plan)}, replace=replace)
+    about = {"format": FORMAT, "version": VERSION, "name": plan.agent, "rules": fingerprint(plan.id)}
+    document = {**about, **dataclasses.asdict(plan), **provenance(plan)}
+    write_atomically(folder / RUN, json.dumps(document, indent=1).encode() + b"\n", replace=replace)
 
 
-def read_result(folder: Path) -> Result | None:
+def game_has_changed(folder: Path, plan: Plan) -> bool:
+    """Whether the game plays otherwise than when the run began. A run of the first release does not say."""
+    return _read(folder).get("rules") not in (None, fingerprint(plan.id))
+
+
+def read_result(folder: Path) -> Run | None:
     """A finished run's result. None if it has not finished."""
-    if not (folder / RESULT).exists():
+    if not (path := folder / RESULT).exists():
         return None
-    document = read(folder / RESULT, "result")
-    with schema.checking(folder / RESULT):
-        result = results.checked(document)
-    if (folder / RUN).exists() and (changed := results.plan_of(result).differences(read_plan(folder))):
-        raise FormatError(f"{folder / RESULT} is not of the run in its {RUN}: it has {'; '.join(changed)}")
-    return result
+    run, plan = file.read_result(path), read_plan(folder)
+    algo = plan.algo if run.algo == plan.algo[-MAX_NAME:] else run.algo  # a result keeps the end of a long path
+    with schema.checking(path):
+        its_plan = planning.stored(run.id, algo, run.seed, run.recipe)
+    if changed := its_plan.differences(plan):
+        raise FormatError(f"{path} is not of the run in its {RUN}: it has {'; '.join(changed)}")
+    return run
 
 
-def write_result(folder: Path, plan: Plan, outcome: dict[str, Any]) -> Result:
-    result = {**dataclasses.asdict(plan), **_provenance(plan), **outcome}
-    write(folder / RESULT, "result", result)
-    return result
+def write_result(folder: Path, run: Run) -> None:
+    file.write_result(folder / RESULT, run)
+    (folder / FAILURE).unlink(missing_ok=True)
 
 
 def start_run(plan: Plan, folder: Path | None = None) -> Path:
@@ -96,13 +99,13 @@ def latest_run(env_id: str | None, algo: str | None, seed: int | None, budget: s
     """The newest run under runs/ that matches whatever is given. An unfinished one comes first."""
     env_id, learner = env_id and games.load(env_id).id, algo and algo.lower()
     budget = None if budget is None else algos.budget_named(budget)
-    names = [name for name in algos.by_name() if learner in (None, name, algos.named(name).learner)]
+    names = [name for name, each in algos.by_name().items() if learner in (None, name, each.learner)]
 
     def matches(folder: Path) -> bool:
         try:
-            run = read(folder / RUN, "run")
+            run = _read(folder)
             with schema.checking(folder / RUN):
-                its_budget = run["recipe"].get("budget", "quick")
+                its_budget = run["recipe"].get("budget", QUICK)
         except FormatError:  # only its name can tell now, and resuming it will say what is wrong
             return folder.name.startswith(env_id or "")
         pairs = (env_id, run.get("id")), (seed, run.get("seed")), (budget, its_budget)
@@ -116,13 +119,9 @@ def latest_run(env_id: str | None, algo: str | None, seed: int | None, budget: s
 
 def require_libraries(plans: Iterable[Plan]) -> None:
     """Say how to install what these runs need, before any of them begins."""
-    if any((not plan.is_scripted and bool(plan.parts.spec.builds_on)) for plan in plans):
-        require_training("Training with ppo-masked or ppo-lstm", ("sb3_contrib",))
+    for spec in {plan.parts.learner: plan.parts.spec for plan in plans if not plan.is_scripted}.values():
+        require_training(f"Training with {spec.name}", tuple(name.replace("-", "_") for name in spec.requires))
 
 
-def _provenance(plan: Plan) -> dict[str, Any]:
-    if plan.is_scripted:  # it runs without the train extra
-        return measured_on()
-    return measured_on(
-        "stable-baselines3", "torch", *["sb3-contrib"] * (not plan.is_scripted and bool(plan.parts.spec.builds_on))
-    )
+def provenance(plan: Plan) -> dict[str, Any]:
+    return measured_on(*(() if plan.is_scripted else plan.parts.spec.requires))

@@ -1,45 +1,38 @@
-"""One training run, from its folder: learn, log, save checkpoints, and at the end play the protocol."""
+"""One run, from its folder: train or carry on, and at the end play the test episodes."""
 
-import contextlib
-import ctypes
 import dataclasses
-import platform
-import time
-import warnings
-from collections.abc import Callable, Iterator
+import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
-
 import raingym
 import raingym_agents
-from raingym.files import InUseError
-from raingym.interrupts import on_stop
-from raingym.policies.network import Network
-from raingym.policies.sb3.files import RUN_MODEL
-from raingym_agents.training import export
+from raingym.files import write_atomically
+from raingym.policies.agents import RUN_POLICY
+from raingym.runs.run import MAX_NAME, Origin, Run, Score
+from raingym.tracks.track import Trial
+from raingym_agents.training.learners.base import Learner
+from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.recipes.plan import Plan
-from raingym_agents.training.runs import build, checkpoints, lock, run_files
+from raingym_agents.training.runs import advice, checkpoints, lock, run_files
 from raingym_agents.training.runs.checkpoints import Progress
-from raingym_agents.training.runs.logs import Logs
-from raingym_agents.training.runs.results import Result
-
-LOG_ROWS = 100  # in a whole run
-LAST_SAVE_TRIES = 120  # each of which waits for some seconds
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
-
-Watcher = Callable[[Progress], None]
+from raingym_agents.training.runs.keeper import Keeper, Watcher
 
 
-class Stopped(KeyboardInterrupt):
-    """A signal ended the run, and its checkpoint is up to date."""
+def perform(plan: Plan, folder: Path) -> Run:
+    """Do this run in `folder`, or the rest of it."""
+    if not (folder / run_files.RUN).exists():
+        run_files.start_run(plan, folder)
+    if changed := run_files.read_plan(folder).differences(plan):
+        raise ValueError(f"{folder} holds a run with {'; '.join(changed)}. Choose another folder")
+    if not plan.is_scripted:
+        return train(folder)
+    with lock.only_process(folder):
+        return run_files.read_result(folder) or _score_script(plan, folder)
 
 
-def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None) -> Result:
+def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None) -> Run:
     """Carry the run in `folder` to its end, from its checkpoint if it has one. `steps` moves that end."""
     run_files.read_plan(folder)  # so that no lock is left in a folder that is not a run's
     with lock.only_process(folder) as require_held:
@@ -49,155 +42,88 @@ def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None
             if watcher:
                 watcher(progress)
 
-        plan, result, checkpoint = run_files.read_plan(folder), run_files.read_result(folder), folder / RUN_MODEL
-        if result and (steps is None or steps <= result["steps"]):
+        recorded, result = run_files.read_plan(folder), run_files.read_result(folder)
+        plan = recorded if steps is None else recorded.with_values(steps=steps)
+        if result and plan == recorded:
             return result
-        progress = checkpoints.read_progress(checkpoint, plan) if checkpoint.exists() else Progress()
-        if steps is not None and steps != plan.recipe["steps"]:
-            plan = plan.with_steps(steps)
-            if result:
-                (folder / run_files.RESULT).replace(folder / f"result-{result['steps']}.json")
-            run_files.write_plan(folder, plan)
-        with _lean_torch(plan.recipe["threads"]):
-            with _matmul_precision(plan.recipe.get("matmul_precision", "highest")):
-                model = _learn(folder, plan, progress, watch)
-            report = _evaluate(model, plan, exactly=True)
-        done = {key: value for key, value in dataclasses.asdict(progress).items() if key != "rows"}
-        return run_files.write_result(folder, plan, {**done, "report": report.to_dict(), "random": _random_score(plan)})
+        if run_files.game_has_changed(folder, plan):
+            raise ValueError(f"{plan.id} has been edited since the run in {folder} began. Start a new run")
+        progress = checkpoints.read_progress(folder, recorded)
+        if plan != recorded:
+            _check_new_end(folder, plan, progress, result)
+        return _train(folder, plan, progress, watch, lambda: plan == recorded or _move_end(folder, plan, result))
 
 
-def _learn(folder: Path, plan: Plan, progress: Progress, watcher: Watcher) -> Any:
-    _keep_freed_memory()
-    checkpoint, keeper = folder / RUN_MODEL, _Keeper(folder, plan, progress, watcher)
-    model = build.make_model(plan, checkpoint if checkpoint.exists() else None)
-    if checkpoint.exists():
-        checkpoints.restore_buffer(checkpoint, model)
-    with contextlib.closing(model.env), contextlib.closing(Logs(folder, progress)) as logs, on_stop(keeper.stop):
-        model.set_logger(Logger(None, [logs]))
-        if (remaining := plan.recipe["steps"] - progress.steps) > 0:
-            model.learn(remaining, keeper, log_interval=None, reset_num_timesteps=False)
-    return model
+def _train(folder: Path, plan: Plan, progress: Progress, watcher: Watcher, when_loaded: Callable[[], object]) -> Run:
+    kind: type[Learner] = pkgutil.resolve_name(plan.parts.spec.learner)
+    trial = plan.track.start(plan.id, plan.seed) if plan.track else None
+    if trial:
+        trial.spend(progress.steps)
+    with kind.on_threads(plan.recipe["threads"]):
+        keeper, learner = Keeper(folder, progress, watcher), kind(plan, MakeEnvs(plan, trial))
+        checkpoints.restore(folder, learner, progress)
+        when_loaded()
+        keeper.train(learner)
+        tested = _test(plan, learner, trial)
+    random = score(raingym_agents.make("random", plan.id, **plan.random_keywords), plan, plan.random_keywords)
+    return _finish(
+        folder,
+        plan,
+        tested,
+        budget=plan.recipe["steps"],
+        declared_steps=0,  # those of earlier sittings were counted too
+        cpu_seconds=progress.cpu_seconds,
+        wall_seconds=progress.wall_seconds,
+        curve=tuple(progress.curve),
+        curve_episodes=plan.recipe["evaluation_episodes"] if progress.curve else None,
+        random=Score(random.mean_return, random.return_interval),
+    )
 
 
-class _Keeper(BaseCallback):
-    """Does the bookkeeping between one update and the next rollout, when the model is whole."""
-
-    def __init__(self, folder: Path, plan: Plan, progress: Progress, watcher: Watcher) -> None:
-        super().__init__()
-        self._folder, self._plan, self._progress, self._watcher = folder, plan, progress, watcher
-        self._cpu_origin = time.process_time() - progress.cpu_seconds
-        self._wall_origin = time.monotonic() - progress.wall_seconds
-        self._saved_at = progress.wall_seconds
-        self._is_stopping = False
-
-    def stop(self) -> None:
-        self._is_stopping = True
-
-    def _on_step(self) -> bool:
-        return True
-
-    def _on_rollout_start(self) -> None:
-        self._update(final=False)
-        if self._progress.wall_seconds - self._saved_at >= self._plan.recipe["checkpoint_seconds"]:
-            with contextlib.suppress(InUseError):  # the next one will do
-                self._save(with_buffer=True)
-            self._saved_at = self._progress.wall_seconds
-        if self._is_stopping:
-            self._save_last(with_buffer=True)
-            raise Stopped
-
-    def _on_training_end(self) -> None:
-        self._update(final=True)
-        self._save_last(with_buffer=False)
-        if self._is_stopping:
-            raise Stopped
-
-    def _save(self, with_buffer: bool) -> None:
-        checkpoints.save(self._folder / RUN_MODEL, self.model, self._plan, self._progress, with_buffer)
-
-    def _save_last(self, with_buffer: bool) -> None:
-        """No later checkpoint will make up for this one, so it waits for a reader to let go of the file."""
-        for _ in range(LAST_SAVE_TRIES):
-            try:
-                return self._save(with_buffer)
-            except InUseError as problem:
-                warnings.warn(f"Waiting to save {problem.filename}. Close whatever has it open", stacklevel=1)
-        self._save(with_buffer)
-
-    def _update(self, final: bool) -> None:
-        progress, recipe = self._progress, self._plan.recipe
-        before, progress.steps = progress.steps, self.model.num_timesteps
-        progress.cpu_seconds = round(time.process_time() - self._cpu_origin, 3)
-        progress.wall_seconds = round(time.monotonic() - self._wall_origin, 3)
-
-        def due(times: int) -> bool:
-            return final or before * times // recipe["steps"] < progress.steps * times // recipe["steps"]
-
-        validating = recipe["evaluations"] and (due(recipe["evaluations"]) or not progress.curve)
-        if validating:
-            self._validate()
-        if validating or due(LOG_ROWS):
-            self._log()
-        self._watcher(progress)
-
-    def _validate(self) -> None:
-        """Score the policy on episodes that no run trains on. The test seeds are played once, when it is over."""
-        progress = self._progress
-        seeds = raingym.VALIDATION_SEEDS[: self._plan.recipe["evaluation_episodes"]]
-        score = _evaluate(self.model, self._plan, exactly=False, seeds=seeds).mean_return
-        clocks = {"cpu_seconds": progress.cpu_seconds, "wall_seconds": progress.wall_seconds}
-        progress.curve.append({"steps": progress.steps, **clocks, "mean_return": score})
-        self.logger.record("validation/mean_return", score)
-
-    def _log(self) -> None:
-        progress = self._progress
-        if episodes := self.model.ep_info_buffer:
-            self.logger.record("rollout/ep_rew_mean", np.mean([episode["r"] for episode in episodes]))
-            self.logger.record("rollout/ep_len_mean", np.mean([episode["l"] for episode in episodes]))
-        self.logger.record("time/cpu_seconds", progress.cpu_seconds)
-        self.logger.record("time/wall_seconds", progress.wall_seconds)
-        self.logger.dump(progress.steps)
+def _check_new_end(folder: Path, plan: Plan, progress: Progress, result: Run | None) -> None:
+    steps, taken = plan.recipe["steps"], progress.steps
+    if result and not checkpoints.path_of(folder, plan).exists():
+        raise FileNotFoundError(f"{folder} has no {plan.parts.spec.checkpoint}, so its run cannot be extended")
+    if steps <= (max(taken, result.budget or 0) if result else taken):
+        raise ValueError(
+            f"--steps is a run's total, and the run in {folder} has already taken {taken:,}. "
+            f"For {steps:,} more, give --steps {taken + steps}"
+        )
 
 
-def _evaluate(model: Any, plan: Plan, exactly: bool, **options: Any) -> raingym.Report:
-    """Unless it must be `exactly` the model, a NumPy copy plays: on small batches it is several times quicker."""
-    agent: Network | Any = model
-    if not exactly and plan.algo in ("ppo", "dqn", "sac"):
-        agent = export.network_of(model.policy)
-    keywords = {**plan.test_keywords, "frame_stack": plan.recipe["frame_stack"]}
-    return raingym.evaluate(agent, plan.id, batched=True, **options, **keywords)
+def _move_end(folder: Path, plan: Plan, result: Run | None) -> None:
+    """A finished run's result and model stay, with their steps in their names: the longer run may be worse."""
+    if result:
+        for path in (checkpoints.path_of(folder, plan), folder / RUN_POLICY):
+            if path.exists():
+                write_atomically(path.with_stem(f"{path.stem}-{result.steps}"), path.read_bytes())
+        (folder / run_files.RESULT).replace(folder / f"result-{result.steps}.json")
+    run_files.write_plan(folder, plan)
 
 
-def _random_score(plan: Plan) -> dict[str, Any]:
-    """What random play scores in the run's own test episodes, which no anchor can say for other settings or games."""
+def score(agent: Any, plan: Plan, keywords: dict[str, Any], batched: bool = False) -> raingym.Report:
+    """Play a run's test episodes."""
+    return raingym.evaluate(agent, plan.id, seeds=plan.episode_seeds, batched=batched, **keywords)
+
+
+def _test(plan: Plan, learner: Learner, trial: Trial | None) -> Run:
+    if trial:
+        results = trial.finish(plan.agent, learner.policy(), batched=True, config=plan.recipe, **plan.policy_keywords)
+        return results.records[0]
+    report = score(learner.policy(), plan, plan.policy_keywords, batched=True)
+    return Run(plan.agent, plan.id, plan.seed, report, steps=learner.steps)
+
+
+def _score_script(plan: Plan, folder: Path) -> Run:
     keywords = plan.scripted_keywords
-    report = raingym.evaluate(raingym_agents.make("random", plan.id, **keywords), plan.id, **keywords)
-    return {"mean_return": report.mean_return, "return_interval": report.return_interval}
+    report = score(raingym_agents.make(plan.algo, plan.id, **keywords), plan, keywords)
+    tested = Run(plan.agent, plan.id, plan.seed, report, is_scripted=True, steps=0, cpu_seconds=0, wall_seconds=0)
+    return _finish(folder, plan, tested)
 
 
-@contextlib.contextmanager
-def _lean_torch(threads: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-@contextlib.contextmanager
-def _matmul_precision(precision: str) -> Iterator[None]:
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision(precision)
-    try:
-        yield
-    finally:
-        torch.set_float32_matmul_precision(before)
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each minibatch's tensors back to the kernel, and faulting them in again slows training by a tenth."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_TRIM_THRESHOLD, 2**28)
-        libc.mallopt(M_MMAP_THRESHOLD, 2**25)
+def _finish(folder: Path, plan: Plan, tested: Run, **measured: Any) -> Run:
+    made_by = {"origin": Origin.SWEEP, "algo": plan.algo[-MAX_NAME:], "recipe": plan.recipe}
+    run = dataclasses.replace(tested, **measured, **made_by, **run_files.provenance(plan))
+    run = dataclasses.replace(run, notes=advice.notes(plan, run))
+    run_files.write_result(folder, run)
+    return run

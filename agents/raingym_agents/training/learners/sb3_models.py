@@ -2,20 +2,17 @@
 
 import contextlib
 import pkgutil
-from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
 from torch import nn
 
-import raingym
 from raingym import games
 from raingym.envs.vector import VectorEnv
 from raingym_agents.training.learners import sb3_specs
+from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.learners.spec import PIXELS, TOKENS
 from raingym_agents.training.muon import MuonAndAdam
 from raingym_agents.training.networks import SetNetwork, SmallCnn
@@ -35,6 +32,7 @@ GRID_POLICIES = {
     "dqn": "raingym_agents.training.networks:GridDqn",
     "ppo-masked": f"{CONTRIB}:GridMaskable",
 }
+PASSED_ON = ("learning_rate", "gamma", "n_steps", "batch_size")  # to every algorithm
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 
 
@@ -72,14 +70,13 @@ class BonusRewards(VecEnvWrapper):
         return observations, rewards + self._earned, dones, infos
 
 
-def make_env(plan: Plan) -> VecEnv:
-    recipe, keywords = plan.recipe, plan.training_keywords
+def make_env(plan: Plan, make_envs: MakeEnvs) -> VecEnv:
+    recipe = plan.recipe
     env: VecEnv
     if recipe["vec_env"] == "native":
-        env = raingym.make_sb3_env(plan.id, recipe["n_envs"], **keywords)
+        env = make_envs.sb3(recipe["n_envs"])
     else:
-        single = {key: value for key, value in keywords.items() if key != "num_threads"}
-        env = DummyVecEnv([lambda: Monitor(gymnasium.make(plan.id, **single))] * recipe["n_envs"])
+        env = DummyVecEnv([lambda: Monitor(make_envs.single())] * recipe["n_envs"])
     if recipe.get("rare_action_bonus"):
         env = BonusRewards(env, _open_at_first(plan), recipe["rare_action_bonus"])
     if recipe["reward_scale"] != 1:
@@ -87,31 +84,22 @@ def make_env(plan: Plan) -> VecEnv:
     return env
 
 
-def make_model(plan: Plan, checkpoint: Path | None = None) -> Any:
-    """A new model, or the one in `checkpoint`, with its env."""
-    env, algorithm = make_env(plan), pkgutil.resolve_name(CLASSES[plan.parts.learner])
-    if checkpoint:
+def make_model(plan: Plan, env: VecEnv, saved: str | None = None) -> Any:
+    """A new model, or the one in the file `saved`."""
+    algorithm = pkgutil.resolve_name(CLASSES[plan.parts.learner])
+    if saved:
         # Runs from before the env stacked its own frames have the bounds of `VecFrameStack`, which are out of order.
         bounds = {} if plan.parts.view == PIXELS else {"observation_space": env.observation_space}
-        model = algorithm.load(checkpoint, env=env, device="cpu", custom_objects=bounds)
+        model = algorithm.load(saved, env=env, device="cpu", custom_objects=bounds)
     else:
-        model = algorithm(env=env, seed=_seeds(plan, 0)[0], device="cpu", **_arguments(plan, env))
+        model = algorithm(env=env, seed=plan.seeds().learner, device="cpu", **_arguments(plan, env))
     if plan.recipe.get("training_frameskip"):  # or `evaluate` would advise scoring it with that of its env
         model.env_settings = {"frameskip": games.load(plan.id).settings["frameskip"].default, **plan.recipe["env"]}
-    learner_seed, env_seed = _seeds(plan, model.num_timesteps)
-    model.set_random_seed(learner_seed)
-    env.seed(env_seed)
     return model
 
 
-def _seeds(plan: Plan, steps_done: int) -> tuple[int, int]:
-    """Slot `i` takes `seed + i`, so runs with neighbouring seeds would share their episodes. Hashing parts them."""
-    learner, env = np.random.SeedSequence([plan.seed, steps_done]).generate_state(2, np.uint64).tolist()
-    return learner % 2**32, env % 2**62
-
-
 def _arguments(plan: Plan, env: VecEnv) -> dict[str, Any]:
-    recipe, rate = plan.recipe, plan.recipe["learning_rate"]
+    recipe = plan.recipe
     policy, own = _policy(plan)
     keywords: dict[str, Any] = {
         "net_arch": recipe["net_arch"],
@@ -131,8 +119,7 @@ def _arguments(plan: Plan, env: VecEnv) -> dict[str, Any]:
     return {
         "policy": policy,
         "policy_kwargs": {**keywords, **own},
-        "learning_rate": LinearSchedule(rate, rate * (1 - recipe["learning_rate_decay"]), end_fraction=1),
-        **{key: recipe[key] for key in ("gamma", "n_steps", "batch_size", *sb3_specs.ARGUMENTS[plan.parts.lineage[0]])},
+        **{key: recipe[key] for key in (*PASSED_ON, *sb3_specs.ARGUMENTS[plan.parts.lineage[0]])},
     }
 
 

@@ -1,0 +1,92 @@
+"""The user's files that a run has read, so that a sweep can tell when one of them has since been edited."""
+
+import contextlib
+import hashlib
+import json
+import os
+import site
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import raingym
+import raingym_agents
+from raingym.files import write_atomically
+
+SOURCES = "sources.json"  # in a run's folder
+_OUR_PACKAGES = [*raingym.__path__, *raingym_agents.__path__, *Path(raingym.__path__[0]).parent.glob("*/raingym_cli")]
+
+
+class Sources(NamedTuple):
+    """What scoring a run took."""
+
+    files: dict[str, str | None]  # the SHA-256 of each, by its path from the working folder if it is within that
+    seconds: float
+
+    def edited(self) -> list[str]:
+        """Those that now differ, or are gone."""
+        return [path for path, digest in self.files.items() if _digest(path) != digest]
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / SOURCES, json.dumps(self._asdict(), indent=1).encode())
+
+
+def read(folder: Path) -> Sources | None:
+    """None if the run does not say."""
+    with contextlib.suppress(FileNotFoundError, ValueError, TypeError):
+        files, seconds = Sources(**json.loads((folder / SOURCES).read_bytes()))
+        return Sources(dict(files), float(seconds))
+    return None
+
+
+class Watch:
+    """Notes each of the user's files as it is first used. A process cannot stop it, so this is for a worker's.
+
+    They are the modules from outside Python's own folders and ours, and any data that is read from `data_folders`.
+    """
+
+    def __init__(self, data_folders: Iterable[Path], outputs: Path) -> None:
+        self.files: dict[str, str | None] = {}
+        self._here = Path.cwd()  # an agent may leave it
+        self._data_folders = [folder.absolute() for folder in data_folders]
+        others = [sys.prefix, sys.base_prefix, site.getusersitepackages(), outputs, *_OUR_PACKAGES]
+        self._others = tuple(os.path.join(os.path.abspath(folder), "") for folder in others)
+        for name, module in list(sys.modules.items()):
+            if name not in ("__main__", "__mp_main__") and (path := getattr(module, "__dict__", {}).get("__file__")):
+                self._note(path, is_code=True)
+        sys.addaudithook(self._hear)
+
+    def add(self, path: str | Path) -> None:
+        absolute = Path(os.path.abspath(path))
+        name = str(absolute.relative_to(self._here) if absolute.is_relative_to(self._here) else absolute)
+        if name not in self.files and absolute.is_file():
+            self.files[name] = None  # since reading it comes back here
+            self.files[name] = _digest(absolute)
+
+    def _hear(self, event: str, details: tuple) -> None:
+        if event == "exec":
+            self._note(getattr(details[0], "co_filename", ""), is_code=True)
+        elif event == "open" and not isinstance(details[0], int) and not details[2] & (os.O_WRONLY | os.O_RDWR):
+            self._note(os.fsdecode(details[0]), is_code=False)
+
+    def _note(self, path: str, is_code: bool) -> None:
+        if not (path := os.path.abspath(path)).startswith(self._others) and (is_code or self._is_data(Path(path))):
+            self.add(path)
+
+    def _is_data(self, path: Path) -> bool:
+        """Hidden folders and __pycache__ hold what programs keep for themselves."""
+        within = (path.relative_to(folder).parts for folder in self._data_folders if path.is_relative_to(folder))
+        return any(not any(part.startswith((".", "__pycache__")) for part in parts) for parts in within)
+
+
+def of_paths(paths: Iterable[str]) -> Sources:
+    """These modules and packages, as they are now."""
+    files = (file for path in map(Path, paths) for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path]))
+    return Sources({os.path.relpath(file): _digest(file) for file in files}, 0)
+
+
+def _digest(path: str | Path) -> str | None:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return None

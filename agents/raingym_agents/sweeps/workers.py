@@ -1,0 +1,144 @@
+"""A function's call in a process of its own, which may have a time limit, and may hang, crash or exit."""
+
+import contextlib
+import math
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from multiprocessing.connection import wait
+from typing import Any, Generic, TypeVar
+
+from raingym import user_modules
+from raingym.interrupts import stop_with_parent
+
+# Forking is safe only on Linux: on macOS, a child of a process that has loaded torch may crash.
+START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
+PLAIN_ERRORS = (ValueError, TypeError, OSError, ImportError)  # raingym's own messages need no class before them
+EXIT_SECONDS = 2.0  # for a process that has answered. A thread that its agent started may never end
+MAX_WAIT_SECONDS = 3600.0  # the system refuses a very long wait
+
+T = TypeVar("T")
+
+
+class WorkerError(ValueError):
+    """A call raised, or passed its time limit. The message is one line that says so."""
+
+
+class LostError(WorkerError):
+    """A call's process ended without an answer."""
+
+
+def call(function: Callable[..., T], *arguments: object, time_limit: float | None = None) -> T:
+    """What `function(*arguments)` returns in another process, or WorkerError. All of these must pickle."""
+    worker = Worker(function, *arguments, time_limit=time_limit)
+    try:
+        ended([worker])
+        return worker.result()
+    finally:
+        worker.kill()
+
+
+def preload(modules: Iterable[str]) -> None:
+    """Have a fork server import these once, if it has not started yet. Each worker would otherwise do so itself."""
+    if START_METHOD == "forkserver":
+        multiprocessing.set_forkserver_preload(list(modules))
+
+
+class Worker(Generic[T]):
+    """A call under way. It gets SIGTERM when its `lifeline` is closed, as that is if this process dies.
+
+    Pipes do this, and not the process's own methods: on Windows `terminate` kills outright, and `join` returns too
+    early if a signal to the whole group has ended the fork server.
+    """
+
+    def __init__(self, function: Callable[..., T], *arguments: object, time_limit: float | None = None) -> None:
+        context: Any = multiprocessing.get_context(START_METHOD)
+        self.time_limit, self.deadline, self.has_begun = time_limit, math.inf, False
+        self.answer, their_answer = context.Pipe(duplex=False)
+        their_lifeline, self.lifeline = context.Pipe(duplex=False)
+        packed = pickle.dumps((function, arguments))  # so that a worker that lacks an id can say so
+        self._process = context.Process(target=_work, args=(packed, their_answer, their_lifeline, bool(time_limit)))
+        with their_answer, their_lifeline:
+            self._process.start()
+
+    def start_clock(self) -> None:
+        """Take the word that the process is ready. The time limit counts from here, and so leaves out our imports."""
+        with contextlib.suppress(EOFError):
+            self.answer.recv()
+        self.has_begun, self.deadline = True, time.monotonic() + (self.time_limit or math.inf)
+
+    def result(self) -> T:
+        """Wait for the answer, unless the time is up, and see that the process ends."""
+        try:
+            if not self.has_begun:
+                self.start_clock()
+            if time.monotonic() >= self.deadline and not self.answer.poll():
+                raise WorkerError(f"it passed the time limit of {self.time_limit:g} s")
+            try:
+                value, failure = self.answer.recv()
+            finally:
+                self._process.join(EXIT_SECONDS)
+        except EOFError:
+            raise LostError(f"its process ended with status {self._process.exitcode}") from None
+        finally:
+            self.kill()
+        if failure:
+            raise WorkerError(failure)
+        return value
+
+    def kill(self) -> None:
+        """End the process at once. Under a time limit, end any that it has started too."""
+        if not self.answer.closed:
+            if self.time_limit and hasattr(os, "killpg"):
+                with contextlib.suppress(OSError):  # its group is empty
+                    os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()
+            self._process.join()
+            self.answer.close()
+            self.lifeline.close()
+
+
+def ended(workers: Iterable[Worker[T]]) -> list[Worker[T]]:
+    """Wait until some of them have an answer, have died, or are out of time."""
+    by_pipe = {worker.answer: worker for worker in workers}
+    while True:
+        patience = min(worker.deadline for worker in by_pipe.values()) - time.monotonic()
+        speaking = [by_pipe[pipe] for pipe in wait(list(by_pipe), min(max(patience, 0), MAX_WAIT_SECONDS))]
+        now = time.monotonic()
+        if done := [each for each in by_pipe.values() if each.has_begun and (each in speaking or now >= each.deadline)]:
+            return done
+        for worker in speaking:
+            worker.start_clock()
+
+
+def explain(problem: BaseException) -> str:
+    """One printable line, with the place if that is in the user's code."""
+    place, text = user_modules.raised_in(problem), str(problem)
+    if place or not text or not isinstance(problem, PLAIN_ERRORS):
+        text = f"{type(problem).__name__}: {text}"
+    if place and place not in text:
+        text += f" (at {place})"
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+
+
+def _work(packed: bytes, answer: Any, lifeline: Any, has_limit: bool) -> None:
+    if has_limit and hasattr(os, "setsid"):
+        os.setsid()
+    os.dup2(2, 1)  # what an agent prints must not pass for the command's output
+    warnings.showwarning = lambda message, *_, **__: print(f"raingym: {message}", file=sys.stderr)
+    stop_with_parent(lifeline, lambda: signal.raise_signal(signal.SIGTERM))  # os.kill would kill outright on Windows
+    try:
+        try:
+            function, arguments = pickle.loads(packed)
+        finally:
+            answer.send("ready")
+        answer.send((function(*arguments), None))
+    except KeyboardInterrupt:
+        return
+    except BaseException as problem:  # sys.exit too
+        answer.send((None, explain(problem)))

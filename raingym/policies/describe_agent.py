@@ -1,1 +1,0 @@
-from raingym.policies.env_keywords import as_typed as as_typed

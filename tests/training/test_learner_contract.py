@@ -1,0 +1,43 @@
+"""What the trainer relies on, for each learner in the table."""
+
+import signal
+
+import pytest
+
+import raingym
+from helpers.training import SHORT, TINY
+from raingym_agents.training.learners.table import LEARNERS
+from raingym_agents.training.recipes import algos, planning
+from raingym_agents.training.runs import keeper, run_files, trainer
+
+RAINDROP = "Raindrop-v0"
+SMALL = {**TINY, "steps": 256, "learning_starts": 64, "buffer_size": 1000}
+NAMES = [pytest.param(name, marks=[pytest.mark.needs("train")] * bool(LEARNERS[name].requires)) for name in LEARNERS]
+
+
+def stop_halfway(progress):
+    if progress.steps == 128:
+        signal.raise_signal(signal.SIGTERM)
+
+
+def weights(folder):
+    if (folder / "model.policy").exists():
+        return (folder / "model.policy").read_bytes()
+    from raingym.policies.sb3.files import load
+
+    return b"".join(each.numpy().tobytes() for each in load(folder / "model.zip")[0].state_dict().values())
+
+
+@pytest.mark.parametrize("algo", [*NAMES, pytest.param("ppo-lstm-tokens", marks=pytest.mark.needs("train"))])
+def test_a_learner_repeats_with_its_seed_resumes_and_leaves_the_policy_that_was_scored(algo):
+    params = {key: value for key, value in SMALL.items() if key in algos.named(algo).allowed_keys}
+    first, again = (run_files.start_run(planning.plan(RAINDROP, algo, params=params, settings=SHORT)) for _ in range(2))
+    for folder in (first, again):
+        with pytest.raises(keeper.Stopped):
+            trainer.train(folder, stop_halfway)
+    assert weights(first) == weights(again)
+    run = trainer.train(first)
+    assert (run.steps, [point.steps for point in run.curve]) == (256, [0, 128, 256])
+    assert weights(first) != weights(again)
+    assert raingym.evaluate(first, RAINDROP, **SHORT).returns == run.report.returns
+    assert ("torch" in run.versions) == bool(algos.named(algo).spec.requires)
