@@ -32,4 +32,4 @@ def decode(text: str, lengths: Sequence[int], axes: int = 0) -> list[np.ndarray]
     if len(data) != size or not unpacker.eof or unpacker.unused_data:
         raise ValueError(f"its actions do not fit the {count:,} steps of its episodes")
     steps = np.ascontiguousarray(np.frombuffer(data, np.uint8).reshape(-1, count).T)
-    return np.split(steps.view(_AXIS) if axes else steps.view(_CHOICE)[:, 0], np.cumsum(lengths)[:-1])
+    return np.split(steps.view(_AXIS) if axes else steps.view(_CHOICE)[:, 0].astype(np.int64), np.cumsum(lengths)[:-1])

@@ -18,14 +18,13 @@ from raingym.envs.env import Env
 from raingym.envs.make import make_sb3_env
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.protocol import VALIDATION_SEEDS
-from raingym.evaluation.recording import evaluate_and_record
 from raingym.evaluation.report import Report
 from raingym.evaluation.scoring import evaluate
 from raingym.evaluation.suites import Suite, ids_of
 from raingym.reports.collection import Results
 from raingym.runs.provenance import provenance
-from raingym.tracks import actions
 from raingym.tracks.budget import Budget
+from raingym.tracks.playback import Playback, play_test
 
 if TYPE_CHECKING:
     from raingym.envs.sb3 import SB3VecEnv
@@ -183,12 +182,14 @@ class Trial:
         """
         self._budget.require_open()
         run = {"name": name, "id": self.id, "seed": self.seed, "steps": self.steps_taken, **self._clocks()}
-        report, replays = evaluate_and_record(agent, self.id, **self._options(options))
+        report, stored = play_test(agent, self.id, **self._options(options))
         self.track.require_keywords(self.id, report.keywords)
+        if not report.on_protocol:  # which the settings of a user's own track may explain
+            Playback(report, stored, self.track.keywords).check_report(options.get("anchors"))
         run |= {"track": self.track.name, "track_rules": self.track.to_dict(), **provenance(), "curve": self.curve}
         run |= {"budget": self.track.steps, "declared_steps": self._declared, "curve_episodes": len(CURVE_SEEDS)}
         run |= {} if config is None else {"config": config}
-        run |= {"report": _as_json(report.to_dict()), "actions": actions.encode([each.actions for each in replays])}
+        run |= {"report": _as_json(report.to_dict()), "actions": stored}
         self.results = Results.from_runs([run])
         self._budget.close("This trial has finished, and a trial is scored once. Its results are in trial.results")
         return self.results
@@ -223,8 +224,10 @@ class Trial:
 
     def _options(self, given: dict[str, Any]) -> dict[str, Any]:
         """An agent is scored with the frame stack that it was trained with."""
-        for name in given.keys() & {"episodes", "seeds", "max_episode_steps"}:
+        for name in given.keys() & {"episodes", "seeds", "max_episode_steps", "epsilon"}:
             raise TypeError(f"A track chooses the episodes and plays each to its end, so this takes no {name}")
+        if given.get("anchors") is not None and self.track.name in TRACKS:
+            raise TypeError(f"{self.track.name} is scored against each id's own anchors, so this takes no others")
         stacks = self._frame_stacks
         stack = {"frame_stack": max(stacks)} if len(stacks) == 1 and max(stacks) > 1 else {}
         return {**self.track.keywords, **stack, **given}

@@ -12,7 +12,20 @@ import typer
 from raingym_cli import shell
 
 # Their modules import little at the top, so that `--help` is quick.
-COMMANDS = ("list", "play", "watch", "eval", "train", "benchmark", "report", "replay", "web", "dataset", "speed")
+COMMANDS = (
+    "list",
+    "play",
+    "watch",
+    "eval",
+    "train",
+    "benchmark",
+    "report",
+    "verify",
+    "replay",
+    "web",
+    "dataset",
+    "speed",
+)
 USER_ERRORS = (ValueError, TypeError, OSError, ImportError)
 
 
