@@ -25,7 +25,7 @@ class NativeBatch:
     """Episodes in the native batch, under a vector wrapper if there is one."""
 
     def __init__(self, env_id: str, count: int, keywords: Mapping[str, Any], wrap: Wrap | None = None) -> None:
-        native = VectorEnv(env_id, count, **keywords)
+        native = VectorEnv(env_id, count, **{**keywords, "copy": True})  # an agent may keep what it has seen
         self.env: Any = wrap(native) if wrap else native
         self.spaces = self.env.single_observation_space, self.env.single_action_space
         self.core, self.close = _core_of(self.env, env_id), self.env.close
@@ -37,7 +37,10 @@ class NativeBatch:
         return [self._played]
 
     def reset(self, seeds: list[int]) -> Observations:
-        return self._played.reset(options={"episode_seed": seeds})[0]
+        if self._is_wrapped:
+            return self._played.reset(options={"episode_seed": seeds})[0]
+        self.core.reset(self.core.batch.everyone, None, {"episode_seed": seeds})  # with no info, as in `_bare_step`
+        return self.core.observe(self.core.batch.everyone)
 
     def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[Observations, np.ndarray]:
         observations, _, terminated, truncated, _ = self._played.step(actions)
@@ -45,7 +48,7 @@ class NativeBatch:
 
     @functools.cached_property
     def step_alone(self) -> StepAlone:
-        if self.core.is_plain and not self._is_wrapped and self.core.render_mode is None:
+        if not self._is_wrapped and self.core.render_mode is None:
             return _bare_step(self.core)
 
         def step(action: Any) -> tuple[Observations, bool]:
@@ -135,13 +138,13 @@ def single_env(env_id: str, keywords: Mapping[str, Any]) -> gymnasium.Env:
 def _bare_step(core: Core) -> StepAlone:
     """The step of a batch of one, without the rewards and the info, which are most of its time."""
     results, (frames, out), step_batch = new_results(1), core.observer.new(1), core.batch.step
-    frame, choices = frames[0], range(0 if core.continuous else len(core.action_names))
+    frame, choices = frames[0] if core.is_plain else None, range(0 if core.continuous else len(core.action_names))
     known: dict[Any, Actions] = {action: (np.array([action]), NO_FLOATS, 1) for action in choices}
 
     def step(action: Any) -> tuple[Observations, bool]:
         checked = known.get(action) if isinstance(action, _WHOLE_NUMBERS) else None
         has_ended = step_batch(checked or core.actions(action, ()), results, out) > 0
-        return frame.copy(), has_ended
+        return rows_of(core.finished(frames), 0) if frame is None else frame.copy(), has_ended
 
     return step
 

@@ -79,6 +79,11 @@ def test_a_callable_with_a_memory_starts_each_episode_afresh(agent, wrap, delaye
     assert recorded(agent, wrap=wrap) == delayed
 
 
+@pytest.mark.parametrize("copies", [True, False])
+def test_a_callable_sees_each_episodes_own_stack_and_may_keep_it(copies):
+    assert recorded(Keeps, frame_stack=2, copy=copies) == in_a_loop(Keeps, frame_stack=2)
+
+
 def test_a_callable_plays_one_episode_at_a_time_under_a_vector_wrapper(delayed):
     report = raingym.evaluate(Delayed, SURVIVAL, seeds=SEEDS, wrap=gym.vector.VectorWrapper, **FEW_LIVES)
     assert report.lengths == list(map(len, delayed))
