@@ -4,12 +4,17 @@
     raingym report runs/my-ppo --baselines
 
 Each run saves its score and its learning curve in a file of its own, and the second command makes one report of them.
+To enter a track, train on each of its ids with each of its seeds. That goes on where it stopped, if it is run again:
+
+    python examples/ppo.py --track core-1M
+    raingym verify runs/my-ppo/core-1M
 
 With autoreset_mode="SameStep" every step is a real transition, so nothing has to be masked out of the batch. The price
 is that an ended slot's observation already belongs to its next episode: the last one is in `info["final_obs"]`.
 """
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import gymnasium as gym
@@ -23,6 +28,7 @@ import raingym
 GAMMA, LAMBDA = 0.97, 0.9
 CLIP, ENTROPY_WEIGHT, VALUE_WEIGHT, MAX_GRADIENT = 0.2, 0.01, 0.5, 0.5
 LEARNING_RATE, EPOCHS, MINIBATCHES, HORIZON = 2e-3, 4, 8, 64
+SLOTS = 256
 CURVE_POINTS, CURVE_SEEDS = 10, raingym.VALIDATION_SEEDS[:32]  # the test seeds are played once, at the end
 
 
@@ -75,49 +81,71 @@ def learn(batch: list[torch.Tensor], actor: nn.Module, critic: nn.Module, optimi
             optimizer.step()
 
 
-def score(actor: nn.Module, env_id: str, **options: object) -> raingym.Report:
-    return raingym.evaluate(
-        lambda seen: actor(torch.from_numpy(seen)).argmax(1).numpy(), env_id, batched=True, **options
-    )
+def policy_of(actor: nn.Module) -> Callable[[np.ndarray], np.ndarray]:
+    return lambda seen: actor(torch.from_numpy(seen)).argmax(1).numpy()
 
 
-def train(
-    env_id: str, steps: int, slots: int = 256, seed: int = 0, curve: list | None = None, **settings: object
-) -> nn.Module:
-    """Return the trained actor, which maps observations to a logit for each action. `curve` gains (steps, score)."""
+def train(envs: gym.vector.VectorEnv, steps: int, seed: int, check: Callable[[int, nn.Module], object]) -> nn.Module:
+    """Return the trained actor, which maps observations to a logit for each action. `check` makes the curve."""
     torch.manual_seed(seed)
-    envs = gym.make_vec(env_id, slots, autoreset_mode="SameStep", **settings)
-    features = len(envs.observation_names)
+    features, slots = len(envs.observation_names), envs.num_envs
     actor, critic = network(features, len(envs.action_names), 0.01), network(features, 1, 1.0)
     optimizer = torch.optim.Adam([*actor.parameters(), *critic.parameters()], eps=1e-5)
     seen = torch.from_numpy(envs.reset(seed=seed * slots)[0])  # slot i gets this + i, so runs share no stream
-    updates = max(steps // (slots * HORIZON), 1)
+    updates = max(steps // (slots * HORIZON), 1)  # rounded down, to stay within a budget
     for update in range(updates):
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - update / updates)
         batch, seen, scores = collect(envs, seen, actor, critic)
         learn(batch, actor, critic, optimizer)
         done = (update + 1) * slots * HORIZON
-        if curve is not None and update * CURVE_POINTS // updates < (update + 1) * CURVE_POINTS // updates:
-            curve.append((done, score(actor, env_id, seeds=CURVE_SEEDS, **settings).mean_return))
+        if update * CURVE_POINTS // updates < (update + 1) * CURVE_POINTS // updates:
+            check(done, actor)
         if scores:
             print(f"{done:>11,} steps: mean score {np.mean(scores):.1f}", flush=True)
     envs.close()
     return actor
 
 
+def run_freely(env_id: str, steps: int, seed: int) -> raingym.Results:
+    results, curve = raingym.Results(), []
+
+    def check(done: int, actor: nn.Module) -> None:
+        curve.append((done, raingym.evaluate(policy_of(actor), env_id, batched=True, seeds=CURVE_SEEDS).mean_return))
+
+    actor = train(gym.make_vec(env_id, SLOTS, autoreset_mode="SameStep"), steps, seed, check)
+    print(report := raingym.evaluate(policy_of(actor), env_id, batched=True))
+    results.add("my-ppo", report, seed=seed, curve=curve, steps=curve[-1][0])
+    return results
+
+
+def run_on_track(trial: raingym.Trial) -> raingym.Results:
+    """The trial counts the steps, keeps the curve, and stores the test episodes for `raingym verify`."""
+    envs = trial.make_vec(SLOTS, autoreset_mode="SameStep")
+    actor = train(envs, trial.steps_left, trial.seed, lambda _, actor: trial.check(policy_of(actor), batched=True))
+    return trial.finish("my-ppo", policy_of(actor), batched=True, config={"learning_rate": LEARNING_RATE})
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Train PPO on a raingym id, and score it on the test seeds.")
-    parser.add_argument("--env", default="Raindrop-v0")
-    parser.add_argument("--steps", type=int, default=2_000_000)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, default=Path("runs/my-ppo"), help="The folder for the results file.")
+    parser = argparse.ArgumentParser(description="Train PPO on a raingym id or track, and score it on the test seeds.")
+    parser.add_argument("--env", help="By default, Raindrop-v0, or each id of the track.")
+    parser.add_argument("--seed", type=int, help="By default, 0, or each seed of the track.")
+    budget = parser.add_mutually_exclusive_group()
+    budget.add_argument("--steps", type=int, default=2_000_000)
+    budget.add_argument("--track", choices=raingym.TRACKS)
+    parser.add_argument("--out", type=Path, default=Path("runs/my-ppo"), help="The folder for the results files.")
     options = parser.parse_args()
     torch.set_num_threads(1)  # a network this small is fastest on one
-    results, curve = raingym.Results(), []
-    actor = train(options.env, options.steps, seed=options.seed, curve=curve)
-    print(report := score(actor, options.env))
-    results.add("my-ppo", report, seed=options.seed, curve=curve, steps=curve[-1][0])
-    results.save(options.out / f"{report.id}-{options.seed}.json")
+    if not options.track:
+        env_id, seed = options.env or "Raindrop-v0", options.seed or 0
+        results = run_freely(env_id, options.steps, seed)
+        return results.save(options.out / f"{results.runs[0]['id']}-{seed}.json")
+    track = raingym.TRACKS[options.track]
+    for env_id in [options.env] if options.env else track.ids:
+        for seed in track.seeds if options.seed is None else [options.seed]:
+            trial = track.start(env_id, seed)
+            if not (path := options.out / track.name / f"{trial.id}-{seed}.json").exists():
+                print(trial)
+                run_on_track(trial).save(path)
 
 
 if __name__ == "__main__":

@@ -4,11 +4,13 @@ import json
 import runpy
 import sys
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 import raingym
 from helpers.envs import ROOT
+from raingym.tracks.verify import verify
 
 EXAMPLES = ROOT / "examples"
 
@@ -37,13 +39,10 @@ def test_the_notebook_runs_with_no_display_and_its_learners_double_random(tmp_pa
 
 @pytest.mark.needs("train")
 def test_the_single_file_ppo_learns_through_truncations():
-    import torch
-
-    train = runpy.run_path(str(EXAMPLES / "ppo.py"))["train"]
-    actor = train("Raindrop-v0", 120_000, slots=96, max_episode_steps=300)
-    trained = raingym.evaluate(
-        lambda seen: actor(torch.from_numpy(seen)).argmax(1).numpy(), "Raindrop-v0", episodes=20, batched=True
-    )
+    example = runpy.run_path(str(EXAMPLES / "ppo.py"))
+    envs = gym.make_vec("Raindrop-v0", 96, autoreset_mode="SameStep", max_episode_steps=300)
+    actor = example["train"](envs, 120_000, 0, lambda steps, actor: None)
+    trained = raingym.evaluate(example["policy_of"](actor), "Raindrop-v0", episodes=20, batched=True)
     assert trained.normalized > 0.3
 
 
@@ -54,6 +53,16 @@ def test_the_single_file_ppo_saves_its_run_for_a_report(tmp_path, monkeypatch):
     runpy.run_path(str(EXAMPLES / "ppo.py"), run_name="__main__")
     (run,) = raingym.Results.load(tmp_path).runs
     assert (run["name"], run["report"]["on_protocol"], run["curve"][0]["steps"]) == ("my-ppo", True, 256 * 64)
+
+
+@pytest.mark.needs("train")
+def test_the_single_file_ppo_enters_a_track(tmp_path, monkeypatch):
+    monkeypatch.setattr("torch.set_num_threads", lambda _: None)
+    monkeypatch.setattr(raingym, "TRACKS", {"small": raingym.Track("small", "Flood-v0", 20_000, seeds=[4])})
+    monkeypatch.setattr(sys, "argv", ["ppo.py", "--track", "small", "--out", str(tmp_path)])
+    runpy.run_path(str(EXAMPLES / "ppo.py"), run_name="__main__")
+    (verdict,) = verify([tmp_path])
+    assert (verdict.problems, verdict.runs[0].steps, len(verdict.runs[0].curve)) == ([], 256 * 64, 1)
 
 
 @pytest.mark.needs("rl_zoo3")
