@@ -32,7 +32,7 @@ CPU_ONLY = (
     "jax.devices('cpu')[0], and move the observations with jax.device_put"
 )
 _MCTX_ADVICE = ". mctx's stochastic MuZero passes actions out of range: clip them"
-_UNJITTED_CALLS = ("jit_step", "jit_scan", "jit_while")  # as JAX names a step or a loop that is run outside any jit
+_UNJITTED_CALLS = ("jit_raingym_step", "jit_scan", "jit_while")  # as JAX names a step or a loop outside any jit
 
 
 class Results(NamedTuple):

@@ -1,6 +1,7 @@
 """The env that `raingym.jax.make` returns."""
 
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -17,8 +18,12 @@ from raingym.envs.simulator import Simulator
 from raingym.jax import call, spaces
 from raingym.jax.params import EnvParams, defaults_of, values_of
 
-_jitted = functools.partial(jax.jit, static_argnums=0)
 _FOR_MANY = "The env plays one game; use jax.vmap for more"
+
+
+def _jitted(method: Callable[..., Any]) -> Any:
+    method.__name__ = f"raingym_{method.__name__}"  # unlike a caller's own `step`, in a profile and to `call`
+    return jax.jit(method, static_argnums=0)
 
 
 class EnvState(NamedTuple):

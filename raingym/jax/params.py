@@ -6,7 +6,8 @@ import functools
 import inspect
 import itertools
 import math
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, cast
 
 import jax
 import numpy as np
@@ -133,12 +134,12 @@ def _ends_of(params: EnvParams, name: str) -> set[float]:
     return {setting.low, setting.high, 0} if setting.none_means else {setting.low, setting.high}
 
 
-def _half_an_hour(frameskip: int) -> float:
+def _half_an_hour(frameskip: float) -> float:
     return 30 * 60 * FRAME_RATE / frameskip
 
 
 @functools.cache
-def _class_for(game: Game, names: tuple[str, ...], others: Ends) -> type[EnvParams]:
+def _class_for(game: Game, names: tuple[str, ...], others: Ends) -> Callable[..., EnvParams]:
     """`_default_cap` is an InitVar, which `dataclasses.replace` hands on and `dataclasses.asdict` leaves out."""
     made: Any = dataclasses.make_dataclass(
         "EnvParams",
@@ -155,4 +156,4 @@ def _class_for(game: Game, names: tuple[str, ...], others: Ends) -> type[EnvPara
 
 
 def _blank(game: Game, names: tuple[str, ...], others: Ends) -> EnvParams:
-    return object.__new__(_class_for(game, names, others))
+    return object.__new__(cast(type, _class_for(game, names, others)))
