@@ -86,7 +86,7 @@ def _explain(problem: Exception) -> str:
     from raingym import user_modules
 
     if where := user_modules.raised_in(problem):
-        return f"{type(problem).__name__} at {where}: {problem}"
+        return f"{type(problem).__name__}: {problem} (at {where})"
     if hasattr(problem, "format_message"):  # a usage error, whose class depends on the version of Typer
         context = getattr(problem, "ctx", None)
         return f"{problem.format_message()} (see `{context.command_path if context else 'raingym'} --help`)"

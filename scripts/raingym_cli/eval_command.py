@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -26,10 +27,20 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """Score an agent on the test seeds."""
+    from raingym import games, user_modules
+    from raingym_agents.sweeps import workers
+
     settings, seeds = options.parse_assignments(assignments), options.chosen_seeds(episode_seeds)
-    job = env_id, agent, episodes, seeds, explain, as_json, record, vecnormalize, anchors, settings
-    with contextlib.redirect_stdout(sys.stderr):
-        printed = _scored(*job)
+    job = agent, episodes, seeds, explain, as_json, record, vecnormalize, anchors, settings
+    # In a process of its own, a user's code cannot spoil the output or the status, however it prints or exits.
+    if time_limit is not None or (user_modules.is_place(agent) and not os.environ.get("RAINGYM_DEBUG")):
+        try:
+            printed = workers.call(_scored, games.portable(env_id), *job, time_limit=options.chosen_limit(time_limit))
+        except workers.WorkerError as problem:
+            raise ValueError(f"{agent} has no score: {problem}") from None
+    else:
+        with contextlib.redirect_stdout(sys.stderr):
+            printed = _scored(env_id, *job)
     print(printed)
 
 

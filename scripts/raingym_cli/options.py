@@ -67,18 +67,24 @@ def expert_of(env_id: str) -> "Callable[..., Predictor] | None":
 
 def chosen_seeds(text: str | None) -> range | None:
     """The seeds that `--episode-seeds` asks for, if any."""
+    if text is None:
+        return None
     from raingym.checks import whole_number
     from raingym.engine.seeds import MAX_EPISODE_SEED
     from raingym.evaluation.protocol import TEST_SEEDS
 
-    if text is None:
-        return None
     start, colon, stop = (_value(part.strip()) for part in text.partition(":"))
     if not colon:
         raise ValueError(f"--episode-seeds takes START:STOP, such as 5000:5100 for 100 episodes, not {text!r}")
     first = whole_number("The START of --episode-seeds", start, 0, MAX_EPISODE_SEED)
     last = min(first + len(TEST_SEEDS), MAX_EPISODE_SEED + 1)
     return range(first, whole_number("The STOP of --episode-seeds", stop, first + 1, last))
+
+
+def chosen_limit(seconds: float | None) -> float | None:
+    from raingym.checks import real_number
+
+    return None if seconds is None else real_number("--time-limit", seconds, 0.001, 10**9)
 
 
 def chosen_anchors(text: str | None, env_id: str, settings: dict[str, Any]) -> tuple[float, float] | None:

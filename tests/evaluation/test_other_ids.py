@@ -32,10 +32,10 @@ def test_its_reports_have_no_normalized_score(capsys):
 def test_its_datasets_have_its_own_reference_scores():
     import minari
 
-    assert run_command("dataset", "pop-v0", MINE, "--agent", "random", "--episodes", 2) == 0
+    assert run_command("dataset", "pop-v0", MINE, "--agent", "random", "--episodes", 2, "--set=click_time=3") == 0
     stored = minari.load_dataset("pop-v0")
     assert (stored.total_episodes, stored.recover_environment().unwrapped.settings["frameskip"]) == (2, 8)
-    assert minari.get_normalized_score(stored, raingym_agents.measure_anchors(MINE)[1]) == 1
+    assert minari.get_normalized_score(stored, raingym_agents.measure_anchors(MINE, click_time=3)[1]) == 1
 
 
 def test_its_replays_do_not_open_where_it_is_not_registered(monkeypatch):

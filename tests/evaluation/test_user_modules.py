@@ -1,6 +1,7 @@
 """`module:name` and `module:Id-v0` work from the working folder, and a stored file never causes an import."""
 
 import json
+import subprocess
 import sys
 
 import pytest
@@ -43,6 +44,7 @@ def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [each for each in sys.path if each])
     monkeypatch.setattr(user_modules, "imported", [])
+    monkeypatch.setattr(user_modules, "_from_files", [])
     yield
     for name in FILES:
         sys.modules.pop(name, None)
@@ -64,6 +66,66 @@ def test_what_a_module_prints_as_it_is_imported_stays_out_of_a_commands_output(c
     assert capsys.readouterr() == ("", "loading\n")
 
 
+NOISY = """
+import atexit, os, threading, time
+
+atexit.register(print, "goodbye")
+threading.Thread(target=time.sleep, args=[600]).start()
+
+def policy(observation):
+    print("thinking")
+    os.write(1, b"thinking in C")
+    return 137
+"""
+
+
+def test_nothing_that_an_agent_prints_reaches_the_json(tmp_path):
+    (tmp_path / "ann lee.py").write_text(NOISY)
+    line = [
+        sys.executable,
+        "-m",
+        "raingym_cli",
+        "eval",
+        CLASSIC,
+        "--agent",
+        "ann lee.py",
+        "--episode-seeds=5:7",
+        "--json",
+    ]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["returns"] == raingym.evaluate(lambda _: 137, CLASSIC, seeds=[5, 6]).returns
+    assert done.stderr.count("thinking") == 4
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("sys.exit()", "The agent called exit(None)"),
+        ("os._exit(0)", "its process ended with status 0"),
+        ("raise typer.Exit(0)", "at line 3 of"),
+        ("return {}['key']", "KeyError: 'key' (at line 3 of"),
+        ("return (", "SyntaxError"),
+        ("time.sleep(600)", "passed the time limit"),
+    ],
+)
+def test_an_agent_that_stops_in_any_way_gives_one_line_and_a_failing_status(body, message, tmp_path):
+    (tmp_path / "random.py").write_text(f"import os, sys, time, typer\ndef policy(seen):\n    {body}")
+    limit = ["--time-limit=1"] if "sleep" in body else []
+    status, printed = command("eval", CLASSIC, "--agent", "random.py", "--json", *limit)
+    assert (status, printed.count("\n")) == (1, 1)
+    assert message in printed
+
+
+def test_files_of_one_name_are_two_agents_and_may_import_what_lies_beside_them(tmp_path):
+    for name, click in (("ann", 137), ("bo", 20)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"my_{name}.py").write_text(f"CLICK = {click}")
+        source = f"\ufefffrom my_{name} import CLICK\r\npolicy = lambda _: CLICK\r\nother = lambda _: CLICK + 1"
+        (tmp_path / name / "agent.py").write_bytes(source.encode())
+    places = ["ann/agent.py", tmp_path / "bo" / "agent.py", "bo/agent.py:other"]
+    assert [raingym.record(place, CLASSIC, seeds=[0])[0].actions.tolist() for place in places] == [[137], [20], [21]]
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -72,6 +134,11 @@ def test_what_a_module_prints_as_it_is_imported_stays_out_of_a_commands_output(c
         ([CLASSIC, "--agent", "my_rules:REACH"], "must have predict"),
         ([CLASSIC, "--agent", "my_script:policy"], "Importing my_script failed at line 1"),
         ([CLASSIC, "--agent", "my_needy:policy"], "No module named 'no_such_library'"),
+        ([CLASSIC, "--agent", "gone.py"], "There is no file 'gone.py'"),
+        ([CLASSIC, "--agent", "my_agents.py"], "Unknown name in my_agents.py 'policy'"),
+        ([CLASSIC, "--episode-seeds", "5"], "takes START:STOP"),
+        ([CLASSIC, "--episode-seeds", "5:5"], "STOP of --episode-seeds must be a whole number from 6 to 10,005"),
+        ([CLASSIC, "--time-limit", "0"], "--time-limit must be"),
         (["my_fault:Mine-v0"], "my_fault.py: ZeroDivisionError"),
         (["my_agents:Mine-v0"], "Unknown id 'Mine-v0'"),
     ],
