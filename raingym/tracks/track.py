@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import gymnasium
+from gymnasium.spaces import flatdim
 
 from raingym.checks import as_builtin, brief, is_sequence, unknown, whole_number
 from raingym.engine.seeds import TRAINING_SEEDS
@@ -21,6 +22,7 @@ from raingym.evaluation.protocol import VALIDATION_SEEDS
 from raingym.evaluation.report import Report
 from raingym.evaluation.scoring import evaluate
 from raingym.evaluation.suites import Suite, ids_of
+from raingym.policies.agents import as_policy
 from raingym.reports.collection import Results
 from raingym.runs.provenance import provenance
 from raingym.tracks.budget import Budget
@@ -170,7 +172,7 @@ class Trial:
         """
         self._budget.require_open()
         clocks = self._clocks()
-        report = evaluate(agent, self.id, seeds=CURVE_SEEDS, **self._options(options))
+        report = evaluate(agent, self.id, seeds=CURVE_SEEDS, **self._options(agent, options))
         self.track.require_keywords(self.id, report.keywords)
         self.curve.append({"steps": self.steps_taken, **clocks, "mean_return": report.mean_return})
         return report
@@ -182,7 +184,7 @@ class Trial:
         """
         self._budget.require_open()
         run = {"name": name, "id": self.id, "seed": self.seed, "steps": self.steps_taken, **self._clocks()}
-        report, stored = play_test(agent, self.id, **self._options(options))
+        report, stored = play_test(agent, self.id, **self._options(agent, options))
         self.track.require_keywords(self.id, report.keywords)
         if not report.on_protocol:  # which the settings of a user's own track may explain
             Playback(report, stored, self.track.keywords).check_report(options.get("anchors"))
@@ -222,15 +224,25 @@ class Trial:
         self._frame_stacks.add(core.frame_stack)
         return env
 
-    def _options(self, given: dict[str, Any]) -> dict[str, Any]:
+    def _options(self, agent: object, given: dict[str, Any]) -> dict[str, Any]:
         """An agent is scored with the frame stack that it was trained with."""
-        for name in given.keys() & {"episodes", "seeds", "max_episode_steps", "epsilon"}:
+        for name in given.keys() & {"episodes", "seeds", "max_episode_steps"}:
             raise TypeError(f"A track chooses the episodes and plays each to its end, so this takes no {name}")
         if given.get("anchors") is not None and self.track.name in TRACKS:
             raise TypeError(f"{self.track.name} is scored against each id's own anchors, so this takes no others")
+        if not self.track.allows_frame_stack:
+            self._refuse_own_stack(as_policy(agent, vecnormalize=given.get("vecnormalize")).observation_space)
         stacks = self._frame_stacks
         stack = {"frame_stack": max(stacks)} if len(stacks) == 1 and max(stacks) > 1 else {}
         return {**self.track.keywords, **stack, **given}
+
+    def _refuse_own_stack(self, wanted: gymnasium.Space | None) -> None:
+        """`evaluate` would stack frames for a model that was trained under a wrapper such as `VecFrameStack`."""
+        if wanted is not None:
+            with contextlib.closing(Core(self.id, 1, **self.track.keywords)) as core:
+                frames, rest = divmod(flatdim(wanted), flatdim(core.observation_space))
+            if frames > 1 and not rest:
+                raise ValueError(f"This agent stacks {frames} observations, which {self.track.name} does not allow")
 
     def _clocks(self) -> dict[str, float]:
         cpu, wall = time.process_time() - self._began[0], time.monotonic() - self._began[1]

@@ -234,6 +234,16 @@ def test_only_the_memory_track_lets_a_learner_stack_frames_and_scores_it_so():
         SMALL.start("Flood-v0", 0).finish("a", idle, batched=True, frame_stack=3)
 
 
+@pytest.mark.needs("train")
+def test_a_model_cannot_bring_a_frame_stack_of_its_own():
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.vec_env import VecFrameStack
+
+    trial = SMALL.start("Flood-v0", 0)
+    with pytest.raises(ValueError, match="stacks 2 observations, which small does not allow"):
+        trial.finish("a", PPO("MlpPolicy", VecFrameStack(trial.make_sb3_env(2), 2)))
+
+
 def test_check_adds_a_point_on_validation_episodes_and_finish_scores_the_test_episodes_once():
     trial = SMALL.start("Flood-v0", 1)
     envs = started(trial)
