@@ -1,6 +1,7 @@
 """Install the last commit as a wheel, as an sdist and from a git URL, and use each as a new user would.
 
     python tools/check_install.py
+    python tools/check_install.py dist/*    these files instead
 
 Each goes into a clean environment outside the checkout, with no extras. This needs `build` and git.
 """
@@ -41,9 +42,22 @@ for env_id in ("Raindrop-v0", "Flood-v0"):  # each split has reference scores of
     assert raingym.evaluate(raingym_agents.make("greedy", env_id), env_id, split="held_out").normalized is not None
 """
 
+ENTER_A_TRACK = """
+import raingym
+
+track = raingym.Track("small", ["Flood-v0"], 6400, seeds=range(2))
+for seed in track.seeds:
+    trial = track.start("Flood-v0", seed)
+    envs = trial.make_vec(64)
+    envs.reset()
+    while trial.steps_left >= 64:
+        envs.step(envs.action_space.sample())
+    trial.finish("circles", lambda seen: 1 + seed).save(f"entry/{seed}.json")
+"""
+
 # Opens the arcade, presses Enter to start a game, and closes the window once it has drawn enough frames.
 PLAY_THE_ARCADE = """
-import itertools, pygame, raingym_cli
+import itertools, sys, pygame, raingym_cli
 
 flip, frames = pygame.display.flip, itertools.count(1)
 
@@ -57,7 +71,7 @@ def count_frames():
         pygame.event.post(pygame.event.Event(pygame.QUIT))
 
 pygame.display.flip = count_frames
-raingym_cli.main(["play"])
+raingym_cli.main(["play", *sys.argv[1:]])
 """
 
 
@@ -80,19 +94,29 @@ def check(requirement: object, folder: Path) -> None:
     for agent in ("expert", "ppo"):
         command = (programs / "raingym", "eval", "Raindrop-v0", "--agent", agent, "--episodes", 5, "--json")
         print(f"{folder.name}: {agent} scores {json.loads(run(*command, cwd=folder, **variables))['mean_return']}")
+    run(programs / "raingym", "train", "Flood-v0", "--algo", "fast-ppo", "--out", "mine", cwd=folder, **variables)
+    if "level" not in run(
+        programs / "raingym", "eval", "Flood-v0", "--agent", "mine", "--explain", cwd=folder, **variables
+    ):
+        sys.exit("The score was not explained")
+    run(programs / "python", "-c", ENTER_A_TRACK, cwd=folder, **variables)
+    run(programs / "raingym", "verify", "entry", cwd=folder, **variables)
     run(programs / "raingym", "report", "--baselines", cwd=folder, **variables)
     run(programs / "raingym", "benchmark", "Raindrop-v0", "--algo", "greedy", cwd=folder, **variables)
     run(programs / "raingym", "web", "Flood-v0", "--out", "flood.html", cwd=folder, **variables)
-    if "drawn" not in run(programs / "python", "-c", PLAY_THE_ARCADE, cwd=folder, **variables):
-        sys.exit("The arcade closed by itself")
+    for words in ([], ["Flood-v0", "--versus", "mine"]):
+        if "drawn" not in run(programs / "python", "-c", PLAY_THE_ARCADE, *words, cwd=folder, **variables):
+            sys.exit("The arcade closed by itself")
     print(f"{folder.name}: every id, agent and kind of observation works, and so do the commands", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
-        run("git", "clone", "--quiet", ROOT, "clone", cwd=scratch)
-        run(sys.executable, "-m", "build", "--outdir", scratch, "clone", cwd=scratch)
-        check(next(scratch.glob("*.whl")), scratch / "wheel in a café")
-        check(next(scratch.glob("*.tar.gz")), scratch / "sdist")
-        check(f"git+{(scratch / 'clone').as_uri()}", scratch / "git")
+        files = [Path(each).resolve() for each in sys.argv[1:]]
+        if not files:
+            run("git", "clone", "--quiet", ROOT, "clone", cwd=scratch)
+            run(sys.executable, "-m", "build", "--outdir", "dist", "clone", cwd=scratch)
+            check(f"git+{(scratch / 'clone').as_uri()}", scratch / "git")
+        for file in files or (scratch / "dist").iterdir():
+            check(file, scratch / f"{file.suffix[1:]} in a café")

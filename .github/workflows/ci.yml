@@ -20,13 +20,13 @@ jobs:
       matrix:
         python: ["3.11", "3.13", "3.14"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/set-up
         with:
-          python-version: ${{ matrix.python }}
+          python: ${{ matrix.python }}
       - run: .ci/run
       - if: matrix.python == '3.11'
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: site
           path: site
@@ -38,10 +38,10 @@ jobs:
     env:
       RAINGYM_UNPINNED: "1"
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/set-up
         with:
-          python-version: "3.14"
+          python: "3.14"
       - run: .ci/run
       - if: always()
         run: .venv/bin/pip freeze
@@ -55,11 +55,9 @@ jobs:
       matrix:
         system: [macos-latest, windows-latest]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.11"
-      - run: python start.py test -n 2
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/set-up
+      - run: python start.py test
 
   base:
     name: ${{ matrix.system }}, Python ${{ matrix.python }}, no extras
@@ -73,31 +71,29 @@ jobs:
           - { system: ubuntu-24.04-arm, python: "3.11" }
           - { system: ubuntu-latest, python: "3.15" } # h5py has no wheels for it
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/set-up
         with:
-          python-version: ${{ matrix.python }}
+          python: ${{ matrix.python }}
       - run: pip install --editable . hypothesis pytest pytest-xdist
-      - run: python -m pytest -n 2
+      - run: python -m pytest -n auto
 
   oldest:
     name: Python 3.11, oldest libraries
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.11"
-      - run: RAINGYM_UNPINNED=1 PIP_CONSTRAINT="$PWD/.ci/oldest.txt" python start.py test -n 2
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/set-up
+      - run: RAINGYM_UNPINNED=1 PIP_CONSTRAINT="$PWD/.ci/oldest.txt" python start.py test
 
   install:
     name: Wheel, sdist and git installs
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: pip install build

@@ -45,8 +45,9 @@ def test_the_public_names():
         *("IDS", "TEST_SEEDS", "FormatError", "RecordReplay", "Replay", "Report", "State"),
         *("evaluate", "make_dataset", "make_mixed", "make_sb3_env", "record", "show"),
         *("register", "check_game", "ContractError"),
+        *("TRACKS", "Track", "Trial", "BudgetError"),
     }
-    assert set(raingym_agents.__all__) == {"make", "measure_anchors", "names"}
+    assert set(raingym_agents.__all__) == {"make", "measure_anchors", "names", "train"}
     assert set(COMMANDS) == {
         "list",
         "play",
@@ -59,6 +60,7 @@ def test_the_public_names():
         "web",
         "dataset",
         "speed",
+        "verify",
     }
 
 
@@ -72,7 +74,7 @@ def test_each_public_name_loads_and_is_in_the_versioning_policy():
 
 def test_the_envs_own_public_attributes():
     shared = {"get_state", "set_state", "configure", "action_masks", "observation_names", "action_names"}
-    shared |= {"episode_settings", "entity_kinds"}
+    shared |= {"episode_settings", "entity_kinds", "events"}
     assert {*shared, "settings", "human_action", "get_keys_to_action"} <= set(dir(gym.make("Raindrop-v0").unwrapped))
     assert shared <= set(dir(gym.make_vec("Raindrop-v0")))
 
