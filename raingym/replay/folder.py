@@ -42,7 +42,7 @@ def find(paths: Iterable[AnyPath]) -> list[Path]:
     for given in map(as_path, paths):
         matches = [] if os.path.lexists(given) else sorted(glob.glob(str(given)))  # Windows's shells leave `*` to us
         for path in [Path(match) for match in matches] or [given]:
-            found += _replays_in(path) if path.is_dir() else _episodes_in(path)
+            found += _contents_of(path) if path.is_dir() else _episodes_in(path)
     return found
 
 
@@ -65,17 +65,34 @@ def _participants_episode(path: Path) -> Replay | None:
     return participant.load_episode(path, "1") if _is_participants(path) else None
 
 
-def _replays_in(folder: Path) -> list[Path]:
+def _contents_of(folder: Path) -> list[Path]:
+    """Its replays, and then its participants' episodes."""
+    inside = files_in(folder)
+    for path in files_in(folder, participant.SUFFIX):
+        inside += _episodes_in(path) if _may_be_participants(path) else []
+    if not inside:
+        raise ValueError(f"The folder {folder} has no {SUFFIX} files, and no participants' {participant.SUFFIX} files")
+    return inside
+
+
+def _may_be_participants(path: Path) -> bool:
+    """A damaged file may be, so it is not passed over in silence."""
+    try:
+        participant.count_episodes(path)
+    except (FormatError, OSError) as problem:
+        return not isinstance(problem, participant.OtherJsonError | IsADirectoryError)
+    return True
+
+
+def files_in(folder: Path, suffix: str = SUFFIX) -> list[Path]:
     inside = []
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() != SUFFIX or path.name[0] == ".":  # such as the "._" files of macOS
+        if path.suffix.lower() != suffix or path.name[0] == ".":  # such as the "._" files of macOS
             continue
         if path.is_file() and not path.stat().st_size:  # a recording that was killed had only claimed the name
             warnings.warn(f"{path} is empty, and is left out", stacklevel=2)
         else:
             inside.append(path)
-    if not inside:
-        raise ValueError(f"The folder {folder} has no {SUFFIX} files")
     return inside
 
 

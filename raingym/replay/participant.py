@@ -6,7 +6,7 @@ It holds no checksums. Each episode is played again here, and must come to the s
 import functools
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 
@@ -25,6 +25,9 @@ SUFFIX = ".json"
 FORMAT, VERSION = "raingym participant", 1
 MAX_BYTES, MAX_EPISODES, MAX_TOTAL_STEPS = 2**24, 1000, 2**21
 MAX_ID = 200  # characters
+# What a recruiting site leaves where it should have put an id, such as {{%PROLIFIC_PID%}}. The page reads it too.
+UNFILLED_ID = r"^(\$?\{.*\}|%.*%|\[.*\]|<[^<>]*>|undefined|null)$"
+PERSON = "person"  # in a replay from the arcade, in place of an agent's name
 
 _ALTERED = "It has been altered, or the game has"
 _FIRST_TEST_SEED = TRAINING_SEEDS[1]
@@ -47,6 +50,23 @@ _FILE = {
 }
 
 
+class OtherJsonError(FormatError):
+    """The file is whole JSON, but of another kind."""
+
+
+class Origin(NamedTuple):
+    """Whose episodes these are, in which study, and when they began. An unknown time is empty."""
+
+    name: str
+    study: str | None
+    started: str
+
+
+def origin_of(path: Path) -> Origin:
+    contents = _read(path)
+    return Origin(contents["participant"], contents.get("study"), str(contents["episodes"][0].get("started", "")))
+
+
 def count_episodes(path: Path) -> int:
     """How many episodes the file has. None of them is played."""
     return len(_read(path)["episodes"])
@@ -60,9 +80,11 @@ def load_episode(path: Path, number: str) -> Replay:
     claimed = contents["episodes"][int(number) - 1]
     with schema.checking(path / number):
         replay = _play(claimed)
-        if (replay.score, replay.terminated) != (claimed["score"], claimed["terminated"]):
+        claim = (claimed["score"], claimed["terminated"])
+        was_under_way = claimed.get("ended", "") is None and claim == (0, False)  # the page claims only at the end
+        if (replay.score, replay.terminated) != claim and not was_under_way:
             raise ValueError(
-                f"it claims {_outcome(claimed['score'], claimed['terminated'])}, but its actions give "
+                f"it claims {_outcome(*claim)}, but its actions give "
                 f"{_outcome(replay.score, replay.terminated)}. {_ALTERED}"
             )
     return replace(replay, player=contents["participant"])
@@ -77,10 +99,10 @@ def _read(path: Path) -> dict[str, Any]:
 def _parse(path: Path, data: bytes) -> dict[str, Any]:
     contents = schema.parse(path, data, MAX_BYTES)
     if not isinstance(contents, dict) or contents.get("format") != FORMAT:
-        raise FormatError(f'{path} is not a participant\'s file: it lacks "format": "{FORMAT}"')
+        raise OtherJsonError(f'{path} is not a participant\'s file: it lacks "format": "{FORMAT}"')
     schema.pop_version(path, contents, VERSION)
     with schema.checking(path):
-        contents, played = table(_FILE, unknown_key=None)("it", contents), dict[str, int]()
+        contents, played = table(_FILE, {"study": of_type(str)}, unknown_key=None)("it", contents), dict[str, int]()
         if (steps := sum(len(episode["actions"]) for episode in contents["episodes"])) > MAX_TOTAL_STEPS:
             raise ValueError(f"it has {steps:,} steps, and the limit is {MAX_TOTAL_STEPS:,}")
         for number, episode in enumerate(contents["episodes"], 1):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from raingym_cli import arcade_agents
+from raingym_cli import arcade_agents, options
 
 if TYPE_CHECKING:
     from raingym import Replay
@@ -28,7 +28,8 @@ FACTS = (
 
 def command(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Replays, folders of them, or participants' files.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Replays, participants' files, folders of them, or a track's runs."),
     ],
     watch: Annotated[bool, typer.Option("--watch", help="Show it in a window, to pause or to take over.")] = False,
     export: Annotated[
@@ -38,15 +39,18 @@ def command(
     seconds: Annotated[float | None, typer.Option(help="Seconds of play to export. By default, all.")] = None,
     speed: Annotated[float | None, typer.Option(help="How many times faster the export runs.")] = None,
     size: Annotated[int | None, typer.Option(help="The export's side, from 64 to 640 pixels.")] = None,
-    report: Annotated[bool, typer.Option("--report", help="Score them, as `raingym eval` scores an agent.")] = False,
+    report: Annotated[
+        bool, typer.Option("--report", help="Score them as `raingym eval` would, person by person.")
+    ] = False,
+    explain: options.Explain = False,
     as_json: Annotated[
-        bool, typer.Option("--json", help="Print one line of JSON for each replay, or with --report for each id.")
+        bool, typer.Option("--json", help="Print one line of JSON for each replay, or with --report for each score.")
     ] = False,
 ) -> None:
     """Verify or score replays, watch one, or export one as a GIF, an MP4 or a web page."""
-    from raingym.replay import folder
+    from raingym.tracks import episodes
 
-    paths = folder.find(files)
+    paths = episodes.find(files)
     clip = {
         name: value for name, value in {"seconds": seconds, "speed": speed, "size": size}.items() if value is not None
     }
@@ -54,10 +58,12 @@ def command(
         raise ValueError(f"--{next(iter(clip))} goes with --export")
     if start and not (watch or export):
         raise ValueError("--start goes with --watch or --export")
+    if explain and not report:
+        raise ValueError("--explain goes with --report")
     if report:
         if watch or export:
             raise ValueError("--report does not go with --watch or --export")
-        _report(paths, as_json)
+        _report(paths, as_json, explain)
         return
     if len(paths) > 1:
         if watch or export:
@@ -70,12 +76,12 @@ def command(
         return
 
     def read() -> "Replay":
-        replay = folder.load(paths[0])
+        replay = episodes.load(paths[0])
         print(_line(paths[0], replay, as_json), flush=True)
         return replay
 
     if watch and not export:  # verifying may compile the game, and that belongs behind the loading screen
-        folder.peek(paths[0])  # a file that is no replay needs no window
+        episodes.peek(paths[0])  # a file that is no replay needs no window
         _watch(read, start)
         return
     replay = read()
@@ -93,33 +99,31 @@ def _watch(read: Callable[[], "Replay"], start: float) -> None:
     launch.replay(agents, read, start).run()
 
 
-def _report(paths: list[Path], as_json: bool) -> None:
-    from raingym.evaluation.recording import report_of
+def _report(paths: list[Path], as_json: bool, explain: bool) -> None:
+    """Several people get a table. One person is scored as an agent is, and never together with anyone else."""
+    from raingym.evaluation import people
+    from raingym.evaluation.explain import explain_replays
 
-    by_id: dict[str, dict[Path, Replay]] = {}
     paths = list(dict.fromkeys(paths))  # a file that is named twice was still played once
-    for path, replay in _readable(paths):
-        by_id.setdefault(replay.id, {})[path] = replay
-    for replays in by_id.values():
-        report = report_of(list(replays.values()))
-        if as_json:
-            print(json.dumps({**report.to_dict(), "paths": list(map(str, replays))}))
-        else:
-            marked = (
-                f"  {path}: {', '.join(marks)}" for path, marks in zip(replays, report.marks, strict=True) if marks
-            )
-            print(report, *marked, sep="\n")
-    _require_all(sum(map(len, by_id.values())), paths)
+    verified = dict(_readable(paths))
+    for score in people.scores_of(paths, verified):
+        text, lines, replays = [score.text], score.lines, score.replays
+        if explain and replays:
+            explanation = explain_replays(replays, options.expert_of(replays[0].id))
+            text.append(str(explanation))
+            lines[-1]["explanation"] = explanation.to_dict()
+        print("\n".join(map(json.dumps, lines)) if as_json else "\n\n".join(text))
+    _require_all(len(verified), paths)
 
 
 def _readable(paths: list[Path]) -> Iterator[tuple[Path, "Replay"]]:
     """A bad file is named and passed over, so that it does not hide the verdict on the others."""
     from raingym import FormatError
-    from raingym.replay import folder
+    from raingym.tracks import episodes
 
     for path in paths:
         try:
-            yield path, folder.load(path)
+            yield path, episodes.load(path)
         except (FormatError, FileNotFoundError, PermissionError) as problem:
             typer.echo(f"raingym: {problem}", err=True)
 

@@ -10,7 +10,7 @@ import pygame
 
 from raingym.arcade.play.match import warm_up
 from raingym.arcade.play.modes import Mode
-from raingym.arcade.play.replay_store import PERSON, replays_in
+from raingym.arcade.play.replay_store import replays_in
 from raingym.arcade.play.series import Series
 from raingym.arcade.screens.match_screens import Confirm, Intro, Pause, Result, resume
 from raingym.arcade.ui.lines import Line, Row, paragraph, title
@@ -21,6 +21,7 @@ from raingym.evaluation.protocol import TEST_SEEDS
 from raingym.render.hud import RED
 from raingym.replay import folder
 from raingym.replay.episode_buffer import EpisodeBuffer
+from raingym.replay.participant import PERSON
 from raingym.replay.replay import Replay
 
 

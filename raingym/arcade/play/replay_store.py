@@ -8,9 +8,9 @@ from pathlib import Path
 
 from raingym.arcade.ui.notices import Notices, print_line
 from raingym.replay import folder
+from raingym.replay.participant import PERSON
 from raingym.replay.replay import Replay
 
-PERSON = "person"  # in a replay, in place of an agent's name
 RECENT, MAX_RECENT = "recent", 50  # the folder beside the save, and how many replays stay in it
 
 
@@ -57,6 +57,6 @@ class ReplayStore:
 def replays_in(path: Path) -> list[Path]:
     """The newest first. A folder that is missing or cannot be read has none."""
     try:
-        return sorted(folder.find([path] if path.is_dir() else []), key=os.path.getmtime)[::-1]
-    except (ValueError, OSError):
+        return sorted(folder.files_in(path), key=os.path.getmtime)[::-1]
+    except OSError:
         return []
