@@ -83,17 +83,18 @@ class Arcade:
 
     def take_events(self) -> None:
         for event in pygame.event.get():
-            if self.is_running and not self._debouncer.is_repeat(event, self.screen):
+            if self.is_running and not self._debouncer.is_stray(event):
                 self._take(event)
 
     def advance(self, seconds: float) -> None:
         """Play the frames that fit into this much time, however many are drawn."""
+        self._debouncer.advance(seconds)  # first, since a card that these frames bring has not been seen yet
         self._frames_due += min(seconds, MAX_CATCH_UP) * FRAME_RATE
         while self._frames_due > 1 - 1e-6 and self.is_running:
             self._frames_due -= 1
             self.screen.tick()
+            self._notice_view()
         self.notices.advance(seconds, self.screen.notice_top)
-        self._debouncer.advance(seconds)
 
     def draw(self) -> None:
         if self._has_opened and isinstance(self.screen, Loading) and self.screen.is_hidden:
@@ -130,12 +131,16 @@ class Arcade:
 
     # What screens ask for
 
+    @property
+    def awaits_rest(self) -> bool:
+        return self._debouncer.awaits_rest
+
     def chosen_for(self, mode: Mode) -> Mapping[str, Any]:
         return self._chosen.get(mode.name, {})
 
     def go_to(self, screen: Screen) -> None:
         self.screen = screen
-        self.hands.forget()  # the key or click that opened a screen is not also a move in it
+        self._notice_view()
         self.hands.held.difference_update(CONFIRM_KEYS)
         if screen.has_focus:
             self.pointer = None  # until the mouse moves, light the button that Enter presses
@@ -169,6 +174,10 @@ class Arcade:
 
     def quit(self) -> None:
         self.is_running = False
+
+    def _notice_view(self) -> None:
+        if self._debouncer.see(self.screen, self.screen.is_sudden):
+            self.hands.forget()  # the key or click that opened a screen is not also a move in it
 
     def _make_menu(self, background: MenuBackground) -> Menu:
         """A new one, for the new best scores, with the focus where it was."""

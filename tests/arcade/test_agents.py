@@ -75,6 +75,7 @@ def test_from_the_menu_the_window_widens_and_both_scores_are_live_and_a_pause_st
         driver.wait_for(lambda: opponent.score == 3)
         assert driver.text().startswith(f"You {driver.match.score}  expert 3")
         driver.key(pygame.K_p)
+        driver.wait(30)  # until its buttons take input
         still = driver.pixels()
         driver.wait(30)
         assert (driver.pixels() == still).all()
@@ -201,7 +202,7 @@ def test_watch_says_plainly_that_the_agents_process_has_died():
 
 
 @pytest.mark.parametrize("y", [20, 200, 319, 321, 440, 620])
-def test_the_result_keeps_clear_of_where_each_player_drowned_and_gives_the_score_once(y, monkeypatch):
+def test_the_result_keeps_clear_of_where_each_player_drowned_and_gives_the_score(y, monkeypatch):
     monkeypatch.setattr(FloodPresenter, "point_to_keep_visible", lambda _: (320, y))
     monkeypatch.setattr(FloodPresenter, "score", property(lambda self: 777 * (self.play_sound is not silence)))
     with Driver("Flood-v0", versus="random") as driver:
@@ -212,7 +213,7 @@ def test_the_result_keeps_clear_of_where_each_player_drowned_and_gives_the_score
         boxes = []
         for module in (card, versus):
             monkeypatch.setattr(module, "draw_panel", lambda *given: (boxes.append(given[1]), draw_panel(*given)))
-        assert driver.text().count("777") == 2  # above the field, and on the card
+        assert driver.text().count("777") == 3  # above the field, on the card, and on the ladder
         assert len(boxes) == 2
         assert not any(box.top - 24 < y < box.top + box.height + 24 for box in boxes)
 

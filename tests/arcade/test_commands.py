@@ -13,7 +13,7 @@ import pytest
 import raingym
 from helpers.arcade_driver import AGENTS, Driver, post
 from raingym.arcade import app
-from raingym.games.raindrop import look
+from raingym.games.raindrop import look, shop_picture
 from raingym_cli import main
 
 
@@ -110,7 +110,11 @@ def test_at_the_defaults_the_story_has_its_shop_inside_and_leaves_the_save_alone
         driver.key(pygame.K_SPACE)
         while not driver.scene.value(look.SHOP):
             driver.wait()
-        driver.wait(30)
+        for place in (shop_picture.CARDS[0].centre, shop_picture.START.centre) * 3:  # meant for the game that has ended
+            driver.click(place, quickly=True)
+            driver.key(pygame.K_SPACE, quickly=True)
+            driver.wait(10)
+        assert (driver.scene.value(look.SHOP), driver.scene.one(look.FIRST_UPGRADE).vx) == (1, 0)
         driver.key(pygame.K_2)
         driver.wait()
         assert driver.scene.one(look.FIRST_UPGRADE + 1).vx == 1

@@ -108,6 +108,26 @@ def test_the_story_has_no_last_game_and_a_shop_after_each(short_story):
         assert driver.save.story.games == 12
 
 
+def test_coins_earned_or_spent_in_another_arcade_count_once(short_story):
+    def elsewhere(coins):
+        file = saves.SaveFile(saves.home(), pytest.fail)
+        file.save.story.money += coins
+        file.store()
+
+    with Driver("RaindropStory-v0") as driver:
+        driver.key(pygame.K_SPACE)
+        elsewhere(50)
+        driver.key(pygame.K_m)  # which stores the save in the middle of the game
+        catch(driver, 2)
+        driver.key(pygame.K_r)
+        assert "You have 52 coins" in driver.text()
+        driver.key(pygame.K_s)
+        elsewhere(-52)
+        driver.press("Size", "Size")
+        assert driver.sounds[-1] == "refuse"
+    assert saves.SaveFile(saves.home(), pytest.fail).save.story == saves.Story(money=0, games=1)
+
+
 def test_a_new_story_asks_first():
     save_a_story()
     with Driver("RaindropStory-v0") as driver:
@@ -175,7 +195,7 @@ EASY_GOAL = {"goal": 1, "catcher_radius": 100}
 def test_the_headline_says_what_ended_the_game_even_with_a_record(env_id, chosen, stop_at, headline):
     with Driver(env_id, chosen) as driver:
         driver.start()
-        driver.series.old_best = -1
+        driver.series.old_best = driver.save.best[driver.series._best_name] = -1
         driver.click((320, 320))
         if stop_at is not None:
             catch(driver, stop_at)
@@ -341,7 +361,7 @@ def test_boomshine_stops_between_levels_to_say_how_it_went():
         lives = driver.scene.value(boomshine.LIVES)
         driver.key(pygame.K_SPACE)
         driver.wait_for(lambda: driver.screen == "Banner")
-        driver.click((5, 5))  # too soon to have been meant for the banner
+        driver.click((5, 5), quickly=True)  # too soon to have been meant for the banner
         assert "Not enough" in driver.text()
         driver.wait(30)
         driver.click((5, 5))

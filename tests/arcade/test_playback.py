@@ -55,6 +55,16 @@ def test_it_winds_in_silence_waits_at_the_end_and_is_heard_as_it_plays(replay):
         assert "miss" in driver.sounds
 
 
+def test_a_held_arrow_repeats_until_it_is_let_go(replay):
+    with watching(replay) as driver:
+        driver.key(pygame.K_SPACE)
+        driver.send(pygame.KEYDOWN, key=pygame.K_RIGHT)
+        driver.wait(40)  # it repeats after 24, 28, 32, 36 and 40 frames
+        driver.send(pygame.KEYUP, key=pygame.K_RIGHT)
+        driver.wait(40)
+        assert frame_after(driver) == 6
+
+
 def test_taking_over_plays_on_from_there_with_the_keys_and_r_goes_back(replay):
     env = replay.resume(90, obs_type="entities")[0]
     for _ in range(10):

@@ -115,6 +115,22 @@ def test_two_arcades_keep_each_others_best_scores_and_medals(path):
     assert saves.decode(path.read_bytes()).beaten == {"Flood-v0": "expert", "Raindrop-v0": "expert"}
 
 
+def test_two_arcades_keep_each_others_story_and_settings(path):
+    path.write_text(SAMPLE)
+    one, other = SaveFile(path.parent, pytest.fail), SaveFile(path.parent, pytest.fail)
+    one.save.story = Story(1000, 8, {"size": 3, "thrust": 1, "rod": 0, "life": 4})
+    one.switch("music")
+    other.save.story.money, other.save.story.games = 1290, 8
+    other.switch("muted")
+    one.store()
+    stored = saves.decode(path.read_bytes())
+    assert stored.story == one.save.story == Story(1040, 9, {"size": 3, "thrust": 1, "rod": 0, "life": 4})
+    assert (stored.settings, one.save.settings.muted) == (Settings(muted=True, music=False, soft_flash=True), False)
+    path.unlink()  # which is no new story
+    one.store()
+    assert saves.decode(path.read_bytes()) == stored
+
+
 def test_a_write_that_fails_leaves_the_old_save_and_warns_once(path, monkeypatch):
     def fill_the_disk(file):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

@@ -279,13 +279,23 @@ def test_a_double_click_on_any_button_of_the_menu_opens_just_what_one_click_does
             assert opened[0] == opened[1]
 
 
-def test_a_click_or_space_that_was_meant_for_the_game_does_not_press_a_button_of_its_result():
-    with Driver("BoomshineClassic-v0", {"click_time": 5}) as driver:
+@pytest.mark.parametrize("gap", [6, 45])  # frames, besides the tenth of a second that `quickly` takes
+@pytest.mark.parametrize("key", [pygame.K_SPACE, pygame.K_RETURN, None])
+def test_steady_presses_that_were_meant_for_the_game_do_not_answer_its_result_until_they_rest(key, gap):
+    def press():
+        driver.key(key, quickly=True) if key else driver.click(place, quickly=True)
+
+    with Driver("BoomshineClassic-v0", {"click_time": gap}) as driver:
         driver.start()
         driver.wait_for(lambda: driver.screen == "Result")
-        driver.key(pygame.K_SPACE)
-        driver.press("Menu")
-        assert driver.screen == "Result"
+        result, place = driver.arcade.screen, driver.button("Play again").box.centre
+        for _ in range(5):
+            press()
+            driver.wait(gap)
+        assert (driver.arcade.screen, driver.arcade.awaits_rest) == (result, True)
+        driver.wait(30)
+        press()
+        assert driver.arcade.screen is not result
 
 
 @pytest.mark.parametrize(

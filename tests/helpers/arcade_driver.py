@@ -97,8 +97,8 @@ class Driver:
             self.wait()
 
     def send(self, kind, quickly=False, **attributes):
-        """Unless it comes `quickly`, an event is too late to be the second half of a double click."""
-        self.arcade._debouncer.advance(0.1 if quickly else 1)
+        """Unless it comes `quickly`, an event is too late to be part of a double click, or of steady tapping."""
+        self.arcade._debouncer.advance(0.1 if quickly else 1.5)
         post(kind, **attributes)
         self.settle()
 
@@ -116,7 +116,7 @@ class Driver:
     def play_on(self):
         """Let time pass until play stops, and the card that follows takes input."""
         self.wait_for(lambda: self.screen != "Play")
-        self.wait(20)
+        self.wait(30)
 
     def start(self):
         self.key(pygame.K_SPACE)

@@ -109,7 +109,7 @@ class FloodPresenter(Presenter):
                 Line("This one swells and shrinks.", icon=_pulser),
             ]
         how = "You are the mouse." if self.has_mouse_speed else "You follow it at the agents' speed."
-        how = how if self.is_continuous else "You follow it as agents move, in eight directions."
+        how = how if self.is_continuous else "Your marker follows it, in eight directions."
         return [*lines, Line(how, key="Mouse"), Line("These steer too.", key="Arrows")]
 
     def react(self, before: Scene) -> None:

@@ -1,12 +1,14 @@
 """High scores, medals, the story and the settings, as one JSON file that is never lost and never stops play."""
 
+import contextlib
+import copy
 import itertools
 import json
 import math
 import os
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import platformdirs
@@ -30,6 +32,13 @@ class Story:
     money: int = 0
     games: int = 0  # played so far
     upgrades: dict[str, int] = field(default_factory=lambda: dict.fromkeys(UPGRADES, 0))
+
+    def follow(self, before: "Story", after: "Story") -> None:
+        """Gain and spend what another copy of the story has, on top of whatever this one has."""
+        self.money = min(max(self.money + after.money - before.money, 0), MAX_START_MONEY)
+        self.games = min(max(self.games + after.games - before.games, 0), MAX_SCORE)
+        for name, level in self.upgrades.items():
+            self.upgrades[name] = min(max(level + after.upgrades[name] - before.upgrades[name], 0), TOP_LEVEL)
 
 
 @dataclass
@@ -87,7 +96,7 @@ def decode(data: bytes) -> Save:
 
 
 class SaveFile:
-    """`save` is always usable. Whatever goes wrong on disk is told to `warn`."""
+    """`save` is always usable. Whatever goes wrong on disk is told to `warn`. Other arcades may share the file."""
 
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
         self.path, self._warn = folder / FILE_NAME, warn
@@ -95,43 +104,57 @@ class SaveFile:
         self._is_unread = False  # a save is there that could not be read, so ours must not replace it
         self.save = Save()
         try:
-            self.save = self._read()
+            self.save = self._read() or Save()
         except OSError as problem:
             self._is_unread = True
             self._cannot_save(problem)
+        self._stored = copy.deepcopy(self.save)  # the file, as this arcade last saw it
+        self._switched: dict[str, bool] = {}  # the settings that it has yet to store
         try:
             writable_folder(folder)
         except OSError as problem:
             self._cannot_save(problem)
 
     def switch(self, setting: str) -> None:
-        setattr(self.save.settings, setting, not getattr(self.save.settings, setting))
+        self._switched[setting] = not getattr(self.save.settings, setting)
+        setattr(self.save.settings, setting, self._switched[setting])
         self.store()
+
+    def refresh(self) -> None:
+        """Take in the scores, medals and story that another arcade has stored. Its settings stay its own."""
+        with contextlib.suppress(OSError):  # `store` says so
+            self._merge()
 
     def store(self) -> None:
         if self._is_unread:
             return
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            stored = self._read()  # another arcade may be open
-            for name, score in stored.best.items():
-                self.save.note_score(name, score)
-            for env_id, agent in stored.beaten.items():
-                self.save.note_win(env_id, agent)
-            write_atomically(self.path, encode(self.save))
+            self._merge()
+            merged = replace(copy.deepcopy(self.save), settings=replace(self._stored.settings, **self._switched))
+            write_atomically(self.path, encode(merged))
+            self._stored, self._switched = merged, {}
         except OSError as problem:
             self._cannot_save(problem)
 
-    def _read(self) -> Save:
+    def _merge(self) -> None:
+        stored = self._read() or self._stored
+        for name, score in stored.best.items():
+            self.save.note_score(name, score)
+        for env_id, agent in stored.beaten.items():
+            self.save.note_win(env_id, agent)
+        self.save.story.follow(self._stored.story, stored.story)
+        self._stored = stored
+
+    def _read(self) -> Save | None:
         try:
             with open(self.path, "rb") as file:
-                data = file.read(MAX_BYTES + 1)
-            return decode(data)
+                return decode(file.read(MAX_BYTES + 1))
         except FileNotFoundError:
-            return Save()
+            return None
         except FormatError as problem:
             self._set_aside(problem)
-            return Save()
+            return None
 
     def _set_aside(self, problem: FormatError) -> None:
         reason = "newer" if isinstance(problem, NewerFileError) else "damaged"

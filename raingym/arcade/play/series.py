@@ -47,7 +47,7 @@ class Series:
         env = make_env(self.mode.env_id, self.keywords, on_replay)
         env.reset(seed=seed, options=options)
         self.match, self._is_open = Match(env, self.host.speaker.play), True
-        self.old_best = self.host.save_file.save.best.get(self._best_name or "", 0)
+        self._recall_best()
 
     def finish(self) -> None:
         """End the match as it stands, and keep what has been earned."""
@@ -60,8 +60,13 @@ class Series:
 
     def save_progress(self) -> None:
         if self._best_name is not None:
+            self._recall_best()
             self.host.save_file.save.note_score(self._best_name, self.match.score)
             self.host.save_file.store()
+
+    def _recall_best(self) -> None:
+        self.host.save_file.refresh()
+        self.old_best = self.host.save_file.save.best.get(self._best_name or "", 0)
 
     def close(self) -> None:
         self.finish()

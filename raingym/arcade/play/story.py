@@ -39,11 +39,17 @@ class SavedStory(Solo):
     def story(self) -> Story:
         return self.host.save_file.save.story
 
+    def next_match(self) -> None:
+        super().next_match()
+        self._money_at_start = int(self.match.presenter.scene.value(look.MONEY))
+
     def reset_options(self) -> dict[str, Any]:
+        self.host.save_file.refresh()
         return {"money": self.story.money, "upgrades": dict(self.story.upgrades)}
 
     def save_progress(self) -> None:
-        self.story.money = min(int(self.match.presenter.scene.value(look.MONEY)), MAX_START_MONEY)
+        earned = int(self.match.presenter.scene.value(look.MONEY)) - self._money_at_start
+        self.story.money = min(self.story.money + earned, MAX_START_MONEY)
         self.story.games = min(self.story.games + 1, MAX_SCORE)
         super().save_progress()
 
@@ -62,6 +68,7 @@ class SavedStory(Solo):
         return self.result_card([*self.outcome_lines(), money], [self._shop_button()])
 
     def _start_over(self) -> None:
+        self.host.save_file.refresh()
         self.host.save_file.save.story = Story()
         self.host.save_file.store()
         self.open(self.host, self.mode)
@@ -78,7 +85,8 @@ class Shop(Screen):
     def __init__(self, series: SavedStory) -> None:
         series.finish()
         env = make_env(series.mode.env_id, series.keywords)
-        env.reset(options={**series.reset_options(), "in_shop": True})
+        self._series, self._on_show = series, series.reset_options()
+        env.reset(options={**self._on_show, "in_shop": True})
         self.match = Match(env)
         cards = zip(shop_picture.WARES, controls.BUY_KEYS, shop_picture.CARDS, strict=True)
         buttons = [
@@ -93,6 +101,10 @@ class Shop(Screen):
         self.focus = len(UPGRADES)
 
     def buy(self, upgrade: int) -> None:
+        if self._series.reset_options() != self._on_show:
+            self.host.go_to(Shop(self._series))
+            self.host.notices.note("The story has moved on in another window")
+            return
         if not self.match.core.action_masks()[0, MOVES + upgrade]:
             self.host.speaker.play("refuse")
             return
@@ -102,6 +114,7 @@ class Shop(Screen):
         story.money = int(scene.value(look.MONEY))
         story.upgrades[UPGRADES[upgrade]] = int(scene.one(look.FIRST_UPGRADE + upgrade).vx)
         self.host.save_file.store()
+        self._on_show = self._series.reset_options()
         self.host.speaker.play("buy")
 
     def press(self, button: Button) -> None:

@@ -16,7 +16,6 @@ from raingym.render.hands import ARROW_KEYS, CONFIRM_KEYS
 from raingym.render.sprites import Point
 
 OTHER_KEYS = "     M mutes     F11 fills the screen"
-INPUT_DELAY = 20  # for this long a card that comes unasked ignores clicks and Space, which were meant for the game
 COUNTDOWN, BEAT = 3, 40  # numbers, and the frames that each shows for
 COVER = (22, 30, 54)
 
@@ -91,19 +90,11 @@ class MatchCard(SeriesScreen, Card):
         avoid = series.match.presenter.point_to_keep_visible() if is_sudden and not series.hides_field else None
         super().__init__(series)
         self.lay_out(self.draw_paused, lines, buttons, avoid)
-        self.input_delay = INPUT_DELAY if is_sudden else 0
+        self._is_sudden = is_sudden
 
-    def tick(self) -> None:
-        super().tick()
-        self.input_delay = max(self.input_delay - 1, 0)
-
-    def click(self, point: Point) -> None:
-        if not self.input_delay:
-            super().click(point)
-
-    def key(self, key: int) -> None:
-        if not (self.input_delay and key == pygame.K_SPACE):
-            super().key(key)
+    @property
+    def is_sudden(self) -> bool:
+        return self._is_sudden
 
 
 class Intro(MatchCard):
@@ -201,6 +192,10 @@ class Countdown(FieldScreen):
 
 class Play(FieldScreen):
     @property
+    def is_sudden(self) -> bool:
+        return self.series.match.presenter.awaits_choice
+
+    @property
     def shows_cursor(self) -> bool:
         return self.series.match.presenter.shows_cursor
 
@@ -254,8 +249,7 @@ class Banner(MatchCard):
         super().__init__(series, lines, buttons, is_sudden=True)
 
     def click(self, point: Point) -> None:
-        if not self.input_delay:
-            self.press(self.buttons[0])
+        self.press(self.buttons[0])
 
     def key(self, key: int) -> None:
         if not self.interrupt(key):

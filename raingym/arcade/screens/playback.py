@@ -19,6 +19,7 @@ from raingym.replay.replay import Replay
 PAUSE_KEYS = (pygame.K_SPACE, pygame.K_p)
 SEEK_KEYS = {pygame.K_LEFT: -1, pygame.K_RIGHT: 1}
 JUMP = 3 * FRAME_RATE  # frames that an arrow key skips. While paused, it skips one
+REPEAT_DELAY, REPEAT_EVERY = 24, 4  # frames after which a held arrow key skips again, and again
 READY = FRAME_RATE  # frames in which to reach for the controls
 
 
@@ -43,6 +44,7 @@ class Playback(Screen):
         super().__init__(host)
         self.replay, self._back = replay, back
         self.is_paused = self.is_by_day = False
+        self._held_frames = 0
         self._has_night = games.load(replay.id).veil is not None
         self._seek(first)
         self.tune = self.presenter.tune
@@ -55,7 +57,8 @@ class Playback(Screen):
         if key in PAUSE_KEYS:
             self.is_paused = not self.is_paused
         elif key in SEEK_KEYS:
-            self._seek(max(self.frame + SEEK_KEYS[key] * (1 if self.is_paused else JUMP), 0), self.frame)
+            self._held_frames = 0
+            self._skip(key)
         elif key == pygame.K_r:
             self._seek(0)
         elif key == pygame.K_l and self._has_night:
@@ -71,6 +74,10 @@ class Playback(Screen):
         self._back()
 
     def tick(self) -> None:
+        if held := self.host.hands.held & SEEK_KEYS.keys():
+            self._held_frames += 1
+            if self._held_frames >= REPEAT_DELAY and self._held_frames % REPEAT_EVERY == 0:
+                self._skip(min(held))
         if not self.is_paused and (moment := next(self._moments, None)):
             self.frame, (self.step, table) = moment
             self.presenter.is_over = self.is_over
@@ -89,6 +96,9 @@ class Playback(Screen):
 
     def draw(self, canvas: Canvas) -> None:
         (self.presenter.draw if self.step == len(self.replay) else self.presenter.draw_in_play)(canvas)
+
+    def _skip(self, key: int) -> None:
+        self._seek(max(self.frame + SEEK_KEYS[key] * (1 if self.is_paused else JUMP), 0), self.frame)
 
     def _seek(self, frame: int, now: int | None = None) -> None:
         """A game only runs forwards, so unless `now` is earlier it plays again from the start. Seeking is silent."""
@@ -111,6 +121,10 @@ class TakeOver(Screen):
         self.playback, self.tune = playback, playback.tune
         self.match = Match(playback.replay.resume(playback.step)[0], self.host.speaker.play)
         self.frames_to_wait, self.is_paused = READY, False
+
+    @property
+    def is_sudden(self) -> bool:
+        return self.match.presenter.awaits_choice
 
     def key(self, key: int) -> None:
         if key == pygame.K_r:

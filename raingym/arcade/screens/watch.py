@@ -57,6 +57,10 @@ class Watch(Screen):
         self._begin(host.seed)
         self.tune = self.match.presenter.tune
 
+    @property
+    def is_sudden(self) -> bool:
+        return self.is_helping and self.match.presenter.awaits_choice
+
     def key(self, key: int) -> None:
         if key == pygame.K_p or (key == pygame.K_SPACE and not self.is_helping):
             self.is_paused = not self.is_paused

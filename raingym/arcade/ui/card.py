@@ -50,6 +50,9 @@ class Card(Screen):
         self.behind(canvas)
         draw_panel(canvas, self.box, self.lines)
         super().draw(canvas)
+        if self.host.awaits_rest:
+            for button in self.buttons:
+                canvas.panel(button.box, (*CARD[:3], 140), 10)
 
     def notice_top(self, height: float) -> float | None:
         below, above = self.box.top + self.box.height + 4, self.box.top - height - 4

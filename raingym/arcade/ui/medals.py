@@ -40,8 +40,7 @@ class LadderRow(NamedTuple):
         ink, length = (PALE if self.medal_colour else WHITE), max(BAR_LENGTH * self.share, 3)
         canvas.text(self.name, BAR_LEFT - 12, y, 15, ink, RIGHT)
         canvas.panel(Box(BAR_LEFT, y - 6, length, 12), self.medal_colour or GREEN, 4)
-        if self.medal_colour:
-            canvas.text(f"{self.score:,.1f}", BAR_LEFT + length + 9, y, 14, ink, LEFT)
+        canvas.text(f"{self.score:,.{1 if self.medal_colour else 0}f}", BAR_LEFT + length + 9, y, 14, ink, LEFT)
 
 
 class MedalLine(NamedTuple):

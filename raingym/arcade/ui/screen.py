@@ -41,6 +41,10 @@ class Host(Protocol):
     hands: Hands
     pointer: Point | None  # None while the keyboard chooses among buttons
 
+    @property
+    def awaits_rest(self) -> bool:
+        """Whether a sudden screen still ignores input."""
+
     def chosen_for(self, mode: Mode) -> Mapping[str, Any]:
         """The env keywords that the command line gives for this mode."""
 
@@ -101,6 +105,11 @@ class Screen:
     def __init__(self, host: Host, buttons: Iterable[Button] = ()) -> None:
         self.host, self.buttons = host, list(buttons)
         self.focus = 0
+
+    @property
+    def is_sudden(self) -> bool:
+        """Whether what it shows has come unasked, in the middle of play."""
+        return False
 
     @property
     def shows_cursor(self) -> bool:
