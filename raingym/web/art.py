@@ -11,7 +11,7 @@ from raingym.arcade.audio import synth
 from raingym.arcade.games import boomshine as boomshine_presenter
 from raingym.arcade.games import effects
 from raingym.arcade.games import flood as flood_presenter
-from raingym.arcade.ui import medals
+from raingym.arcade.ui import debounce, medals
 from raingym.engine import episode, scene
 from raingym.games.boomshine import art as boomshine_art
 from raingym.games.boomshine import look as boomshine_look
@@ -126,7 +126,7 @@ def _constants(*modules: ModuleType) -> dict[str, Any]:
 
 def _common(drawings: Drawings) -> dict[str, Any]:
     return {
-        **_constants(episode, scene, look, default_picture, effects, hud),
+        **_constants(episode, scene, look, default_picture, effects, hud, debounce),
         **drawings.sprites_of(hud, "heart", "coin", "clock"),
         "medals": [(colour, drawings.sprite(medals.medal, colour)) for colour in medals.MEDAL_COLOURS],
         "crosshair": drawings.sprite(boomshine_presenter.crosshair),

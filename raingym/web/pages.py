@@ -1,28 +1,28 @@
 """The three kinds of page: games to play, a replay to watch, and a study."""
 
-import re
+import hashlib
+import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 from raingym import games
 from raingym.arcade.play.opponent import describe
-from raingym.checks import brief, real_number, whole_number
+from raingym.checks import real_number, whole_number
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.evaluation.protocol import TEST_SEEDS, ladder
+from raingym.evaluation.rules import fingerprint
 from raingym.games.game import Game
 from raingym.replay import participant, video
 from raingym.replay.replay import Replay
 from raingym.version import __version__
 from raingym.web import wasm_entry
+from raingym.web.addresses import origin_of
 from raingym.web.art import Drawings
 from raingym.web.document import document
 from raingym.web.game_data import game_data, human_keywords, recording_data, setup_data, shared_data, title_of
 
 Races = Mapping[str, Sequence[Replay]]  # for each agent's name, its episodes
-
-_HOST = re.compile(r"[A-Za-z0-9.-]+(:\d+)?")  # all that a page's security policy can name
 
 
 def play_page(ids: Iterable[str], races_of: Callable[[str], Races] = lambda env_id: {}) -> str:
@@ -72,40 +72,32 @@ def study_page(ids: Iterable[str], episodes: int, post: str | None = None, finis
     """A page on which a participant practises each id, and then plays its first test `episodes`."""
     chosen, drawings = _load(ids), Drawings()
     episodes = whole_number("episodes", episodes, 1, participant.MAX_EPISODES // len(chosen))
-    may_reach = "'none'" if post is None else _origin_of("--post", post)
+    may_reach = "'none'" if post is None else origin_of("--post", post, is_fetched=True)
     if finish is not None:
-        _origin_of("--finish", finish)
+        origin_of("--finish", finish)
     for game in chosen:
         if inexact := wasm_entry.inexact_functions(wasm_entry.module_of(game)):
             raise ValueError(f"{_inexact(game, inexact)}. Python could then not verify a study's episodes")
+    setups = {game.id: setup_data(game, drawings, {}) for game in chosen}
+    played = [game_data(game, drawings) | {"benchmark": setups[game.id]} for game in chosen]
+    design = [episodes, *((env_id, fingerprint(env_id), setup["settings"]) for env_id, setup in setups.items())]
     study = {
+        "design": hashlib.sha256(json.dumps(design, sort_keys=True).encode()).hexdigest()[:12],
         "seeds": list(TEST_SEEDS[:episodes]),
         "post": post,
         "finish": finish,
         "header": {"format": participant.FORMAT, "version": participant.VERSION, "raingym": __version__},
         "longestId": participant.MAX_ID,
+        "unfilledId": participant.UNFILLED_ID,
     }
-    data = {"games": [game_data(game, drawings) | {"benchmark": setup_data(game, drawings, {})} for game in chosen]}
     title = ", ".join(map(title_of, chosen))
-    return document(title, "study_page.js", {**data, "study": study, **shared_data(chosen, drawings)}, may_reach)
+    return document(
+        title, "study_page.js", {"games": played, "study": study, **shared_data(chosen, drawings)}, may_reach
+    )
 
 
 def _load(ids: Iterable[str]) -> list[Game]:
     return list({game.id: game for game in map(games.load, ids)}.values())
-
-
-def _origin_of(flag: str, url: str) -> str:
-    """The site that an address leads to, as a security policy names it."""
-    if url.isprintable() and not re.search(r"[ \\]", url):
-        scheme, host, path, _, _ = urlsplit(url)
-        if scheme in ("http", "https") and _HOST.fullmatch(host):
-            return f"{scheme}://{host}"
-        if not scheme and not url.startswith("//") and path.startswith(("/", "./", "../")):
-            return "'self'"
-    raise ValueError(
-        f"{flag} must be an address such as https://lab.example/path, or a path on the page's own site that begins "
-        f"with / or ./, not {brief(url)}"
-    )
 
 
 def _warn_if_inexact(game: Game) -> None:

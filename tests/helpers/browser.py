@@ -82,15 +82,36 @@ class Tab:
     def run_to_card(self):
         self.inside("() => { for (let n = 0; cardElement.hidden && n < 1e5; n++) activity.tick(); activity.draw(); }")
 
+    def rest(self):
+        """Unless a game or a replay is in view, let so much time pass that no input is taken for a stray one."""
+        self.inside("() => isPlaying || activity?.slider || refresh(1, 0.5)")
+
     def press(self, label):
-        """Press the button whose text begins so, with a card's delay over."""
-        self.run(30 if self.card else 0)
+        """Press the button whose text begins so."""
+        self.rest()
         self.page.locator("button:visible", has_text=re.compile(f"^{re.escape(label)}")).first.dispatch_event("click")
 
     def key(self, *keys):
         for key in keys:
-            self.run(30 if self.card else 0)
+            self.rest()
             self.page.keyboard.press(key)
+
+    def type_key(self, key, code, kinds=("keyDown", "keyUp"), **more):
+        """Press the key in the place `code`, on a layout in which it types `key`."""
+        session = self.page.context.new_cdp_session(self.page)
+        for kind in kinds:
+            session.send("Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code, **more})
+
+    def middle_of(self, label):
+        """The place on the screen of the button whose text begins so."""
+        box = self.page.locator("button:visible", has_text=re.compile(f"^{re.escape(label)}")).first.bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def double_click(self, label):
+        place = self.middle_of(label)
+        for _ in range(2):
+            self.page.mouse.click(*place)
+            self.run(10)
 
     @property
     def card(self):

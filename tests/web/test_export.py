@@ -36,6 +36,20 @@ def test_rules_that_call_python_are_refused_by_name(tmp_path):
         pages.play_page(["Firefly-v0"])
 
 
+@pytest.mark.filterwarnings("ignore:.*Overriding environment")
+def test_other_settings_or_rules_under_the_same_id_make_another_study(monkeypatch):
+    monkeypatch.setattr(pages, "document", lambda title, script, data, may_reach: data["study"]["design"])
+    monkeypatch.setattr(pages, "shared_data", lambda *_: {})
+
+    def design(duration, rules):
+        raingym.register("Lab-v0", base="Raindrop-v0", duration=duration)
+        monkeypatch.setattr(pages, "fingerprint", lambda env_id: rules)
+        return pages.study_page(["Lab-v0"], 1)
+
+    first = design(600, "a")
+    assert [design(600, "a") == first, design(601, "a") == first, design(600, "b") == first] == [True, False, False]
+
+
 STUDY = ("Flood-v0", "--study", "--episodes")
 
 
@@ -54,6 +68,11 @@ STUDY = ("Flood-v0", "--study", "--episodes")
         ((*STUDY, 1, "--finish", "javascript:alert(1)"), "--finish must be an address"),
         ((*STUDY, 1, "--post", "lab.example/post"), "--post must be an address"),
         ((*STUDY, 1, "--post", "https://lab.example;script-src/"), "--post must be an address"),
+        ((*STUDY, 1, "--post", "https://lab..example/"), "--post must be an address"),
+        ((*STUDY, 1, "--post", "http://lab.example/post"), "A page on https cannot post"),
+        ((*STUDY, 1, "--post", "HTTP://localhost.lab.example/"), "A page on https cannot post"),
+        ((*STUDY, 1, "--post", "http://localhost:6000/"), "the port 6000"),
+        ((*STUDY, 1, "--finish", "https://lab.example:80000/"), "the port 80000"),
     ],
 )
 def test_a_wrong_command_names_the_cause_and_writes_nothing(words, cause, tmp_path, monkeypatch, capsys):

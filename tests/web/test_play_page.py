@@ -213,15 +213,26 @@ def test_floods_marker_does_not_jump_to_a_mouse_that_has_not_been_on_it(desktop)
     assert (entity(desktop, "player")["x"], entity(desktop, "player")["y"]) == (320, 320)
 
 
-def test_storys_shop_waits_and_sells_by_key_and_by_click(desktop):
-    env = gym.make("RaindropStory-v0").unwrapped
-    env.reset(seed=0, options={"in_shop": True, "money": 1000})
-    start(desktop, "RaindropStory-v0")
-    record = as_bytes(env.core.batch.games)[0].tobytes().hex()
-    desktop.inside(
+def to_the_last_life(tab):
+    """Story, with coins, one frame before its shop opens."""
+    env = gym.make("RaindropStory-v0", frameskip=1).unwrapped
+    env.reset(seed=0, options={"money": 1000})
+    while not env.core.action_masks()[0, 3:].any():
+        record = as_bytes(env.core.batch.games)[0].tobytes().hex()
+        env.step(1)
+    start(tab, "RaindropStory-v0")
+    tab.inside(
         "(record) => { activity.engine.restore({ record: fromHex(record) }); activity.presenter.refresh(); }", record
     )
-    desktop.run(20)
+
+
+def test_storys_shop_ignores_steering_and_then_sells_by_key_and_by_click(desktop):
+    to_the_last_life(desktop)
+    for y in (500, 180) * 3:  # on "Next game", and on the first upgrade
+        desktop.page.mouse.click(*desktop.at(320, y))
+        desktop.run(15)
+    assert (entity(desktop, "shop")["value"], entity(desktop, "size")["vx"]) == (1, 0)
+    desktop.run(30)
     desktop.key("1")
     desktop.run(1)
     desktop.page.mouse.click(*desktop.at(320, 260))
@@ -231,6 +242,89 @@ def test_storys_shop_waits_and_sells_by_key_and_by_click(desktop):
     desktop.key("Enter")
     desktop.run(1)
     assert entity(desktop, "shop")["value"] == 0
+
+
+def test_on_a_phone_the_shop_is_large_enough_to_read_and_sells_what_is_tapped(phone):
+    to_the_last_life(phone)
+    phone.run(30)
+    smallest = phone.inside("""() => {
+      const { context, canvas } = ownPane.painter, sizes = [];
+      context.fillText = () => sizes.push(context.font.match(/[\\d.]+/) * context.getTransform().a);
+      activity.draw();
+      delete context.fillText;
+      return (Math.min(...sizes) * canvas.clientWidth) / canvas.width;
+    }""")
+    assert smallest >= 13
+    phone.page.touchscreen.tap(*phone.at(40, 470))
+    phone.run(1)
+    assert [entity(phone, name)["vx"] for name in ("size", "thrust", "rod", "life")] == [0, 0, 0, 1]
+
+
+def test_the_second_half_of_a_double_click_does_nothing_on_the_next_screen(desktop):
+    desktop.inside("() => showMenu()")
+    desktop.rest()
+    desktop.page.mouse.click(*(tile := desktop.middle_of("Boomshine")))
+    desktop.inside(
+        "([x, y]) => (card.querySelector('button').style = `position: fixed; left: ${x - 9}px; top: ${y - 9}px`)", tile
+    )
+    desktop.run(10)
+    desktop.page.mouse.click(*tile)  # on Play, wherever the fonts would have put it
+    assert "A burst sets off" in desktop.card
+    desktop.rest()
+    for label in ("Play", "Go on"):
+        desktop.double_click(label)
+        assert (desktop.card, entity(desktop, "clicks")["value"]) == ("", 1)
+        desktop.page.mouse.click(*desktop.at(30, 600))  # a click elsewhere is meant, however soon it comes
+        desktop.run(1)
+        assert entity(desktop, "clicks")["value"] == 0
+        desktop.run_to_card()
+        desktop.rest()
+    for _ in range(2):
+        desktop.page.keyboard.press("Space")
+        desktop.run(5)
+    assert (desktop.card, entity(desktop, "clicks")["value"]) == ("", 1)
+
+
+@pytest.mark.parametrize("gap", [10, 45])
+def test_steady_tapping_does_not_dismiss_a_result_until_it_rests(phone, gap):
+    start(phone, "RaindropSurvival-v0")
+    for _ in range(2):
+        phone.run(gap)
+        phone.page.touchscreen.tap(*phone.middle_of("←"))
+    phone.run_to_card()
+    for _ in range(4):
+        phone.run(gap)
+        phone.page.touchscreen.tap(*phone.middle_of("Play again"))
+    phone.page.keyboard.press("Escape")  # which was meant as a pause
+    with phone.finger(phone.middle_of("Play again")):  # nor has a finger rested while it is down
+        phone.run(90)
+    phone.page.touchscreen.tap(*phone.middle_of("Play again"))
+    assert "Out of lives" in phone.card
+    phone.run(30)
+    phone.page.touchscreen.tap(*phone.middle_of("Play again"))
+    assert phone.card == ""
+
+
+def test_on_azerty_keys_steer_by_their_place_and_none_sticks(desktop):
+    start(desktop, "Flood-v0")
+    desktop.type_key("a", "KeyQ")
+    desktop.type_key("w", "KeyZ")
+    desktop.run(10)
+    assert (entity(desktop, "player")["x"], entity(desktop, "player")["y"]) == (320, 320)
+    desktop.type_key("q", "KeyA")
+    desktop.run(10)
+    assert 310 < entity(desktop, "player")["x"] < 320
+
+
+def test_a_best_score_or_a_medal_from_another_tab_is_never_lowered(desktop):
+    def note(name, score):
+        return desktop.inside("([name, score]) => (noteBest(name, score), bestOf(name))", [name, score])
+
+    for name, here, elsewhere in (("Flood-v0", 3, 12), ("Flood-v0 beat greedy", 0, 1)):
+        note(name, here)
+        desktop.page.evaluate("([key, score]) => (localStorage[key] = score)", [f"raingym best {name}", elsewhere])
+        assert note(name, 0) == elsewhere
+        assert desktop.page.evaluate("(key) => localStorage[key]", f"raingym best {name}") == str(elsewhere)
 
 
 @pytest.mark.parametrize("rate", [30, 59.94, 144])
@@ -270,6 +364,7 @@ def test_a_race_is_the_agents_episode_and_its_card_has_the_ladder_beside_the_fie
     assert yours > its
     for text in ("You win!", f"You scored {yours} to its {its}.", "A medal for beating random", "planner", "106.7"):
         assert text in tab.card
+    assert f"You\n{yours}\n" in tab.card
     assert "A new best for Raindrop Survival in a race!" in tab.card
     field, card = tab.box("#own canvas"), tab.box("#card")
     assert card["x"] >= field["x"] + field["width"] or card["y"] >= field["y"] + field["height"]

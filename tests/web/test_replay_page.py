@@ -57,6 +57,45 @@ def test_the_command_exports_a_clip_that_pauses_and_changes_speed(browser, tmp_p
         assert tab.inside("() => activity.frame") == 240
 
 
+def test_the_keys_are_named_repeat_follow_the_layout_and_outlast_a_click_on_a_control(browser):
+    def frame():
+        return tab.inside("() => activity.frame")
+
+    with browser.open(raingym.Replay.load(REPLAYS / "whole.replay").to_html()) as tab:
+        assert all(word in tab.page.inner_text("#transport") for word in ("Space", "← →", ", .", "Home"))
+        speed = tab.page.get_by_label("Speed")
+        speed.click()
+        speed.select_option("2")
+        tab.page.keyboard.press("Escape")  # the list is still open
+        tab.key("Space", "End", "ArrowLeft")
+        assert (frame(), speed.input_value(), tab.inside("() => activity.isPaused")) == (7200 - 300, "2", True)
+        tab.key("Home")
+        for _ in range(3):
+            tab.page.keyboard.down("ArrowRight")
+        tab.page.keyboard.up("ArrowRight")
+        assert frame() == 900
+        azerty = {(",", "KeyM", 0): -1, (";", "Comma", 0): 1, (".", "Comma", 8): 1}  # 8 is Shift
+        for (key, code, modifiers), step in {**azerty, (".", "KeyE", 0): 1, ("\u0431", "Comma", 0): -1}.items():
+            before = frame()
+            tab.type_key(key, code, modifiers=modifiers)
+            assert frame() - before == step, key
+
+        tab.key("Space")
+        slider = tab.page.get_by_label("Time").bounding_box()
+        tab.page.mouse.move(slider["x"] + slider["width"] / 2, slider["y"] + slider["height"] / 2)
+        tab.page.mouse.down()
+        held = frame()
+        tab.run(30)
+        assert frame() == held
+        tab.page.mouse.move(slider["x"] + slider["width"] / 2, 5)
+        tab.page.mouse.up()
+        tab.run(30)
+        assert frame() == held + 60
+
+        tab.key("Tab", "ArrowDown")  # whoever has no mouse can still choose a speed
+        assert speed.input_value() == "4"
+
+
 def test_a_notebook_shows_a_night_replay_from_a_snapshot_which_can_be_seen_by_day(browser, tmp_path):
     with raingym.RecordReplay(gym.make("FloodNight-v0"), tmp_path) as env:
         env.reset(seed=0)

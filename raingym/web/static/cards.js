@@ -1,9 +1,10 @@
 /** Cards: a title, some text and a row of buttons. All text goes into the page as text, never as HTML. */
 
+import { debouncer } from "./debounce.js";
+import { CONFIRM_KEYS } from "./hands.js";
 import { spriteImage } from "./painter.js";
 import { speaker } from "./speaker.js";
 
-const INPUT_DELAY = 400; // ms for which a card that comes unasked ignores what was meant for the game
 const ICON_RADIUS = 12;
 
 /** @type {(selector: string) => HTMLElement} */
@@ -11,7 +12,11 @@ export const find = (selector) => /** @type {HTMLElement} */ (document.querySele
 export const cardElement = find("#card");
 /** @type {Choice[]} */
 let cardChoices = [];
-let cardReadyAt = 0;
+
+/** @type {(label: string, act: () => void) => Choice} */
+export const goAhead = (label, act) => ({ label, act, keys: CONFIRM_KEYS, note: "Space" });
+/** @type {(act: () => void, label?: string) => Choice} */
+export const goBack = (act, label = "Back") => ({ label, act, keys: ["Escape"], note: "Esc" });
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -35,7 +40,7 @@ export function buttonOf(className, act, ...children) {
 }
 
 /**
- * A card that is `beside` the field hides none of it. One that `isSudden` has come in the middle of play.
+ * A card that is `beside` the field hides none of it. One that `isSudden` waits for the input to rest.
  * @param {{title: string, tone?: string, beside?: boolean, isSudden?: boolean}} look @param {Node[]} body @param {Choice[]} choices
  */
 export function showCard({ title, tone = "", beside = false, isSudden = false }, body, choices) {
@@ -50,24 +55,28 @@ export function showCard({ title, tone = "", beside = false, isSudden = false },
   const heading = Object.assign(element("h2", tone, title), { id: "card-title" });
   cardElement.replaceChildren(heading, ...body, element("div", "buttons", ...buttons));
   cardElement.classList.toggle("beside", beside);
-  [cardElement.hidden, cardChoices, cardReadyAt] = [false, choices, performance.now() + INPUT_DELAY * +isSudden];
+  [cardElement.hidden, cardChoices] = [false, choices];
+  debouncer.changeScreen(isSudden);
   if (document.hasFocus()) cardElement.focus({ preventScroll: true });
 }
 
 export function hideCard() {
   [cardElement.hidden, cardChoices] = [true, []];
+  debouncer.changeScreen();
 }
+
+/** @type {(code: string) => Choice | undefined} */
+export const choiceFor = (code) => cardChoices.find(({ keys }) => keys?.includes(code));
 
 /** Press the card's button for a key, if it has one. @param {string} code */
 export function answerCard(code) {
-  const choice = cardChoices.find(({ keys }) => keys?.includes(code));
-  if (choice) choose(choice, code === "Escape" || code === "KeyP");
+  const choice = choiceFor(code);
+  if (choice) choose(choice);
   return Boolean(choice);
 }
 
 /** @param {Choice} choice */
-function choose(choice, isDeliberate = false) {
-  if (performance.now() < cardReadyAt && !isDeliberate) return;
+function choose(choice) {
   speaker.play("select");
   choice.act();
 }

@@ -13,6 +13,15 @@ const [UP_KEYS, DOWN_KEYS] = [
   ["ArrowDown", "KeyS"],
 ];
 export const ARROW_KEYS = [...LEFT_KEYS, ...RIGHT_KEYS, ...UP_KEYS, ...DOWN_KEYS];
+export const STEERING_KEYS = [...ARROW_KEYS, ...CONFIRM_KEYS];
+export const PAUSE_KEYS = ["KeyP", "Escape"];
+
+/** A shortcut goes by the sign that its key types, or else by its place. A letter's must not steer. @param {KeyboardEvent} event */
+export function shortcutOf({ key, code, shiftKey }) {
+  if (key === ",") return "Comma";
+  if (key === "." || (key === ";" && code === "Comma" && !shiftKey)) return "Period"; // AZERTY's, even without Shift
+  return /^[a-z]$/i.test(key) && !STEERING_KEYS.includes(code) ? `Key${key.toUpperCase()}` : code;
+}
 
 /** Points are in the field's units, and lie outside it when the pointer does. */
 export class Hands {

@@ -21,7 +21,7 @@ export function ladderOf(game, score, note) {
   const cells = rungs.flatMap(({ name, mean, colour }) => {
     const [bar, width] = [element("i", ""), `calc((100% - 64px) * ${Math.max(mean, 0) / Math.max(rungs[0].mean, 1)})`];
     Object.assign(bar.style, { width, background: cssColour(colour ?? common.GREEN) });
-    return [element(colour ? "span" : "b", "", name), element("div", "", bar, colour && grouped(+mean.toFixed(1)))];
+    return [element(colour ? "span" : "b", "", name), element("div", "", bar, grouped(+mean.toFixed(1)))];
   });
   return [element("div", "ladder", ...cells), paragraph(note, "note")];
 }
@@ -31,10 +31,11 @@ const bestOfThisVisit = new Map();
 
 /** The highest number that has been noted under a name, or 0. @param {string} name */
 export function bestOf(name) {
+  const own = bestOfThisVisit.get(name) ?? 0;
   try {
-    return bestOfThisVisit.get(name) ?? (Number(localStorage.getItem(`raingym best ${name}`)) || 0);
+    return Math.max(own, Number(localStorage.getItem(`raingym best ${name}`)) || 0); // which any tab may have raised
   } catch {
-    return 0;
+    return own;
   }
 }
 

@@ -1,11 +1,12 @@
 /** One episode that a person plays, perhaps beside an agent's recording of the same seed. */
 
-import { hideCard, paragraph, showCard } from "./cards.js";
+import { goAhead, hideCard, paragraph, showCard } from "./cards.js";
 import { FIELD, common, grouped } from "./data.js";
+import { debouncer } from "./debounce.js";
 import { Engine, actionsOf } from "./engine.js";
 import { FloodPresenter } from "./games/flood.js";
 import { presenterFor } from "./games/presenters.js";
-import { CONFIRM_KEYS, actionFor } from "./hands.js";
+import { CONFIRM_KEYS, PAUSE_KEYS, actionFor } from "./hands.js";
 import { speaker } from "./speaker.js";
 import { hands, ownPane, rivalPane, setActivity, setPlaying } from "./stage.js";
 
@@ -79,7 +80,7 @@ export class Match {
       { title: "Paused", isSudden: true },
       [],
       [
-        { label: "Go on", act: () => this.resume(), keys: ["KeyP", "Escape", ...CONFIRM_KEYS], note: "P or Esc" },
+        { label: "Go on", act: () => this.resume(), keys: [...PAUSE_KEYS, ...CONFIRM_KEYS], note: "P or Esc" },
         { label: "End the game", act: () => this.endEarly(), keys: ["KeyR"], note: "R" },
       ],
     );
@@ -99,9 +100,9 @@ export class Match {
     this.onEnd();
   }
 
-  /** @param {string} code */
-  key(code) {
-    if (code === "KeyP" || code === "Escape") this.pause();
+  /** @param {string} code @param {boolean} isRepeat */
+  key(code, isRepeat) {
+    return PAUSE_KEYS.includes(code) && !isRepeat && this.pause();
   }
 
   tick() {
@@ -118,12 +119,17 @@ export class Match {
     presenter.track(hands);
     if (engine.frameOfStep >= presenter.settings.frameskip) hands.forget(); // a fast-forward, in which no click can be meant
     if (!engine.playFrame(() => this.chooseAction())) return false;
+    const awaitedChoice = presenter.awaitsChoice;
     const banner = presenter.advance();
+    if (presenter.awaitsChoice !== awaitedChoice) {
+      hands.forget();
+      debouncer.changeScreen(presenter.awaitsChoice);
+    }
     if (rival?.engine.playFrame(rival.next)) rival.presenter.advance();
     if (engine.isOver) this.end();
     else if (banner) {
       this.stop("waiting");
-      const goOn = { label: "Go on", act: () => this.resume(false), keys: CONFIRM_KEYS, note: "Space" };
+      const goOn = goAhead("Go on", () => this.resume(false));
       showCard({ ...banner, isSudden: true }, [paragraph(banner.text)], [goOn]);
     }
     return true;

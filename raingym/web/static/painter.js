@@ -46,6 +46,17 @@ export class Painter {
     for (const [name, ...values] of shapes) Reflect.apply(this[name], this, values);
   }
 
+  /** Draw something larger, with its origin moved. @param {number} zoom @param {Point} origin @param {() => void} draw */
+  zoomed(zoom, origin, draw) {
+    const { context, scale } = this;
+    context.save();
+    context.transform(zoom, 0, 0, zoom, ...origin);
+    this.scale = scale * zoom;
+    draw();
+    this.scale = scale;
+    context.restore();
+  }
+
   /** Cover the whole field; a translucent paint tints it. @param {Paint | CanvasGradient} paint */
   fill(paint) {
     this.context.fillStyle = Array.isArray(paint) ? cssColour(paint) : paint;

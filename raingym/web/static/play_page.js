@@ -1,10 +1,9 @@
 /** The page on which to play: a menu, and then games alone or against an agent. */
 
-import { buttonOf, element, find, iconOf, instructionsOf, paragraph, showCard } from "./cards.js";
+import { buttonOf, element, find, goAhead, goBack, iconOf, instructionsOf, paragraph, showCard } from "./cards.js";
 import { data, grouped } from "./data.js";
 import { Engine, actionsOf } from "./engine.js";
 import { presenterFor } from "./games/presenters.js";
-import { CONFIRM_KEYS } from "./hands.js";
 import { bestOf, ladderOf, medalOf, noteBest } from "./ladder.js";
 import { Match, randomSeed } from "./match.js";
 import { Painter } from "./painter.js";
@@ -15,10 +14,6 @@ import { Viewer } from "./viewer.js";
 const [THUMBNAIL_SIDE, THUMBNAIL_FRAME] = [92, 420];
 const MEANS = "The agents' scores are their means over the test episodes";
 
-/** @type {(act: () => void, label?: string) => Choice} */
-const goBack = (act, label = "Back") => ({ label, act, keys: ["Escape"], note: "Esc" });
-/** @type {(label: string, act: () => void) => Choice} */
-const goAhead = (label, act) => ({ label, act, keys: CONFIRM_KEYS, note: "Space" });
 const menuChoices = data.games.length > 1 ? [goBack(showMenu, "All games")] : [];
 
 function showMenu() {

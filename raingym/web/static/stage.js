@@ -1,8 +1,9 @@
 /** The fields, the clock and the events. One activity at a time has them. */
 
-import { answerCard, cardElement, element, find, hideCard, showCard, paragraph } from "./cards.js";
+import { answerCard, cardElement, choiceFor, element, find, hideCard, showCard, paragraph } from "./cards.js";
 import { FIELD, common, data } from "./data.js";
-import { ARROW_KEYS, CONFIRM_KEYS, Hands } from "./hands.js";
+import { debouncer } from "./debounce.js";
+import { ARROW_KEYS, CONFIRM_KEYS, Hands, PAUSE_KEYS, STEERING_KEYS, shortcutOf } from "./hands.js";
 import { Painter } from "./painter.js";
 import { speaker } from "./speaker.js";
 
@@ -40,6 +41,7 @@ const [stageElement, padElement, soundButton, pauseButton] = ["#stage", "#pad", 
 /** @type {Activity | null} */
 let activity = null;
 let [lastTime, lastShown, framesOwed, isPlaying] = [0, 0, 0, false];
+let isTabbing = false; // whether the keyboard, and not a pointer, has put the focus where it is
 
 /** Clear the stage, and give it to an activity. With none, the menu shows. @param {Activity | null} next */
 export function setActivity(next, hasRival = false) {
@@ -72,6 +74,7 @@ function onScreenRefresh(now) {
   requestAnimationFrame(onScreenRefresh);
   framesOwed += (Math.min(now - lastTime, MAX_LAG) * common.FRAME_RATE) / 1000;
   lastTime = now;
+  stageElement.classList.toggle("awaits-rest", !debouncer.isReady());
   if (framesOwed < 0.5) return; // rounding, so that a screen of that same rate gets exactly one each time
   let hasChanged = false;
   for (; framesOwed >= 0.5; framesOwed--) hasChanged = Boolean(activity?.tick()) || hasChanged;
@@ -97,20 +100,35 @@ function toggleSound() {
 function onKeyDown(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   speaker.wake();
-  const isSteering = [...ARROW_KEYS, ...CONFIRM_KEYS].includes(event.code);
-  // A shortcut goes by its letter, unless the key lies where the steering keys do.
-  const code = /^[a-z]$/i.test(event.key) && !isSteering ? `Key${event.key.toUpperCase()}` : event.code;
+  const [shortcut, isSteering] = [shortcutOf(event), STEERING_KEYS.includes(event.code)];
   if (isSteering && isPlaying) document.body.classList.remove("touch");
-  const controlsThatUseIt = CONFIRM_KEYS.includes(event.code) ? "button, select" : "select";
-  if (isSteering && !isPlaying && (document.activeElement?.matches(controlsThatUseIt) || chooseRow(event))) return;
-  if (!activity) return;
-  if (isSteering) event.preventDefault();
-  if (event.repeat) return;
-  if (code === "KeyM") toggleSound();
-  else if (!answerCard(code)) {
-    hands.press(code);
-    if (cardElement.hidden) activity.key?.(code);
+  if (event.code === "Tab") isTabbing = true;
+  else if (shortcut === "KeyM") {
+    if (activity && !event.repeat) toggleSound();
+  } else if (!event.repeat && !isKeyMeant(event.code, shortcut)) {
+    if (isSteering) event.preventDefault();
+  } else if (!isForFocusedControl(event) && !(isSteering && !isPlaying && chooseRow(event)) && activity) {
+    if (isSteering) event.preventDefault();
+    if (!event.repeat && answerCard(shortcut)) return;
+    if (!event.repeat) hands.press(event.code);
+    if (cardElement.hidden && activity.key?.(shortcut, event.repeat)) event.preventDefault();
   }
+}
+
+/** Steering that is held for the next screen, and a pause's own keys, need no wait. @param {string} code @param {string} shortcut */
+function isKeyMeant(code, shortcut) {
+  if (PAUSE_KEYS.includes(shortcut) && (cardElement.hidden || choiceFor("KeyP"))) return true;
+  return debouncer.isMeant({ code }, isPlaying) || ARROW_KEYS.includes(code);
+}
+
+/** A replay's control that has only been clicked gives the keys back. @param {KeyboardEvent} event */
+function isForFocusedControl({ code }) {
+  const control = document.activeElement;
+  if (isPlaying || !(control instanceof HTMLElement)) return false;
+  if (isTabbing || !control.closest("#transport"))
+    return control.matches(CONFIRM_KEYS.includes(code) ? "button, select" : "select");
+  control.blur();
+  return false;
 }
 
 /**
@@ -132,14 +150,24 @@ function chooseRow(event) {
 function onPointer(event) {
   const isDown = event.type === "pointerdown";
   const { left, top, width } = ownPane.canvas.getBoundingClientRect(); // before the touch buttons can move it
-  if (isDown) document.body.classList.toggle("touch", event.pointerType === "touch");
+  if (isDown) {
+    document.body.classList.toggle("touch", event.pointerType === "touch");
+    isTabbing = false;
+    if (!debouncer.pointerDown(event, isPlaying)) return;
+  } else if (event.type !== "pointermove") debouncer.pointerUp(event);
   if (event.type === "pointerup") speaker.wake();
   const isOnControl = event.target instanceof Element && event.target.closest("button, #card");
   if (!event.isPrimary || (isDown && (isOnControl || event.button))) return;
   if (width) hands.point(event, [((event.clientX - left) * FIELD) / width, ((event.clientY - top) * FIELD) / width]);
 }
 
+/** A click with no `detail` comes from no pointer, but from a key or a screen reader. @param {MouseEvent} event */
+function onClick(event) {
+  if (!(event.detail ? debouncer.mayClick : debouncer.isReady())) event.stopPropagation();
+}
+
 function loseFocus() {
+  debouncer.pointersDown.clear();
   hands.held.clear();
   hands.downAt = null;
   activity?.pause?.();
@@ -150,6 +178,7 @@ addEventListener("keyup", (event) => hands.release(event.code));
 for (const type of /** @type {const} */ (["pointerdown", "pointermove", "pointerup", "pointercancel"])) {
   addEventListener(type, onPointer);
 }
+addEventListener("click", onClick, { capture: true });
 addEventListener("contextmenu", (event) => isPlaying && event.preventDefault());
 addEventListener("blur", loseFocus);
 document.addEventListener("visibilitychange", loseFocus);

@@ -1,27 +1,25 @@
 /** The page of a study: for each game, instructions, practice and the test episodes. Then it hands in the file. */
 
-import { element, instructionsOf, paragraph, showCard } from "./cards.js";
+import { goAhead, instructionsOf, paragraph, showCard } from "./cards.js";
 import { counted, data } from "./data.js";
 import { CONFIRM_KEYS } from "./hands.js";
 import { Match, randomSeed } from "./match.js";
 import { speaker } from "./speaker.js";
 import { hands, ownPane, setActivity } from "./stage.js";
-import { StudyLog } from "./study_log.js";
+import { StudyLog, givenId, plan } from "./study_log.js";
+import { downloadFile, handIn, offerOf, rowsOf } from "./study_results.js";
 
-const POST_TIMEOUT = 60_000; // ms
 const LONGEST_FRAME = 1000; // ms; longer ones are counted with it
-const { study } = data;
 /** @type {StudyLog} */
 let studyLog;
-
-/** @type {(label: string, act: () => void) => Choice} */
-const proceed = (label, act) => ({ label, act, keys: CONFIRM_KEYS, note: "Space" });
+/** The visitor's logs of other studies, which no server has accepted. @type {StudyLog[]} */
+let earlierLogs = [];
 
 /** A test episode. Each step is stored before it is shown, so a reload goes on from the same place. */
 class TestMatch extends Match {
   /** @param {Game} game @param {number} seed @param {number} number */
   constructor(game, seed, number) {
-    const name = `Episode ${number} of ${study.seeds.length}`;
+    const name = `Episode ${number} of ${data.study.seeds.length}`;
     super(game, game.benchmark, BigInt(seed), { name, isTimed: true, onEnd: () => this.finish() });
     const stored = studyLog.load(game.id, seed);
     /** @type {StudyEpisode} */
@@ -96,13 +94,13 @@ class TestMatch extends Match {
     if (!this.store(() => this.finish())) return;
     const [outcome, next] = [this.presenter.outcome(), studyLog.next()];
     speaker.play(outcome.tone === "green" ? "win" : "level");
-    if (!next) return handIn([paragraph(outcome.text)]);
-    const left = studyLog.plan.length - studyLog.plan.indexOf(next);
+    if (!next) return handIn(studyLog, earlierLogs, [paragraph(outcome.text)]);
+    const left = plan.length - plan.indexOf(next);
     const rest = paragraph(
       `${counted(left, "episode")} to go. You may rest, or close this page and come back to it.`,
       "note",
     );
-    const choice = next.number > 1 ? proceed("Next episode", startTest) : proceed("Next game", carryOn);
+    const choice = next.number > 1 ? goAhead("Next episode", startTest) : goAhead("Next game", carryOn);
     showCard({ ...outcome, beside: true, isSudden: true }, [paragraph(outcome.text), rest], [choice]);
   }
 }
@@ -112,20 +110,34 @@ function carryOn() {
   const next = studyLog.next();
   if (!next) {
     showEmptyStage();
-    return handIn([]);
+    return handIn(studyLog, earlierLogs, []);
   }
   const { game, seed, number } = next;
+  ownPane.element.hidden = false;
   if (number === 1 && !studyLog.load(game.id, seed)) {
     const match = newPractice(game);
-    const plan = `First comes a practice game, which does not count. Then you will play ${counted(study.seeds.length, "test episode")}.`;
-    const body = [...instructionsOf(game.benchmark, match.presenter.help()), paragraph(plan, "green")];
-    return showCard({ title: game.title }, body, [proceed("Practise", () => match.resume())]);
+    const coming = `First comes a practice game, which does not count. Then you will play ${counted(data.study.seeds.length, "test episode")}.`;
+    const body = [...instructionsOf(game.benchmark, match.presenter.help()), paragraph(coming, "green")];
+    return showWithOffer(
+      game.title,
+      body,
+      goAhead("Practise", () => match.resume()),
+    );
   }
   const match = new TestMatch(game, seed, number).show();
   if (match.engine.isOver) return match.end();
   const place = `${match.name} ${match.engine.steps ? "goes on from where you left it" : "is next"}.`;
   const body = [paragraph(place, "green"), ...instructionsOf(game.benchmark, match.presenter.help())];
-  showCard({ title: "Welcome back" }, body, [proceed("Go on", () => match.resume())]);
+  showWithOffer(
+    "Welcome back",
+    body,
+    goAhead("Go on", () => match.resume()),
+  );
+}
+
+/** @param {string} title @param {Node[]} body @param {Choice} choice */
+function showWithOffer(title, body, choice) {
+  showCard({ title }, [...offerOf(earlierLogs, () => showWithOffer(title, body, choice)), ...body], [choice]);
 }
 
 /** @param {Game} game */
@@ -154,71 +166,6 @@ function startTest() {
   if (next) new TestMatch(next.game, next.seed, next.number).show().resume();
 }
 
-/** Post the file, or offer it. Only after one of those is there a way to the finish address. @param {Node[]} body */
-async function handIn(body) {
-  /** @type {(title: string, text: string, choices: Choice[], tone?: string) => void} */
-  const say = (title, text, choices, tone) =>
-    showCard({ title, tone, beside: true }, [...body, paragraph(text)], choices);
-  const finish = () => location.assign(withParticipant(`${study.finish}`));
-  const finishing = study.finish ? [{ label: "Finish", act: finish }] : [];
-  const download = () => {
-    downloadFile();
-    const again = { label: "Download again", act: download };
-    say(
-      "Thank you!",
-      "Please send the file that you have downloaded to whoever runs this study.",
-      [...finishing, again],
-      "green",
-    );
-  };
-  const offer = { label: "Download the file", act: download };
-  if (!study.post)
-    return say("That was the last episode", "Your results are in one file. Please download it.", [offer]);
-  if (!studyLog.isPosted) {
-    say("Sending your results", "Please keep this page open.", []);
-    try {
-      // As plain text, so that a server on another site need not answer a preflight request.
-      const options = /** @type {const} */ ({ method: "POST", redirect: "error", credentials: "same-origin" });
-      const response = await fetch(withParticipant(study.post), {
-        ...options,
-        body: studyLog.file(),
-        signal: AbortSignal.timeout(POST_TIMEOUT),
-      });
-      if (!response.ok) throw new Error(`The server answered with status ${response.status}.`);
-      studyLog.notePosted();
-    } catch (problem) {
-      const cause =
-        problem instanceof Error && problem.name === "Error" ? problem.message : "The server could not be reached.";
-      return say(
-        "Not sent yet",
-        `${cause} Your results are safe in this browser.`,
-        [proceed("Try again", () => handIn(body)), offer],
-        "red",
-      );
-    }
-  }
-  say(
-    "Thank you!",
-    `Your results have been sent.${study.finish ? "" : " You may close this page."}`,
-    finishing,
-    "green",
-  );
-  if (study.finish) finish();
-}
-
-/** @param {string} url */
-function withParticipant(url) {
-  return url.replaceAll("{participant}", encodeURIComponent(studyLog.participant));
-}
-
-function downloadFile() {
-  const href = URL.createObjectURL(new Blob([studyLog.file()], { type: "application/json" }));
-  Object.assign(element("a", ""), {
-    href,
-    download: `raingym-${studyLog.participant.replace(/[^\w-]/g, "_")}.json`,
-  }).click();
-}
-
 function showEmptyStage() {
   speaker.playTune(null);
   setActivity({ tick: () => false, draw() {} });
@@ -231,18 +178,25 @@ function showCannotSave(problem, retry) {
     "This browser will not store your progress. Please allow this site to store data, or tell whoever runs this study.";
   const body = [paragraph(advice), paragraph(`${problem}`, "note")];
   showCard({ title: "Cannot save", tone: "red", isSudden: true }, body, [
-    proceed("Try again", retry),
-    ...(studyLog ? [{ label: "Download what is saved", act: downloadFile }] : []),
+    goAhead("Try again", retry),
+    ...(studyLog ? [{ label: "Download what is saved", act: () => downloadFile(studyLog) }] : []),
   ]);
 }
 
-function openStudy() {
+/** Do something that needs the browser's storage before play has begun. @param {() => void} act */
+function withStorage(act) {
   try {
-    studyLog = new StudyLog();
+    act();
   } catch (problem) {
+    if (!(problem instanceof DOMException)) throw problem;
     showEmptyStage();
-    return showCannotSave(problem, () => location.reload());
+    showCannotSave(problem, () => location.reload());
   }
+}
+
+/** @param {StudyLog} log */
+function playIn(log) {
+  studyLog = log.open();
   addEventListener("storage", ({ key }) => {
     if (key !== studyLog.tabKey) return;
     showEmptyStage();
@@ -256,4 +210,22 @@ function openStudy() {
   carryOn();
 }
 
-openStudy();
+/** With no id in the address, only the visitor knows whose the stored progress is. */
+function openStudy() {
+  const logs = StudyLog.ofVisitor();
+  const own = logs.filter((log) => log.isOfThisStudy());
+  const begun = own.filter((log) => log.episodes().length);
+  const fresh = own.find((log) => log.about.design === data.study.design && !begun.includes(log)) ?? StudyLog.create();
+  const reachable = givenId ? begun.slice(0, 1) : begun;
+  earlierLogs = logs.filter((log) => !reachable.includes(log) && !log.about.isSent && log.episodes().length);
+  if (givenId || !begun.length) return playIn(begun[0] ?? fresh);
+  const choose = (/** @type {StudyLog} */ log) => withStorage(() => playIn(log));
+  showEmptyStage();
+  showCard(
+    { title: "Have you played here before?" },
+    [paragraph("Someone has begun this study in this browser."), ...rowsOf(begun, "That was me", choose)],
+    [{ label: "No, I am new", act: () => choose(fresh) }],
+  );
+}
+
+withStorage(openStudy);

@@ -97,16 +97,33 @@ interface PageData {
   soundPeak: number;
   recording: Recording; // these two on a replay's page
   clip: Clip;
-  study: { seeds: number[]; post: string | null; finish: string | null; header: object; longestId: number };
+  study: Study;
+}
+
+interface Study {
+  design: string; // a hash of what is played
+  seeds: number[];
+  post: string | null;
+  finish: string | null;
+  header: object;
+  longestId: number;
+  unfilledId: string; // a regular expression
 }
 
 /** What the clock drives. */
 interface Activity {
   tick(): boolean; // one frame passes; say whether the picture has changed
   draw(): void;
-  key?(code: string): void;
+  key?(code: string, isRepeat: boolean): boolean; // say whether the browser must leave the key alone
   pause?(): void;
   shown?(milliseconds: number): void; // the time since the last picture
+}
+
+interface StudyLogAbout {
+  participant: string;
+  design: string;
+  post: string | null;
+  isSent: boolean; // a server has accepted the whole file
 }
 
 interface StudyEpisode {

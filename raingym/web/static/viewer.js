@@ -11,12 +11,14 @@ const BETWEEN_SAVES = 600; // frames. The slider plays on from the last save bef
 const SECOND = common.FRAME_RATE;
 /** @type {Record<string, number>} */
 const JUMPS = { ArrowLeft: -5 * SECOND, ArrowRight: 5 * SECOND, Comma: -1, Period: 1, Home: -Infinity, End: Infinity };
+const KEY_HELP = { Space: "pause", "← →": "5 seconds", ", .": "one frame", "Home End": "jump" };
 
 /** @implements {Activity} */
 export class Viewer {
   frame = 0;
   owed = 0;
   isPaused = false;
+  isSliderHeld = false;
 
   /** @param {Game} game @param {Recording} recording @param {Clip} clip @param {(() => void)=} leave */
   constructor(game, recording, clip = { size: FIELD, speed: 1, first: 0, frames: null }, leave) {
@@ -40,6 +42,8 @@ export class Viewer {
       ariaLabel: "Time",
     });
     this.slider.oninput = () => this.seek(this.slider.valueAsNumber);
+    this.slider.onpointerdown = () => (this.isSliderHeld = true);
+    this.slider.onpointerup = this.slider.onpointercancel = () => (this.isSliderHeld = false);
     const speeds = [...new Set([...SPEEDS, clip.speed])].sort((a, b) => a - b);
     this.speed = element(
       "select",
@@ -51,7 +55,8 @@ export class Viewer {
 
     setActivity(this);
     const controls = [this.playButton, this.slider, this.speed, this.dayButton, leave && buttonOf("", leave, "Back")];
-    find("#transport").replaceChildren(...controls.filter((control) => control instanceof Node));
+    const keys = Object.entries(KEY_HELP).map(([key, use]) => element("span", "", element("kbd", "", key), ` ${use}`));
+    find("#transport").replaceChildren(element("div", "", ...controls), element("p", "keys-only", ...keys));
     find("#transport").hidden = false;
     this.seek(this.first);
   }
@@ -74,18 +79,21 @@ export class Viewer {
     this.seek(this.frame >= this.last ? this.first : this.frame);
   }
 
-  /** @param {string} code */
-  key(code) {
-    if (code === "Space" || code === "KeyP") this.togglePause();
-    else if (code === "Escape") this.leave?.();
-    else if (code in JUMPS) {
+  /** @param {string} code @param {boolean} isRepeat */
+  key(code, isRepeat) {
+    if (code in JUMPS) {
       this.isPaused ||= Math.abs(JUMPS[code]) === 1;
       this.seek(this.frame + JUMPS[code]);
+      return true;
     }
+    if (isRepeat) return false;
+    if (code === "Space" || code === "KeyP") this.togglePause();
+    else if (code === "Escape") this.leave?.();
+    return false;
   }
 
   tick() {
-    if (this.isStill) return false;
+    if (this.isStill || this.isSliderHeld) return false;
     for (this.owed += Number(this.speed.value); this.owed >= 1 && !this.isStill; this.owed--, this.frame++) {
       this.engine.playFrame(this.next);
       this.presenter.advance();

@@ -8,9 +8,17 @@ import { FLASH, Presenter } from "./presenter.js";
 /** @import { Hands } from "../hands.js" */
 /** @import { Painter } from "../painter.js" */
 
+const SMALL_FIELD = 520; // CSS pixels. On a field of fewer, the shop fills the width, so that it can be read
+/** @type {Record<string, {zoom: number, origin: Point, heading: Point, smallText: number}>} */
+const SHOP_LAYOUTS = {
+  usual: { zoom: 1, origin: [0, 0], heading: [FIELD / 2, 76], smallText: 14 },
+  large: { zoom: 1.4, origin: [-128, -120], heading: [156, 118], smallText: 18 },
+};
+
 export class RaindropPresenter extends Presenter {
   art = data.art.raindrop;
   kinds = this.art.kinds;
+  shopLayout = SHOP_LAYOUTS.usual;
 
   get awaitsChoice() {
     return this.scene.value(this.kinds.SHOP) > 0;
@@ -118,18 +126,26 @@ export class RaindropPresenter extends Presenter {
 
   /** @param {Painter} painter */
   drawShop(painter) {
-    const [{ CARDS, CARD, START, BRIGHT, DIM, TOP_LEVEL, wares }, { GOLD, GREEN, PALE }] = [this.art, common];
+    const side = painter.canvas.clientWidth;
+    this.shopLayout = side && side < SMALL_FIELD ? SHOP_LAYOUTS.large : SHOP_LAYOUTS.usual;
     painter.fill([8, 12, 26, 150]);
-    painter.text("Shop", FIELD / 2, 76, 40);
+    painter.zoomed(this.shopLayout.zoom, this.shopLayout.origin, () => this.drawWares(painter));
+  }
+
+  /** @param {Painter} painter */
+  drawWares(painter) {
+    const [{ CARDS, CARD, START, BRIGHT, DIM, TOP_LEVEL, wares }, { GOLD, GREEN, PALE }] = [this.art, common];
+    const { heading, smallText } = this.shopLayout;
+    painter.text("Shop", ...heading, 40);
     painter.counters([this.money()], FIELD / 2, CENTRE, 108);
     for (const [upgrade, [left, top, width, height]] of CARDS.entries()) {
       const [offer, isOpen] = [this.scene.one(this.kinds.FIRST_UPGRADE + upgrade), this.canAfford(upgrade)];
       const [right, middle, { icon, title, effect }] = [left + width, top + height / 2, wares[upgrade]];
       painter.panel(CARDS[upgrade], isOpen ? CARD : [...CARD, 150], 12);
-      painter.text(`${upgrade + 1}`, left + 20, middle, 15, DIM);
+      painter.text(`${upgrade + 1}`, left + 20, middle, smallText + 1, DIM);
       painter.sprite(icon, left + 60, middle, 20);
       painter.text(title, left + 96, middle - 12, 19, isOpen ? BRIGHT : DIM, LEFT);
-      painter.text(effect, left + 96, middle + 13, 14, isOpen ? PALE : DIM, LEFT);
+      painter.text(effect, left + 96, middle + 13, smallText, isOpen ? PALE : DIM, LEFT);
       for (let level = 0; level < TOP_LEVEL; level++) {
         painter.panel(
           [right - 12 - 20 * (TOP_LEVEL - level), middle + 10, 16, 8],
@@ -140,10 +156,11 @@ export class RaindropPresenter extends Presenter {
       if (offer.value) {
         painter.text(grouped(offer.value), right - 16, middle - 12, 19, isOpen ? GOLD : DIM, RIGHT);
         painter.sprite(common.coin, right - 30 - painter.widthOf(grouped(offer.value), 19), middle - 12, 8);
-      } else painter.text("Top level", right - 16, middle - 12, 16, GREEN, RIGHT);
+      } else painter.text("Top level", right - 16, middle - 12, smallText + 2, GREEN, RIGHT);
     }
     painter.panel(START, GOLD, 12);
-    painter.text("Next game (Enter)", START[0] + START[2] / 2, START[1] + START[3] / 2, 19, [40, 30, 10]);
+    const label = document.body.classList.contains("touch") ? "Next game" : "Next game (Enter)";
+    painter.text(label, START[0] + START[2] / 2, START[1] + START[3] / 2, 19, [40, 30, 10]);
   }
 
   /** @param {Hands} hands @returns {Control | null} */
@@ -152,8 +169,10 @@ export class RaindropPresenter extends Presenter {
       const [catcher, pointer] = [this.scene.one(this.kinds.CATCHER), hands.downAt ? hands.pointer : hands.clicks[0]];
       return [hands.arrows()[0] || (pointer ? Math.sign(pointer[0] - catcher.x) : 0), 0, 0];
     }
+    const { zoom, origin } = this.shopLayout;
+    const clicks = hands.clicks.map(([x, y]) => [(x - origin[0]) / zoom, (y - origin[1]) / zoom]);
     const isClicked = (/** @type {Box} */ [left, top, width, height]) =>
-      hands.clicks.some(([x, y]) => x >= left && x < left + width && y >= top && y < top + height);
+      clicks.some(([x, y]) => x >= left && x < left + width && y >= top && y < top + height);
     for (const [upgrade, card] of this.art.CARDS.entries()) {
       const isChosen = hands.tapped([`Digit${upgrade + 1}`, `Numpad${upgrade + 1}`]) || isClicked(card);
       if (isChosen && this.canAfford(upgrade)) return [0, 0, upgrade + 1];
