@@ -101,11 +101,12 @@ def command(
         wanted = [plan.with_values(episode_seeds=[chosen.start, chosen.stop]) for plan in wanted]
     if ray and (workers is not None or limit or any(algos.agent_file(plan.algo) for plan in wanted)):
         raise ValueError("--workers, --time-limit and agents' files are for local sweeps, and not for --ray")
-    if not limit:  # or an agent could hang this process
-        sweep.check_agents(wanted)
+    run_files.require_libraries(wanted)
+    local.preload(wanted)
+    if not limit:  # under one, each agent fails or hangs on its own
+        sweep.check_agents(wanted, here=bool(ray))  # which sends the nodes the modules that are imported here
     changes = [parse_assignments([each]) for each in others or ()]
     transfer.check(wanted, changes)
-    run_files.require_libraries(wanted)
     report.check_folder(out)
     for reason in left_out:
         print(f"Left out: {reason}")

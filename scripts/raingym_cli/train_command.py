@@ -58,7 +58,10 @@ def command(
         folder, env_id = as_path(env_id), None
     if resume:
         folder = folder or run_files.latest_run(env_id, algo, seed, budget)
-        plan = planning.resumed(run_files.read_plan(folder), env_id, algo, seed, recipe, values, settings, budget)
+        recorded = run_files.read_plan(folder)
+        plan = planning.resumed(recorded, env_id, algo, seed, recipe, values, settings, budget)
+        if (total := plan.recipe["steps"]) < (planned := recorded.recipe["steps"]):
+            warn(f"--steps is a run's total, and {total:,} is less than the {planned:,} that this run was to take")
     elif env_id is None:
         raise ValueError("Give an id to train on, such as: raingym train Raindrop-v0")
     else:

@@ -87,6 +87,14 @@ def test_a_call_in_a_worker_returns_its_value_or_says_what_went_wrong():
         workers.call(time.sleep, 10**6, time_limit=0.05)
 
 
+def test_an_agents_module_is_checked_before_the_sweep_but_not_in_its_process(monkeypatch):
+    monkeypatch.setattr(workers, "EXIT_SECONDS", 0.01)
+    write({"slips.py": "import threading\nthreading.Thread(target=threading.Event().wait).start()\npolicy = 3"})
+    status, printed = command("benchmark", CLASSIC, "--algo", "slips:policy")
+    assert (status, "An agent must have predict()" in printed) == (1, True)
+    assert ("slips" in sys.modules, OUT.exists()) == (False, False)
+
+
 def test_a_thread_that_never_ends_does_not_hold_a_worker(monkeypatch):
     monkeypatch.setattr(workers, "EXIT_SECONDS", 0.01)
     assert workers.call(exec, "import threading; threading.Thread(target=threading.Event().wait).start()", {}) is None

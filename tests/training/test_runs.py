@@ -213,7 +213,7 @@ def test_a_kill_loses_only_the_last_interval_and_leaves_no_doubled_log_rows():
         process.wait()
     saved = saved_steps(folder)
     status, printed = command("train", "--resume", folder, "--steps", saved + 128)
-    assert status == 0, printed
+    assert (status, "is less than the 1,000,000,000" in printed) == (0, True)
     assert logged(folder) in ([0, saved + 128], [0, saved + 64, saved + 128])  # a row is due at each hundredth
 
 

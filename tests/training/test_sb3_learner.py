@@ -86,11 +86,14 @@ def test_a_checkpoint_restores_the_weights_the_optimiser_and_the_replay_buffer()
     np.testing.assert_array_equal(*(each.replay_buffer.observations for each in models))
 
 
-def test_a_diverged_run_stops():
-    learner = learner_of("dqn")
-    next(learner.model.q_net.parameters()).data.fill_(float("nan"))
-    with pytest.raises(DivergedError, match="diverged at step 80"):
+@pytest.mark.parametrize(("algo", "step"), [("dqn", 80), ("ppo", 0)])
+def test_a_diverged_run_stops_and_is_not_saved(algo, step):
+    learner = learner_of(algo)
+    next(learner.model.policy.parameters()).data.fill_(float("nan"))
+    with pytest.raises(DivergedError, match=f"diverged at step {step}"):
         learner.learn(512, lambda _: None)
+    with pytest.raises(DivergedError):
+        checkpoints.save(Path(), learner, checkpoints.Progress())
 
 
 @pytest.mark.parametrize("sample", ["run-v1", "run-v1-stacked"])

@@ -38,10 +38,9 @@ PLAN_FAULTS = [
     ("recipe.env.thrust", -1, "thrust must be a number"),
     ("recipe.env.obs_type", "pixels", "obs_type cannot be 'pixels'"),
     ("recipe.policy", "cnn", "needs obs_type=pixels"),
-    ("recipe", [], "recipe must be a table"),
+    ("recipe", [], "recipe must be a"),
     ("seed", "=1+1", "seed must be a whole number"),
     ("algo", "<b>", "Unknown algorithm"),
-    ("id", "os:system", "an id that is not registered"),
     ("id", GONE, "has no 'id'"),
 ]
 RESULT_FAULTS = [
@@ -55,7 +54,7 @@ RESULT_FAULTS = [
     ("report.on_protocol", True, "on_protocol is True"),
     ("report.return_interval", [1], "two numbers"),
     ("report.off_protocol", ["a\n| b |"], "a line of text"),
-    ("report.id", "Flood-v0", "The report is of 'Flood-v0'"),
+    ("id", "Flood-v0", "The report is of 'Raindrop-v0'"),
     ("report.split", "$x$", "split must be one of"),
     ("report.seeds", GONE, "has no 'seeds'"),
 ]
@@ -63,7 +62,12 @@ RESULT_FAULTS = [
 
 @pytest.mark.parametrize(
     ("place", "value", "message"),
-    [*PLAN_FAULTS, ("version", "1", "version must be a whole number"), ("version", 2, "Upgrade raingym")],
+    [
+        *PLAN_FAULTS,
+        ("id", "os:system", "an id that is not registered"),
+        ("version", "1", "version must be a whole number"),
+        ("version", 2, "Upgrade raingym"),
+    ],
 )
 def test_an_edited_run_is_refused(place, value, message):
     edit("run/run.json", place, value)

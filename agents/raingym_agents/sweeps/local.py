@@ -7,8 +7,16 @@ from collections.abc import Callable, Generator, Sequence
 from raingym_agents.sweeps import sweep, workers
 from raingym_agents.sweeps.sweep import Job
 from raingym_agents.sweeps.workers import LostError, Worker, WorkerError
+from raingym_agents.training.recipes.plan import Plan
 
 PRELOADED = ["raingym_agents.sweeps.sweep", "raingym_agents.sweeps.transfer"]
+TO_TRAIN = ["tensorboard.summary.writer.event_file_writer"]  # a fork server skips what is not installed
+
+
+def preload(plans: Sequence[Plan]) -> None:
+    """Call this before the first worker starts, so that no run spends seconds on importing its framework."""
+    learners = {plan.parts.spec.learner.partition(":")[0] for plan in plans if not plan.is_scripted}
+    workers.preload([*PRELOADED, *learners, *(TO_TRAIN if learners else ())])
 
 
 def run(
@@ -18,8 +26,6 @@ def run(
 
     The time limit is for agents that learn nothing.
     """
-    learners = {job.plan.parts.spec.learner.partition(":")[0] for job in jobs if not job.plan.is_scripted}
-    workers.preload([*PRELOADED, *learners])
     waiting = collections.deque((job, 1) for job in jobs)
     running: dict[Worker[None], tuple[Job, int]] = {}
     try:
@@ -27,7 +33,8 @@ def run(
             while waiting and len(running) < at_once:
                 job, attempt = waiting.popleft()
                 placed = job._replace(folder=job.folder.absolute())
-                running[Worker(work, placed, time_limit=time_limit if job.plan.is_scripted else None)] = job, attempt
+                limit = time_limit if job.plan.is_scripted else None
+                running[Worker(work, placed, time_limit=limit, id=job.plan.id)] = job, attempt
             for worker in workers.ended(running):
                 (job, attempt), failure = running.pop(worker), None
                 try:

@@ -36,10 +36,11 @@ def collect(out: Path) -> Results | None:
 
 def _note_edits(folder: Path) -> None:
     """For a run that was not scored again: another command's, or a learner's whose game still plays the same."""
-    if (used := sources.read(folder)) and used.files:
-        with lock.in_turn(folder):
-            if run := run_files.read_result(folder):
-                others = [note for note in run.notes if not note.endswith(EDITED)]
-                notes = (*others, *(f"{Path(path).name} {EDITED}" for path in used.edited()[:1]))
-                if notes != run.notes:
-                    run_files.write_result(folder, dataclasses.replace(run, notes=notes))
+    used = sources.read(folder)
+    if used and used.files and (run := run_files.read_result(folder)):
+        edits = [f"{Path(path).name} {EDITED}" for path in used.edited()[:1]]
+        if edits != [note for note in run.notes if note.endswith(EDITED)]:
+            with lock.in_turn(folder):
+                if run := run_files.read_result(folder):
+                    others = [note for note in run.notes if not note.endswith(EDITED)]
+                    run_files.write_result(folder, dataclasses.replace(run, notes=(*others, *edits)))

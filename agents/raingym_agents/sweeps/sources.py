@@ -6,6 +6,7 @@ import json
 import os
 import site
 import sys
+import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ import raingym_agents
 from raingym.files import write_atomically
 
 SOURCES = "sources.json"  # in a run's folder
-_OUR_PACKAGES = [*raingym.__path__, *raingym_agents.__path__, *Path(raingym.__path__[0]).parent.glob("*/raingym_cli")]
+_NOT_THE_USERS = ("__main__", "__mp_main__", "raingym_cli")  # modules
 
 
 class Sources(NamedTuple):
@@ -50,10 +51,12 @@ class Watch:
         self.files: dict[str, str | None] = {}
         self._here = Path.cwd()  # an agent may leave it
         self._data_folders = [folder.absolute() for folder in data_folders]
-        others = [sys.prefix, sys.base_prefix, site.getusersitepackages(), outputs, *_OUR_PACKAGES]
+        libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+        others = [*libraries, *raingym.__path__, *raingym_agents.__path__, str(outputs)]
         self._others = tuple(os.path.join(os.path.abspath(folder), "") for folder in others)
         for name, module in list(sys.modules.items()):
-            if name not in ("__main__", "__mp_main__") and (path := getattr(module, "__dict__", {}).get("__file__")):
+            path = getattr(module, "__dict__", {}).get("__file__")
+            if path and name.partition(".")[0] not in _NOT_THE_USERS:
                 self._note(path, is_code=True)
         sys.addaudithook(self._hear)
 

@@ -14,7 +14,7 @@ import raingym_agents
 from raingym import games
 from raingym.files import write_atomically
 from raingym.tracks.track import Track
-from raingym_agents.sweeps import sources
+from raingym_agents.sweeps import sources, workers
 from raingym_agents.training.learners.spec import QUICK
 from raingym_agents.training.recipes import algos, planning
 from raingym_agents.training.recipes.plan import Plan
@@ -87,11 +87,17 @@ def _usual_algos(env_id: str, budget: str, track: Track | None) -> list[str]:
     return list(dict.fromkeys([*(() if track else (*algos.SCRIPTED, *own)), planning.usual_algo(env_id, budget)]))
 
 
-def check_agents(wanted: Sequence[Plan]) -> None:
-    """Make each agent that is the user's code, so that a slip shows now. A file's slip gets its row in the report."""
-    for plan in wanted:
-        if _is_users_code(plan) and not algos.agent_file(plan.algo):
+def check_agents(wanted: Sequence[Plan], here: bool) -> None:
+    """Make each agent that is the user's code, so that a slip shows now. A file's slip gets its row in the report.
+
+    Unless it is `here`, a worker does this, since a thread that an agent starts would keep this process alive.
+    """
+    users = [plan for plan in wanted if _is_users_code(plan) and not algos.agent_file(plan.algo)]
+    if here:
+        for plan in users:
             raingym_agents.make(plan.algo, plan.id, **plan.scripted_keywords)
+    elif users:
+        workers.call(check_agents, users, True)
 
 
 def _is_users_code(plan: Plan) -> bool:
@@ -156,9 +162,12 @@ def set_aside(job: Job, out: Path) -> Path:
 def perform(job: Job) -> None:
     """In a worker: do one run, or the rest of it, and note which of the user's files that took."""
     (plan, folder), began = job, time.monotonic()
+    if (folder / run_files.RESULT).exists():  # by another command, which has noted its files
+        return
     file = algos.agent_file(plan.algo)
     data_folders = [Path(), Path(file or "").parent] if _is_users_code(plan) else []
     watch = sources.Watch(data_folders, outputs=folder.parent)
+    watch.add(file or "")
     trainer.perform(plan, folder)
     if module := algos.is_users(plan.algo) and not file and sys.modules.get(plan.algo.partition(":")[0]):
         watch.add(module.__file__ or "")  # even if pip has installed it

@@ -13,13 +13,17 @@ from collections.abc import Callable, Iterable
 from multiprocessing.connection import wait
 from typing import Any, Generic, TypeVar
 
-from raingym import user_modules
+from raingym import games, user_modules
+from raingym.envs.observations.frame_type import OBS_TYPES
+from raingym.envs.vector import VectorEnv
+from raingym.evaluation.rules import fingerprint
 from raingym.interrupts import stop_with_parent
 
 # Forking is safe only on Linux: on macOS, a child of a process that has loaded torch may crash.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
 PLAIN_ERRORS = (ValueError, TypeError, OSError, ImportError)  # raingym's own messages need no class before them
 EXIT_SECONDS = 2.0  # for a process that has answered. A thread that its agent started may never end
+SAFE_PATH = "PYTHONSAFEPATH", "raingym"  # or a new Python would take a random.py in the working folder for its own
 MAX_WAIT_SECONDS = 3600.0  # the system refuses a very long wait
 
 T = TypeVar("T")
@@ -33,9 +37,12 @@ class LostError(WorkerError):
     """A call's process ended without an answer."""
 
 
-def call(function: Callable[..., T], *arguments: object, time_limit: float | None = None) -> T:
-    """What `function(*arguments)` returns in another process, or WorkerError. All of these must pickle."""
-    worker = Worker(function, *arguments, time_limit=time_limit)
+def call(function: Callable[..., T], *arguments: object, time_limit: float | None = None, id: str | None = None) -> T:
+    """What `function(*arguments)` returns in another process, or WorkerError. All of these must pickle.
+
+    The time limit leaves out loading and compiling the game of the `id`.
+    """
+    worker = Worker(function, *arguments, time_limit=time_limit, id=id)
     try:
         ended([worker])
         return worker.result()
@@ -56,15 +63,22 @@ class Worker(Generic[T]):
     early if a signal to the whole group has ended the fork server.
     """
 
-    def __init__(self, function: Callable[..., T], *arguments: object, time_limit: float | None = None) -> None:
+    def __init__(
+        self, function: Callable[..., T], *arguments: object, time_limit: float | None, id: str | None
+    ) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
         self.time_limit, self.deadline, self.has_begun = time_limit, math.inf, False
         self.answer, their_answer = context.Pipe(duplex=False)
         their_lifeline, self.lifeline = context.Pipe(duplex=False)
-        packed = pickle.dumps((function, arguments))  # so that a worker that lacks an id can say so
+        timed_id = games.portable(id) if id and time_limit else None
+        packed = pickle.dumps((function, arguments, timed_id))  # so that a worker that lacks an id can say so
         self._process = context.Process(target=_work, args=(packed, their_answer, their_lifeline, bool(time_limit)))
-        with their_answer, their_lifeline:
-            self._process.start()
+        os.environ.setdefault(*SAFE_PATH)
+        try:
+            with their_answer, their_lifeline:
+                self._process.start()
+        finally:
+            _forget_safe_path()
 
     def start_clock(self) -> None:
         """Take the word that the process is ready. The time limit counts from here, and so leaves out our imports."""
@@ -126,15 +140,30 @@ def explain(problem: BaseException) -> str:
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())
 
 
+def _forget_safe_path() -> None:
+    if os.environ.get(SAFE_PATH[0]) == SAFE_PATH[1]:
+        del os.environ[SAFE_PATH[0]]
+
+
+def _load_game(env_id: str) -> None:
+    """On a new machine, compiling would use up every agent's time, and never get as far as the cache."""
+    fingerprint(env_id)
+    with contextlib.closing(VectorEnv(env_id, 1, obs_type=OBS_TYPES)) as envs:
+        envs.reset(seed=0)
+
+
 def _work(packed: bytes, answer: Any, lifeline: Any, has_limit: bool) -> None:
     if has_limit and hasattr(os, "setsid"):
         os.setsid()
+    _forget_safe_path()
     os.dup2(2, 1)  # what an agent prints must not pass for the command's output
     warnings.showwarning = lambda message, *_, **__: print(f"raingym: {message}", file=sys.stderr)
     stop_with_parent(lifeline, lambda: signal.raise_signal(signal.SIGTERM))  # os.kill would kill outright on Windows
     try:
         try:
-            function, arguments = pickle.loads(packed)
+            function, arguments, timed_id = pickle.loads(packed)
+            if timed_id:
+                _load_game(timed_id)
         finally:
             answer.send("ready")
         answer.send((function(*arguments), None))

@@ -12,7 +12,7 @@ from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import advice, run_files, trainer
 
 if TYPE_CHECKING:
-    from raingym_agents.base import Agent
+    from raingym.policies.predictor import Predictor
 
 
 def train(
@@ -25,7 +25,7 @@ def train(
     budget: str = QUICK,
     params: dict[str, Any] | None = None,
     **keywords: Any,
-) -> "Agent":
+) -> "Predictor":
     """Train an agent as `raingym train` does, and return it as `make` would. `keywords` are env keywords.
 
     `params` are recipe keys. With `out`, the run is kept in that folder, and the same call again carries it on.

@@ -4,11 +4,10 @@ import contextlib
 import ctypes
 import io
 import json
-import math
 import numbers
 import platform
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from zipfile import ZipFile
 
 import numpy as np
@@ -67,14 +66,22 @@ class Sb3Learner(Learner):
 
         _keep_freed_memory()
         with contextlib.closing(self.env), _matmul_precision(recipe.get("matmul_precision", "highest")):
-            if (remaining := self._end - self.steps) > 0:
-                model.learn(remaining, _Between(between_updates), log_interval=None, reset_num_timesteps=False)
+            try:
+                if (remaining := self._end - self.steps) > 0:
+                    model.learn(remaining, _Between(between_updates), log_interval=None, reset_num_timesteps=False)
+            except ValueError:  # perhaps torch's, about a tensor of NaN
+                self._require_finite(self.model.policy.parameters())
+                raise
+
+    def _require_finite(self, tensors: Iterable[torch.Tensor]) -> None:
+        if not all(tensor.isfinite().all() for tensor in tensors):
+            advice = "Lower learning_rate or reward_scale"
+            raise DivergedError(f"Training diverged at step {self.model.num_timesteps:,}. {advice}") from None
 
     def _metrics(self) -> Metrics:
         logged = self.model.logger.name_to_value.items()
         metrics = {name: float(value) for name, value in logged if isinstance(value, numbers.Real)}
-        if not all(math.isfinite(value) for name, value in metrics.items() if name.endswith("loss")):
-            raise DivergedError(f"Training diverged at step {self.steps:,}. Lower learning_rate or reward_scale")
+        self._require_finite(torch.tensor(value) for name, value in metrics.items() if name.endswith("loss"))
         if episodes := self.model.ep_info_buffer:
             metrics["rollout/ep_rew_mean"] = statistics.fmean([episode["r"] for episode in episodes])
             metrics["rollout/ep_len_mean"] = statistics.fmean([episode["l"] for episode in episodes])
@@ -88,6 +95,7 @@ class Sb3Learner(Learner):
         return export.network_of(self.model.policy) if self.plan.algo in sb3_specs.ARGUMENTS else self.model
 
     def save(self, archive: ZipFile) -> None:
+        self._require_finite(self.model.policy.parameters())
         self.model.save(saved := io.BytesIO(), exclude=_LEFT_OUT)
         with ZipFile(saved) as members:
             for name in members.namelist():

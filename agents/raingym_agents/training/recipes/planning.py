@@ -5,7 +5,6 @@ import json
 import math
 from collections.abc import Sequence
 from importlib import resources
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +86,7 @@ def usual_algo(env_id: str, budget: str) -> str:
 
 def _shipped(env_id: str, algo: Algo, budget: str, track: Track | None) -> Recipe:
     def sections(file: str, names: list[str]) -> list[Recipe]:
-        return _layers(_shipped_file(algo.spec.recipes.get(file)), algo, names, env_id)
+        return _layers(_shipped_file(algo.learner, file), algo, names, env_id)
 
     recipe = _merged(*sections(QUICK, algo.lineage))
     if budget != QUICK:  # only its own sections apply: ppo's steps would take an LSTM an hour
@@ -99,8 +98,8 @@ def _shipped(env_id: str, algo: Algo, budget: str, track: Track | None) -> Recip
 
 
 @functools.cache
-def _shipped_file(file: Traversable | None) -> recipe_files.Sections:
-    if file is None:
+def _shipped_file(learner: str, name: str) -> recipe_files.Sections:
+    if (file := algos.named(learner).spec.recipes.get(name)) is None:
         return {}
     with resources.as_file(file) as path:
         return recipe_files.read(path)

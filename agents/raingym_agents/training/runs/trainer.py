@@ -2,7 +2,6 @@
 
 import dataclasses
 import pkgutil
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -51,33 +50,23 @@ def train(folder: Path, watcher: Watcher | None = None, steps: int | None = None
         progress = checkpoints.read_progress(folder, recorded)
         if plan != recorded:
             _check_new_end(folder, plan, progress, result)
-        return _train(folder, plan, progress, watch, lambda: plan == recorded or _move_end(folder, plan, result))
+        kind: type[Learner] = pkgutil.resolve_name(plan.parts.spec.learner)
+        trial = _resumed_trial(plan, progress)
+        with kind.on_threads(plan.recipe["threads"]):
+            keeper, learner = Keeper(folder, progress, watch), kind(plan, MakeEnvs(plan, trial))
+            checkpoints.restore(folder, learner, progress)
+            if plan != recorded:
+                _move_end(folder, plan, result)
+            keeper.train(learner)
+            return _finish(folder, plan, _with_progress(_test(plan, learner, trial), plan, progress))
 
 
-def _train(folder: Path, plan: Plan, progress: Progress, watcher: Watcher, when_loaded: Callable[[], object]) -> Run:
-    kind: type[Learner] = pkgutil.resolve_name(plan.parts.spec.learner)
-    trial = plan.track.start(plan.id, plan.seed) if plan.track else None
-    if trial:
-        trial.spend(progress.steps)
-    with kind.on_threads(plan.recipe["threads"]):
-        keeper, learner = Keeper(folder, progress, watcher), kind(plan, MakeEnvs(plan, trial))
-        checkpoints.restore(folder, learner, progress)
-        when_loaded()
-        keeper.train(learner)
-        tested = _test(plan, learner, trial)
-    random = score(raingym_agents.make("random", plan.id, **plan.random_keywords), plan, plan.random_keywords)
-    return _finish(
-        folder,
-        plan,
-        tested,
-        budget=plan.recipe["steps"],
-        declared_steps=0,  # those of earlier sittings were counted too
-        cpu_seconds=progress.cpu_seconds,
-        wall_seconds=progress.wall_seconds,
-        curve=tuple(progress.curve),
-        curve_episodes=plan.recipe["evaluation_episodes"] if progress.curve else None,
-        random=Score(random.mean_return, random.return_interval),
-    )
+def _resumed_trial(plan: Plan, progress: Progress) -> Trial | None:
+    if not plan.track:
+        return None
+    trial = plan.track.start(plan.id, plan.seed)
+    trial.spend(progress.steps)
+    return trial
 
 
 def _check_new_end(folder: Path, plan: Plan, progress: Progress, result: Run | None) -> None:
@@ -101,7 +90,7 @@ def _move_end(folder: Path, plan: Plan, result: Run | None) -> None:
     run_files.write_plan(folder, plan)
 
 
-def score(agent: Any, plan: Plan, keywords: dict[str, Any], batched: bool = False) -> raingym.Report:
+def score(agent: object, plan: Plan, keywords: dict[str, Any], batched: bool = False) -> raingym.Report:
     """Play a run's test episodes."""
     return raingym.evaluate(agent, plan.id, seeds=plan.episode_seeds, batched=batched, **keywords)
 
@@ -114,6 +103,20 @@ def _test(plan: Plan, learner: Learner, trial: Trial | None) -> Run:
     return Run(plan.agent, plan.id, plan.seed, report, steps=learner.steps)
 
 
+def _with_progress(tested: Run, plan: Plan, progress: Progress) -> Run:
+    random = score(raingym_agents.make("random", plan.id, **plan.random_keywords), plan, plan.random_keywords)
+    return dataclasses.replace(
+        tested,
+        budget=plan.recipe["steps"],
+        declared_steps=0,  # the steps of earlier sittings were counted too
+        cpu_seconds=progress.cpu_seconds,
+        wall_seconds=progress.wall_seconds,
+        curve=tuple(progress.curve),
+        curve_episodes=plan.recipe["evaluation_episodes"] if progress.curve else None,
+        random=Score(random.mean_return, random.return_interval),
+    )
+
+
 def _score_script(plan: Plan, folder: Path) -> Run:
     keywords = plan.scripted_keywords
     report = score(raingym_agents.make(plan.algo, plan.id, **keywords), plan, keywords)
@@ -121,9 +124,14 @@ def _score_script(plan: Plan, folder: Path) -> Run:
     return _finish(folder, plan, tested)
 
 
-def _finish(folder: Path, plan: Plan, tested: Run, **measured: Any) -> Run:
-    made_by = {"origin": Origin.SWEEP, "algo": plan.algo[-MAX_NAME:], "recipe": plan.recipe}
-    run = dataclasses.replace(tested, **measured, **made_by, **run_files.provenance(plan))
-    run = dataclasses.replace(run, notes=advice.notes(plan, run))
+def _finish(folder: Path, plan: Plan, tested: Run) -> Run:
+    run = dataclasses.replace(
+        tested,
+        origin=Origin.SWEEP,
+        algo=plan.algo[-MAX_NAME:],
+        recipe=plan.recipe,
+        notes=advice.notes(plan, tested),
+        **run_files.provenance(plan),
+    )
     run_files.write_result(folder, run)
     return run
