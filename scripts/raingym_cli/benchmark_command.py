@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from raingym_cli import report_command
-from raingym_cli.options import Assignments, EpisodeSeeds, TimeLimit, chosen_seeds, parse_assignments
+from raingym_cli.options import Assignments, EpisodeSeeds, TimeLimit, chosen_limit, chosen_seeds, parse_assignments
 from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_values, warn
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def command(
 ) -> None:
     """Train and score ids x algorithms x seeds, then write tables and plots."""
     from raingym import IDS
-    from raingym.checks import real_number, unknown, whole_number
+    from raingym.checks import unknown, whole_number
     from raingym.tracks.track import TRACKS
     from raingym_agents.sweeps import cluster, local, report, sweep, transfer
     from raingym_agents.training.learners.spec import QUICK
@@ -81,7 +81,7 @@ def command(
         return report_command.command([source], out=out, track=track_name)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     at_once = whole_number("--workers", cores if workers is None else workers, 1, 1024)
-    limit = None if time_limit is None else real_number("--time-limit", time_limit, 0.001, 10**9)
+    limit = chosen_limit(time_limit)
     usual_seeds = len(track.seeds) - first_seed if track else SEEDS
     count = whole_number("--seeds", max(usual_seeds, 1) if seeds is None else seeds, 1, sweep.MAX_RUNS)
     places = _names(ids)  # a shell gives all but the first file of `--algo class/*.py` as ids
