@@ -1,7 +1,7 @@
 """Put a sweep's runs among the published baselines: `python tools/publish_baselines.py SWEEP...`.
 
 They replace all the runs that the baseline had on their ids. An id that lacks them also gets the scores of random play
-and the expert in the validation episodes, which the learning curves show. Run tools/benchmark_docs.py afterwards.
+and the expert in the episodes of the learning curves. Run tools/benchmark_docs.py afterwards.
 """
 
 import dataclasses
@@ -29,16 +29,26 @@ def publish(sweeps: list[str]) -> None:
     file.write(Path(str(file.PUBLISHED)), [run for runs in rows.values() for run in runs])
 
 
-def validation_returns(env_id: str) -> dict[str, list[int]]:
-    seeds = raingym.VALIDATION_SEEDS[:VALIDATION_EPISODES]
+def anchors_returns(env_id: str, first_seed: int | None, episodes: int) -> dict[str, list[int]]:
+    first = raingym.VALIDATION_SEEDS[0] if first_seed is None else first_seed
     agents = {name: raingym_agents.make(name, env_id) for name in ("random", "expert")}
-    return {name: list(map(int, raingym.evaluate(each, env_id, seeds=seeds).returns)) for name, each in agents.items()}
+    reports = {name: raingym.evaluate(each, env_id, seeds=range(first, first + episodes)) for name, each in agents.items()}
+    return {name: list(map(int, report.returns)) for name, report in reports.items()}
+
+
+def complete_curve_anchors() -> None:
+    wanted = {(env_id, None): VALIDATION_EPISODES for env_id in raingym.IDS}
+    others = (run for run in baselines.runs() if run.curve_first_seed is not None)
+    wanted |= {(run.id, run.curve_first_seed): run.curve_episodes for run in others}
+    stored = json.loads(baselines.CURVE_ANCHORS.read_bytes())
+    for place, episodes in wanted.items():
+        if (key := baselines.curve_key(*place)) not in stored:
+            stored[key] = anchors_returns(*place, episodes)
+    lines = ",\n".join(f'"{key}": {json.dumps(returns)}' for key, returns in stored.items())
+    Path(str(baselines.CURVE_ANCHORS)).write_text(f"{{\n{lines}\n}}\n", "utf-8")
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
         publish(sys.argv[1:])
-    path = Path(str(baselines.VALIDATION))
-    stored = json.loads(path.read_bytes()) if path.exists() else {}
-    lines = (f'"{each}": {json.dumps(stored.get(each) or validation_returns(each))}' for each in raingym.IDS)
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+    complete_curve_anchors()

@@ -8,7 +8,7 @@ from typing import Any
 from raingym.runs import file
 from raingym.runs.run import Run
 
-VALIDATION = resources.files("raingym.reports") / "validation.json"  # written by tools/publish_baselines.py
+CURVE_ANCHORS = resources.files("raingym.reports") / "curve_anchors.json"  # written by tools/publish_baselines.py
 
 
 @functools.cache
@@ -46,12 +46,17 @@ def _stand_ins() -> dict[tuple[str, str | None, str], str]:
 
 def curve_anchors(run: Run) -> tuple[float, float] | None:
     """What random play and the expert score in the very episodes of a run's curve, if that is known."""
-    returns, count, report = _validation_returns().get(run.id), run.curve_episodes, run.report
+    returns = _anchors_returns().get(curve_key(run.id, run.curve_first_seed))
+    count, report = run.curve_episodes, run.report
     if not returns or not count or count > len(returns["expert"]) or not report.on_protocol or report.split:
         return None
     return sum(returns["random"][:count]) / count, sum(returns["expert"][:count]) / count
 
 
+def curve_key(env_id: str, first_seed: int | None) -> str:
+    return env_id if first_seed is None else f"{env_id} from seed {first_seed}"
+
+
 @functools.cache
-def _validation_returns() -> dict[str, dict[str, list[int]]]:
-    return json.loads(VALIDATION.read_bytes())
+def _anchors_returns() -> dict[str, dict[str, list[int]]]:
+    return json.loads(CURVE_ANCHORS.read_bytes())

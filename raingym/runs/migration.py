@@ -22,7 +22,9 @@ def upgraded(given: Any) -> dict[str, Any]:
         if "origin" in run:  # a key of the user's own, from before it had a meaning
             run["own_origin"] = run["origin"]
         run["origin"] = "sweep" if "recipe" in run else "own"
-        planned = {"budget": recipe.get("steps"), "curve_episodes": recipe.get("evaluation_episodes")}
+        planned = {"budget": recipe.get("steps")}
+        if _as_dict(run.get("report")).get("version") != "0.1.0":  # which changed its validation seeds midway
+            planned["curve_episodes"] = recipe.get("evaluation_episodes")
         run = {key: value for key, value in planned.items() if value} | run
     if isinstance(run.get("report"), dict):
         run["report"] = _report(run["report"], recipe)

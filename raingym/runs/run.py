@@ -76,7 +76,8 @@ class Run:
     cpu_seconds: float | None = None
     wall_seconds: float | None = None
     curve: tuple[Point, ...] = field(default=(), repr=False)
-    curve_episodes: int | None = None  # the curve is of this many of the first validation seeds, if that is known
+    curve_episodes: int | None = None  # how many episodes each point is the mean of, if their seeds are known
+    curve_first_seed: int | None = None  # those seeds count up from this, or else from the first validation seed
     config: Any = None  # any JSON
     track: TrackDefinition | None = None
     actions: str | None = field(default=None, repr=False)  # of the test episodes, as `raingym.tracks` packs them
@@ -194,6 +195,7 @@ _KEPT_AS_THEY_ARE: dict[str, Check] = {
     "budget": STEPS,
     **dict.fromkeys(CLOCKS, SECONDS),
     "curve_episodes": whole(1, len(VALIDATION_SEEDS)),
+    "curve_first_seed": whole(0),
     "config": any_json,
     "recipe": json_object,
     "actions": such_that(
