@@ -93,7 +93,7 @@ def _publish(path: AnyPath, replace: bool, try_first: bool) -> Iterator[Path]:
         _try_publishing(target.parent, known_as=given)
     with _draft_in(target.parent, known_as=given) as draft:
         yield draft
-        _flush(draft)
+        flush(draft)
         _move_patiently(draft, target, replace and draft.is_file())
 
 
@@ -120,7 +120,7 @@ def _draft_in(folder: Path, known_as: Path) -> Iterator[Path]:
             draft.unlink()
 
 
-def _flush(draft: Path) -> None:
+def flush(draft: Path) -> None:
     """Without this, a power cut could keep the new name and lose the contents."""
     for path in draft.rglob("*") if draft.is_dir() else [draft]:
         if not path.is_dir():

@@ -32,7 +32,9 @@ def publish(sweeps: list[str]) -> None:
 def anchors_returns(env_id: str, first_seed: int | None, episodes: int) -> dict[str, list[int]]:
     first = raingym.VALIDATION_SEEDS[0] if first_seed is None else first_seed
     agents = {name: raingym_agents.make(name, env_id) for name in ("random", "expert")}
-    reports = {name: raingym.evaluate(each, env_id, seeds=range(first, first + episodes)) for name, each in agents.items()}
+    reports = {
+        name: raingym.evaluate(each, env_id, seeds=range(first, first + episodes)) for name, each in agents.items()
+    }
     return {name: list(map(int, report.returns)) for name, report in reports.items()}
 
 

@@ -115,6 +115,7 @@ def _bootstrap(statistic: Callable[[Weights], np.ndarray], scores: Scores) -> np
     def resampled() -> Weights:
         return [rng.multinomial(each.size, each[0], BATCH) / each.size for each in even]
 
-    ends = np.quantile(np.concatenate([statistic(resampled()) for _ in range(RESAMPLES // BATCH)]), _TAILS, axis=0)
+    batches = RESAMPLES // BATCH if max(map(len, scores)) > 1 else 1  # single runs are drawn alike every time
+    ends = np.quantile(np.concatenate([statistic(resampled()) for _ in range(batches)]), _TAILS, axis=0)
     rounded = np.concatenate([statistic(even), ends]).round(12)
     return rounded + 0.0  # so rounding errors leave no estimate outside its interval, and no negative zero

@@ -104,7 +104,7 @@ def _of_run(agent: str, run: Run, row: list[Run]) -> Iterator[Note]:
     if (steps := length(run)) is None:
         return
     if steps < ALIKE * (longest := max(length(each) or 0 for each in row)):
-        yield note(f"it stopped at {steps:,} steps, where another seed reached {longest:,}", marks=True)
+        yield note(f"a run stopped short, after {steps:,} steps and not {longest:,}", marks=True)
     elif run.budget and run.steps and run.steps < ALIKE * run.budget:
         yield note(f"it took {steps_named([steps])} steps of a budget of {steps_named([run.budget])}", warns=False)
     if run.track and steps > run.track.steps:

@@ -11,7 +11,7 @@ import numpy as np
 from raingym.checks import as_builtin, brief, counted, unknown
 from raingym.evaluation.report import Report
 from raingym.evaluation.suites import Suite
-from raingym.files import AnyPath, as_path, writable_folder, write_atomically
+from raingym.files import AnyPath, as_path, writable_folder
 from raingym.reports import baselines, tables
 from raingym.reports.comparison import Comparison, run_counts
 from raingym.reports.folder import replacing_report
@@ -201,7 +201,7 @@ class Results:
         contents, can_draw = tables.files(comparison), importlib.util.find_spec("matplotlib")
         with replacing_report(writable_folder(folder), overwrite) as draft:
             for name, data in contents.items():
-                write_atomically(draft / name, data)
+                (draft / name).write_bytes(data)
             if can_draw:
                 from raingym.reports import plots
 

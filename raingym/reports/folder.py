@@ -25,7 +25,7 @@ NAMES = (
     *(f"{name}.{suffix}" for name in TABLES for suffix in ("csv", "tex")),
     *(f"{name}.{suffix}" for name in PLOTS for suffix in ("png", "pdf")),
 )
-_UNLISTED_STARTS = (b"% Brackets hold 95\\%", b"id,algo,seed,", b"id,agent,runs,", b"suite,agent,")
+_UNLISTED_STARTS = (b"% Brackets hold 95", b"id,algo,seed,", b"id,agent,runs,", b"suite,agent,")
 
 
 @contextlib.contextmanager
@@ -33,6 +33,7 @@ def replacing_report(folder: Path, overwrite: bool) -> Iterator[Path]:
     """Give an empty folder. If the block ends well, its files take the place of the report in `folder`."""
     with files.draft_folder(folder) as new, files.draft_folder(folder) as old:
         yield new
+        files.flush(new)
         names = [name for name in NAMES if (new / name).exists()]
         with _locked(folder), interrupts.held():
             ours = _written_by_raingym(folder)
@@ -68,7 +69,7 @@ def _is_of_unlisted_report(path: Path) -> bool:
         plot = pdf.read_bytes() if (pdf := path.with_suffix(".pdf")).is_file() else b""
         return b"Matplotlib" in plot and b"/CreationDate" not in plot and b"Matplotlib" in path.read_bytes()
     data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    return path == page or data.startswith((*_UNLISTED_STARTS, b"% Brackets hold 95%"))
+    return path == page or data.startswith(_UNLISTED_STARTS)
 
 
 def _checksum(path: Path) -> str:

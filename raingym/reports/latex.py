@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from raingym.reports.cells import MARKED, Cell, Name, shown
+from raingym.reports.cells import MARKED, Cell, Name, Steps, shown
 from raingym.reports.comparison import Estimate
 from raingym.reports.notes import Note, sentences
 
@@ -18,7 +18,9 @@ _MATH = dict(zip("αβγδεϵζηθϑικλμµνξπϖρϱσςτυφϕχψωΓ
 _LETTERS = dict(zip("ßæÆøØœŒłŁı", "ss ae AE o O oe OE l L i".split(), strict=True))  # noqa: SIM905
 _COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327"
 _ACCENTS = dict(zip(_COMBINING, "`'^~=u.\"rHvdc", strict=True))
+_IN_T1 = "ąęįųĄĘĮŲðÐþÞđĐŋŊ«»„"  # they print if the paper has chosen that font encoding, which is the one that has \k
 _SPELLINGS = {
+    **{symbol: symbol for symbol in "°§©®™€£¥…½¼¾†‡•"},
     **{character: f"\\{character}" for character in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", '"': r"\texttt{\char34}"},
@@ -43,14 +45,15 @@ def _spelled(character: str) -> str:
     letter, *accents = unicodedata.normalize("NFD", character)
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return rf"\{_ACCENTS[accents[0]]}{{{letter}}}"
-    return rf"{{\ifdefined\Umathchar {character}\else[U+{ord(character):04X}]\fi}}"
+    can_print = r"\ifcsname\encodingdefault\string\k\endcsname" if character in _IN_T1 else r"\ifdefined\Umathchar"
+    return rf"{{{can_print} {character}\else[U+{ord(character):04X}]\fi}}"
 
 
 def table(blocks: Sequence[Sequence[Sequence[Cell]]], notes: Sequence[Note], comment: str) -> bytes:
     """One tabular, with the notes in print below the rows. Each block is a header and its rows."""
     width, first_row = max(len(block[0]) for block in blocks), blocks[0][-1]
     sides = "".join("l" if isinstance(cell, str | Name) else "c" for cell in first_row)
-    lines = [f"% {comment}", r"\begin{tabular}{@{}c@{}}", r"\small\setlength{\tabcolsep}{3pt}%"]
+    lines = [f"% {comment}", r"\begin{tabular}{@{}c@{}}", r"\footnotesize\setlength{\tabcolsep}{2.5pt}%"]
     lines += [rf"\begin{{tabular}}{{{sides}}}", r"\hline"]
     for block in blocks:
         header, *rows = (" & ".join([*map(_cell, row), *[""] * (width - len(row))]) + r" \\" for row in block)
@@ -62,10 +65,11 @@ def table(blocks: Sequence[Sequence[Sequence[Cell]]], notes: Sequence[Note], com
 
 
 def _cell(cell: Cell) -> str:
-    """An interval stands under its estimate, so that five columns of them fit a page."""
-    if not isinstance(cell, Estimate):
+    """An interval stands under its estimate, and the most steps under the fewest, so that the summary fits a page."""
+    if not isinstance(cell, Estimate | Steps):
         return escaped(shown(cell))
-    value, _, interval = shown(cell).replace("-", "$-$").partition(" ")
-    if not interval:
-        return value
-    return rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{value}\\[-0.7ex]{{\tiny {interval}}}\end{{tabular}}"
+    above, _, below = shown(cell).replace("-", "$-$").partition(" ")
+    if not below:
+        return above
+    size = r"\tiny " if isinstance(cell, Estimate) else ""
+    return rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{above}\\[-0.5ex]{{{size}{below}}}\end{{tabular}}"

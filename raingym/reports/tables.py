@@ -15,7 +15,7 @@ from raingym.runs.run import Run
 
 MARKDOWN = "table.md"
 METRICS = {"score": "score", "iqm": "IQM", "median": "median", "mean": "mean", "optimality_gap": "optimality gap"}
-AGENTS_ACROSS = 5  # in LaTeX's table of scores
+AGENTS_ACROSS = 4  # in LaTeX's table of scores
 INTERVALS = (
     "Brackets hold 95% intervals. Those of the score and of each id are Student's t over training runs, or over "
     "episodes where an id has one run. The others are percentiles of a stratified bootstrap, and are too narrow with "

@@ -3,6 +3,7 @@ import pytest
 
 from raingym.evaluation.statistics import (
     aggregates,
+    headline,
     mean_interval,
     performance_profile,
     probability_of_improvement,
@@ -26,6 +27,30 @@ def test_one_run_has_no_interval():
 
 def by_id(*ids):
     return [np.array(runs, float) for runs in ids]
+
+
+def test_the_headline_is_a_geometric_mean_of_the_ids_means_floored_at_random_play():
+    assert headline(by_id([2, 4], [-1, 0.5], [1, 1, 1]))[0] == 1  # the cube root of 4 x 1 x 2, less 1
+
+
+def test_the_headlines_interval_has_the_freedom_of_the_id_with_fewest_runs_and_stops_at_0():
+    """The logarithms' standard errors are 0.06 / 2 and 0.08 / 2, so their mean's is 0.025. And t is 12.706."""
+    scores = by_id([0.94, 1.06], 1 + 0.08 * 3**0.5 * np.array([-1, -1, 1, 1]))
+    assert headline(scores) == pytest.approx([1, 2 / 1.37390 - 1, 2 * 1.37390 - 1], abs=1e-4)
+    assert headline(by_id([0, 0.2]))[1] == 0
+
+
+@pytest.mark.parametrize("runs", [3, 5, 10])
+@pytest.mark.parametrize(
+    ("means", "spreads"),
+    [([1.37, 2.21, 0.66, 0.64, 0.4], [0.04, 0.16, 0.005, 0.02, 0.013]), ([0, 0.02, -0.02], [0.05] * 3), ([0.5], [0.1])],
+    ids=["long PPO", "near random play", "one id"],
+)
+def test_the_headlines_interval_covers_the_truth_at_least_93_times_in_100(means, spreads, runs):
+    truth = np.prod(1 + np.maximum(means, 0)) ** (1 / len(means)) - 1
+    samples = np.random.default_rng(runs).normal(means, spreads, (1000, runs, len(means)))
+    _, low, high = np.transpose([headline(sample.T) for sample in samples])
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.93
 
 
 def test_the_interquartile_mean_drops_a_quarter_of_all_runs_at_each_end_rounded_down():

@@ -1,5 +1,6 @@
 """`raingym.Results` gives the right figures, and never mixes runs silently."""
 
+import itertools
 import json
 import pickle
 import re
@@ -9,11 +10,9 @@ import numpy as np
 import pytest
 
 import raingym
-from helpers.reports import CORE, published, report, results_of
+from helpers.reports import CORE, FLOOD, on_track, published, report, results_of, runs_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
-
-FLOOD = ["Flood-v0"]
 
 
 def test_the_suites_and_the_validation_seeds_are_frozen():
@@ -26,10 +25,14 @@ def test_the_suites_and_the_validation_seeds_are_frozen():
 
 def test_the_published_baselines_cover_every_id_and_have_rliables_figures():
     assert published().names == ["random", "greedy", "expert", "planner", "ppo", "ppo-long"]
-    assert list(published().summary(raingym.IDS)) == published().names
+    assert {(run.name, run.id) for run in published().records if not run.track} == set(
+        itertools.product(published().names, raingym.IDS)
+    )
     summary = published().summary("core")
     assert (summary["ppo"]["iqm"], summary["ppo-long"]["iqm"]) == pytest.approx((0.450, 0.888), abs=5e-4)
     assert summary["ppo-long"]["iqm_interval"] == pytest.approx((0.874, 0.902), abs=2e-3)
+    scores = [summary[name]["score"] for name in published().names]
+    assert scores == pytest.approx([0, 0.60, 1, 1.56, 0.48, 0.96], abs=5e-3)
     assert (summary["expert"]["iqm"], summary["expert"]["iqm_interval"]) == (1, None)
     assert pickle.loads(pickle.dumps(summary)) == summary
     assert json.loads(json.dumps(summary))["ppo"]["runs"] == 25
@@ -105,6 +108,7 @@ def test_a_run_never_counts_twice():
         ({"anchors": (0, 50)}, "other anchors, with random at 0 and the expert at 50 (seed 3)"),
         ({"anchors_source": "defaults"}, "the anchors of the default settings"),
         ({"obs_type": "tokens"}, "its runs saw different observations"),
+        ({"keywords": {"frame_stack": 4}}, "different observations: the default and frame_stack=4"),
         ({"continuous": True}, "others had continuous ones"),
         ({"normalized": 0.5}, "seeds 1, 3 have the same score in every episode"),
     ],
@@ -164,8 +168,8 @@ def test_runs_under_a_baselines_name_never_join_the_baseline():
 
 def as_swept(*names):
     """The published runs as a sweep of raingym 0.1.0 stored them."""
-    runs = (run for run in published().runs if run["name"] in names and run["id"] in CORE)
-    return [{key: value for key, value in run.items() if key not in ("name", "published")} for run in runs]
+    runs = (run for run in published().runs if run["name"] in names and run["id"] in CORE and "track" not in run)
+    return [{key: run[key] for key in run if key not in ("name", "published", "origin", "scripted")} for run in runs]
 
 
 def test_a_sweeps_masked_story_runs_complete_its_long_ppo():
@@ -174,6 +178,7 @@ def test_a_sweeps_masked_story_runs_complete_its_long_ppo():
     story = [run for run in as_swept("ppo-long") if run["algo"] == "ppo-masked"]
     unmasked = raingym.Results.from_runs({**run, "algo": "ppo"} for run in story)
     assert (results + unmasked).names == ["ppo-long", "ppo-masked-long"]
+    assert raingym.Results.from_runs(story).names == ["ppo-masked-long"]
 
 
 def test_sweeps_that_repeat_each_other_or_our_baselines_are_joined():
@@ -186,6 +191,107 @@ def test_sweeps_that_repeat_each_other_or_our_baselines_are_joined():
         assert (new + old).names == ["greedy", "greedy (2)"]
 
 
+def notes(results, name="mine", suite=None):
+    with warnings.catch_warnings(action="ignore"):
+        return results.summary(suite)[name]["notes"]
+
+
+def test_runs_under_other_rules_are_kept_apart_and_the_published_rules_are_the_right_ones():
+    edited = runs_of(ids=FLOOD, scores=[0.1, 0.3, 0.4, 0.6, 0.7, 0.8])
+    for run in edited[3:]:
+        run["report"]["rules"] = "edited"
+    edited[0]["report"]["rules"] = None  # from an earlier release, whose built-in ids played the same
+    results = raingym.Results.from_runs(edited) + published()
+    with pytest.warns(UserWarning, match="rules|kept apart"):
+        assert results.matrix("mine (2)").ravel().tolist() == [0.6, 0.7, 0.8]
+    assert "mine (2) on Flood-v0: it played the rules edited, and other runs of this id did not." in notes(
+        results, "mine (2)"
+    )
+    assert not any("played" in note for name in ("mine", "ppo") for note in notes(results, name))
+
+
+def test_a_report_of_ones_own_game_that_is_too_old_to_have_rules_is_named():
+    runs = [run | {"id": "Own-v0", "report": run["report"] | {"id": "Own-v0"}} for run in runs_of(ids=FLOOD)]
+    del runs[1]["report"]["rules"]
+    assert any(note.endswith("same rules as the others (seed 1).") for note in notes(raingym.Results.from_runs(runs)))
+
+
+def test_an_agent_that_saw_more_than_the_others_is_named():
+    runs = runs_of(ids=FLOOD)
+    for run in runs:
+        run["report"]["keywords"] = {"frame_stack": 24}
+    alone = raingym.Results.from_runs(runs)
+    assert alone.summary()["mine"]["notes"] == ["mine on Flood-v0: it was scored with frame_stack=24."]
+    with pytest.warns(UserWarning, match="frame_stack=24"):
+        (alone + published()).matrix("mine")
+
+
+@pytest.mark.parametrize(("steps", "is_short"), [(949, True), (950, False)])
+@pytest.mark.parametrize("witness", ["steps", "curve"])
+def test_a_seed_that_stopped_short_is_named(steps, is_short, witness):
+    runs = runs_of(ids=FLOOD)
+    for run, taken in zip(runs, (1000, steps, 1000), strict=True):
+        run[witness] = taken if witness == "steps" else [{"steps": taken, "mean_return": 1}]
+    told = "mine on Flood-v0: a run stopped short, after 949 steps and not 1,000 (seed 1)."
+    assert notes(raingym.Results.from_runs(runs)) == ([told] if is_short else [])
+
+
+@pytest.mark.parametrize(
+    ("keys", "told"),
+    [
+        ({"steps": 500, "budget": 2000}, "it took 500 steps of a budget of 2k"),
+        ({"steps": 2000, "declared_steps": 1500}, "1.5k of its steps were declared, and not counted"),
+        (on_track() | {"steps": 1001}, "it took 1,001 steps, and its track allows 1,000"),
+        (on_track(seeds=range(4)), "it has 3 of the track's 4 seeds"),
+        ({"notes": ["trained at night"]}, "trained at night"),
+    ],
+)
+def test_what_a_run_says_of_its_budget_is_in_the_notes(keys, told):
+    assert notes(results_of(ids=FLOOD, **keys)) == [f"mine on Flood-v0: {told}."]
+
+
+def test_unlike_budgets_on_one_id_are_named_and_like_ones_are_not():
+    ids = CORE[:2]
+    mine = results_of(ids=ids[:1], steps=1_000_000) + results_of(ids=ids[1:], steps=250_000)
+    same = results_of("same", ids[:1], steps=1_003_520) + results_of("same", ids[1:], steps=250_000)
+    assert (mine + same).summary()["mine"]["notes"] == []
+    with pytest.warns(UserWarning, match="they are: long 4M, mine 250k to 1M"):
+        (mine + results_of("long", ids, steps=4_000_000)).probability_of_improvement("mine", "long")
+
+
+def test_configs_that_differ_in_more_than_the_seed_are_named():
+    results = raingym.Results()
+    for seed, rate in enumerate(np.array([0.5, 0.5, 0.25])):
+        results.add("mine", report(normalized=seed), seed, config={"seed": seed, "rate": rate, "sizes": (8, 8)})
+    assert results.runs[2]["config"] == {"seed": 2, "rate": 0.25, "sizes": [8, 8]}
+    assert notes(results) == ["mine on Flood-v0: its runs' configs differ in rate."]
+
+
+def test_a_run_is_scripted_because_it_says_so():
+    assert notes(results_of(ids=FLOOD, scores=[0.5], steps=0)) == []
+    assert "1 run is too few" in notes(results_of(ids=FLOOD, scores=[0.5], steps=0, scripted=False))[0]
+
+
+def test_published_runs_of_different_tracks_are_never_in_one_report():
+    ours = results_of("ppo", FLOOD, published=True) + results_of("big", FLOOD, published=True, **on_track("big"))
+    ours += results_of("pqn", FLOOD, published=True, **on_track())
+    assert ours.names == ["ppo"]
+    assert ours.on_track("big").names == ["big"]
+    assert (ours + results_of(ids=FLOOD)).names == ["ppo", "mine"]
+    assert list((ours + results_of(ids=FLOOD, **on_track())).summary()) == ["mine", "pqn"]
+    with pytest.raises(ValueError, match="Did you mean 'tiny'"):
+        ours.on_track("Tiny")
+
+
+def test_a_track_gives_the_suite_and_ones_own_runs_of_two_tracks_get_rows_of_their_own():
+    half = results_of(ids=FLOOD, **on_track(ids=CORE[2:4]))
+    with pytest.raises(ValueError, match="no score on tiny: it has no runs on FloodStorm-v0"):
+        half.matrix("mine")
+    assert (half + results_of(ids=FLOOD, **on_track("big"))).names == ["mine (big)", "mine (tiny)"]
+    with pytest.raises(ValueError, match="define the track tiny in different ways"):
+        (half + results_of("other", FLOOD, **on_track())).on_track("tiny")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -193,6 +299,14 @@ def test_sweeps_that_repeat_each_other_or_our_baselines_are_joined():
         ({"name": "a\nb"}, "name must be a line of text"),
         ({"report": 61.5}, "what raingym.evaluate returns"),
         ({"report": {key: value for key, value in report().items() if key != "lengths"}}, "has no 'lengths'"),
+        ({"report": report(seeds=list(range(100)))}, "not the first 100 of TEST_SEEDS"),
+        ({"report": report(events={"boxes": [1]})}, "there are 1 counts of 'boxes'"),
+        ({"report": report(by_setting={"a": 1})}, "'a' must be a JSON object"),
+        ({"report": report(settings={"gravity": np.nan})}, "settings .* holds NaN"),
+        ({"report": report() | {"mean_return": 1}}, "the mean of the returns is 45.9"),
+        ({"report": report() | {"normalized": 0.6}}, "gives 0.5"),
+        ({"report": report(off_protocol=["why"])}, "on_protocol is True"),
+        ({"config": {"activation": print}}, "config must hold only .* <built-in function print>"),
         ({"seed": 0.5}, "seed must be a whole number"),
         ({"curve": [1.0, 2.0]}, r"must be \(steps, score\)"),
         ({"curve": {1000: 2.0}}, r"a list of \(steps, score\)"),
