@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import warnings
 from pathlib import Path
 
 import pytest
@@ -53,7 +54,8 @@ def test_the_base_install_writes_every_table_and_names_stay_text_in_each():
     results = results_of(AWKWARD, FLOOD, (0.2, 0.5))
     results.add(AWKWARD, report(normalized=0.7, on_protocol=False, off_protocol=["a_b=1"]), seed=2)
     results.save("mine.json")
-    status, printed = command("report", "mine.json", "--baselines")
+    with warnings.catch_warnings(action="always"):
+        status, printed = command("report", "mine.json", "--baselines")
     assert (status, "plots extra" in printed, text("table.md") in printed) == (0, True, True)
     assert r"| =\_a\|\$b^\$ \\c &amp; &lt;λ&gt; 100% \* | 3 " in printed
     for name in ("summary", "scores", "improvement"):
