@@ -26,18 +26,18 @@ TIE = 1e-3  # two action scores this close may be rounded either way
 
 
 def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
-    agent = shipped.Shipped(env_id)
+    agent, playing = shipped.Shipped(env_id), raingym_agents.make("ppo", env_id)
     recipe = {**agent.about["recipe"], "n_envs": 64, "batch_size": 64}
     policy = sb3_model(run_files.plan_of({**agent.about, "recipe": recipe})).policy
     policy.load_state_dict(torch.load(HERE / "models" / f"{env_id}.pth", weights_only=True))
     envs = gym.make_vec(env_id, num_envs=8)
     seen, masks = [envs.reset(seed=0)[0]], [envs.action_masks()]
     for _ in range(500):
-        seen.append(envs.step(agent.predict(seen[-1])[0])[0])
+        seen.append(envs.step(playing.predict(seen[-1])[0])[0])
         masks.append(envs.action_masks())
     observations = np.concatenate(seen)
     masked = {"action_masks": np.concatenate(masks)} if agent.about["algo"] == "ppo-masked" else {}
-    ours, theirs = agent.predict(observations)[0], policy.predict(observations, deterministic=True, **masked)[0]
+    ours, theirs = playing.predict(observations)[0], policy.predict(observations, deterministic=True, **masked)[0]
     second, best = np.sort(agent.network.outputs(observations))[:, -2:].T
     clear = best - second > TIE
     assert clear.mean() > 0.95
@@ -46,9 +46,9 @@ def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
 
 
 def test_each_policy_scores_as_its_published_run_did(env_id):
-    (run,) = [run for run in PUBLISHED["runs_of"](env_id, "long PPO") if run["seed"] == 0]
+    (run,) = [run for run in PUBLISHED["runs_of"](env_id, "long PPO") if run.seed == 0]
     score = raingym.evaluate(raingym_agents.make("ppo", env_id), env_id).mean_return
-    low, high = run["report"]["return_interval"]  # one tie rounded the other way changes the rest of an episode
+    low, high = run.report.return_interval  # one tie rounded the other way changes the rest of an episode
     assert low < score < high
     assert low < ladder(env_id)["ppo"] < high
 
@@ -67,11 +67,11 @@ def test_the_ladder_holds_the_published_scores_of_the_scripts(env_id):
 
 def test_the_published_long_runs_have_todays_recipe_and_beat_greedy_except_on_raindrop_night(env_id):
     runs, (greedy,) = (PUBLISHED["runs_of"](env_id, name) for name in ("long PPO", "greedy"))
-    assert [run["seed"] for run in runs] == [0, 1, 2]
+    assert [run.seed for run in runs] == [0, 1, 2]
     for run in runs:
-        assert run["recipe"] == planning.plan(env_id, run["algo"], budget="long").recipe
-        assert run["report"]["on_protocol"]
-        (low, high), (greedy_low, greedy_high) = (each["report"]["return_interval"] for each in (run, greedy))
+        assert run.recipe == planning.plan(env_id, run.algo, budget="long").recipe
+        assert run.report.on_protocol
+        (low, high), (greedy_low, greedy_high) = (each.report.return_interval for each in (run, greedy))
         assert high > greedy_low
         assert (low > greedy_high) == (env_id != "RaindropNight-v0")  # there, the docs say that they are level
 
