@@ -34,8 +34,9 @@ def command(
     job = agent, episodes, seeds, explain, as_json, record, vecnormalize, anchors, settings
     # In a process of its own, a user's code cannot spoil the output or the status, however it prints or exits.
     if time_limit is not None or (user_modules.is_place(agent) and not os.environ.get("RAINGYM_DEBUG")):
+        limit = options.chosen_limit(time_limit)
         try:
-            printed = workers.call(_scored, games.portable(env_id), *job, time_limit=options.chosen_limit(time_limit))
+            printed = workers.call(_scored, games.portable(env_id), *job, time_limit=limit, id=env_id)
         except workers.WorkerError as problem:
             raise ValueError(f"{agent} has no score: {problem}") from None
     else:
