@@ -200,3 +200,9 @@ def test_a_stored_episode_is_a_replay(runs, tmp_path):
     swap_two_scores(runs[0])
     with pytest.raises(FormatError, match="episode 1 claims"):
         episodes.load(write(tmp_path / "altered.json", runs[:1]) / "1")
+
+
+def test_the_replay_command_scores_a_stored_run(runs, tmp_path, capsys):
+    assert run_command("replay", write(tmp_path / "many.json", runs) / "Flood-v0-1", "--report") == 0
+    printed = capsys.readouterr().out
+    assert f"Flood-v0: 100 episodes\n  mean return  {runs[1]['report']['mean_return']:.2f}" in printed
