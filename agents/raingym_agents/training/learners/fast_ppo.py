@@ -22,6 +22,7 @@ class FastPpo(NumpyLearner):
 
     def __init__(self, plan: Plan, make_envs: MakeEnvs) -> None:
         super().__init__(plan, make_envs)
+        self.network.layers[-1][-1, 0] = self.recipe.get("noop_logit", 0)  # the bias of action 0
         self._chances = matrix(self.most_rows, self.action_count + 1)
         self._old_chances = np.zeros((self.recipe["n_steps"], self.recipe["n_envs"]), np.float32)  # of those taken
 
