@@ -88,7 +88,7 @@ def trains_with_torch(words: list[str]) -> bool:
         given = [path for word in words[1:] if os.path.isfile(path := Path(os.path.expanduser(word), "run.json"))]
         texts = (path.read_text("utf-8", errors="replace") for path in given or Path("runs").glob("*/run.json"))
         algos = [name for text in texts for name in re.findall(r'"algo":\s*"(.*?)"', text)]
-    return not algos or any(TORCH_ALGO.fullmatch(name) or name.lower().endswith(".zip") for name in algos)
+    return not algos or any(map(TORCH_ALGO.fullmatch, algos)) or any(".zip" in word.lower() for word in words)
 
 
 def requirements(extras: list[str]) -> list[str]:

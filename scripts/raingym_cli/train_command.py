@@ -96,7 +96,7 @@ def _train(folder: Path, plan: "Plan") -> None:
                 bar.update(task, completed=min(progress.steps, steps), description=score)
                 if not console.is_terminal and progress.curve[-1:] != shown:  # a log file sees no bar move
                     shown[:] = progress.curve[-1:]
-                    print(f"{progress.steps:>12,} steps  {progress.wall_seconds:6.0f} s  {score}", flush=True)
+                    print(f"{progress.steps:>12,} steps  {progress.wall_seconds:7.1f} s  {score}", flush=True)
 
             result = trainer.train(folder, watch, steps)
     except KeyboardInterrupt:

@@ -1,6 +1,8 @@
 """What the trainer relies on, for each learner in the table."""
 
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -41,3 +43,11 @@ def test_a_learner_repeats_with_its_seed_resumes_and_leaves_the_policy_that_was_
     assert weights(first) != weights(again)
     assert raingym.evaluate(first, RAINDROP, **SHORT).returns == run.report.returns
     assert ("torch" in run.versions) == bool(algos.named(algo).spec.requires)
+
+
+def test_a_stored_run_of_fast_ppo_scores_the_same_and_resumes():
+    folder = Path(shutil.copytree(Path(__file__).parents[1] / "samples" / "run-v2-fast-ppo", "run"))
+    stored = run_files.read_result(folder)
+    assert raingym.evaluate(folder, RAINDROP, **SHORT).returns == stored.report.returns
+    *kept, last = trainer.train(folder, steps=576).curve
+    assert (tuple(kept), last.steps) == (stored.curve, 576)

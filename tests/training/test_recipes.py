@@ -80,6 +80,8 @@ def test_frame_stack_is_the_same_as_a_keyword_and_as_a_recipe_key():
         *(("Boomshine-v0", algo, {}, "--algo ppo,") for algo in ("sac", "ppo-lstm", "ppo-tokens", "dqn-pixels")),
         *(("Boomshine-v0", algo, {}, None) for algo in ("ppo", "dqn", "ppo-masked")),
         ("Raindrop-v0", "ppo-tokens", {}, None),
+        ("FloodStorm-v0", "ppo-pixels", {}, None),
+        ("FloodStorm-v0", "ppo-pixels", {"settings": {"grayscale": True}}, "look like puddles"),
         ("Raindrop-v0", "dqn", {"params": {"steps": 10_000}}, "it will learn nothing"),
     ],
 )
