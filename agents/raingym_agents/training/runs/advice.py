@@ -23,7 +23,11 @@ def before_training(plan: Plan) -> str | None:
     if _has_grid(plan) and plan.recipe["policy"] not in sb3_specs.GRID_POLICIES:
         return f"Without the grid policy, a short run of Boomshine often ends near random's level. {better_way(plan)}"
     env = plan.recipe["env"]
-    if planning.lineage(plan.id)[0] == "FloodStorm-v0" and env.get("grayscale") and env.get("palette") in (None, "default"):
+    if (
+        planning.lineage(plan.id)[0] == "FloodStorm-v0"
+        and env.get("grayscale")
+        and env.get("palette") in (None, "default")
+    ):
         return "In gray, Storm's boxes and gems look like puddles. Use --set grayscale=false"
     if env.get("obs_type") == "entities":
         return f"A dense network learns next to nothing from the raw entity table. {better_way(plan)}"
