@@ -81,7 +81,7 @@ class Playback:
         for slot, own in enumerate(self._actions):
             if len(own) > 1:
                 states[slot] = simulator.rollout(states[slot : slot + 1], own[np.newaxis, :-1])[0]
-        for slot in np.flatnonzero(simulator.info(states)["terminated"]):
+        for slot in np.flatnonzero(simulator.info(states)["terminated"]).tolist():
             raise ValueError(f"the game of episode {slot + 1} ends before its actions do")
         states = simulator.step(states, np.array([own[-1] for own in self._actions]))[0]
         with contextlib.closing(Core(self._game.id, EPISODES, **keywords)) as core:

@@ -25,13 +25,14 @@ from raingym.evaluation.suites import Suite, ids_of
 from raingym.policies.agents import as_policy
 from raingym.reports.collection import Results
 from raingym.runs.provenance import provenance
+from raingym.runs.run import MAX_NAME
 from raingym.tracks.budget import Budget
 from raingym.tracks.playback import Playback, play_test
 
 if TYPE_CHECKING:
     from raingym.envs.sb3 import SB3VecEnv
 
-ANY = "any"  # as a track's frame_stack: each learner chooses its own
+ANY_STACK = ("frame_stack", "any")  # among a track's keywords: each learner chooses its own
 CURVE_SEEDS = VALIDATION_SEEDS[:32]
 EPISODES_OF_A_TRIAL = 2**32
 BLOCKS = TRAINING_SEEDS[1] // EPISODES_OF_A_TRIAL
@@ -48,9 +49,15 @@ class Track:
     `keywords` are the env keywords of all training and testing. With `frame_stack="any"`, each learner chooses that.
     """
 
+    name: str
+    ids: tuple[str, ...]
+    seeds: tuple[int, ...]
+    steps: int
+    _keywords: dict[str, Any]
+
     def __init__(self, name: str, suite: Suite, steps: int, seeds: Iterable[int] = range(10), **keywords: Any) -> None:
-        if not isinstance(name, str) or not name.strip() or not name.isprintable():
-            raise ValueError(f"A track's name must be a line of text, not {brief(name)}")
+        if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > MAX_NAME:
+            raise ValueError(f"A track's name must be a line of text of up to {MAX_NAME} characters, not {brief(name)}")
         if not is_sequence(seeds) or not 1 <= len(seeds) <= MAX_SEEDS:  # type: ignore[arg-type]
             raise ValueError(f"seeds must be a list of 1 to {MAX_SEEDS:,} seeds, such as range(10), not {brief(seeds)}")
         for keyword in keywords.keys() & {"seed_range", "render_mode"}:
@@ -66,21 +73,15 @@ class Track:
         if name in _released and self != _released[name]:
             raise ValueError(f"{name} is a released track, which never changes. Give this one another name")
 
-    name: str
-    ids: tuple[str, ...]
-    seeds: tuple[int, ...]
-    steps: int
-    _keywords: dict[str, Any]
-
     @property
     def allows_frame_stack(self) -> bool:
         """Whether each learner chooses its own `frame_stack`."""
-        return self._keywords.get("frame_stack") == ANY
+        return ANY_STACK in self._keywords.items()
 
     @property
     def keywords(self) -> dict[str, Any]:
         """The env keywords that the track fixes."""
-        return {name: value for name, value in as_builtin(self._keywords).items() if value != ANY}
+        return {name: value for name, value in as_builtin(self._keywords).items() if (name, value) != ANY_STACK}
 
     def start(self, env_id: str, seed: int) -> "Trial":
         """Begin the training run of one id and one seed."""
@@ -270,5 +271,5 @@ def _as_json(value: Mapping[str, Any]) -> dict[str, Any]:
 
 _released["core-1M"] = Track("core-1M", "core", 1_000_000)
 _released["core-10M"] = Track("core-10M", "core", 10_000_000)
-_released["memory-10M"] = Track("memory-10M", "memory", 10_000_000, frame_stack=ANY)
+_released["memory-10M"] = Track("memory-10M", "memory", 10_000_000, frame_stack="any")
 TRACKS: Mapping[str, Track] = MappingProxyType(_released)
