@@ -16,6 +16,7 @@ HEADINGS = {
     "loops": "Work around the plain step. The night ids, tokens and Storm have one frame a step, and copy=False.",
     "simulator": "The simulator and the JAX env, on one thread and at one frame a step.",
     "footprint": "State for each slot, time to the first step, and growth of memory over a million steps.",
+    "training": "fast-ppo and pqn, in CPU time: whole runs beside Stable-Baselines3's quick PPO, and other batches.",
     "grid": "Every observation type and batch size. A step is `frameskip` frames, or in Boomshine up to a level.",
 }
 PARTS = tuple(HEADINGS)
@@ -85,10 +86,16 @@ def _footprint(row: dict[str, Any]) -> str:
     return f"{row['id']:<22}{row['state_bytes']:>6,} bytes {times}{growth}"
 
 
+def _training(row: dict[str, Any]) -> str:
+    from raingym_cli.speed import training
+
+    return f"{row['id']:<22}{training.line(row)}"
+
+
 def _cell(row: dict[str, Any]) -> str:
     from raingym.checks import counted
 
     return _comparison(row | {"work": f"{row['obs_type']}, {counted(row['slots'], 'slot')}", "against": "Y"})
 
 
-_LINES = {**dict.fromkeys(PARTS, _comparison), "footprint": _footprint, "grid": _cell}
+_LINES = {**dict.fromkeys(PARTS, _comparison), "footprint": _footprint, "grid": _cell, "training": _training}

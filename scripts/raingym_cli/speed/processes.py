@@ -32,6 +32,12 @@ before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 work(int(sys.argv[1]))
 print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * (1 if sys.platform == "darwin" else 1024))
 """
+_COMMAND = """
+import atexit, pickle, sys, time
+from raingym_cli import main
+atexit.register(lambda: print(time.process_time()))
+main(pickle.load(sys.stdin.buffer))
+"""
 _ON_ONE_CORE = """
 import json, os, pickle, sys
 if hasattr(os, "sched_setaffinity"):
@@ -57,6 +63,11 @@ def memory_growth(env_id: str, steps: int) -> int | None:
         return None
     # Through a parent of its own, since Linux starts a child's peak at its parent's.
     return int(_python(_RELAY, games.portable(env_id), "-c", _GROWTH, str(steps)))
+
+
+def command_seconds(*words: str) -> float:
+    """The CPU time of a whole `raingym` command."""
+    return float(_python(_COMMAND, words).splitlines()[-1])
 
 
 def on_one_core(measure: Callable[[], list[Row]]) -> list[Row]:

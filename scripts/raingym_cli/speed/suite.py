@@ -11,7 +11,7 @@ import gymnasium
 from raingym import games
 from raingym.envs.observations.observer import OBS_TYPES
 from raingym.runs.provenance import provenance
-from raingym_cli.speed import loops, peers, processes, simulation
+from raingym_cli.speed import loops, peers, processes, simulation, training
 from raingym_cli.speed.timing import (
     YARDSTICK,
     Clock,
@@ -131,6 +131,9 @@ class Suite:
 
     def peers(self) -> Iterator[Row]:
         yield from processes.on_one_core(partial(peers.measure, self.ids, self.clock))
+
+    def training(self) -> Iterator[Row]:
+        return training.rows(self.ids)
 
     def _obs_types(self) -> Sequence[str]:
         return [self.keywords["obs_type"]] if "obs_type" in self.keywords else OBS_TYPES

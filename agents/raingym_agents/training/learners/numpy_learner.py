@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from raingym.envs.core import Core
+from raingym.envs.vector import VectorEnv
 from raingym.policies.dense import CLOSED
 from raingym.policies.network import Network
 from raingym_agents.training.learners.base import AfterUpdate, DivergedError, Learner, Metrics
@@ -30,9 +30,9 @@ class NumpyLearner(Learner):
     def __init__(self, plan: Plan, make_envs: MakeEnvs) -> None:
         super().__init__(plan, make_envs)
         self.recipe = recipe = plan.recipe
-        core = Core(plan.id, 1, **plan.policy_keywords)
+        core = VectorEnv(plan.id, 1, **plan.policy_keywords).core
         self.action_count, self.is_masked = len(core.action_names), "action_mask" in core.info_names
-        sizes = [len(core.observation_names), *recipe["net_arch"], self.action_count + self.extra_outputs]
+        sizes = [core.observation_space.shape[0], *recipe["net_arch"], self.action_count + self.extra_outputs]
         self.most_rows = max(recipe["n_envs"], min(recipe["batch_size"], recipe["n_envs"] * recipe["n_steps"]))
         self.random = np.random.default_rng(plan.seeds().learner)
         self.network = Mlp(sizes, self.layer_norm, self.most_rows, self.random)

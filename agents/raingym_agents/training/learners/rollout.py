@@ -27,7 +27,8 @@ class Rollout:
         self.values = np.zeros((length + 1, envs.num_envs), np.float32)  # the last are of where the rollout stops
         self.final_values = np.zeros(shape, np.float32)  # of an episode's last observation, or 0 if it terminated
         self.recent_scores: deque[float] = deque(maxlen=RECENT)
-        self.length = self._count = 0
+        self.length = 0  # of the latest rollout, which is shorter at the end of a run
+        self._staggers = 0
 
     def collect(
         self,
@@ -57,9 +58,9 @@ class Rollout:
 
         Otherwise a game with a clock shows every slot the same time, and the network forgets all other times.
         """
-        self._count += 1
+        self._staggers += 1
         if not self.recent_scores:
-            chosen = random.random(self.envs.num_envs) < 1 / (self._count + 1)
+            chosen = random.random(self.envs.num_envs) < 1 / (self._staggers + 1)
             self._next, _ = self.envs.reset(options={"reset_mask": chosen})
             self._next_masks = None if self.masks is None else self.envs.unwrapped.action_masks()
 
