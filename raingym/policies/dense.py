@@ -60,7 +60,8 @@ def matrix(rows: int, columns: int) -> np.ndarray:
 def multiply(left: np.ndarray, right: np.ndarray, biases: np.ndarray, out: np.ndarray) -> None:
     """`out = biases + left @ right`, summed from the first term to the last. All but `left` are padded."""
     rows, terms = left.shape
-    for first in range(0, terms, DEPTH):
+    depth = DEPTH if left.strides[1] == left.itemsize else DEPTH // 2  # a transpose has a cache line for each term
+    for first in range(0, terms, depth):
         for top in range(0, rows, 4):
             a, b, c, d = _four_rows(top, rows)
             for column in range(0, out.shape[1], TILE):
@@ -68,7 +69,7 @@ def multiply(left: np.ndarray, right: np.ndarray, biases: np.ndarray, out: np.nd
                 if first:
                     sum_a, sum_b = _tile(out[a], column), _tile(out[b], column)
                     sum_c, sum_d = _tile(out[c], column), _tile(out[d], column)
-                for term in span(first, min(first + DEPTH, terms)):
+                for term in span(first, min(first + depth, terms)):
                     factors = _tile(right[term], column)
                     sum_a, sum_b = _plus(sum_a, left[a, term], factors), _plus(sum_b, left[b, term], factors)
                     sum_c, sum_d = _plus(sum_c, left[c, term], factors), _plus(sum_d, left[d, term], factors)

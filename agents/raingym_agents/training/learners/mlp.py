@@ -27,6 +27,7 @@ class Mlp:
             bound = np.sqrt(6 / inputs) * (LAST_GAIN if layer is self.layers[-1] else 1)  # He's, for ReLUs
             layer[:-1, :outputs] = (2 * random.random((inputs, outputs)) - 1) * bound
         self.gradients = [matrix(*layer.shape) for layer in self.layers]
+        self._parts = [(layer[:-1], layer[-1]) for layer in self.layers]
         self._outputs = [matrix(rows, width) for width in sizes[1:]]
         self._errors = [matrix(rows, width) for width in sizes[1:-1]]
         self._transposed = [matrix(outputs, inputs) for inputs, outputs in itertools.pairwise(sizes[1:])]
@@ -38,16 +39,16 @@ class Mlp:
     def forward(self, observations: np.ndarray) -> np.ndarray:
         """The last layer's outputs, as a padded matrix that the next call overwrites."""
         rows, self._inputs = len(observations), [observations]
-        for index, layer in enumerate(self.layers[:-1]):
+        for index, (weights, biases) in enumerate(self._parts[:-1]):
             hidden, width = self._outputs[index][:rows], self.sizes[index + 1]
             sums = self._normalised[index][:rows] if self.layer_norm else hidden
-            multiply(self._inputs[-1], layer[:-1], layer[-1], sums)
+            multiply(self._inputs[-1], weights, biases, sums)
             if self.layer_norm:
                 dense.layer_norm(sums, width, self._scales[index])
             dense.relu(sums, hidden)
             self._inputs.append(hidden[:, :width])
         outputs = self._outputs[-1][:rows]
-        multiply(self._inputs[-1], self.layers[-1][:-1], self.layers[-1][-1], outputs)
+        multiply(self._inputs[-1], *self._parts[-1], outputs)
         return outputs
 
     def backward(self, errors: np.ndarray) -> None:

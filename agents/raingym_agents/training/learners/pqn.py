@@ -20,7 +20,9 @@ class Pqn(NumpyLearner):
 
     def act(self, step: int, observations: np.ndarray, masks: Masks) -> tuple[np.ndarray, np.ndarray]:
         actions, values = self._greedy(observations, masks)
-        explorers = np.flatnonzero(self.random.random(len(actions)) < self.epsilon)
+        (explorers,) = (self.random.random(len(actions)) < self.epsilon).nonzero()
+        if not len(explorers):
+            return actions, values
         if masks is None:
             actions[explorers] = self.random.integers(self.action_count, size=len(explorers))
         else:

@@ -28,7 +28,7 @@ class Rollout:
         self.final_values = np.zeros(shape, np.float32)  # of an episode's last observation, or 0 if it terminated
         self.recent_scores: deque[float] = deque(maxlen=RECENT)
         self.length = 0  # of the latest rollout, which is shorter at the end of a run
-        self._staggers = 0
+        self._staggers, self._taken = 0, np.zeros(0, np.float32)
 
     def collect(
         self,
@@ -79,9 +79,9 @@ class Rollout:
 
     def take(self, samples: np.ndarray) -> tuple[np.ndarray, Masks, np.ndarray]:
         """The observations, masks and actions of these samples, which are numbered step by step."""
-        masks = None if self.masks is None else _take(self.masks, samples)
-        return _take(self.observations, samples), masks, self.actions.take(samples)
-
-
-def _take(rows: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    return rows.reshape(-1, rows.shape[-1]).take(samples, axis=0)
+        observations = self.observations.reshape(self.actions.size, -1)
+        if len(self._taken) < len(samples):  # it is kept, since the system takes long to map a new array of stacks
+            self._taken = observations[samples]
+        taken = observations.take(samples, 0, self._taken[: len(samples)], "clip")  # "raise" would copy twice
+        masks = None if self.masks is None else self.masks.reshape(self.actions.size, -1).take(samples, 0)
+        return taken, masks, self.actions.take(samples)
