@@ -1,13 +1,13 @@
 """A batch of slots that all play one id: the records, and the calls of the entry on them. It trusts its arguments."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NoReturn, Protocol
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from raingym.engine import entry, kernels, loop
+from raingym.engine import across, entry, kernels, loop
 from raingym.engine.actions import controls_of
 from raingym.engine.draws import DRAW
 from raingym.engine.entry import NO_ACTIONS, NO_INTS, NO_OBSERVATIONS, NO_RESULTS, Games, Observations, Setup
@@ -28,7 +28,7 @@ _BOOL, _INT64 = np.dtype(np.bool_), np.dtype(np.int64)  # NumPy takes these fast
 # The entry's tuples of these names. A step makes plain ones, which is quicker.
 Actions = tuple[np.ndarray, np.ndarray, int]
 Results = tuple[np.ndarray, np.ndarray, np.ndarray]
-Outputs = tuple[np.ndarray, np.ndarray, int, np.ndarray]  # its `Observations`
+Outputs = tuple[np.ndarray, np.ndarray, int, int, np.ndarray]  # its `Observations`
 
 
 def new_results(size: int, horizon: int = 1) -> Results:
@@ -86,7 +86,11 @@ class Batch:
             self.require_reset("step")
             self._load_the_entry()
             setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games, bool(self.spec.veil)))
-            self._step_arguments = (*self._scratch, setup, Games(self._rows, self.slots, self.steps))
+            games = Games(self._rows, self.slots, self.steps)
+            if across.suits(self.spec, self.size):
+                steppers = [self._entry, across.compiled(self.spec)]
+                self._stepper = across.quicker(steppers, self._scratch, setup, games, actions)
+            self._step_arguments = (*self._scratch, setup, games)
         copies, spare, setup, games = self._step_arguments
         threads, size, guard = self.threads, self.size, self.guard
         if guard is not None:
@@ -95,18 +99,18 @@ class Batch:
             guard.steps_left -= size
         if threads.count > 1 and threads.is_worth_sharing(size, entry.STEP):
             arguments = setup, games, entry.STEP, NO_INTS, actions, results, out
-            return threads.share(self._call_slice, size, arguments, entry.STEP)
+            return threads.share(self._call_slice, size, (self._stepper, *arguments), entry.STEP)
         # In a small batch, every call that Python need not make counts.
-        return self._entry(copies, spare, setup, games, entry.STEP, NO_INTS, actions, results, out, 0, size)
+        return self._stepper(copies, spare, setup, games, entry.STEP, NO_INTS, actions, results, out, 0, size)
 
     def call_entry(self, count: int, arguments: tuple[Any, ...]) -> int:
         """Call the entry on so many games, with the batch's threads. `arguments` are those from `setup` to `out`."""
         self._load_the_entry()
-        operation, (_, frames, converter, _) = arguments[2], arguments[-1]
+        operation, (_, frames, _, converter, _) = arguments[2], arguments[-1]
         job = operation, len(frames) > 0, converter
         if self.threads.count > 1 and self.threads.is_worth_sharing(count, job):
-            return self.threads.share(self._call_slice, count, arguments, job)
-        return self._call_slice(*arguments, 0, count)
+            return self.threads.share(self._call_slice, count, (self._entry, *arguments), job)
+        return self._call_slice(self._entry, *arguments, 0, count)
 
     def observe(self, indices: np.ndarray, out: Outputs) -> None:
         """Write these slots' observations, one after another."""
@@ -143,7 +147,8 @@ class Batch:
 
     def _tables(self, rows: np.ndarray, indices: np.ndarray) -> np.ndarray:
         tables = np.empty((len(indices), self.spec.rows, len(COLUMNS)), np.float32)
-        self._run(entry.OBSERVE, indices, out=Observations(frames=entry.frames_of(tables)), rows=rows)
+        out = Observations(frames=entry.frames_of(tables), describer=entry.describer_of(self.spec.rules))
+        self._run(entry.OBSERVE, indices, out=out, rows=rows)
         return tables
 
     def _run(
@@ -158,15 +163,16 @@ class Batch:
         games = (self._rows if rows is None else rows, self.slots, NO_INTS, indices, entry.NO_BYTES)
         self._entry(*self._scratch, self.setup, games, operation, seeds, NO_ACTIONS, NO_RESULTS, out, 0, len(indices))
 
-    def _call_slice(self, *arguments: Any) -> int:
+    def _call_slice(self, kernel: Callable[..., int], *arguments: Any) -> int:
         own = vars(self._of_each_thread)
         if not own:
             own["scratch"] = entry.new_scratch(self.spec)
-        return self._entry(*own["scratch"], *arguments)
+        return kernel(*own["scratch"], *arguments)
 
     def _load_the_entry(self) -> None:
         if self._entry is None:
             self._entry, self._scratch = entry.compiled(self.spec), entry.new_scratch(self.spec)
+            self._stepper = self._entry
 
     def _forget_the_entry(self) -> None:
         self._rows, self._entry, self._step_arguments = as_bytes(self.games), None, ()

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
-from numba.extending import register_jitable
 
-from raingym.engine.jit.build import RULE_OPTIONS, Function
 from raingym.engine.jit.frozen_source import IS_INLINED
+from raingym.engine.jit.lazy_numba import OPTIONS, Function, extending, tell_numba
 
 # Numba widens `float32 * 0.5` to float64, so rules wrap each constant and each int in this.
 f32 = cast(Callable[[float], float], np.float32)
@@ -28,4 +27,5 @@ def rare_rule(function: Function) -> Function:
 def _marked(function: Function, is_inlined: bool) -> Function:
     """Our kernels compile a copy of the function. It is registered itself for callers made with `numba.njit`."""
     setattr(function, IS_INLINED, is_inlined)
-    return register_jitable(**{**RULE_OPTIONS, "forceinline": is_inlined})(function)
+    tell_numba(lambda: extending.register_jitable(**OPTIONS, forceinline=is_inlined)(function))
+    return function

@@ -1,6 +1,6 @@
 """The one compiled entry of a game: from states and actions to states, results and observations.
 
-The envs, the simulator, JAX and the browser all call it. It is the loop over a batch; what happens in each slot is in
+The envs, the simulator and JAX all call it. It is the loop over a batch; what happens in each slot is in
 `loop`. It trusts its arguments, except for rows that carry a checksum.
 """
 
@@ -8,7 +8,6 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from raingym.engine import hooks, rng
@@ -16,10 +15,11 @@ from raingym.engine.compiler import rare_rule, rule, signed, unsigned
 from raingym.engine.draws import DRAW
 from raingym.engine.episode import OVER, Episode
 from raingym.engine.jit import memory
-from raingym.engine.jit.build import INDEX, array
+from raingym.engine.jit.build import INDEX, address_of, array, type_of
 from raingym.engine.jit.checksum import checksum_matches, write_checksum
 from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.jit.pointers import call_kernel_at, never_inline, view
+from raingym.engine.jit.when_checked import blame, is_checked
 from raingym.engine.lanes import span
 from raingym.engine.loop import ENDED, NEVER_RESET, Results, begin_episode, control_of, report, reward_for, slot_dtype
 from raingym.engine.records import CACHE_LINE, allocate
@@ -36,6 +36,7 @@ REFUSED = -(2**40)  # returned for a row with a wrong checksum, and put in its `
 GROUP_BYTES, LEAST_GROUP = 16_384, memory.AHEAD
 WIDTH = len(COLUMNS)
 SPARE_BYTES_A_ROW = 16  # of an entity table, that a converter may work in
+UNWRITTEN = "observe leaves a feature unwritten, or NaN. Write every feature in every call"
 
 NO_INTS, NO_FLOATS, NO_BYTES = np.zeros(0, np.int64), np.zeros((0, 0), np.float32), np.zeros((0, 0), np.uint8)
 NO_RESULTS = Results(np.zeros(0), np.zeros((0, 0), bool), np.zeros((0, 0), np.int64))
@@ -84,7 +85,8 @@ class Observations(NamedTuple):
 
     vectors: np.ndarray = NO_FLOATS
     frames: np.ndarray = NO_BYTES
-    converter: int = 0  # its address
+    describer: int = 0  # these two are addresses. This one is from `describer_of`
+    converter: int = 0
     style: np.ndarray = np.zeros(0, np.uint8)
 
 
@@ -198,35 +200,41 @@ def play(
 def write_vectors(like: np.ndarray, seen: Any, ahead: Ahead, out: np.ndarray, group: Span) -> None:
     never_inline()
     rows, indices = seen
+    written = view(out, group[0] * out.strides[0], (group[1] - group[0]) * out.shape[1], np.float32)
+    if is_checked():
+        memory.fill_with_nan(written)
     for n in span(*group):
         fetch_ahead(like, ahead, n)
         hooks.observe(game_in(rows, index_of(indices, n), like), out[n])
+    if is_checked() and memory.has_nan(written):
+        blame(hooks.observe, UNWRITTEN)
 
 
-@rare_rule
+@rule
+def write_table(game: Episode, table: np.ndarray) -> None:
+    memory.wipe(table)
+    hooks.describe(game, table)
+
+
 def write_frames(
     like: np.ndarray, seen: Any, ahead: Ahead, height: int, scratch: np.ndarray, out: Any, group: Span
-) -> None:
-    never_inline()
-    (rows, indices), (_, frames, converter, style) = seen, out
+) -> int:
+    """A kernel of its own, which is compiled only for those who ask for more than vectors."""
+    (rows, indices), (_, frames, _, converter, style) = seen, out
     for n in span(*group):
         fetch_ahead(like, ahead, n)
         game = game_in(rows, index_of(indices, n), like)
         table = view(scratch[CACHE_LINE:] if converter else frames[n], 0, (height, WIDTH), np.float32)
-        memory.wipe(table)
-        hooks.describe(game, table)
+        write_table(game, table)
         if converter:
             spare = scratch[CACHE_LINE + table.nbytes :]
             call_kernel_at(converter, (style, table, spare, game.episode_seed, frames[n]))
-
-
-def _no_veil(games: np.ndarray) -> None:
-    pass
+    return 0
 
 
 @functools.cache
 def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
-    is_veiled, hide = veil is not None, hooks.veil_rule(veil or _no_veil)
+    is_veiled, hide = veil is not None, hooks.veil_rule(veil)
 
     def entry(
         copies: np.ndarray,
@@ -273,7 +281,7 @@ def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
             if len(out.vectors):
                 write_vectors(copies, seen, ahead, out.vectors, group)
             if len(out.frames):
-                write_frames(copies, seen, ahead, setup.table_rows, scratch, out, group)
+                call_kernel_at(out.describer, (copies, seen, ahead, setup.table_rows, scratch, out, group))
         return ended
 
     return entry
@@ -285,9 +293,18 @@ def arguments_of(rules: hooks.Rules) -> tuple[Any, ...]:
     setup = Setup(NO_FLOATS, np.zeros(0, DRAW), 0, 0)
     games = Games(NO_BYTES, np.zeros(0, slot_dtype(rules)))
     examples = (NO_OBSERVATIONS.style, setup, games, STEP, NO_INTS, NO_ACTIONS, NO_RESULTS, NO_OBSERVATIONS, 0, 0)
-    return tuple(map(numba.typeof, examples))
+    return type_of(examples)
 
 
 def compiled(spec: Spec) -> Callable[..., int]:
     """A game's entry. Plain tuples serve for the named ones."""
     return spec.rules.kernel(entry_for(spec.veil), *arguments_of(spec.rules))
+
+
+@functools.cache
+def describer_of(rules: hooks.Rules) -> int:
+    """The address of a game's `write_frames`."""
+    rows = NO_BYTES, NO_INTS
+    return address_of(
+        rules.kernel(write_frames, *type_of((rows, rows, 0, NO_OBSERVATIONS.style, NO_OBSERVATIONS, (0, 0))))
+    )

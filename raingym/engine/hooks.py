@@ -16,7 +16,6 @@ import numpy as np
 from raingym.engine.compiler import rare_rule, rule
 from raingym.engine.episode import Episode
 from raingym.engine.jit import build
-from raingym.engine.jit.build import Checks
 from raingym.engine.jit.errors import check_signature
 from raingym.engine.jit.frozen_source import IS_INLINED, FrozenSource, digest_of
 from raingym.engine.records import dtype_of, fields_of
@@ -70,7 +69,7 @@ class Rules:
     reroll: Callable[..., None] = reroll
     refresh: Callable[..., None] = refresh
 
-    _checks = Checks.NONE
+    is_checked = False  # whether its kernels check the rules as they run
 
     def __post_init__(self) -> None:
         for hook in HOOKS:
@@ -83,9 +82,10 @@ class Rules:
 
     def kernel(self, function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
         """Compile `function` for an array of this game's records, followed by arguments of these types."""
-        known, key = vars(self)["_kernels"], (function, self._checks, *arguments)
+        known, key = vars(self)["_kernels"], (function, self.is_checked, *arguments)
         if key not in known:
-            known[key] = build.kernel(function, games_type(self), *arguments, source=self.source, checks=self._checks)
+            arguments = (games_type(self), *arguments)
+            known[key] = build.kernel(function, *arguments, source=self.source, checked=self.is_checked)
         return known[key]
 
     @functools.cached_property
@@ -110,21 +110,25 @@ class Rules:
         functions = (*HOOKS, veil_rule(veil)) if veil else HOOKS
         return digest_of((self.dtype, [self.source.freeze(each).fingerprint() for each in functions]))
 
-    def with_checks(self, checks: Checks) -> Self:
-        """The same rules, whose kernels make these checks. Keep the result, since caches of kernels tell it apart."""
+    def with_checks(self) -> Self:
+        """The same rules, checked as they run. Keep the result, since caches of kernels tell it apart."""
         checked = copy.copy(self)
-        vars(checked).update(source=self.source, _checks=checks)
+        vars(checked).update(source=self.source, is_checked=True)
         return checked
 
 
 def games_type(rules: Rules) -> Any:
-    """The Numba type of an array of this game's records."""
+    """The type of an array of this game's records."""
     return build.array(rules.dtype)
 
 
-def veil_rule(veil: Callable[..., None]) -> Callable[..., None]:
-    """A game's veil, which a kernel can then call."""
-    return _as_rule(veil, rare_rule)
+def veil_rule(veil: Callable[..., None] | None) -> Callable[..., None]:
+    """A game's veil, which a kernel can then call. Without one, it does nothing."""
+    return _as_rule(veil or _no_veil, rare_rule)
+
+
+def _no_veil(games: np.ndarray) -> None:
+    pass
 
 
 def _as_rule(function: Callable[..., None], mark: Callable[[Any], Any]) -> Callable[..., None]:

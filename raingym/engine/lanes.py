@@ -14,73 +14,73 @@ from typing import Any
 import numpy as np
 
 from raingym.engine.compiler import rule
-from raingym.engine.jit import simd
-from raingym.engine.jit.simd import LANES
+from raingym.engine.jit.lazy_numba import compiled_as
+from raingym.engine.records import LANES as LANES
 
 Lanes = Any  # eight float32 values, or eight truth values
 
 
-@simd.compiled_as(simd.blocks)
+@compiled_as("blocks")
 def blocks(count: int) -> Iterator[slice]:
     """The blocks that cover the first `count` items. The last may reach past them."""
     return (block_at(start) for start in range(0, count, LANES))
 
 
-@simd.compiled_as(simd.span)
+@compiled_as("span")
 def span(start: int, stop: int) -> range:
     """A `range` of indices. Compiled, they are unsigned, and the loop keeps one counter where Numba's keeps two."""
     return range(start, stop)
 
 
-@simd.compiled_as(simd.block_at)
+@compiled_as("block_at")
 def block_at(start: int) -> slice:
     """The block that begins at any index."""
     return slice(start, start + LANES)
 
 
-@simd.compiled_as(simd.indices)
+@compiled_as("indices")
 def indices(block: slice) -> Lanes:
     """Each lane's index in the array."""
     return np.arange(block.start, block.stop, dtype=np.float32)
 
 
-@simd.compiled_as(simd.spread)
+@compiled_as("spread")
 def spread(value: float) -> Lanes:
     """The same value in every lane."""
     return np.full(LANES, value, np.float32)
 
 
-@simd.compiled_as(simd.where)
+@compiled_as("where")
 def where(condition: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
     """Choose lane by lane."""
     return np.asarray(np.where(condition, then, otherwise), np.float32)
 
 
-@simd.compiled_as(simd.lesser)
+@compiled_as("lesser")
 def lesser(a: Lanes, b: Lanes) -> Lanes:
     """The smaller value as float32, of lanes or of plain numbers."""
     return np.minimum(a, b, dtype=np.float32)
 
 
-@simd.compiled_as(simd.greater)
+@compiled_as("greater")
 def greater(a: Lanes, b: Lanes) -> Lanes:
     """The larger value as float32, of lanes or of plain numbers."""
     return np.maximum(a, b, dtype=np.float32)
 
 
-@simd.compiled_as(simd.sqrt)
+@compiled_as("sqrt")
 def sqrt(value: Lanes) -> Lanes:
     """The square root as float32, of lanes or of a plain number."""
     return np.sqrt(value, dtype=np.float32)
 
 
-@simd.compiled_as(simd.lowest)
+@compiled_as("lowest")
 def lowest(values: Lanes) -> float:
     """The smallest of the eight."""
     return values.min()
 
 
-@simd.compiled_as(simd.total)
+@compiled_as("total")
 def total(values: Lanes) -> float:
     """The sum of the eight, in a fixed order."""
     fours = values[:4] + values[4:]

@@ -8,8 +8,9 @@ import numpy as np
 from raingym.engine import hooks, rng
 from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.draws import draw_settings
-from raingym.engine.episode import DECIDING, OVER, PLAYING, Episode
+from raingym.engine.episode import DECIDING, FRAME_RATE, OVER, PLAYING, Episode
 from raingym.engine.jit import memory
+from raingym.engine.jit.when_checked import blame
 from raingym.engine.records import dtype_of, fields_of, word
 from raingym.engine.seeds import FROM_STREAM
 from raingym.engine.settings import EngineSettings
@@ -24,6 +25,9 @@ SCORE, EPISODE_SEED = range(2)
 
 Control = tuple[float, float, int]  # steering x and y, and the button
 WAIT = (f32(0), f32(0), 0)
+
+MOST_IDLE_FRAMES = 10 * 3600 * FRAME_RATE  # in one step of a checked game
+_IDLES = "A step idles for hours. It goes on while game.idle is true, so clear that, or set game.phase to OVER"
 
 
 class Results(NamedTuple):
@@ -63,16 +67,23 @@ def begin_episode(game: Episode, slot: Slot, draws: np.ndarray, episode_seed: in
 
 
 @rule
+def play_frame(game: Episode, control: Control, sticks: bool) -> None:
+    """If the previous action `sticks`, this one is ignored."""
+    x, y, button = control
+    if not sticks:
+        game.held_x, game.held_y = x, y
+        if button:
+            hooks.press(game, button, x, y)
+    game.frame += 1
+    hooks.tick(game, game.held_x, game.held_y)
+
+
+@rule
 def play_frames(game: Episode, control: Control, count: int) -> None:
     """Play frames under one action, until the game stops. Its button is pressed on the first of them or not at all."""
     x, y, button = control
     while True:
-        if not rng.sticks(game):
-            game.held_x, game.held_y = x, y
-            if button:
-                hooks.press(game, button, x, y)
-        game.frame += 1
-        hooks.tick(game, game.held_x, game.held_y)
+        play_frame(game, (x, y, button), rng.sticks(game))
         button, count = 0, count - 1
         if count <= 0 or game.phase != PLAYING:
             return
@@ -84,10 +95,13 @@ def play_step(game: Episode, control: Control) -> None:
         if game.phase == DECIDING:
             hooks.press(game, control[2], control[0], control[1])
         return
+    began = game.frame
     while True:
         play_frames(game, control, game.settings.frameskip)
         if not game.idle or game.phase != PLAYING:
             return
+        if game.frame - began > MOST_IDLE_FRAMES:
+            blame(hooks.tick, _IDLES)
         control = WAIT
 
 

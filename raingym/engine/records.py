@@ -14,6 +14,7 @@ import numpy as np
 
 CACHE_LINE = 64  # bytes
 VECTOR = 32  # bytes in one block of lanes
+LANES = VECTOR // 4  # float32 values in one
 
 Array = Any  # indexed by an int or by a block of lanes, which NumPy's own type cannot express
 

@@ -3,7 +3,6 @@
 import dataclasses
 
 from raingym import games
-from raingym.engine.jit.build import Checks
 from raingym.engine.jit.errors import RuleError
 from raingym.evaluation.check_agents import check_agents
 from raingym.game_checker import declarations, play
@@ -22,7 +21,8 @@ def check_game(id: str) -> None:
     file and line.
     """
     game = games.load(id)
-    game = dataclasses.replace(game, rules=game.rules.with_checks(Checks.ALL))
+    if not game.rules.is_checked:
+        game = dataclasses.replace(game, rules=game.rules.with_checks())
     try:
         with games.standing_in(game):  # so that no mistake in a rule can hang the process or write over its memory
             declarations.check(game)

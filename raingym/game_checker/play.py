@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env
 
 from raingym.engine import scene, settings
 from raingym.engine.batch import Actions, new_results
-from raingym.engine.entry import Observations
+from raingym.engine.entry import UNWRITTEN, Observations
 from raingym.engine.episode import FRAME_RATE, OVER
 from raingym.engine.jit.errors import RuleMistakeError
 from raingym.envs import snapshot_layout
@@ -130,7 +130,11 @@ def _check_vectors(core: Core) -> np.ndarray:
 
 def _vectors(core: Core, length: int) -> np.ndarray:
     vectors = np.full((core.batch.size, length), np.nan, np.float32)
-    core.batch.observe(core.batch.everyone, Observations(vectors))
+    try:
+        core.batch.observe(core.batch.everyone, Observations(vectors))
+    except RuleMistakeError as mistake:
+        if UNWRITTEN not in str(mistake):  # or else the vectors show which feature it is
+            raise
     return vectors
 
 

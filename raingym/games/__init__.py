@@ -223,6 +223,8 @@ def _build(env_id: str, entry: _Entry, definition: "Game") -> _Loaded:
     copyreg.pickle(type(definition), _reduce)
     with _naming(env_id):
         game = definition if entry.base else live_edits.frozen(definition)
+        if game.checked and not entry.base and env_id not in IDS:
+            game = dataclasses.replace(game, rules=game.rules.with_checks())
         game = dataclasses.replace(game, id=env_id, base=entry.base and (game.base or game.id))
         return _Loaded(definition, game.with_defaults(entry.settings))
 

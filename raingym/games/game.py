@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from raingym import user_modules
-from raingym.checks import anchor_pair, brief, unknown
+from raingym.checks import anchor_pair, brief, true_or_false, unknown
 from raingym.engine import settings
 from raingym.engine.episode import Episode
 from raingym.engine.events import Counter, Ending
@@ -52,6 +52,9 @@ class Game(Spec):
     `longest_episode` is a function of some of the settings, by their names, that says about how many steps an episode
     can last. `raingym.jax` truncates at twice that, or after an hour of play if it is not given.
 
+    Its rules are `checked` as they run: a mistake such as an index out of bounds raises an error that names the file
+    and line. Once it has passed `check_game`, `checked=False` makes it a little quicker.
+
     `sanity` takes records read from a file, whose fields are each in range, and returns which of them pass each named
     test between fields. Give one if some mix of values would hang or overflow the game.
     """
@@ -69,11 +72,13 @@ class Game(Spec):
     longest_episode: Callable[..., float] | None = None
     agents: Mapping[str, Any] = field(default_factory=dict)
     anchors: tuple[float, float] | None = None
+    checked: bool = True
     base: str | None = None  # for a variant, the id of the game that it varies
 
     def __post_init__(self) -> None:
         self._check()
         self._check_agents()
+        true_or_false("checked", self.checked)
         if self.anchors is not None:
             object.__setattr__(self, "anchors", anchor_pair(f"The anchors of {self.title}", self.anchors))
         for part in ("picture", "controls"):

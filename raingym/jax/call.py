@@ -9,16 +9,15 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numba
 import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import mlir
 
 from raingym.checks import whole_number
 from raingym.engine import entry
-from raingym.engine.jit.build import address_of
+from raingym.engine.jit.build import address_of, type_of
 from raingym.engine.jit.frozen_source import digest_of
-from raingym.engine.jit.pointers import RAISED
+from raingym.engine.jit.pointers import message_of
 from raingym.engine.records import as_bytes
 from raingym.envs.core import Core
 from raingym.envs.observations.frame_type import FrameType
@@ -79,11 +78,12 @@ mlir.register_lowering(_on_the_cpu, _lower_for_the_cpu, platform="cpu")
 def register(simulator: Simulator, params: EnvParams, seen: FrameType) -> str:
     """Register the handler for one type of observation with XLA, under a name that stands for all that it does."""
     core, slots = simulator.core, simulator.core.batch.slots
-    converter, style = seen.conversion()
+    describer, converter, style = seen.conversion()
     slots["stream"] = 0
     plan = handler.Plan(
         entry=address_of(entry.compiled(core.game)),
         setup=simulator.setup,
+        describer=describer,
         converter=converter,
         style=style,
         is_vector=int(seen.is_vector),
@@ -93,10 +93,10 @@ def register(simulator: Simulator, params: EnvParams, seen: FrameType) -> str:
         stream_at=dict(slots.dtype.fields or {})["stream"][1],
         limits=limits_of(core, params),
     )
-    parts = (*plan.setup, *plan[3:], core.game.rules.fingerprint(core.game.veil))
+    parts = (*plan.setup, *plan[4:], core.game.rules.fingerprint(core.game.veil))
     digest = digest_of([core.game.id, seen.name, core.continuous, *(np.asarray(part).tobytes() for part in parts)])
     name = f"raingym_{digest}"
-    xla.register(name, handler.compiled(numba.typeof(plan)), plan, functools.partial(_explain, core, params._names))
+    xla.register(name, handler.compiled(type_of(plan)), plan, functools.partial(_explain, core, params._names))
     return name
 
 
@@ -131,8 +131,8 @@ def mappable(name: str, core: Core, operation: int, seen: FrameType | None) -> C
 def _explain(core: Core, names: tuple[str, ...], frame: int, code: int) -> str:
     """The checks that an env makes in Python say what is wrong with the values that the handler has refused."""
     index, kind = divmod(code, handler.KINDS)
-    if code == RAISED:
-        return f"A rule of {core.game.id} raised an exception. To see it, play the game through gym.make"
+    if code < 0:
+        return f"{core.game.id}: {message_of(code)}"
     try:
         if kind == handler.BAD_ACTION:
             action = _row(frame, handler.ACTIONS, index)

@@ -45,7 +45,8 @@ ARGUMENTS_AT, RESULTS_AT = Frame.args.offset + Args.args.offset, Frame.rets.offs
 class Plan(NamedTuple):
     """All that the handler knows of one env."""
 
-    entry: int  # these two are addresses
+    entry: int  # these three are addresses
+    describer: int
     converter: int
     setup: Setup
     style: np.ndarray
@@ -134,7 +135,7 @@ def call_entry(frame: int, plan: Plan, operation: int, first: int, count: int, w
     frames = view(observations, first * size, (observed - len(vectors), size), np.uint8)
     copy = view(result(frame, COPY), 0, 1, np.uint8)
     scratch = view(result(frame, SCRATCH), 0, buffer(frame, RESULTS_AT, SCRATCH)[2], np.uint8)
-    seeds, out = view(work.seeds, 0, count, np.int64), (vectors, frames, plan.converter, plan.style)
+    seeds, out = view(work.seeds, 0, count, np.int64), (vectors, frames, plan.describer, plan.converter, plan.style)
     arguments = (copy, scratch, plan.setup, games, operation, seeds, actions, results, out, signed(0), count)
     return call_kernel_at(plan.entry, arguments)
 

@@ -35,7 +35,7 @@ TILE = 2 * LANES  # columns of a product that are summed at once, in each of fou
 DEPTH = 64  # terms of a sum that are added in one pass, so that they stay in the processor's nearest cache
 CLOSED = f32(-1e30)  # the score of a masked action
 VECTOR, MATRIX = array(np.float32), array(np.float32, 2)
-STRIDED, NUMBER = MATRIX.copy(layout="A"), MATRIX.dtype
+STRIDED, NUMBER = array(np.float32, 2, layout="A"), MATRIX.dtype
 
 
 def compiled(*arguments: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -1,4 +1,4 @@
-"""A game's entry as a WebAssembly module, for one game at a time. `static/engine.js` calls it."""
+"""A game's rules as a WebAssembly module, for one game at a time. `static/engine.js` calls it."""
 
 import functools
 from collections.abc import Callable
@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine import entry, hooks
-from raingym.engine.compiler import rule, signed
+from raingym.engine import hooks
+from raingym.engine.compiler import signed
 from raingym.engine.draws import DRAW
-from raingym.engine.entry import WIDTH, Actions, Games, Observations, Setup
+from raingym.engine.entry import WIDTH, write_table
 from raingym.engine.jit import wasm
 from raingym.engine.jit.build import array
 from raingym.engine.jit.pointers import view
-from raingym.engine.loop import Results, play_one_frame, slot_dtype
+from raingym.engine.loop import begin_episode, play_one_frame, slot_dtype
 from raingym.engine.spec import Spec
 
 BEGIN, PLAY_FRAME, DESCRIBE, DESCRIBE_BY_DAY = range(4)
@@ -31,7 +31,7 @@ def module_of(spec: Spec) -> wasm.Module:
     """Raise ValueError if the rules call a function that a browser does not have."""
     arrays = (hooks.games_type(spec.rules), array(slot_dtype(spec.rules)), array(DRAW))
     numbers = (*[wasm.INT] * 6, wasm.WORD, wasm.FLOAT, wasm.FLOAT, wasm.INT, wasm.INT)
-    module = wasm.module_of(_kernel_for(spec.veil), arrays, numbers, spec.rules.source)
+    module = wasm.module_of(spec.rules.source.freeze(_kernel_for(spec.veil)), arrays, numbers, spec.rules.is_checked)
     if missing := [name for name in module.functions if name.removesuffix("f") not in (*_EXACT, *_INEXACT)]:
         raise ValueError(
             f"{spec.id} cannot run in a browser, because its rules call {', '.join(missing)}. Remove any print() from "
@@ -46,26 +46,8 @@ def inexact_functions(module: wasm.Module) -> list[str]:
 
 
 @functools.cache
-def _entry_on_one_game(veil: Callable[[Any], None] | None) -> Callable[..., None]:
-    """The entry, with every array empty but these. LLVM drops the parts that are then never reached."""
-    own_entry = rule(entry.entry_for.__wrapped__(veil))  # a function of its own, since `rule` marks it
-
-    @rule
-    def call(operation: int, row: Any, copy: Any, slots: Any, draws: Any, seeds: Any, table: Any, rows: int) -> None:
-        ints, floats = view(0, 0, 0, np.int64), view(0, 0, (0, 0), np.float32)
-        no_bytes, no_rows = view(0, 0, 0, np.uint8), view(0, 0, (0, 0), np.uint8)
-        setup = Setup(floats, draws, rows, signed(0), np.bool_(False), signed(0), ints)  # type: ignore[arg-type]
-        results = Results(view(0, 0, 0, np.float64), view(0, 0, (0, 0), np.bool_), view(0, 0, (0, 0), np.int64))
-        games, actions = Games(row, slots, ints, ints, no_rows), Actions(ints, floats, signed(1))
-        out = Observations(floats, table, signed(0), no_bytes)
-        own_entry(copy, no_bytes, setup, games, operation, seeds, actions, results, out, signed(0), signed(1))
-
-    return call
-
-
-@functools.cache
 def _kernel_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
-    as_seen, by_day = _entry_on_one_game(veil), _entry_on_one_game(None)
+    is_veiled, hide = veil is not None, hooks.veil_rule(veil)
 
     def browser_entry(
         games: np.ndarray,
@@ -88,19 +70,17 @@ def _kernel_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
         `games_at` is the address of the game's record, and of room for a copy after it. The arrays only give dtypes.
         """
         games, slots = view(games_at, 0, 2, games.dtype), view(slot_at, 0, 1, slots.dtype)
-        game, copy, row = games[0], games[1:], view(games_at, 0, (1, games.itemsize), np.uint8)
-        status, goes_on = view(status_at, 0, 5, np.int64), False
+        game, status, goes_on = games[0], view(status_at, 0, 5, np.int64), False
         if operation == PLAY_FRAME:
             goes_on = play_one_frame(game, (x, y, signed(button)), signed(frame))
+        elif operation == BEGIN:
+            begin_episode(game, slots[0], draws, seed)
         else:
-            status[0], begins = seed, operation == BEGIN
-            table = view(table_at, 0, (signed(not begins), signed(rows) * WIDTH * 4), np.uint8)
-            if begins:
-                by_day(signed(entry.BEGIN), row, copy, slots, draws, status, table, signed(rows))
-            elif operation == DESCRIBE:
-                as_seen(signed(entry.OBSERVE), row, copy, slots, draws, status, table, signed(rows))
-            else:
-                by_day(signed(entry.OBSERVE), row, copy, slots, draws, status, table, signed(rows))
+            seen = game
+            if is_veiled and operation == DESCRIBE:
+                games[1], seen = game, games[1]
+                hide(games[1:])
+            write_table(seen, view(table_at, 0, (signed(rows), WIDTH), np.float32))
         status[0], status[1], status[2] = game.episode_seed, game.phase, game.score
         status[3], status[4] = game.frame, game.is_success
         return signed(goes_on)

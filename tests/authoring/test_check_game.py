@@ -7,19 +7,19 @@ import raingym
 from helpers.notebook import REGISTER, Notebook, paid
 from raingym import games
 from raingym.authoring import RuleError
-from raingym.engine.jit.build import Checks
 from raingym.engine.jit.errors import RuleMistakeError
 from raingym.engine.records import allocate
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
 
 
-def run(statement, checks=Checks.ALL):
+def run(statement, checked=True):
     """Run a statement on a game of zeros. It stands on line 5 of the third cell."""
     constants = "HALF, WHOLE = 0.5, 2.0; half = rg.rule(lambda: 0.5); TABLE = np.zeros((2, 3))"
+    constants += "; import random; from random import random as chance"
     source = f"def kernel(games):\n    inner(games[0])\n@rg.rule\ndef inner(game):\n    {statement}"
-    notebook = Notebook(constants, source, REGISTER)
-    rules = games.load("Toy-v0").rules.with_checks(checks)
+    notebook = Notebook(constants, source, f"raingym.register('Toy-v0', build(checked={checked}))")
+    rules = games.load("Toy-v0").rules
     records = allocate(rules.dtype, 1)
     rules.kernel(notebook.names["kernel"])(records)
     return records[0]
@@ -46,6 +46,10 @@ def run(statement, checks=Checks.ALL):
         ("game.score += divmod(7, game.frame)[0]", "divided by zero"),
         ("game.score += np.mod(7, game.frame)", "divided by zero"),
         ("while game.frame == 0: game.x = rg.random(game)", "does not end"),
+        ("game.x = np.random.random()", "seed does not fix"),
+        ("if game.frame == 77: game.score = np.random.randint(3)", "seed does not fix"),
+        ("game.x = random.uniform(0, 1)", "seed does not fix"),
+        ("game.x = chance()", "seed does not fix"),
     ],
 )
 def test_a_mistake_in_a_rule_is_named_by_file_and_line(statement, words):
@@ -62,25 +66,24 @@ def test_whole_values_and_fractions_that_are_dropped_on_purpose_pass():
 
 def test_a_whole_array_that_is_scaled_by_a_fraction_is_refused_in_words():
     with pytest.raises(RuleError, match=r"^<cell 3>, line 5: (?!.*NoneType)"):
-        run("game.cells *= 0.5", Checks.NONE)
+        run("game.cells *= 0.5", checked=False)
 
 
 @pytest.mark.parametrize("variable", [None, 0])
-def test_indices_can_be_checked_alone_even_in_a_helper_of_numbas(variable, monkeypatch):
+def test_indices_are_checked_even_in_a_helper_of_numbas(variable, monkeypatch):
     monkeypatch.setattr(numba.config, "BOUNDSCHECK", variable)
-    assert run("game.score += 1.5", Checks.INDICES)["score"] == 1
-    with pytest.raises(IndexError):
-        run("game.x = fifth(game.cells)\nfifth = numba.njit(lambda cells: cells[4])", Checks.INDICES)
+    with pytest.raises(RuleMistakeError, match="line 6: An index"):
+        run("game.x = fifth(game.cells)\nfifth = numba.njit(lambda cells: cells[4])")
 
 
 @pytest.mark.parametrize("call", ["np.argsort(game.cells)", "np.cumsum(game.cells)", "(game.cells + 1)"])
 def test_a_rule_that_allocates_is_told_so(call):
     with pytest.raises(RuleError, match=r"^<cell 3>, line 5: A rule cannot allocate"):
-        run(f"game.score = {call}[0]", Checks.NONE)
+        run(f"game.score = {call}[0]", checked=False)
 
 
-def test_a_game_that_drops_a_fraction_is_reported_and_still_runs():
-    Notebook("PAY = 1.5", "def tick(game, x, y): game.score += PAY", REGISTER)
+def test_an_unchecked_game_runs_with_its_mistake_and_check_game_still_finds_it():
+    Notebook("PAY = 1.5", "def tick(game, x, y): game.score += PAY", "raingym.register('Toy-v0', build(checked=False))")
     with pytest.raises(raingym.ContractError, match=r"<cell 3>, line 1: The field score"):
         raingym.check_game("Toy-v0")
     assert paid() == 1
@@ -94,7 +97,7 @@ AT_AN_END = "def reset(game):\n    while game.settings.duration == 100: game.x =
 @pytest.mark.parametrize(
     ("cell", "words"),
     [
-        ("def tick(game, x, y): game.idle = True", "a step idles for hours"),
+        ("def tick(game, x, y): game.idle = True", "<cell 2>, line 1: A step idles for hours"),
         (AT_AN_END, r"<cell 2>, line 2: A loop does not end.*, with duration=100"),
         (LATE, "<cell 2>, line 2: An index is out of bounds"),
         (CACHED, "differently from its snapshot"),

@@ -10,9 +10,9 @@ import gymnasium as gym
 import pytest
 
 import raingym
+from helpers.kernels import afresh
 from helpers.notebook import FIRST_CELL, REGISTER, Notebook, paid, toy
 from raingym import games
-from raingym.engine.jit import build
 from raingym.engine.records import allocate
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:.*Overriding environment")
@@ -72,11 +72,11 @@ def test_the_disk_cache_holds_the_code_that_its_name_says(tmp_path, monkeypatch)
     monkeypatch.setenv("RAINGYM_CACHE", str(tmp_path))
     cells = ["pay = rg.rule(lambda: PAY)", "def kernel(): return pay()"]
     edited = Notebook(*cells)
-    assert build.dispatcher(edited.names["kernel"], ())() == 1
+    assert afresh(edited.names["kernel"])[0]() == 1
     edited.run("PAY = 5")
-    assert build.dispatcher(edited.names["kernel"], ())() == 5
-    restarted = build.dispatcher(Notebook("PAY = 5", *cells).names["kernel"], ())
-    assert (restarted(), bool(restarted.stats.cache_hits)) == (5, True)
+    assert afresh(edited.names["kernel"])[0]() == 5
+    restarted, origin = afresh(Notebook("PAY = 5", *cells).names["kernel"])
+    assert (restarted(), origin) == (5, "loaded")
 
 
 def test_the_padding_in_a_table_of_records_is_no_edit():
@@ -129,7 +129,7 @@ def test_lists_and_classes_that_are_edited_in_place_leave_old_envs_alone():
     )
     assert (old.reset()[0].shape, toy().observation_space.shape) == ((1,), (2,))
     with pytest.raises(ValueError, match="its x is out of range"):
-        restore(old.get_state())
+        raingym.Simulator("Toy-v0").pack(old.get_state())
 
 
 def restore(state):

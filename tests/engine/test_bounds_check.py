@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from raingym.engine.jit.build import INDEX, array, dispatcher
+from raingym.engine.jit.build import INDEX, array, kernel
 
 
 def element(values, index):
@@ -15,7 +15,7 @@ def test_a_kernel_cached_without_bounds_checks_is_not_loaded_once_they_are_asked
     monkeypatch.setenv("RAINGYM_CACHE", str(tmp_path))
     arguments, values = (array(np.int64), INDEX), np.arange(8)[:4]  # past its end is still our own memory
     monkeypatch.setattr(numba.config, "BOUNDSCHECK", 0)
-    assert dispatcher(element, arguments)(values, 5) == 5
+    assert kernel(element, *arguments)(values, 5) == 5
     monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
     with pytest.raises(IndexError):
-        dispatcher(element, arguments)(values, 5)
+        kernel(element, *arguments)(values, 5)

@@ -7,6 +7,11 @@ import pytest
 
 from raingym.engine.compiler import rare_rule, rule
 from raingym.engine.jit import build
+from raingym.engine.jit.frozen_source import FrozenSource
+
+
+def compiled(function):
+    return build.compiled(FrozenSource().freeze(function), (build.array(np.int64),)).entry_point
 
 
 @rare_rule
@@ -27,7 +32,7 @@ def twice(numbers):
 
 
 def test_a_rule_can_print_and_raise(capsys):
-    kernel = build.dispatcher(twice, (build.array(np.int64),), cached=False)
+    kernel = compiled(twice)
     assert kernel(np.array([2], np.int64)) == 4
     assert capsys.readouterr().out == "it is 2\n" * 2
     with pytest.raises(IndexError, match="too large"):
@@ -43,6 +48,6 @@ def with_inner_function(numbers):
 
 
 def test_a_rule_can_have_an_inner_function_and_the_collector_is_left_on():
-    kernel = build.dispatcher(lambda numbers: with_inner_function(numbers), (build.array(np.int64),), cached=False)
+    kernel = compiled(lambda numbers: with_inner_function(numbers))
     assert kernel(np.array([2, 3], np.int64)) == 10
     assert gc.isenabled()

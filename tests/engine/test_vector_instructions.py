@@ -6,6 +6,7 @@ import pytest
 from raingym import games
 from raingym.engine import hooks
 from raingym.engine.jit import build
+from raingym.engine.jit.frozen_source import FrozenSource
 from raingym.engine.lanes import block_at, lowest
 from raingym.games.boomshine.physics import move_bubbles, squared_distances
 from raingym.games.flood.geometry import first_touch
@@ -29,5 +30,5 @@ def bubbles(games):
 @pytest.mark.parametrize(("env_id", "loop"), [("Raindrop-v0", drops), ("Flood-v0", puddles), ("Boomshine-v0", bubbles)])
 def test_the_loops_over_objects_use_vector_instructions(env_id, loop):
     arguments = (hooks.games_type(games.load(env_id).rules),)
-    assembly = build.dispatcher(loop, arguments, cached=False).inspect_asm(arguments)
+    assembly = build.compiled(FrozenSource().freeze(loop), arguments).library.get_asm_str()
     assert {"add", "mul"} <= set(re.findall(r"\bv?(add|mul)ps\b", assembly))

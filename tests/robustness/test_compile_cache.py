@@ -11,20 +11,24 @@ import numpy as np
 import pytest
 
 from helpers.envs import ROOT, run_python
+from helpers.kernels import afresh
 from raingym.engine import rng
 from raingym.engine.jit import cache
-from raingym.engine.jit.build import dispatcher
+from raingym.engine.jit.build import type_of
 
-KERNEL = """
+KERNEL = f"""
+import sys
+sys.path.append({str(ROOT / "tests")!r})
+from helpers.kernels import afresh
 from raingym.engine import rng
-from raingym.engine.jit.build import INDEX, dispatcher
+from raingym.engine.jit.build import INDEX
 
 def scramble(word):
     return rng.advance(word, 1)
 
 def build():
-    kernel = dispatcher(scramble, (INDEX,))
-    return kernel(0), "loaded" if kernel.stats.cache_hits else "compiled"
+    kernel, origin = afresh(scramble, INDEX)
+    return kernel(0), origin
 """
 ANSWER = int(np.int64(rng._STEP))
 
@@ -48,25 +52,14 @@ def flip_a_byte(path):
     path.write_bytes(data)
 
 
-def become_a_file(folder):
-    shutil.rmtree(folder)
-    folder.write_text("not a folder")
-
-
 @pytest.mark.parametrize(
-    ("pattern", "damage"),
-    [
-        ("**/*.nbc", flip_a_byte),
-        ("**/*.nbc", os.remove),
-        ("**/*.nbi", lambda path: path.write_bytes(b"")),
-        (f"**/{cache.SEAL}", flip_a_byte),
-        ("*/*/scramble_*", become_a_file),
-    ],
-    ids=["altered code", "missing code", "empty index", "altered seal", "file for folder"],
+    "damage",
+    [flip_a_byte, os.remove, lambda path: path.write_bytes(b""), lambda path: path.write_bytes(path.read_bytes()[:-9])],
+    ids=["altered", "missing", "empty", "cut short"],
 )
-def test_a_damaged_cache_is_compiled_again_and_mended(build, tmp_path, pattern, damage):
+def test_a_damaged_cache_is_compiled_again_and_mended(build, tmp_path, damage):
     assert build() == (ANSWER, "compiled")
-    (path,) = tmp_path.glob(pattern)
+    (path,) = tmp_path.glob("*/*/scramble_*")
     damage(path)
     assert [build(), build()] == [(ANSWER, "compiled"), (ANSWER, "loaded")]
 
@@ -99,25 +92,66 @@ def test_a_temporary_folder_that_others_can_write_is_not_trusted(build, unwritab
     assert build() == (ANSWER, "compiled")
 
 
-def test_a_kernel_that_another_process_publishes_at_the_last_moment_is_loaded(build, monkeypatch):
+def test_what_has_not_been_used_for_a_month_is_removed(build, tmp_path):
+    root = tmp_path / "caché folder" / "raingym-kernels"
+    (root / "old folder").mkdir(parents=True)
+    for name in ("old file", "recent"):
+        (root / name).touch()
+    for path in root.glob("old*"):
+        os.utime(path, (0, 0))
     build()
-    answers = iter([False, True, True])
-    monkeypatch.setattr(cache, "_is_intact", lambda folder: next(answers))
-    assert build() == (ANSWER, "loaded")
+    assert sorted(path.name[:8] for path in root.iterdir()) == ["recent", "scramble"]
 
 
 def test_a_full_disk_costs_only_the_cache(build, monkeypatch):
     def full(*arguments):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
+    monkeypatch.setattr(cache, "write_atomically", full)
     assert build() == (ANSWER, "compiled")
 
 
-def test_numbas_own_cache_setting_is_left_alone(build):
-    before = numba.config.CACHE_DIR
-    build()
-    assert before == numba.config.CACHE_DIR
+def test_a_warm_start_does_not_import_numba_and_can_still_raise_and_compile():
+    code = """
+        import sys, gymnasium, numpy as np, raingym
+        from raingym.engine.jit import build
+
+        for keywords in ({}, {"obs_type": "pixels"}):
+            env = gymnasium.make("Raindrop-v0", **keywords).unwrapped
+            env.reset(seed=0), env.step(0)
+        print("numba" in sys.modules)
+        env.core.batch.games["drop_count"] = 16
+        env.core.batch.games["drop_at"] = 0
+        try:
+            env.step(0)
+        except IndexError as problem:
+            print(problem)
+        import numba
+        from raingym.authoring import clip, rule
+
+        print(numba.njit(rule(lambda x: clip(x, 0, 2)))(5))
+    """
+    run_python(code.partition("print")[0])  # which fills the cache
+    assert run_python(code).splitlines() == ["False", "there is no room for another drop", "2.0"]
+
+
+BIG = np.arange(200_000)
+
+
+def from_a_large_table(index):
+    return BIG[index]
+
+
+def test_code_that_points_into_this_processs_memory_is_not_cached(build):
+    found = [afresh(from_a_large_table, type_of(7)) for _ in range(2)]
+    assert [(kernel(7), origin) for kernel, origin in found] == [(7, "compiled")] * 2
+
+
+def test_a_loaded_kernel_can_print(build, capsys):
+    for _ in range(2):
+        kernel, origin = afresh(lambda numbers: print("it has", numbers), type_of(BIG))
+    kernel(BIG[:2])
+    assert (origin, capsys.readouterr().out) == ("loaded", "it has [0 1]\n")
 
 
 @pytest.mark.needs("fork")
@@ -182,10 +216,10 @@ def test_whatever_a_rule_reaches_in_another_module_names_its_kernel(helper, buil
         exec(imports + helper.replace("VALUE", str(value)), vars(module))
         caller = {"__name__": __name__, "elsewhere": module}
         exec("def kernel(): return elsewhere.pay()", caller)
-        kernel = dispatcher(caller["kernel"], ())
-        return kernel(), bool(kernel.stats.cache_hits)
+        kernel, origin = afresh(caller["kernel"])
+        return kernel(), origin
 
-    assert [paid(1), paid(100), paid(1)] == [(1, False), (100, False), (1, True)]
+    assert [paid(1), paid(100), paid(1)] == [(1, "compiled"), (100, "compiled"), (1, "loaded")]
 
 
 def test_switching_the_compiler_off_is_explained(build, monkeypatch):
@@ -197,11 +231,11 @@ def test_switching_the_compiler_off_is_explained(build, monkeypatch):
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_compiling_is_announced_once_and_on_a_terminal_only(build, is_terminal, monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
-    cache._announce.cache_clear()
+    cache.announce_compiling.cache_clear()
     for folder in ("first", "second"):
         monkeypatch.setenv("RAINGYM_CACHE", str(tmp_path / folder))
         assert build()[1] == "compiled"
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("compiling"), printed.err.count("\n")) == ("", is_terminal, is_terminal)
-    cache._announce.cache_clear()
+    cache.announce_compiling.cache_clear()
     assert (build()[1], capsys.readouterr().err) == ("loaded", "")

@@ -22,14 +22,14 @@ def test_configure_waits_for_the_next_episode_and_then_equals_an_env_made_so(env
 
 def test_every_setting_can_be_configured_with_no_new_compilation(env_id):
     env = under_way(env_id).unwrapped
-    defaults, extremes, kernels = env.settings, extreme_settings(env_id), len(build._dispatchers)
+    defaults, extremes, kernels = env.settings, extreme_settings(env_id), len(build._kernels)
     assert {name for values in extremes for name in values} == defaults.keys() - {"seed_range"}
     for values in extremes:
         env.configure(**defaults | values)
         made_so = gym.make(env_id, **values).unwrapped
         assert_same([env.reset(seed=1), env.step(0)], [made_so.reset(seed=1), made_so.step(0)])
         assert env.get_state() == made_so.get_state()
-    assert len(build._dispatchers) == kernels
+    assert len(build._kernels) == kernels
 
 
 @pytest.mark.parametrize("mode", MODES[:2])

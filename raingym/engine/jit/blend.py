@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from raingym.engine.jit import simd
-from raingym.engine.jit.simd import LANES
+from raingym.engine.jit.lazy_numba import compiled_as, types
+from raingym.engine.records import LANES
 
 OPAQUE = 256  # the weight of full cover; a power of two, so that blending divides by a shift
 
@@ -16,8 +16,8 @@ STRIP_BYTES = {1: [*range(8)], 3: [*range(8), *range(7, 15)]}
 GRAY_STRIP, RGB_STRIP = 8, 5  # pixels
 
 
-def _blend(image_type: Any, at_type: Any, ink_type: Any, weights_type: Any) -> simd.Typed:
-    def emit(out: simd.Emitter, image: Any, at: Any, ink: Any, weights: Any) -> Any:
+def _blend(image_type: Any, at_type: Any, ink_type: Any, weights_type: Any) -> Any:
+    def emit(out: Any, image: Any, at: Any, ink: Any, weights: Any) -> Any:
         build, word = out.builder, ir.IntType(16)
         run = ir.VectorType(ir.IntType(8), LANES)
         weights = build.fptosi(weights, ir.VectorType(ir.IntType(32), LANES))
@@ -39,10 +39,10 @@ def _blend(image_type: Any, at_type: Any, ink_type: Any, weights_type: Any) -> s
                         build.store(out.shuffle(mixed, [*range(n * LANES, (n + 1) * LANES)]), address, align=1)
         return out.context.get_dummy_value()
 
-    return simd.types.none, emit
+    return types.none, emit
 
 
-@simd.compiled_as(_blend)
+@compiled_as(_blend)
 def blend(image: np.ndarray, at: int, ink: np.ndarray, weights: Any) -> None:
     """Move one row of a strip, from byte `at` on, towards the ink: each pixel by its weight out of OPAQUE."""
     channels = 1 if len(ink) == LANES else 3
@@ -51,18 +51,18 @@ def blend(image: np.ndarray, at: int, ink: np.ndarray, weights: Any) -> None:
     image[at + offsets] = (image[at + offsets] * (OPAQUE - weight) + ink * weight) // OPAQUE
 
 
-def _stamp(image_type: Any, at_type: Any, label_type: Any, covered_type: Any) -> simd.Typed:
-    def emit(out: simd.Emitter, image: Any, at: Any, label: Any, covered: Any) -> Any:
+def _stamp(image_type: Any, at_type: Any, label_type: Any, covered_type: Any) -> Any:
+    def emit(out: Any, image: Any, at: Any, label: Any, covered: Any) -> Any:
         build, item = out.builder, ir.IntType(image_type.dtype.bitwidth)
         address = out.address(image, image_type, at, ir.VectorType(item, LANES))
         labels = build.select(covered, out.splat(build.trunc(label, item)), build.load(address, align=1))
         build.store(labels, address, align=1)
         return out.context.get_dummy_value()
 
-    return simd.types.none, emit
+    return types.none, emit
 
 
-@simd.compiled_as(_stamp)
+@compiled_as(_stamp)
 def stamp(image: np.ndarray, at: int, label: int, covered: Any) -> None:
     """Of the eight items from `at` on, set those that are covered to the label's lowest bytes."""
     image[at : at + LANES][covered] = np.int64(label).astype(image.dtype)

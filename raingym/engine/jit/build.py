@@ -1,76 +1,80 @@
-"""How plain Python functions become machine code: rules are inlined into kernels, and kernels are cached on disk."""
+"""How plain Python functions become kernels: each is named for all that goes into it, and compiled only if need be."""
 
 import contextlib
-import enum
+import gc
+import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from types import FunctionType
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
-import numba
+import llvmlite
 import numpy as np
-from numba.core import types
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
+from llvmlite import binding as llvm
 
-from raingym.engine.jit import NUMBA_VERSION, cache, errors
-from raingym.engine.jit.frozen_source import FrozenSource, digest_of, digest_of_modules
-from raingym.engine.jit.function_copies import copy_of
+from raingym.engine.jit import cache, lazy_numba, machine_code
+from raingym.engine.jit.frozen_source import FrozenFunction, FrozenSource, digest_of, digest_of_modules, like
+from raingym.engine.jit.lazy_numba import numba, types
 
-if NUMBA_VERSION <= (0, 68):  # the newest that `pipeline` was tested on
-    from raingym.engine.jit.pipeline import KernelPipeline, RulePipeline
-else:
-    KernelPipeline = RulePipeline = None  # type: ignore[assignment, misc]  # Numba's own, which compiles more slowly
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-INDEX = types.int64
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}  # no allocation, no reference counts, no test before a division
-RULE_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": RulePipeline}
+INDEX = np.dtype(np.int64)
 
 # The modules that decide how code is compiled, in ways that a fingerprint cannot follow.
-_LOW_LEVEL = digest_of_modules(__package__, "blend", "build", "function_copies", "memory", "pipeline", "simd")
-_RUNTIME_CHECKS = digest_of_modules(__package__, "runtime_checks")
-# Numba files an entry under its source's path, contents, line and closure. The fingerprint decides instead, so all
-# kernels are filed as an empty function in a source that never changes.
-_ANCHOR = compile("", numba.__file__, "exec")
+_LOW_LEVEL = digest_of_modules(
+    __package__,
+    *("blend", "build", "checksum", "columns", "compiling", "float_mode", "function_copies", "machine_code"),
+    *("memory", "pipeline", "pointers", "runtime_checks", "simd", "when_checked"),
+)
+_TARGET_VARIABLES = ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX", "NUMBA_OPT")
 
-_dispatchers: dict[str, Any] = {}  # by the kernel's name
+_kernels: dict[str, machine_code.Kernel] = {}  # by name
 _addresses: dict[Callable[..., Any], int] = {}
+_loading = threading.RLock()
 
 
-class Checks(enum.Enum):
-    """What a kernel checks as it runs."""
+@dataclass(frozen=True)
+class ArrayType:
+    dtype: np.dtype
+    dimensions: int
+    layout: str
 
-    NONE = enum.auto()
-    INDICES = enum.auto()  # one that is out of bounds raises IndexError
-    ALL = enum.auto()  # those of `runtime_checks` too, which raise RuleMistakeError
+
+def array(element: Any, dimensions: int = 1, layout: str = "C") -> ArrayType:
+    """The type of a kernel's argument: a C-contiguous array of a NumPy dtype, or with the layout "A", a strided one."""
+    return ArrayType(np.dtype(element), dimensions, layout)
 
 
-def array(element: Any, dimensions: int = 1) -> Any:
-    """The type of a kernel's argument: a C-contiguous array of a NumPy dtype or of a Numba type."""
-    if not isinstance(element, types.Type):
-        element = numba.from_dtype(np.dtype(element))
-    return types.Array(element, dimensions, "C")
+def type_of(example: Any) -> Any:
+    """The type of a kernel's argument that is like this array, number or tuple of them."""
+    if isinstance(example, tuple):
+        return like(example, map(type_of, example))
+    if isinstance(example, np.ndarray):
+        return array(example.dtype, example.ndim)
+    return INDEX if type(example) is int else np.dtype(type(example))
 
 
 def kernel(
-    function: Callable[..., Any], *arguments: Any, source: FrozenSource | None = None, checks: Checks = Checks.NONE
+    function: Callable[..., Any], *arguments: Any, source: FrozenSource | None = None, checked: bool = False
 ) -> Callable[..., Any]:
     """Compile `function` for these argument types, or load it from the cache. Keep the result, since this is slow.
 
-    The result runs without the GIL, and checks no types, which saves a microsecond a call: callers must pass exactly
-    what they declared. It runs the code and constants that `source` has frozen, and otherwise those of this moment.
+    A number's type is its dtype. The result runs without the GIL, and checks no types, which saves a microsecond a
+    call: callers must pass exactly what they declared. It runs the code and constants that `source` has frozen, and
+    otherwise those of this moment. If it is `checked`, it has the checks of `runtime_checks`.
     """
-    with global_compiler_lock:
-        source = source or FrozenSource()
-        name = _name_of(function, arguments, source, checks)
-        if name not in _dispatchers:
-            _dispatchers[name] = dispatcher(function, arguments, source=source, checks=checks)
-        (result,) = _dispatchers[name].overloads.values()
-        _addresses[result.entry_point] = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
-        return result.entry_point
+    with _loading:
+        frozen = (source or FrozenSource()).freeze(function)
+        name = name_of(frozen, arguments, checked)
+        if name not in _kernels:
+            stored = cache.read(name)
+            loaded = machine_code.from_bytes(stored) if stored else None
+            if loaded is None:
+                result = compiled(frozen, arguments, checked)
+                loaded = machine_code.from_result(result)
+                if data := machine_code.to_bytes(result):
+                    cache.write(name, data)
+            _kernels[name], _addresses[loaded.function] = loaded, loaded.address
+        return _kernels[name].function
 
 
 def address_of(kernel: Callable[..., Any]) -> int:
@@ -78,75 +82,56 @@ def address_of(kernel: Callable[..., Any]) -> int:
     return _addresses[kernel]
 
 
-@global_compiler_lock  # also guards Numba's settings, which are global
-def dispatcher(
-    function: Callable[..., Any],
-    arguments: tuple[Any, ...],
-    cached: bool = True,
-    *,
-    source: FrozenSource | None = None,
-    checks: Checks = Checks.NONE,
-) -> Any:
-    """The Numba object behind a kernel. One that is not `cached` can show its assembly."""
-    if numba.config.DISABLE_JIT:
-        raise ValueError("The games only run compiled, so NUMBA_DISABLE_JIT must not be set")
-    source = source or FrozenSource()
-    name, is_checked = _name_of(function, arguments, source, checks), _checks_indices(checks)
+def compiled(frozen: FrozenFunction, arguments: tuple[Any, ...], checked: bool = False) -> Any:
+    """Numba's result of compiling a kernel now, whatever the cache holds."""
+    cache.announce_compiling()
+    name = name_of(frozen, arguments, checked)
+    with _collector_paused():
+        from raingym.engine.jit import compiling
 
-    def options(pipeline: Any, **own: Any) -> dict[str, Any]:
-        if checks is Checks.ALL:
-            from raingym.engine.jit.runtime_checks import with_checks
-
-            own["pipeline_class"] = with_checks(pipeline)
-        return own | {"boundscheck": True} if is_checked else own
-
-    # NUMBA_BOUNDSCHECK=0 would overrule the option.
-    with _numba_setting("BOUNDSCHECK", numba.config.BOUNDSCHECK or None), errors.explained():
-        copy = copy_of(source.freeze(function), name, options(RulePipeline, **RULE_OPTIONS), options(None))
-        own = options(KernelPipeline, nogil=True, no_cfunc_wrapper=True, pipeline_class=KernelPipeline, **_OPTIONS)
-        if cached:
-            with contextlib.suppress(OSError), cache.folder_for(name) as folder:  # the disk may be full
-                return _compile(numba.njit(**own)(copy), arguments, folder)
-        return _compile(numba.njit(**own)(copy), arguments, None)
+        return compiling.compile_kernel(frozen, name, tuple(map(_numba_type, arguments)), checked)
 
 
-def _compile(compiled: Any, arguments: tuple[Any, ...], folder: Path | None) -> Any:
-    if folder is not None:
-        function, compiled.py_func = compiled.py_func, FunctionType(_ANCHOR, {})
-        compiled.py_func.__qualname__ = "kernel"
-        with _numba_setting("CACHE_DIR", str(folder)):
-            compiled.enable_caching()
-        compiled.py_func = function
-    compiled.compile(arguments)
-    compiled.disable_compile()
-    return compiled
-
-
-def _name_of(function: Callable[..., Any], arguments: tuple[Any, ...], source: FrozenSource, checks: Checks) -> str:
-    """A name for all that goes into a kernel, both for its folder and for its symbol."""
-    numba.config.reload_config()  # as Numba does when it starts to compile
-    frozen = source.freeze(function)
-    code = (frozen.fingerprint(with_lines=True), _RUNTIME_CHECKS) if checks is Checks.ALL else frozen.fingerprint()
-    versions = (sys.version, numba.__version__, numba.__file__, np.__version__, _LOW_LEVEL)
-    target = (cpu_target.target_context.codegen().magic_tuple(), numba.config.OPT, _checks_indices(checks))
-    return f"{function.__name__}_{digest_of((code, _spelled_out(arguments), versions, target))}"
-
-
-def _checks_indices(checks: Checks) -> bool:
-    return checks is not Checks.NONE or bool(numba.config.BOUNDSCHECK)
-
-
-def _spelled_out(kind: Any) -> Any:
-    """Numba's own name for a named tuple's type leaves out the names of the fields."""
-    is_tuple = isinstance(kind, tuple | types.BaseTuple)
-    return (getattr(kind, "fields", None), [_spelled_out(each) for each in kind], str(kind)) if is_tuple else str(kind)
+def name_of(frozen: FrozenFunction, arguments: tuple[Any, ...], checked: bool) -> str:
+    """A name for all that goes into a kernel, both for its file and for its symbol. A check's error names its line."""
+    versions = (sys.version, lazy_numba.numba_version(), llvmlite.__version__, np.__version__, _LOW_LEVEL)
+    target = (llvm.get_process_triple(), llvm.get_host_cpu_name(), _cpu_features(), *map(os.getenv, _TARGET_VARIABLES))
+    code = (frozen.fingerprint(with_lines=checked), checked, _checks_every_index())
+    return f"{frozen.code.co_name.strip('<>')}_{digest_of((code, arguments, versions, target))}"
 
 
 @contextlib.contextmanager
-def _numba_setting(name: str, value: Any) -> Iterator[None]:
-    before = getattr(numba.config, name)
-    setattr(numba.config, name, value)
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes millions of objects, and searching them for garbage would add a tenth to its time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         yield
     finally:
-        setattr(numba.config, name, before)
+        if not gc.get_freeze_count():  # these two make the new objects old, so they wait for the next full collection
+            gc.freeze()
+            gc.unfreeze()
+        if was_collecting:
+            gc.enable()
+
+
+def _cpu_features() -> str:
+    try:
+        return llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # LLVM cannot list them on every system, and Numba then uses none
+        return ""
+
+
+def _checks_every_index() -> bool:
+    if not lazy_numba.is_loaded():
+        return os.getenv("NUMBA_BOUNDSCHECK", "0") != "0"
+    numba.config.reload_config()  # as Numba does when it starts to compile
+    return bool(numba.config.BOUNDSCHECK)
+
+
+def _numba_type(kind: Any) -> Any:
+    if isinstance(kind, tuple):
+        return types.BaseTuple.from_types([_numba_type(each) for each in kind], type(kind))
+    if isinstance(kind, ArrayType):
+        return types.Array(numba.from_dtype(kind.dtype), kind.dimensions, kind.layout)
+    return numba.from_dtype(np.dtype(kind))

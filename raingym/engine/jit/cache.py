@@ -1,8 +1,7 @@
-"""The folders that hold compiled kernels between processes.
+"""The files that hold compiled kernels between processes.
 
-Numba's cache, left alone, misses edits to helper files, trusts damaged files, and lets processes overwrite each
-other's entries. So each kernel gets a folder named for all that went into it. The folder is filled under another
-name, sealed with a checksum and renamed into place, and nothing is loaded from a folder whose seal does not match.
+Each is named for all that went into its kernel, is written atomically, and begins with a checksum of the rest. Numba's
+own cache would miss edits to helper files and trust damaged files, and it cannot be read without importing Numba.
 """
 
 import contextlib
@@ -15,51 +14,40 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
 
-from raingym.files import as_path, publish, writable_folder
+from raingym.files import as_path, writable_folder, write_atomically
 
-SEAL = "seal"
 KEEP_UNUSED = 30 * 24 * 3600  # seconds
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-@contextlib.contextmanager
-def folder_for(name: str) -> Iterator[Path | None]:
-    """The folder to compile the kernel `name` into, or load it from. None where nothing can be written."""
-    root = _root()
-    if root is None:
-        _announce()
-        yield None
-        return
-    folder = root / name
-    if _is_intact(folder):
+def read(name: str) -> bytes | None:
+    """What was written under this name, if it is still whole."""
+    if (root := _root()) is None:
+        return None
+    try:
+        stored = (root / name).read_bytes()
+    except OSError:
+        return None
+    with contextlib.suppress(OSError):
+        os.utime(root / name)
+    checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return data if checksum == hashlib.sha256(data).digest() else None
+
+
+def write(name: str, data: bytes) -> None:
+    """Where the disk is full, or nothing can be written, the next process compiles it again."""
+    if (root := _root()) is not None:
         with contextlib.suppress(OSError):
-            os.utime(folder)
-        yield folder
-        return
-    _announce()
-    with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=root) as bin_:
-        if not _is_intact(folder):  # still, since another process may just have published it
-            folder.rename(Path(bin_, "damaged"))
-    with contextlib.ExitStack() as publishing:
-        try:
-            draft = publishing.enter_context(publish(folder, replace=False))
-        except FileExistsError:  # just published by another process, or damaged and impossible to move
-            draft = None
-        if draft is None:
-            yield folder if _is_intact(folder) else None
-            return
-        yield draft
-        with contextlib.suppress(OSError), publishing.pop_all():  # another process got there first, or the disk is full
-            (draft / SEAL).write_bytes(_checksum(draft))
+            write_atomically(root / name, hashlib.sha256(data).digest() + data)
             _prune(root)
 
 
 @functools.cache
-def _announce() -> None:
+def announce_compiling() -> None:
     """Tell a person at a terminal why nothing happens for a while. It is said once, and not again by each worker."""
     if sys.stderr and sys.stderr.isatty() and multiprocessing.parent_process() is None:
         print("raingym: compiling the game for this machine, which takes a few seconds the first time", file=sys.stderr)
@@ -94,21 +82,7 @@ def _temporary_root() -> Path:
     return root
 
 
-def _checksum(folder: Path) -> bytes:
-    digest = hashlib.sha256()
-    for path in sorted([*folder.rglob("*.nb[ic]"), *folder.glob("*.wasm")]):
-        digest.update(path.name.encode() + path.read_bytes())
-    return digest.digest()
-
-
-def _is_intact(folder: Path) -> bool:
-    try:
-        return (folder / SEAL).read_bytes() == _checksum(folder)
-    except OSError:
-        return False
-
-
 def _prune(root: Path) -> None:
-    for folder in root.iterdir():
-        if time.time() - folder.stat().st_mtime > KEEP_UNUSED:
-            shutil.rmtree(folder, ignore_errors=True)
+    for path in root.iterdir():
+        if time.time() - path.stat().st_mtime > KEEP_UNUSED:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
+
+from raingym.engine.jit.lazy_numba import cgutils, intrinsic, types
 
 CHECKSUM_BYTES = 64
 _WORDS, _PAIRS = ir.VectorType(ir.IntType(32), 16), ir.VectorType(ir.IntType(64), 8)

@@ -1,38 +1,8 @@
-"""A rule that Numba cannot compile, reported as the author's line and the cause in place of pages of types."""
+"""The errors that name a line of a game's rules."""
 
-import contextlib
 import inspect
 import linecache
-import re
-import sys
-import traceback
-from collections.abc import Iterator
-from pathlib import Path
-from types import CodeType
 from typing import Any
-
-from numba.core import event
-
-_ENGINE = Path(__file__).parents[1]
-_LIBRARY = Path(event.__file__).parents[1]
-_REWORDINGS = {
-    r"\x1b\[\d+m|Failed in nopython mode pipeline \(step: [^)]*\)": "",
-    r"(There (is|are) \d+ candidate|During: |Known signatures|File \"|: %\").*": "",
-    r"Function\(<(?:built-in )?function (?:\w+\.)?(\S+?)(?: at \w+)?>\)": r"\1",
-    r"\w*Record\(.*;(True|False)\)": "game",
-    r"Literal\[(\w+)\]\(.*?\)": r"\1",
-    r"- Resolution failure for literal arguments: ": "",
-    r"No implementation of function .+? found for signature: >>> (.*)": r"These arguments do not fit: \1",
-    r"Untyped global name '(\w+)'.*": r"A rule cannot use \1. Mark a helper with @rule, and keep constants in numbers, "
-    "tuples or NumPy arrays",
-    r"^'NoneType' object has no attribute 'args'": "This array's type cannot hold the result. Whole numbers hold no "
-    "fraction",
-    r".*Only accept returning of array.*": "A rule cannot allocate an array, or return part of one. Pass it in",
-}
-_SIGNS_OF_ALLOCATING = re.compile("NRT required|_ol_array_allocate")
-_ALLOCATES = (
-    "A rule cannot allocate, and this line allocates a new array, list or text. Keep arrays in the game's record"
-)
 
 
 class RuleError(TypeError):
@@ -40,49 +10,12 @@ class RuleError(TypeError):
 
 
 class RuleMistakeError(ValueError):
-    """A rule that was compiled with all checks does something wrong. The message names its file and line."""
+    """A rule that was compiled with checks does something wrong. The message names its file and line."""
 
 
-class _Failures(event.Listener):
-    """Each function that failed to compile, in order, so that a helper comes before those that call it."""
-
-    def __init__(self) -> None:
-        self.found: dict[CodeType, BaseException] = {}
-        self.allocating: set[CodeType] = set()  # those that failed since they, or a function of Numba's, would allocate
-        self._under_way: list[CodeType] = []
-        self._earlier = sys.exception()
-
-    def on_start(self, happening: Any) -> None:
-        self._under_way.append(happening.data["dispatcher"].py_func.__code__)
-
-    def on_end(self, happening: Any) -> None:
-        code, problem = self._under_way.pop(), sys.exception()
-        if problem is None or problem is self._earlier:
-            self.found.pop(code, None)  # Numba may try a function with several types
-            return
-        is_library = _LIBRARY in Path(code.co_filename).parents
-        if _SIGNS_OF_ALLOCATING.search(str(problem)) or (is_library and "returning of array" in str(problem)):
-            self.allocating.update([code, *self._under_way])
-        if not is_library and _ENGINE not in Path(code.co_filename).parents:
-            self.found.setdefault(code, problem)
-
-
-@contextlib.contextmanager
-def explained() -> Iterator[None]:
-    """Turn a failure to compile a game's own code into a RuleError."""
-    failures = _Failures()
-    try:
-        with event.install_listener("numba:compile", failures):
-            yield
-    except RuleMistakeError:
-        raise
-    except Exception:
-        for code, problem in failures.found.items():
-            line = _line_of(problem, code)
-            source = linecache.getline(code.co_filename, line).strip()
-            cause = _ALLOCATES if code in failures.allocating else _cause(problem)
-            raise RuleError(f"{code.co_filename}, line {line}: {cause}\n    {source}".rstrip()) from None
-        raise
+def at_line(file: str, line: int, cause: str) -> str:
+    """A message that names the line, and shows it."""
+    return f"{file}, line {line}: {cause}\n    {linecache.getline(file, line).strip()}".rstrip()
 
 
 def check_signature(rule: Any, hook: Any) -> None:
@@ -94,21 +27,3 @@ def check_signature(rule: Any, hook: Any) -> None:
         code = getattr(rule, "__code__", None)
         place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
         raise RuleError(f"{place}{hook.__name__} must be a function of ({', '.join(wanted)})") from None
-
-
-def _line_of(problem: BaseException, code: CodeType) -> int:
-    """The line that the error names, or else that of the statement which Numba had in hand."""
-    frames = [frame.f_locals for frame, _ in traceback.walk_tb(problem.__traceback__)]
-    in_hand = [names.get(name) for names in reversed(frames) for name in ("inst", "constraint")]
-    places: Iterator[Any] = (getattr(each, "loc", None) for each in (problem, *in_hand))
-    lines = (place.line for place in places if getattr(place, "filename", None) == code.co_filename)
-    return next(lines, code.co_firstlineno)
-
-
-def _cause(problem: BaseException) -> str:
-    if isinstance(problem, KeyError):
-        return f"The record has no field {problem}"
-    cause = " ".join(str(problem).split())
-    for pattern, replacement in _REWORDINGS.items():
-        cause = re.sub(pattern, replacement, cause).strip()
-    return cause[:300]

@@ -7,8 +7,8 @@ A speed that friction wears down would then reach 0 on another frame.
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
+
+from raingym.engine.jit.lazy_numba import cgutils, intrinsic, types
 
 
 @intrinsic

@@ -17,15 +17,16 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core.dispatcher import Dispatcher
-from numba.core.typing.templates import builtin_registry
-from numba.np.ufunc.dufunc import DUFunc
+
+from raingym.engine.jit.lazy_numba import IS_BUILT_IN, LazyModule, is_loaded
 
 IS_INLINED = "_raingym_is_inlined"  # the attribute that marks a rule
 
 _LIBRARIES = ("numba", "llvmlite", "numpy")  # their versions stand for their code
 _PLAIN = (int, float, complex, str, bytes, type(None), slice, np.dtype, enum.Enum)
 _CONSTANTS = (int, float, complex, tuple, np.generic, np.ndarray)
+_dispatchers, _ufuncs = LazyModule("numba.core.dispatcher"), LazyModule("numba.np.ufunc.dufunc")
+_templates = LazyModule("numba.core.typing.templates")
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,8 @@ class FrozenSource:
                     attributes[name] = self._value(each, tuple(n for n in names if n != name), is_passed_on=False)
             return FrozenModule(value.__name__, attributes)
         function = _unwrapped(value)
-        return self._function(value) if isinstance(function, FunctionType) and not _is_from_library(function) else value
+        is_source = isinstance(function, FunctionType) and not _is_from_library(function)
+        return self._function(value) if is_source and not hasattr(function, IS_BUILT_IN) else value
 
     def _function(self, original: Any) -> FrozenFunction:
         if id(original) in self._frozen:
@@ -141,19 +143,19 @@ class FrozenSource:
 
     def _classify(self, frozen: FrozenFunction) -> None:
         original = frozen.original
-        if isinstance(original, Dispatcher):
+        if is_loaded() and isinstance(original, _dispatchers.Dispatcher):
             signatures = () if original._can_compile else tuple(original.nopython_signatures)
             frozen.kind, frozen.options = "njit", {**original.targetoptions, "locals": dict(original.locals)}
             frozen.options["signatures"] = signatures
-        elif isinstance(original, DUFunc):
+        elif is_loaded() and isinstance(original, _ufuncs.DUFunc):
             signatures = tuple(original._dispatcher.overloads) if original._frozen else ()
             frozen.kind, frozen.options = "vectorize", {**original._dispatcher.targetoptions, "signatures": signatures}
         elif original is not frozen.function:
             frozen.kind = "intrinsic" if type(original).__name__ == "_Intrinsic" else "opaque"
         elif (is_inlined := self._watch(getattr, original, IS_INLINED, None)) is not None:
             frozen.kind, frozen.options = "rule", {"forceinline": is_inlined}
-        else:
-            kinds = [kind for each, kind in builtin_registry.globals if each is original]
+        elif is_loaded():
+            kinds = [kind for each, kind in _templates.builtin_registry.globals if each is original]
             templates = [template for kind in kinds for template in getattr(kind, "templates", ())]
             frozen.kind = "plain" if all(hasattr(each, "_overload_func") for each in templates) else "opaque"
             frozen.overloads = tuple(

@@ -5,7 +5,6 @@ Nobody can edit a copy, so what Numba keeps of it stays true. Kernels that reach
 """
 
 import builtins
-import secrets
 from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
 from typing import Any
@@ -17,7 +16,6 @@ from raingym.engine.jit.frozen_source import FrozenFunction, FrozenModule, like
 
 Options = dict[str, Any]
 
-_PROCESS = secrets.token_hex(4)
 _copies: dict[tuple[Any, ...], Any] = {}
 
 
@@ -64,8 +62,7 @@ class _Copier:
         key = (digest, *self._rule_options.values())
         if key in _copies or key in self.made:
             return _copies.get(key) or self.made[key]
-        # Kernels that other processes have cached must not share a symbol with it once they are loaded.
-        copy = _empty_copy(frozen, f"{_PROCESS}{digest}.{frozen.code.co_name}")
+        copy = _empty_copy(frozen, f"{digest}.{frozen.code.co_name}")
         options = dict(frozen.options)
         signatures = options.pop("signatures", ())
         decorated = self.made[key] = self._decorator(frozen.kind, options)(copy)  # before it is filled: it may recurse
@@ -89,7 +86,7 @@ class _Copier:
 
 
 def _empty_copy(frozen: FrozenFunction, name: str) -> FunctionType:
-    """It belongs to this module, since Numba imports a function's module when it loads the function's code."""
+    """It belongs to this module, since Numba looks up a function's module, which a notebook's may lack."""
     cells = tuple(CellType() for _ in frozen.closure)
     copy = FunctionType(frozen.code, {"__name__": __name__, "__builtins__": builtins}, closure=cells)
     copy.__qualname__ = name

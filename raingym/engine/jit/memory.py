@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 
+from raingym.engine.jit.lazy_numba import cgutils, intrinsic, types
 from raingym.engine.records import CACHE_LINE, as_bytes
 
 SMALL_RECORD, SMALL_BATCH = 512, 2**19  # bytes
@@ -26,6 +25,37 @@ def wipe(typing_context: Any, target: Any) -> Any:
         return context.get_dummy_value()
 
     return (types.none(target), emit) if isinstance(target, types.Record) or target.layout == "C" else None
+
+
+@intrinsic
+def fill_with_nan(typing_context: Any, target: Any) -> Any:
+    """Fill a contiguous array of floats."""
+
+    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
+        view = context.make_array(target)(context, builder, values[0])
+        cgutils.memset(builder, view.data, builder.mul(view.nitems, view.itemsize), 0xFF)
+        return context.get_dummy_value()
+
+    return types.none(target), emit
+
+
+@intrinsic
+def has_nan(typing_context: Any, floats: Any) -> Any:
+    """Whether a contiguous array of float32 holds any, found a cache line at a time."""
+
+    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
+        view, index = context.make_array(floats)(context, builder, values[0]), cgutils.intp_t
+        found, start = cgutils.alloca_once_value(builder, cgutils.false_bit), index(0)
+        for count in (CACHE_LINE // 4, 1):
+            stop, kind = builder.and_(view.nitems, index(-count)), ir.VectorType(ir.FloatType(), count)
+            with cgutils.for_range_slice(builder, start, stop, index(count)) as (at, _):
+                some = builder.load(builder.bitcast(builder.gep(view.data, [at]), kind.as_pointer()), align=4)
+                bits = builder.bitcast(builder.fcmp_unordered("uno", some, some), ir.IntType(count))
+                builder.store(builder.or_(builder.load(found), cgutils.is_true(builder, bits)), found)
+            start = stop
+        return builder.load(found)
+
+    return types.boolean(floats), emit
 
 
 @intrinsic

@@ -5,7 +5,6 @@ up to the kernel. Here a rule stops at a draft of unoptimised instructions, and 
 """
 
 import functools
-import gc
 from types import CodeType, SimpleNamespace
 from typing import Any
 
@@ -14,9 +13,17 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, DefaultPassBuilder, Flags
 from numba.core.targetconfig import ConfigStack
 
+from raingym.engine.jit.columns import hint_loops
+
 
 class _Library(JITCodeLibrary):
     """The instructions of one function, with no work done on them until they are gathered."""
+
+    has_hints = False  # that a loop is to be vectorised
+
+    def add_ir_module(self, module: Any) -> None:
+        self.has_hints |= hint_loops(module)
+        super().add_ir_module(module)
 
     def add_llvm_module(self, module: Any) -> None:
         self._final_module.link_in(module)
@@ -68,7 +75,8 @@ class _Draft(_Library):
 class _Kernel(_Library):
     def finalize(self) -> None:
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-        tuning.loop_vectorization = tuning.loop_interleaving = tuning.slp_vectorization = False  # `lanes` does that
+        tuning.loop_interleaving = tuning.slp_vectorization = False  # `lanes` does that
+        tuning.loop_vectorization = any(getattr(each, "has_hints", False) for each in self.callees())
         tuning.loop_unrolling = False  # our loops are short, so the branches that it adds would often be guessed wrong
         passes = llvm.create_pass_builder(self._codegen._tm, tuning)
         module, tidying = self.gather(self._final_module), llvm.create_new_module_pass_manager()
@@ -86,14 +94,15 @@ class _Kernel(_Library):
 _CALLERS_FLAGS = Flags()
 _CALLERS_FLAGS.nrt, _CALLERS_FLAGS.error_model, _CALLERS_FLAGS.forceinline = False, "numpy", True
 _FOR_INNER_FUNCTIONS = ("InlineClosureLikes", "MakeFunctionToJitFunction", "NopythonRewrites")
+_NEEDLESS = ("IRLegalization", "DumpParforDiagnostics")  # the first only prepares for reference counts
 
 
 @functools.cache
 def _passes(has_inner_functions: bool) -> Any:
     """Numba's usual passes, set up only once, less the slow ones that most rules give nothing to do."""
     passes = DefaultPassBuilder.define_nopython_pipeline(SimpleNamespace(func_ir=None, flags=_CALLERS_FLAGS))
-    if not has_inner_functions:
-        passes.passes = [each for each in passes.passes if each[0].__name__ not in _FOR_INNER_FUNCTIONS]
+    left_out = _NEEDLESS if has_inner_functions else (*_NEEDLESS, *_FOR_INNER_FUNCTIONS)
+    passes.passes = [each for each in passes.passes if each[0].__name__ not in left_out]
     return passes
 
 
@@ -108,7 +117,11 @@ class _Pipeline(Compiler):
         state.library = self.library(state.targetctx.codegen(), function.__qualname__)
         state.library.enable_object_caching()
         with ConfigStack().enter(_CALLERS_FLAGS):
-            self.define_pipelines()[0].run(state)
+            (manager,) = self.define_pipelines()
+            for kind, _ in manager.passes:  # its own `run` spells out every type for each pass, which adds a tenth
+                each = kind()
+                each.analysis = manager._analysis
+                each.run_pass(state)
         return state.cr
 
 
@@ -118,13 +131,3 @@ class RulePipeline(_Pipeline):
 
 class KernelPipeline(_Pipeline):
     library = _Kernel
-
-    def _compile_core(self) -> Any:
-        """Compiling makes millions of objects, and searching them for garbage as it goes would add a twentieth."""
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return super()._compile_core()
-        finally:
-            if was_collecting:
-                gc.enable()

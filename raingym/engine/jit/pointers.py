@@ -1,13 +1,16 @@
 """Typed views of raw bytes, and control over how compiled functions are called. Nothing here checks a type or size."""
 
+import ctypes
+import pickle
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
-from numba.np.arrayobj import np_cfarray
 
-RAISED = -1  # what `try_kernel_at` returns for a kernel that raised an exception
+from raingym.engine.jit.lazy_numba import LazyModule, cgutils, intrinsic, types
+
+_arrays = LazyModule("numba.np.arrayobj")
+_UNKNOWN = -1  # what `try_kernel_at` returns for an exception that is no constant
+_UNEXPLAINED = "A rule raised an exception. To see it, play the game through gym.make"
 
 
 @intrinsic
@@ -22,31 +25,66 @@ def view(typing_context: Any, base: Any, offset: Any, shape: Any, dtype: Any) ->
             start = builder.bitcast(context.make_array(base)(context, builder, values[0]).data, cgutils.voidptr_t)
         else:
             start = builder.inttoptr(values[0], cgutils.voidptr_t)
-        return np_cfarray(context, builder, result(types.voidptr, shape), [builder.gep(start, [values[1]]), values[2]])
+        parts = [builder.gep(start, [values[1]]), values[2]]
+        return _arrays.np_cfarray(context, builder, result(types.voidptr, shape), parts)
 
     return result(base if is_array else types.int64, types.int64, shape, dtype), emit
 
 
-def _caller(catches: bool) -> Any:
-    def call_at(typing_context: Any, address: Any, arguments: Any) -> Any:
-        def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-            convention, kinds = context.call_conv, tuple(arguments)
-            function = builder.inttoptr(values[0], convention.get_function_type(types.int64, kinds).as_pointer())
-            unpacked = cgutils.unpack_tuple(builder, values[1])
-            status, result = convention.call_function(builder, function, types.int64, kinds, unpacked)
-            if catches:
-                return builder.select(status.is_error, result.type(RAISED), result)
-            with cgutils.if_unlikely(builder, status.is_error):
-                convention.return_status_propagate(builder, status)
-            return result
-
-        return types.int64(types.int64, arguments), emit
-
-    return intrinsic(call_at)
+def _call(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> tuple[Any, Any]:
+    convention, kinds = context.call_conv, tuple(call.args[1])
+    function = builder.inttoptr(values[0], convention.get_function_type(types.int64, kinds).as_pointer())
+    return convention.call_function(builder, function, types.int64, kinds, cgutils.unpack_tuple(builder, values[1]))
 
 
-# Each takes the address of a kernel that returns an int, and a tuple of exactly the arguments that it declared.
-call_kernel_at, try_kernel_at = _caller(catches=False), _caller(catches=True)
+@intrinsic
+def call_kernel_at(typing_context: Any, address: Any, arguments: Any) -> Any:
+    """Call a kernel that returns an int, with a tuple of exactly the arguments that it declared."""
+
+    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
+        status, result = _call(context, builder, call, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            context.call_conv.return_status_propagate(builder, status)
+        return result
+
+    return types.int64(types.int64, arguments), emit
+
+
+@intrinsic
+def try_kernel_at(typing_context: Any, address: Any, arguments: Any) -> Any:
+    """As `call_kernel_at`, but for an exception it returns a negative code, which `message_of` takes."""
+
+    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
+        status, result = _call(context, builder, call, values)
+        code = builder.neg(builder.ptrtoint(status.excinfoptr, result.type))
+        return builder.select(status.is_error, builder.select(status.is_user_exc, code, code.type(_UNKNOWN)), result)
+
+    return types.int64(types.int64, arguments), emit
+
+
+class _Exception(ctypes.Structure):
+    """How compiled code holds an exception. The last field counts the values that are known only as it is raised."""
+
+    _fields_ = (
+        ("pickle", ctypes.c_void_p),
+        ("size", ctypes.c_int32),
+        ("unused", ctypes.c_void_p * 2),
+        ("variables", ctypes.c_int32),
+    )
+
+
+def message_of(code: int) -> str:
+    """That of the exception for which `try_kernel_at` returned this code."""
+    held = None if code == _UNKNOWN else _Exception.from_address(-code)
+    return message_in(ctypes.string_at(held.pickle, held.size)) if held and not held.variables else _UNEXPLAINED
+
+
+def message_in(constant: bytes) -> str:
+    """The message of an exception, given the constant that Numba made of it while compiling."""
+    match pickle.loads(constant):
+        case (type() as kind, tuple() | None as arguments, _):
+            return str(arguments[0]) if arguments else kind.__name__
+    return _UNEXPLAINED
 
 
 @intrinsic

@@ -1,9 +1,13 @@
-"""A compiler pass that makes a rule report its own mistakes, by file and line. Only `check_game` compiles with it."""
+"""A compiler pass that makes a rule report its own mistakes, by file and line.
+
+Every game but the built-in ones is compiled with it, unless it says `checked=False`. The engine's functions are exempt.
+"""
 
 import copy
 import functools
-import linecache
 import operator
+import random
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,18 +18,20 @@ from numba.core.ir_utils import build_definitions
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
-from raingym.engine.episode import FRAME_RATE
-from raingym.engine.jit.errors import RuleMistakeError
+from raingym.engine.jit.errors import RuleMistakeError, at_line
+from raingym.engine.jit.when_checked import IS_CHECKED
 
 MOST_ROUNDS = 10**7  # of the loops in one call of a rule
-MOST_FRAMES = 10 * 3600 * FRAME_RATE  # the checks stop stepping after an hour, so only idling comes this far
 
+_ENGINE = Path(__file__).parents[1]
+_SCENE, _WRITE_A_ROW = _ENGINE / "scene.py", ("put", "status", "gauge")
 _FRACTION = "{} holds whole numbers, so it would drop a fraction here. If that is meant, write int(...) or round(...)"
 _OVERFLOW = "{} cannot hold this value, and would wrap around. Declare a wider range"
 _INDEX = "An index is out of bounds"
 _BY_ZERO = "A whole number is divided by zero, which compiled code would take to give 0"
 _ENDLESS = f"A loop does not end: it has gone round {MOST_ROUNDS:,} times in one call"
-_IDLES = "a step idles for hours. It goes on while game.idle is true, so clear that, or set game.phase to OVER"
+_NO_ROW = "The game has more entities than its table has rows"
+_UNSEEDED = "The episode's seed does not fix these random numbers. Use raingym.authoring's uniform, integer or random"
 _DIVISIONS = (operator.floordiv, operator.ifloordiv, operator.mod, operator.imod, divmod, np.mod, np.floor_divide)
 _KEEP_FRACTIONS = (operator.add, operator.sub, operator.mul, operator.neg, operator.pos)
 
@@ -55,6 +61,9 @@ class _Lowering(NativeLowering):
 class _CheckedLower(Lower):
     def pre_lower(self) -> None:
         super().pre_lower()
+        setattr(self.builder.function, IS_CHECKED, True)
+        self._is_exempt = _ENGINE in Path(self.func_ir.func_id.code.co_filename).parents
+        self.context.enable_boundscheck = not self._is_exempt  # Numba's own, for what ours do not cover
         self._definitions = build_definitions(self.func_ir.blocks)
         self._rounds = cgutils.alloca_once(self.builder, cgutils.intp_t)
         ends = {label: block.terminator for label, block in self.blocks.items()}
@@ -62,6 +71,11 @@ class _CheckedLower(Lower):
         self._jumps_back = {id(end) for label, end in ends.items() if any(to <= label for to in end.get_targets())}
 
     def lower_inst(self, inst: Any) -> None:
+        if not self._is_exempt:
+            self._check(inst)
+        super().lower_inst(inst)
+
+    def _check(self, inst: Any) -> None:
         read = inst.value if isinstance(inst, ir.Assign) and isinstance(inst.value, ir.Expr) else None
         if id(inst) in self._jumps_back:
             rounds = self.builder.add(self.builder.load(self._rounds), cgutils.intp_t(1))
@@ -71,22 +85,28 @@ class _CheckedLower(Lower):
             self._check_index(read.value, read.index if read.op == "getitem" else read.index_var)
         elif read is not None and read.op in ("binop", "inplace_binop") and read.fn in _DIVISIONS:
             self._check_divisor(read.rhs)
-        elif read is not None and read.op == "call" and read.args:
-            if getattr(self.typeof(read.func.name), "typing_key", None) in _DIVISIONS:
-                self._check_divisor(read.args[1])
-            for method in self._definitions[read.func.name]:
-                if isinstance(method, ir.Expr) and method.op == "getattr" and method.attr == "fill":
-                    self._check_store(method.value, None, read.args[0])
+        elif read is not None and read.op == "call":
+            self._check_call(read)
         elif isinstance(inst, ir.SetItem | ir.StaticSetItem):
             self._check_index(inst.target, inst.index if isinstance(inst, ir.SetItem) else inst.index_var)
             self._check_store(inst.target, inst.index, inst.value)
         elif isinstance(inst, ir.SetAttr):
             self._check_store(inst.target, inst.attr, inst.value)
-            if inst.attr == "frame" and "idle" in self.typeof(inst.target.name).fields:
-                self._check_frame(inst.value)
-        super().lower_inst(inst)
 
-    def _check_index(self, array: Any, index: Any) -> None:
+    def _check_call(self, call: Any) -> None:
+        callee = getattr(self.typeof(call.func.name), "typing_key", None)
+        if _is_unseeded(callee):
+            raise self._mistake(_UNSEEDED)
+        if len(call.args) > 1 and callee in _DIVISIONS:
+            self._check_divisor(call.args[1])
+        code = getattr(callee, "__code__", None)
+        if len(call.args) > 1 and code and code.co_name in _WRITE_A_ROW and Path(code.co_filename) == _SCENE:
+            self._check_index(call.args[0], call.args[1], _NO_ROW)
+        for method in self._definitions[call.func.name]:
+            if call.args and isinstance(method, ir.Expr) and method.op == "getattr" and method.attr == "fill":
+                self._check_store(method.value, None, call.args[0])
+
+    def _check_index(self, array: Any, index: Any, cause: str = _INDEX) -> None:
         """Numba checks most indices too, but does not say where."""
         if index is None or not (sizes := self._sizes(array)):
             return
@@ -99,7 +119,7 @@ class _CheckedLower(Lower):
                 return
             at = self.context.cast(build, part, part_kind, types.intp)
             lowest = build.neg(size) if part_kind.signed else size.type(0)
-            self._raise_if(build.or_(build.icmp_signed(">=", at, size), build.icmp_signed("<", at, lowest)), _INDEX)
+            self._raise_if(build.or_(build.icmp_signed(">=", at, size), build.icmp_signed("<", at, lowest)), cause)
 
     def _sizes(self, indexed: Any) -> list[Any]:
         """The length of each axis of an array, of its `flat` or of a tuple. Anything else has none."""
@@ -128,20 +148,17 @@ class _CheckedLower(Lower):
             return
         if isinstance(getattr(kind, "dtype", kind), types.Float) and self._has_fraction(variable, set()):
             raise self._mistake(_FRACTION.format(name))  # now, since the check's play may never come to this line
-        if isinstance(kind, types.Float | types.Integer):
+        if isinstance(kind, types.Float):
             number = self.context.cast(build, self.loadvar(variable.name), kind, types.float64)
-            if isinstance(kind, types.Float):
-                floor = build.call(build.module.declare_intrinsic("llvm.floor", [number.type]), [number])
-                self._raise_if(build.fcmp_unordered("!=", floor, number), _FRACTION.format(name))
-            if room.bitwidth < 64 and kind != room:
-                below = build.fcmp_ordered("<", number, number.type(room.minval))
-                above = build.fcmp_ordered(">", number, number.type(room.maxval))
-                self._raise_if(build.or_(below, above), _OVERFLOW.format(name))
-
-    def _check_frame(self, variable: Any) -> None:
-        frame = self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), types.intp)
-        with cgutils.if_unlikely(self.builder, self.builder.icmp_signed(">", frame, frame.type(MOST_FRAMES))):
-            self.call_conv.return_user_exc(self.builder, RuleMistakeError, (_IDLES,))
+            floor = build.call(build.module.declare_intrinsic("llvm.floor", [number.type]), [number])
+            self._raise_if(build.fcmp_unordered("!=", floor, number), _FRACTION.format(name))
+            below = build.fcmp_ordered("<", number, number.type(room.minval))
+            above = build.fcmp_ordered(">=", number, number.type(room.maxval + 1))
+            self._raise_if(build.or_(below, above), _OVERFLOW.format(name))
+        elif isinstance(kind, types.Integer) and room.bitwidth < 64 and kind != room:
+            number = self.context.cast(build, self.loadvar(variable.name), kind, types.int64)
+            kept = self.context.cast(build, self.context.cast(build, number, types.int64, room), room, types.int64)
+            self._raise_if(build.icmp_signed("!=", kept, number), _OVERFLOW.format(name))
 
     def _has_fraction(self, value: Any, seen: set[str]) -> bool:
         """Whether it is a sum or a product with a fractional constant, a quotient or a `real` field in it."""
@@ -169,5 +186,10 @@ class _CheckedLower(Lower):
             self.call_conv.return_user_exc(self.builder, RuleMistakeError, self._mistake(cause).args)
 
     def _mistake(self, cause: str) -> RuleMistakeError:
-        source = linecache.getline(self.loc.filename, self.loc.line).strip()
-        return RuleMistakeError(f"{self.loc.filename}, line {self.loc.line}: {cause}\n    {source}".rstrip())
+        return RuleMistakeError(at_line(self.loc.filename, self.loc.line, cause))
+
+
+def _is_unseeded(function: Any) -> bool:
+    """Whether it is one of the functions of `random` or `np.random`, whose state is no part of a game."""
+    is_method = isinstance(getattr(function, "__self__", None), random.Random | np.random.RandomState)
+    return is_method or str(getattr(function, "__module__", "")).startswith("numpy.random")

@@ -14,9 +14,8 @@ from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global, signature
 from numba.extending import lower_builtin, lower_getattr, models, register_model
 
-from raingym.engine.jit.build import Function
+from raingym.engine.records import LANES
 
-LANES = 8
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _FLOAT_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
@@ -106,28 +105,24 @@ class Emitter:
         )
 
 
-def compiled_as(operation: Operation, *patterns: tuple[Any, ...]) -> Callable[[Function], Function]:
-    """Have compiled code run `operation` where it calls the decorated function, on arguments like `patterns`."""
+def register(function: Callable[..., Any], operation: Operation, *patterns: tuple[Any, ...]) -> None:
+    """Have compiled code run `operation` where it calls the function, on arguments like `patterns`."""
 
-    def register(function: Function) -> Function:
-        class Template(AbstractTemplate):
-            key = function
+    class Template(AbstractTemplate):
+        key = function
 
-            def generic(self, kinds: tuple[Any, ...], keywords: Any) -> Any:
-                typed = operation(*kinds) if not patterns or any(isinstance(k, _Value) for k in kinds) else None
-                return typed and signature(typed[0], *kinds)
+        def generic(self, kinds: tuple[Any, ...], keywords: Any) -> Any:
+            typed = operation(*kinds) if not patterns or any(isinstance(k, _Value) for k in kinds) else None
+            return typed and signature(typed[0], *kinds)
 
-        def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-            typed = operation(*call.args)
-            assert typed is not None
-            return typed[1](Emitter(context, builder), *values)
+    def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
+        typed = operation(*call.args)
+        assert typed is not None
+        return typed[1](Emitter(context, builder), *values)
 
-        infer_global(function, types.Function(Template))
-        for pattern in patterns or [(types.VarArg(types.Any),)]:
-            lower_builtin(function, *pattern)(lower)
-        return function
-
-    return register
+    infer_global(function, types.Function(Template))
+    for pattern in patterns or [(types.VarArg(types.Any),)]:
+        lower_builtin(function, *pattern)(lower)
 
 
 def blocks(count: Any) -> Typed:
@@ -343,9 +338,9 @@ _BINARY = {
 }
 for _functions, _operation in _BINARY.items():
     for _function in _functions:
-        compiled_as(_operation, (_Value, _Value), (_Value, types.Number), (types.Number, _Value))(_function)
-compiled_as(_negative, (_Value,))(operator.neg)
-compiled_as(_absolute, (_Value,))(abs)
-compiled_as(_any, (_Value,))(any)
-compiled_as(_load, (types.Array, _Value))(operator.getitem)
-compiled_as(_store, (types.Array, _Value, types.Any))(operator.setitem)
+        register(_function, _operation, (_Value, _Value), (_Value, types.Number), (types.Number, _Value))
+register(operator.neg, _negative, (_Value,))
+register(abs, _absolute, (_Value,))
+register(any, _any, (_Value,))
+register(operator.getitem, _load, (types.Array, _Value))
+register(operator.setitem, _store, (types.Array, _Value, types.Any))

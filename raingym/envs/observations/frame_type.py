@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from raingym.engine import scene
 from raingym.engine.batch import Outputs
-from raingym.engine.entry import NO_BYTES, NO_FLOATS, NO_OBSERVATIONS, frames_of
+from raingym.engine.entry import NO_BYTES, NO_FLOATS, NO_OBSERVATIONS, describer_of, frames_of
 from raingym.engine.jit.build import address_of
 from raingym.envs import shared_spaces
 from raingym.games.game import Game
@@ -36,7 +36,7 @@ class FrameType:
     """The entry writes frames of `own_shape`. Shared spaces pad those with zeros, to the shape of the `space`."""
 
     def __init__(self, game: Game, name: str, shaping: Shaping) -> None:
-        self.name, self.is_vector = name, name == "vector"
+        self._game, self.name, self.is_vector = game, name, name == "vector"
         self.named_axis = 0 if name in IMAGES and shaping.channels_first else -1
         self._converter: Tokenizer | Painter | Segmenter | None = None
         self.space, self.names = self._describe(game, name, shaping)
@@ -50,19 +50,20 @@ class FrameType:
     def new(self, count: int) -> tuple[np.ndarray, Outputs]:
         """An array for so many frames with no padding, and the same as the entry takes it."""
         frames = np.empty((count,) + self.own_shape, self._dtype)  # noqa: RUF005 (unpacking is slower)
-        return frames, (frames, NO_BYTES, 0, _NO_STYLE) if self.is_vector else self.outputs(frames)
+        return frames, (frames, NO_BYTES, 0, 0, _NO_STYLE) if self.is_vector else self.outputs(frames)
 
     def outputs(self, frames: np.ndarray) -> Outputs:
         """Frames with no padding, as the entry takes them."""
         if self.is_vector:
-            return frames, NO_BYTES, 0, _NO_STYLE
+            return frames, NO_BYTES, 0, 0, _NO_STYLE
         return NO_FLOATS, frames_of(frames), *self.conversion()
 
-    def conversion(self) -> tuple[int, np.ndarray]:
-        """The address and the style of the converter that makes a frame from an entity table, if there is one."""
+    def conversion(self) -> tuple[int, int, np.ndarray]:
+        """The addresses of the kernels that write an entity table and make a frame of it, and the second's style."""
+        describer = 0 if self.is_vector else describer_of(self._game.rules)
         if self._converter is None:
-            return NO_OBSERVATIONS.converter, NO_OBSERVATIONS.style
-        return address_of(self._converter.converter()), self._converter.style
+            return describer, NO_OBSERVATIONS.converter, NO_OBSERVATIONS.style
+        return describer, address_of(self._converter.converter()), self._converter.style
 
     def write(self, frames: np.ndarray, observe: Callable[[Outputs], None]) -> None:
         """Fill frames of the space's shape. A game's rules never get a padded one, since they may go by its length."""

@@ -1,6 +1,6 @@
 """Flood's rules. Storm's hazards and rewards are in the same order of play, and plain Flood has none of them."""
 
-from raingym.engine.compiler import f32, rare_rule, rule
+from raingym.engine.compiler import f32, rare_rule, rule, signed
 from raingym.engine.episode import FIELD, OVER
 from raingym.engine.lanes import blocks, clip, greater, indices, length, lesser, where
 from raingym.engine.rng import random, uniform
@@ -162,7 +162,7 @@ def count_lost_boxes(game: Flood) -> None:
     """Only now is a box lost for good, since in Storm the water can leave it again."""
     for prize in range(game.prize_count):
         if game.prize_sort[prize] == BOX:
-            sunk = is_sunk(game, prize)
+            sunk = is_sunk(game, signed(prize))
             game.boxes_sunk += sunk
             game.boxes_left += not sunk
 

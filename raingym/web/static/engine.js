@@ -38,6 +38,12 @@ export class Scene {
   }
 }
 
+/** The text that ends at the first 0 from this address on. @param {WebAssembly.Memory} memory @param {number} at */
+function textAt(memory, at) {
+  const bytes = new Uint8Array(memory.buffer, at);
+  return new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0)));
+}
+
 export class Engine {
   /** How many steps have begun, and the next frame of the last. That is 0 between steps. */
   steps = 0;
@@ -82,7 +88,7 @@ export class Engine {
         ...this.control,
         this.frameOfStep,
       );
-      if (result < 0) throw new Error(`The rules of ${game.id} raised an exception`);
+      if (result < 0) throw new Error(`${game.id}: ${textAt(memory, -1 - result)}`);
       return result > 0;
     };
   }
