@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 
 import raingym
 from raingym.reports import markup, tables
+from raingym.reports.cells import shown
 from raingym.reports.comparison import Comparison, Estimate
 from raingym.reports.grouping import Rows, grouped, on_one_track
 from raingym.runs.run import Run
@@ -28,7 +29,7 @@ RESULTS = ROOT / "docs" / "results"
 PAGES = (*(ROOT / "docs" / name for name in ("benchmarks.md", "jax.md", "multitask.md")), ROOT / "README.md")
 MARKED = re.compile(r"(<!-- table: (\w+)(.*) -->\n)(?:\|.*\n)*")
 NAMES = {"quick PPO": "ppo", "long PPO": "ppo-long"}  # in the results, where the pages have other words
-PLOTS = {"core": ("profile",), raingym.IDS: ("curves_steps", "curves_cpu")}  # by suite
+PLOTS = {"core": ("profile", "curves_score"), raingym.IDS: ("curves_steps", "curves_cpu")}  # by suite
 BASELINES = {
     "random": "#C8C8C8",
     "greedy": "#999999",
@@ -68,6 +69,10 @@ def costs(runs: list[Run]) -> list[str]:
     return [f"{np.mean([getattr(run, key) for run in runs]):,.0f}" for key in ("steps", "cpu_seconds")]
 
 
+def cost(runs: list[Run]) -> str:
+    return f"{shown(tables.steps_of(runs, is_rounded=True))}, {costs(runs)[1]}s"
+
+
 def scored(runs: list[Run], condition: str) -> list[Run]:
     """The runs, with their reports under a condition: one that `--also` added, or else the one that they trained in."""
     key, value = condition.split("=")
@@ -76,14 +81,11 @@ def scored(runs: list[Run], condition: str) -> list[Run]:
 
 
 def core(*files: str) -> Table:
-    results = sum((raingym.Results.load(RESULTS / file) for file in files), published())
-    aggregates, words = (
-        Comparison(results.records, "core").aggregates,
-        {NAMES.get(name, name): name for name in BASELINES},
-    )
-    yield "agent", "name in `Results`", *tables.METRICS.values()
-    for name in dict.fromkeys([*words, *aggregates]):
-        yield words.get(name, name), f"`{name}`", *aggregates[name].values()
+    comparison = Comparison(sum((raingym.Results.load(RESULTS / file) for file in files), published()).records, "core")
+    yield "agent", "steps", "score", "IQM"
+    for name, estimates in comparison.aggregates.items():
+        steps = tables.steps_of(comparison.runs_of(name), is_rounded=True)
+        yield f"`{name}`", steps, estimates["score"], estimates["iqm"]
 
 
 def iqm() -> Table:
@@ -98,17 +100,24 @@ def headline() -> Table:
         yield f"`{env_id}`", *(f"{mean(runs_of(env_id, name)):.1f}" for name in BASELINES)
 
 
-def ladder() -> Table:
-    yield "id", *BASELINES
+def scripts() -> Table:
+    names = [name for name in BASELINES if name not in NAMES]
+    yield "id", *names
     for env_id in IDS:
-        yield env_id, *(scores(runs_of(env_id, name))[0] for name in BASELINES)
+        yield env_id, *(f"{mean(runs_of(env_id, name)):.1f}" for name in names)
 
 
-def budgets() -> Table:
-    yield "id", "quick, normalised", *COSTS, "long, normalised", *COSTS
+def ppo() -> Table:
+    yield "id", "quick PPO", "cost", "long PPO", "cost"
     for env_id in IDS:
         pair = runs_of(env_id, "quick PPO"), runs_of(env_id, "long PPO")
-        yield env_id, *(cell for runs in pair for cell in (scores(runs)[1], *costs(runs)))
+        yield env_id, *(cell for runs in pair for cell in (scores(runs)[0], cost(runs)))
+
+
+def study(*rows: tuple[str, str, list[Run]]) -> Table:
+    yield "id", "agent", "score", "cost"
+    for env_id, agent, runs in rows:
+        yield env_id, agent, scores(runs)[0], cost(runs)
 
 
 def learners(*rows: tuple[str, str, list[Run]]) -> Table:
@@ -118,11 +127,11 @@ def learners(*rows: tuple[str, str, list[Run]]) -> Table:
 
 
 def others() -> Table:
-    return learners(*((*key, runs) for key, runs in groups("others.json").items()))
+    return study(*((*key, runs) for key, runs in groups("others.json").items()))
 
 
 def tokens() -> Table:
-    return learners(*((env_id, "ppo-tokens", runs) for (env_id, _), runs in groups("tokens.json").items()))
+    return study(*((env_id, "ppo-tokens", runs) for (env_id, _), runs in groups("tokens.json").items()))
 
 
 def multitask() -> Table:
@@ -138,29 +147,29 @@ def memory() -> Table:
     for (env_id, _), runs in groups("memory.json").items():
         stack = runs[0].report.keywords.get("frame_stack", 1)
         name = f"{runs[0].algo}, frame_stack={stack}" if stack > 1 else f"{runs[0].algo}"
-        rows += [(env_id, "ppo", runs_of(env_id, "long PPO")), (env_id, name, runs)]
-    return learners(*rows)
+        rows.append((env_id, name, runs))
+    return study(*rows)
 
 
 def settings() -> Table:
-    yield "id", "trained at", "on `train`", "on `held_out`", *COSTS
+    yield "id", "trained at", "on `train`", "on `held_out`", "cost"
     for env_id, agent in groups("settings-train.json"):
         for name, file in (("the defaults", "settings-default.json"), ("`train`", "settings-train.json")):
             runs = groups(file)[env_id, agent]
             normalised = (scores(scored(runs, f"split={split}"))[1] for split in ("train", "held_out"))
-            yield env_id, name, *normalised, *costs(runs)
+            yield env_id, name, *normalised, cost(runs)
 
 
 def colours() -> Table:
-    yield "trained in", "in that palette", "in `held_out`", *COSTS
+    yield "trained in", "in that palette", "in `held_out`", "cost"
     for palette in ("default", "train"):
         (runs,) = groups(f"colours-{palette}.json").values()
-        yield f"`{palette}`", scores(runs)[0], scores(scored(runs, "palette=held_out"))[0], *costs(runs)
+        yield f"`{palette}`", scores(runs)[0], scores(scored(runs, "palette=held_out"))[0], cost(runs)
 
 
 TABLES: dict[str, Callable[..., Table]] = {
     table.__name__: table
-    for table in (core, iqm, headline, ladder, budgets, others, tokens, multitask, jax, memory, settings, colours)
+    for table in (core, iqm, headline, scripts, ppo, others, tokens, multitask, jax, memory, settings, colours)
 }
 
 

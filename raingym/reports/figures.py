@@ -26,10 +26,10 @@ Style = dict[str, Any]  # keywords of a line
 
 def styles(comparison: Comparison) -> dict[str, Style]:
     """The caller's learners get the strongest colours and the solid line."""
-    scripted = [agent for agent in comparison.all_agents if comparison.runs_of(agent) and comparison.is_scripted(agent)]
-    learners = [agent for agent in comparison.all_agents if comparison.runs_of(agent) and agent not in scripted]
-    published = [agent for agent in learners if comparison.is_published(agent)]
-    own = [agent for agent in learners if agent not in published]
+    agents = [agent for agent in comparison.all_agents if comparison.runs_of(agent)]
+    scripted = list(filter(comparison.is_scripted, agents))
+    published = [agent for agent in agents if agent not in scripted and comparison.is_published(agent)]
+    own = [agent for agent in agents if agent not in scripted + published]
     colours = dict(zip(scripted, itertools.cycle(GRAYS))) | dict(zip(own, itertools.cycle(OWN_COLOURS)))
     colours |= dict(zip(published, itertools.cycle((*PUBLISHED_COLOURS, *reversed(OWN_COLOURS)))))
     dashes = dict(zip(own + published, itertools.cycle(DASHES))) | dict(zip(scripted, itertools.cycle(DASHES[::-1])))

@@ -31,11 +31,12 @@ _UNLISTED_STARTS = (b"% Brackets hold 95", b"id,algo,seed,", b"id,agent,runs,", 
 @contextlib.contextmanager
 def replacing_report(folder: Path, overwrite: bool) -> Iterator[Path]:
     """Give an empty folder. If the block ends well, its files take the place of the report in `folder`."""
+    folder = folder.resolve()
     with files.draft_folder(folder) as new, files.draft_folder(folder) as old:
         yield new
         files.flush(new)
         names = [name for name in NAMES if (new / name).exists()]
-        with _locked(folder), interrupts.held():
+        with interrupts.held(), _locked(folder):
             ours = _written_by_raingym(folder)
             theirs = [name for name in names if os.path.lexists(folder / name) and name not in ours]
             if in_the_way := [name for name in theirs if not overwrite or (folder / name).is_dir()]:

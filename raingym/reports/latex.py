@@ -42,7 +42,7 @@ def _spelled(character: str) -> str:
     """What pdfLaTeX has no glyph for, it prints as a code point. XeLaTeX and LuaLaTeX get the character itself."""
     if character in _SPELLINGS or character.isascii():
         return _SPELLINGS.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return rf"\{_ACCENTS[accents[0]]}{{{letter}}}"
     can_print = r"\ifcsname\encodingdefault\string\k\endcsname" if character in _IN_T1 else r"\ifdefined\Umathchar"

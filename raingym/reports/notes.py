@@ -24,7 +24,7 @@ def sentences(notes: Iterable[Note]) -> list[str]:
     found = []
     for (agent, text), each in ids.items():
         place = " on ".join(filter(None, [agent, ", ".join(dict.fromkeys(each))]))
-        sentence = f"{place}: {text}." if place else f"{text}."
+        sentence = (f"{place}: {text}" if place else text).removesuffix(".") + "."
         found.append(NOT_IN_A_LINE.sub(lambda character: ascii(character[0])[1:-1], sentence))
     return found
 

@@ -56,7 +56,8 @@ def _covers(new: Run, old: Run) -> bool:
     """Whether `new` says all that `old` measured. An exact repeat has other clocks, and loses nothing."""
 
     def measured(run: Run) -> list[Any]:
-        scores = [(each.seeds, each.returns, each.settings) for each in (run.report, *run.also.values())]
+        reports = run.report, *filter(None, map(run.also.get, old.also))
+        scores = [(each.seeds, each.returns, each.settings) for each in reports]
         curve = [(point.steps, point.mean_return) for point in run.curve]
         return [scores, curve, run.steps, run.config, run.recipe, run.track, run.actions, run.notes, run.extra]
 

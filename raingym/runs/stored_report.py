@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import statistics
+from collections.abc import Sized
 from typing import Any
 
 from raingym.checks import brief, true_or_false
@@ -70,10 +71,10 @@ def checked_report(name: str, stored: Any) -> Report:
 
 
 def _check_counts(report: Report) -> None:
-    required = {"returns": report.returns, "lengths": report.lengths, "seeds": report.seeds}
-    optional = {"marks": report.marks, "endings": report.endings}
-    counts = {f"counts of {brief(event)}": each for event, each in report.events.items()}
-    for name, values in (required | {name: each for name, each in optional.items() if each} | counts).items():
+    lists: dict[str, Sized] = {"returns": report.returns, "lengths": report.lengths, "seeds": report.seeds}
+    lists |= {name: each for name, each in (("marks", report.marks), ("endings", report.endings)) if each}
+    lists |= {f"counts of {brief(event)}": each for event, each in report.events.items()}
+    for name, values in lists.items():
         if len(values) != report.episodes:
             raise ValueError(f"episodes is {report.episodes}, and there are {len(values)} {name}")
 

@@ -31,13 +31,13 @@ def command(
     """Compare algorithms: write the tables and plots of stored results."""
     from raingym import Results
 
-    if not paths and not baselines:
+    if not (paths or baselines or track):
         raise ValueError("Give results files or folders, or --baselines for ours alone")
     results = Results.load(*paths) if paths else Results()
     names = None if suite is None else re.findall(r"[^,\s]+", suite)
     if paths and track:
         results = results.on_track(track)  # first, so that our runs never pass for a report of the caller's
-    if baselines:
+    if baselines or not paths:
         results += Results.published()
     print_report(results.on_track(track) if track else results, out, names, overwrite)
     print(f"The report is in {out}")

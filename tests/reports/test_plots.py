@@ -15,7 +15,7 @@ pytest.importorskip("matplotlib")
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from raingym.reports import curves
+from raingym.reports import curves, figures, plots
 
 SURVIVAL = CORE[0]
 
@@ -43,10 +43,26 @@ def test_the_plots_are_written_and_show_names_as_they_are(monkeypatch):
     monkeypatch.setattr(Figure, "savefig", spy)
     results = results_of(name, FLOOD, curve=curve((0, 0), (1000, 9))) + results_of("script", FLOOD, [0.3], steps=0)
     results.write(".")
-    plots = {"summary", "improvement", "profile", "curves_steps", "curves_score"}
-    assert {path.stem for path in Path().glob("*.png")} == plots
-    assert {path.stem for path in Path().glob("*.pdf") if b"/Type3" not in path.read_bytes()} == plots
+    names = {"summary", "improvement", "profile", "curves_steps", "curves_score"}
+    assert {path.stem for path in Path().glob("*.png")} == names
+    assert {path.stem for path in Path().glob("*.pdf") if b"/Type3" not in path.read_bytes()} == names
     assert [any(name in text for text in texts) for texts in shown.values()] == [True] * 5
+
+
+def test_the_summary_and_the_profile_draw_the_figures_of_the_tables():
+    """The runs score 0.4, 0.5 and 0.6, as in the test of the tables."""
+    results = results_of(ids=FLOOD, scores=(0.4, 0.5, 0.6)) + results_of("zero", FLOOD, [0], steps=0)
+    shown = dict(plots.all_figures(Comparison(results.records, None)))
+    score, (profile,) = shown["summary"].axes[0], shown["profile"].axes[0].lines
+    assert [line.get_xdata()[0] for line in score.lines] == [0.5, 0]
+    assert [(bar.get_x(), bar.get_width()) for bar in score.patches] == [pytest.approx((0.271, 0.499), abs=1e-3)]
+    assert np.interp([0.3, 0.45, 0.55, 0.7], *profile.get_data()) == pytest.approx([1, 2 / 3, 1 / 3, 0])
+
+
+def test_scripts_are_gray_and_the_callers_first_learner_has_the_solid_line():
+    styles = figures.styles(Comparison((results_of(ids=FLOOD) + published()).records, None))
+    assert [name for name, style in styles.items() if style["color"] in figures.GRAYS] == published().names[:4]
+    assert (styles["mine"]["linestyle"], len({style["color"] for style in styles.values()})) == ("-", 7)
 
 
 def test_curves_are_averaged_on_a_common_axis_and_the_band_stops_at_0_only_if_the_scores_do():
@@ -65,7 +81,9 @@ def test_curves_are_averaged_on_a_common_axis_and_the_band_stops_at_0_only_if_th
 def test_all_panels_have_one_kind_of_axis_which_gives_a_short_run_room(longest, scale):
     results = results_of(ids=CORE[:2], curve=curve((0, 0), (100, 1), (1000, 2)))
     results += results_of("long", CORE[:1], curve=curve((0, 0), (400, 1), (longest, 2)))
-    assert [panel.get_xscale() for panel in drawn(results)["curves_steps"].axes] == [scale] * 2
+    panels = drawn(results)["curves_steps"].axes
+    assert [(panel.get_xscale(), bool(panel.get_ylabel())) for panel in panels] == [(scale, True), (scale, False)]
+    assert panels[1].lines[0].get_xdata()[0] == (100 if scale == "log" else 0)
 
 
 def test_the_experts_line_is_of_the_curves_own_episodes_or_is_not_drawn():
@@ -74,9 +92,9 @@ def test_the_experts_line_is_of_the_curves_own_episodes_or_is_not_drawn():
     known, unknown = raingym.Results(), raingym.Results()
     known.add("known", report(SURVIVAL), curve=[(1, check), (2, check)])
     unknown.add("unknown", report(SURVIVAL), curve=[(1, check.mean_return), (2, check.mean_return)])
-    figures = drawn(known)
-    assert levels(figures["curves_steps"].axes[0])[1:] == [check.mean_return]
-    assert (levels(figures["curves_score"].axes[0]), figures["curves_score"].axes[0].lines[0].get_ydata()[0]) == (
+    shown = drawn(known)
+    assert levels(shown["curves_steps"].axes[0])[1:] == [check.mean_return]
+    assert (levels(shown["curves_score"].axes[0]), shown["curves_score"].axes[0].lines[0].get_ydata()[0]) == (
         [0, 1],
         1,
     )

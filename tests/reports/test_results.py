@@ -207,6 +207,8 @@ def test_runs_under_other_rules_are_kept_apart_and_the_published_rules_are_the_r
     assert "mine (2) on Flood-v0: it played the rules edited, and other runs of this id did not." in notes(
         results, "mine (2)"
     )
+    assert "mine (2) on Flood-v0: it was scored under other rules." in notes(results, "mine (2)")
+    assert "were made differently, and are kept apart" in notes(results)[0]
     assert not any("played" in note for name in ("mine", "ppo") for note in notes(results, name))
 
 

@@ -86,6 +86,12 @@ def test_an_interval_that_is_not_of_the_returns_is_worked_out_again():
     assert run.report.normalized_interval == pytest.approx((0.480058, 0.519942), abs=1e-6)
 
 
+@pytest.mark.parametrize(("stored", "kept"), [([0.4, 0.6], (0.4, 0.6)), ([0.6, 0.7], None)])
+def test_without_anchors_an_interval_is_kept_only_if_it_holds_its_estimate(stored, kept):
+    old = report(normalized_interval=stored) | {"id": "Own-v0", "anchors": None}
+    assert results_of(ids=FLOOD, id="Own-v0", report=old).records[0].report.normalized_interval == kept
+
+
 @pytest.mark.parametrize(
     ("first", "second", "episodes"), [(slice(2), slice(2), 2), (slice(2), slice(3), None), (slice(1, 3),) * 2 + (None,)]
 )
@@ -140,6 +146,8 @@ def test_a_file_of_runs_whose_format_is_damaged_is_never_passed_over(old, new):
 def test_a_result_that_was_copied_out_of_its_folder_counts():
     shutil.copy(SAMPLES / "run-v1" / "result.json", "ppo-seed0.json")
     assert len(raingym.Results.load(".")) == 1
+    shutil.copy(SAMPLES / "run-v1" / "run.json", "run.json")  # now it is the earlier result of a run that goes on
+    assert len(raingym.Results.load(".")) == 0
 
 
 def test_two_files_that_disagree_about_a_run_are_both_named():
@@ -196,7 +204,9 @@ def test_saving_never_loses_a_stored_run_or_a_part_of_one(change):
     raingym.Results.from_runs([first]).save("mine.json")
     with pytest.raises(FileExistsError, match="would lose 1 stored run, such as seed 0 of mine on Flood-v0"):
         raingym.Results.from_runs([first | change]).save("mine.json")
-    raingym.Results.from_runs([first | {"cpu_seconds": 2, "notes": ["again"]}, second]).save("mine.json")
+    raingym.Results.from_runs([first | {"cpu_seconds": 2, "notes": ["again"], "also": {"x": report()}}, second]).save(
+        "mine.json"
+    )
     assert len(raingym.Results.load("mine.json")) == 2
 
 

@@ -84,6 +84,36 @@ def test_all_that_makes_runs_unlike_shows_in_every_format():
     assert [csv_rows("report/summary.csv")[0][key] for key in ("steps_min", "steps_max")] == ["100", "1000"]
 
 
+@pytest.mark.parametrize(
+    ("keys", "is_marked"),
+    [
+        ({"report": report(split="train")}, True),
+        ({"report": report(anchors=(0, 50))}, True),
+        ({"report": report(anchors_source="defaults")}, True),
+        ({"report": report(continuous=True)}, True),
+        ({"report": report(obs_type="tokens")}, True),
+        ({"report": report(settings={"frameskip": 2})}, True),
+        ({"steps": 10}, True),
+        ({"steps": 1001}, True),
+        (None, True),
+        ({"report": report(palette="train")}, False),
+        ({"config": 1, "notes": ["a note"], "declared_steps": 5}, False),
+    ],
+    ids=range(11),
+)
+def test_an_asterisk_marks_an_agent_only_if_one_of_its_runs_is_not_comparable_or_is_missing(keys, is_marked):
+    first, second = runs_of(ids=FLOOD, scores=(0.1, 0.2), **on_track(seeds=(0, 1)))
+    page = raingym.Results.from_runs([first, second | keys] if keys else [first]).write("report")
+    assert [r"| mine \* " in page, r"\* Not comparable" in page, "* Not comp" in in_print("summary.tex")] == [
+        is_marked
+    ] * 3
+
+
+def test_a_palette_that_pixels_show_keeps_its_row():
+    also = {"palette=held_out": report(palette="held_out", obs_type="pixels")}
+    assert "| palette=held_out " in results_of(ids=FLOOD, scores=[0.5], also=also).write("report")
+
+
 def begin(folder, seed=0, name="bob.py", failure=None):
     Path(folder).mkdir(parents=True)
     plan = {"format": "raingym run", "version": 1, "algo": name, "id": "Flood-v0", "seed": seed, "recipe": {}}
