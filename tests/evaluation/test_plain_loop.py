@@ -11,6 +11,7 @@ import pytest
 import raingym
 import raingym_agents
 from raingym.evaluation import playing
+from raingym.policies import stages
 from raingym.policies.agents import as_policy
 from raingym.policies.network import Network
 from raingym.policies.predictor import Predictor
@@ -156,7 +157,9 @@ def test_a_state_with_no_clear_way_back_is_refused(predict):
 
 
 def test_a_second_result_that_predict_cannot_take_back_is_no_state():
-    assert recorded(predicting(lambda self, seen: (towards(seen), "value"))) == in_a_loop(lambda: towards)
+    agent = predicting(lambda self, seen: (towards(seen), "value"))
+    assert recorded(agent) == in_a_loop(lambda: towards)
+    assert predictor(agent).predict(gym.make(SURVIVAL).reset()[0])[1] is None
 
 
 @pytest.mark.parametrize("as_class", [False, True])
@@ -221,6 +224,64 @@ def test_predict_gives_each_row_an_instance_of_a_class_and_refuses_to_share_one_
     assert [first.tolist(), made.predict(seen, state, [False, True])[0].tolist()] == [[1, 1], [0, 1]]
     with pytest.raises(ValueError, match="cannot play several episodes at once"):
         predictor(Resets()).predict(seen)
+
+
+def test_predict_copies_each_rows_action_and_passes_on_its_masks():
+    out, seen = np.zeros((), int), np.zeros((2, gym.make(SURVIVAL).observation_space.shape[0]))
+    seen[:, 0] = -1, 1
+    assert predictor(lambda one: np.add(towards(one), 0, out=out)).predict(seen)[0].tolist() == [0, 2]
+    masked = predictor(predicting(lambda self, seen, action_masks: action_masks.argmax(axis=1)))
+    assert masked.predict(seen[0], action_masks=np.array([False, False, True]))[0] == 2
+
+
+def test_a_script_forgets_unless_its_state_is_passed_back():
+    env, agent = gym.make("RaindropNight-v0"), raingym_agents.make("expert", "RaindropNight-v0")
+    seen = [env.reset(seed=0)[0], *(env.step(1)[0] for _ in range(200))]
+    assert [agent.predict(each)[0] for each in seen] == agent.predict(np.array(seen))[0].tolist()
+
+
+def test_a_script_takes_no_other_shape_for_a_part_of_a_stack():
+    agent = raingym_agents.make("greedy", SURVIVAL, frame_stack=2)
+    with pytest.raises(ValueError, match=r"Give raingym_agents\.make the env's keywords"):
+        agent.predict(gym.make(SURVIVAL).reset()[0])
+
+
+def test_a_proxy_for_one_of_our_agents_is_called_itself():
+    class Proxy:
+        def __getattr__(self, name):
+            return getattr(greedy, name)
+
+        def predict(self, seen):
+            return towards(seen)
+
+    greedy = raingym_agents.make("greedy", SURVIVAL)
+    assert recorded(Proxy()) == in_a_loop(lambda: towards) != recorded(greedy)
+
+
+def test_an_adapted_function_is_begun_once_for_each_episode(delayed):
+    assert recorded(stages.acting(as_policy(Delayed), np.copy)) == delayed
+
+
+def test_an_agent_may_write_over_the_frames_that_are_stacked_for_it():
+    def spoiling(self, stacks):
+        actions, stacks[:] = towards(stacks), 0
+        return actions
+
+    space = gym.make(SURVIVAL, frame_stack=2).observation_space
+    assert recorded(predicting(spoiling, observation_space=space)) == in_a_loop(lambda: towards, frame_stack=2)
+
+
+def test_a_plain_array_policy_gets_its_masks_and_tells_of_its_training_settings():
+    layer = np.zeros((gym.make("RaindropStory-v0").observation_space.shape[0], 7), np.float32), np.arange(7.0)
+    network = Network([layer], "relu", "argmax", needs_masks=True, about={"keywords": {"lives": 9}})
+    with pytest.warns(UserWarning, match="trained with lives=9"):
+        (replay,) = raingym.record(network, "RaindropStory-v0", seeds=[0], max_episode_steps=3)
+    assert replay.actions.tolist() == [2, 2, 2]  # the last action that is open outside the shop
+
+
+def test_random_actions_do_not_repeat_themselves():
+    (replay,) = raingym.record(lambda _: 1, "Raindrop-v0", seeds=[0], epsilon=1, max_episode_steps=600)
+    assert replay.actions.tolist() == (np.random.default_rng([0, 1]).random((600, 2))[:, 1] * 3).astype(int).tolist()
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda agent: pickle.loads(pickle.dumps(agent))])

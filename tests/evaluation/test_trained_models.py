@@ -249,8 +249,12 @@ def test_a_file_that_records_no_keywords_is_guessed_at_with_a_warning(env_id, la
     del model.action_space.raingym_env  # as earlier releases made it
     model.save(tmp_path / "model")
     with pytest.warns(UserWarning, match=f"grayscale={view is GRAY}, which is a guess"):
-        assert raingym_agents.make(tmp_path, env_id).env_keywords["grayscale"] == (view is GRAY)
-    raingym_agents.make(tmp_path, env_id, grayscale=view is GRAY)
+        guessed = raingym_agents.make(tmp_path, env_id).as_policy()
+    assert (guessed.env_keywords["grayscale"], guessed.doubts) == (
+        view is GRAY,
+        (f"grayscale={view is GRAY} was a guess",),
+    )
+    assert not raingym_agents.make(tmp_path, env_id, grayscale=view is GRAY).as_policy().doubts
 
 
 @pytest.mark.parametrize("wrap", [None, gym.Wrapper], ids=["native", "singles"])
@@ -408,6 +412,7 @@ class Mirror(gym.ActionWrapper):
 
 
 def test_a_wrapper_that_keeps_the_spaces_is_missed_by_name_and_another_may_stand_for_it():
+    assert "trained under" not in reasons(trained("ppo", wrap=gym.wrappers.NormalizeReward))
     model = trained("ppo", wrap=Mirror)
     with pytest.warns(UserWarning, match="wrap=gymnasium.Wrapper"):
         assert "trained under Mirror" in reasons(model)
@@ -416,32 +421,35 @@ def test_a_wrapper_that_keeps_the_spaces_is_missed_by_name_and_another_may_stand
     )
 
 
+SURVIVAL, COASTS, STICKS_LEFT = "RaindropSurvival-v0", [0, 100, 0], [1e-3, 0, 0]  # the last explores at random
+
+
 @pytest.mark.parametrize(
-    ("env_id", "reward", "length", "sharpness", "reason"),
+    ("env_id", "settings", "logits", "reward", "length", "reason"),
     [
-        ("RaindropSurvival-v0", 40, 900, 100, "mean return was 40.0"),  # it cannot score that, so something is missing
-        ("RaindropSurvival-v0", 0.5, 5000, 100, "mean length was 5000.0"),  # scaled rewards say nothing
-        ("RaindropSurvival-v0", 100.5, 300, 100, None),
-        (RAINDROP, 20, 1800, 100, None),  # it scored that in another id
-        ("RaindropSurvival-v0", 1, 300, 0, None),
+        (SURVIVAL, {}, COASTS, 6, 400, "mean return was 6.0"),  # coasting scores under 2
+        (SURVIVAL, {}, COASTS, 0.5, 900, "mean length was 900.0"),  # scaled rewards say nothing, but lengths do
+        (SURVIVAL, {}, COASTS, 100.5, 340, None),
+        (RAINDROP, {}, COASTS, 20, 1800, None),  # it scored that in another id
+        (SURVIVAL, {"lives": 60}, COASTS, 8, 400, None),  # or at other settings
+        (RAINDROP, {}, STICKS_LEFT, 24, 1800, None),  # or by exploring
     ],
 )
-def test_a_saved_model_must_be_able_to_do_what_it_did_in_training(env_id, reward, length, sharpness, reason, tmp_path):
-    model = PPO("MlpPolicy", raingym.make_sb3_env(env_id), policy_kwargs={"net_arch": []}, seed=0)
-    model.policy.action_net.bias.data[1] = sharpness  # it only coasts, or plays at random
+def test_a_saved_model_must_be_able_to_do_what_it_did_in_training(
+    env_id, settings, logits, reward, length, reason, tmp_path
+):
+    model = PPO("MlpPolicy", raingym.make_sb3_env(env_id, **settings), policy_kwargs={"net_arch": []})
+    model.policy.action_net.weight.data[:], model.policy.action_net.bias.data[:] = 0, torch.tensor(logits)
     model.ep_info_buffer = [{"r": reward, "l": length}] * 10
     model.save(tmp_path / "model")
-    before = torch.random.get_rng_state
+    policy, torch_state = as_policy(tmp_path), torch.random.get_rng_state()
     with warnings.catch_warnings(record=True) as told:
         warnings.simplefilter("always")
-        policy, state = as_policy(tmp_path), before()
-        report = raingym.evaluate(policy, "RaindropSurvival-v0")
-    assert (report.on_protocol, len(told)) == (reason is None, reason is not None)
-    assert (reason or "") in "".join(report.off_protocol)
-    assert torch.equal(state, before())
-    assert raingym.evaluate(policy, "RaindropSurvival-v0", episodes=2, wrap=gym.Wrapper).off_protocol == [
-        "episodes=2, not 100"
-    ]
+        _, *doubts = raingym.evaluate(policy, SURVIVAL, episodes=4, lives=10).off_protocol
+    assert len(doubts) == len(told) == (reason is not None)
+    assert (reason or "") in "".join(doubts)
+    assert torch.equal(torch_state, torch.random.get_rng_state())
+    assert len(raingym.evaluate(policy, SURVIVAL, episodes=2, lives=10, wrap=gym.Wrapper).off_protocol) == 1
 
 
 def test_a_missing_wrapper_is_told_of(tmp_path):
