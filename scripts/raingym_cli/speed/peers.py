@@ -4,6 +4,7 @@ Where the peer overwrites its last step's arrays, so does raingym, with `copy=Fa
 """
 
 import contextlib
+import dataclasses
 import importlib
 import importlib.metadata
 import itertools
@@ -17,6 +18,7 @@ import gymnasium
 import numpy as np
 
 import raingym
+from raingym import games
 from raingym_cli.speed import c_ports, simulation
 from raingym_cli.speed.timing import (
     WARM_FRAMES,
@@ -68,6 +70,7 @@ def _of_cartpole() -> Iterator[Comparison]:
         if slots == SLOTS:
             yield beside(reusing, "gymnax", gymnax, needs="gymnax")
             yield beside(partial(ours, slots), "EnvPool", partial(_envpool, YARDSTICK, slots), needs="envpool")
+            yield beside(partial(ours, slots), "checked=False", partial(_our_cartpole, _unchecked, slots))
     scan = partial(_our_cartpole, simulation.ours_in_jax, SLOTS)
     yield Comparison(CARTPOLE, f"{SLOTS:,} slots, JAX scan", scan, "gymnax", gymnax, needs="gymnax")
 
@@ -78,6 +81,11 @@ def _our_cartpole(build: Callable[..., Work], slots: int, **keywords: Any) -> Wo
         sys.path.insert(0, str(c_ports.in_checkout("examples", "cartpole")))
         raingym.register(CARTPOLE, "cartpole:CARTPOLE")
     return build(CARTPOLE, slots, frameskip=1, **keywords)
+
+
+def _unchecked(env_id: str, slots: int, **keywords: Any) -> Work:
+    raingym.register(f"Unchecked{env_id}", dataclasses.replace(games.load(env_id), checked=False))
+    return batch(f"Unchecked{env_id}", slots, **keywords)
 
 
 def _in_c(env_id: str, flags: str, frameskip: int) -> Work:
