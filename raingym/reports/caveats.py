@@ -96,7 +96,7 @@ class _Everyone:
 
 def _of_run(agent: str, run: Run, row: list[Run]) -> Iterator[Note]:
     note = functools.partial(Note, agent, run.id)
-    if run.algo and not agent.startswith(run.algo):
+    if run.algo and run.algo not in agent:
         yield note(f"the algorithm is {run.algo}", warns=False)
     yield from (note(text, warns=False) for text in run.notes)
     if run.declared_steps:
