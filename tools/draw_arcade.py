@@ -62,6 +62,8 @@ def draw_versus(arcade: Arcade, env_id: str = "FloodStorm-v0") -> None:
     match_screens.end(series)
     while not series.is_decided:
         arcade.screen.tick()
+    while arcade.awaits_rest:  # until then its buttons are dim
+        arcade.advance(0.1)
     pygame.display.set_mode((918, 480))
     arcade.draw()
     pygame.image.save(pygame.display.get_surface(), IMAGES / "versus.png")

@@ -18,7 +18,7 @@ from raingym.arcade.screens.loading import Loading
 from raingym.arcade.screens.menu import Menu
 from raingym.arcade.screens.menu_background import MenuBackground
 from raingym.arcade.ui import layout
-from raingym.arcade.ui.debounce import Debouncer
+from raingym.arcade.ui.debounce import LONGEST_TICK, Debouncer
 from raingym.arcade.ui.notices import Notices
 from raingym.arcade.ui.screen import Loaded, Screen
 from raingym.engine.episode import FRAME_RATE
@@ -88,7 +88,7 @@ class Arcade:
 
     def advance(self, seconds: float) -> None:
         """Play the frames that fit into this much time, however many are drawn."""
-        self._debouncer.advance(seconds)  # first, since a card that these frames bring has not been seen yet
+        self._debouncer.advance(min(seconds, LONGEST_TICK))  # first, since these frames may bring a new card
         self._frames_due += min(seconds, MAX_CATCH_UP) * FRAME_RATE
         while self._frames_due > 1 - 1e-6 and self.is_running:
             self._frames_due -= 1

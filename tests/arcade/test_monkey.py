@@ -66,6 +66,7 @@ def run_wild(driver, events):
     """Return the screens that were drawn, and the modes that were played."""
     arcade, chance, drawn, played = driver.arcade, random.Random(4), set(), set()
     for _ in range(events):
+        arcade._debouncer.advance(chance.choice((0, 0, 2)))  # hands that never rested would never leave a result
         post_something(chance, arcade)
         arcade.take_events()
         arcade.is_running = True  # whoever quits comes straight back

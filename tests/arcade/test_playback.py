@@ -59,7 +59,10 @@ def test_a_held_arrow_repeats_until_it_is_let_go(replay):
     with watching(replay) as driver:
         driver.key(pygame.K_SPACE)
         driver.send(pygame.KEYDOWN, key=pygame.K_RIGHT)
-        driver.wait(40)  # it repeats after 24, 28, 32, 36 and 40 frames
+        for _ in range(10):  # it repeats after 24, 28, 32, 36 and 40 frames
+            driver.arcade.draw()
+            driver.wait(4)
+        driver.wait(40)  # but not while no picture is drawn
         driver.send(pygame.KEYUP, key=pygame.K_RIGHT)
         driver.wait(40)
         assert frame_after(driver) == 6

@@ -84,7 +84,7 @@ class Tab:
 
     def rest(self):
         """Unless a game or a replay is in view, let so much time pass that no input is taken for a stray one."""
-        self.inside("() => isPlaying || activity?.slider || refresh(1, 0.5)")
+        self.inside("() => isPlaying || activity?.slider || refresh(15, 10)")
 
     def press(self, label):
         """Press the button whose text begins so."""

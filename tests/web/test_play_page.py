@@ -295,6 +295,7 @@ def test_steady_tapping_does_not_dismiss_a_result_until_it_rests(phone, gap):
     for _ in range(4):
         phone.run(gap)
         phone.page.touchscreen.tap(*phone.middle_of("Play again"))
+    phone.page.evaluate("() => refresh(1, 0.2)")  # a stall is no rest
     phone.page.keyboard.press("Escape")  # which was meant as a pause
     with phone.finger(phone.middle_of("Play again")):  # nor has a finger rested while it is down
         phone.run(90)

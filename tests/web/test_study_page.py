@@ -63,7 +63,7 @@ def begin_the_test(tab):
 
 def play_briefly(tab, steps):
     """End the test episode that has just been started, after so many steps."""
-    tab.run(120 + 4 * steps)
+    tab.inside("(frames) => { while (frames--) activity.tick(); }", 120 + 4 * steps)
     tab.key("p", "r", "y")
 
 

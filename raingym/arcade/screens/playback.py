@@ -45,6 +45,7 @@ class Playback(Screen):
         self.replay, self._back = replay, back
         self.is_paused = self.is_by_day = False
         self._held_frames = 0
+        self._is_drawn = False  # since the last skip, which is slow far into a replay
         self._has_night = games.load(replay.id).veil is not None
         self._seek(first)
         self.tune = self.presenter.tune
@@ -76,7 +77,7 @@ class Playback(Screen):
     def tick(self) -> None:
         if held := self.host.hands.held & SEEK_KEYS.keys():
             self._held_frames += 1
-            if self._held_frames >= REPEAT_DELAY and self._held_frames % REPEAT_EVERY == 0:
+            if self._held_frames >= REPEAT_DELAY and self._held_frames % REPEAT_EVERY == 0 and self._is_drawn:
                 self._skip(min(held))
         if not self.is_paused and (moment := next(self._moments, None)):
             self.frame, (self.step, table) = moment
@@ -95,9 +96,11 @@ class Playback(Screen):
         return [Bar(self.replay.player or "Replay", light + note)]
 
     def draw(self, canvas: Canvas) -> None:
+        self._is_drawn = True
         (self.presenter.draw if self.step == len(self.replay) else self.presenter.draw_in_play)(canvas)
 
     def _skip(self, key: int) -> None:
+        self._is_drawn = False
         self._seek(max(self.frame + SEEK_KEYS[key] * (1 if self.is_paused else JUMP), 0), self.frame)
 
     def _seek(self, frame: int, now: int | None = None) -> None:

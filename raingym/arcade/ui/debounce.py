@@ -13,6 +13,7 @@ from raingym.render.hands import ARROW_KEYS, CONFIRM_KEYS, place_of
 CLICK_SECONDS, KEY_SECONDS = 0.5, 0.3
 CLICK_SLIP = 12  # px that the mouse may move within a double click
 REST_SECONDS = 0.4
+LONGEST_TICK = 0.1  # s that one picture counts for. A stall is no rest, since the input only waited to be read
 STEADY_SECONDS = 1.0  # presses closer than this are steady tapping, which has rested only when its next one is late
 
 
@@ -48,7 +49,8 @@ class Debouncer:
         if not is_click and key not in (*CONFIRM_KEYS, *ARROW_KEYS):
             return False
         is_stray = self.awaits_rest or (self._is_new and self._repeats_last(event))
-        self._rest_left, self._age = REST_SECONDS + (self._age if self._age < STEADY_SECONDS else 0), 0
+        gap, self._age = self._age, 0
+        self._rest_left = max(self._rest_left, REST_SECONDS + (gap if gap < STEADY_SECONDS else 0))
         if not is_stray:
             self._last, self._is_new = event, False
         return is_stray and key not in ARROW_KEYS  # which may be held for the next game

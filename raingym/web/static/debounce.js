@@ -6,9 +6,9 @@ const FINGER_SLIP = 48; // px between the halves of a double tap
 
 /** @typedef {{code: string} | {x: number, y: number, isFinger: boolean}} Press */
 
-const seconds = () => performance.now() / 1000;
-
 class Debouncer {
+  /** In seconds, as all times here are. */
+  now = 0;
   /** The last press that was meant. @type {Press | null} */
   last = null;
   /** Whether the screen has changed since then. */
@@ -23,21 +23,26 @@ class Debouncer {
   /** Whether the pointer that went down last may click. It was meant, and for the screen that is still in view. */
   mayClick = false;
 
+  /** @param {number} seconds since the last picture */
+  advance(seconds) {
+    this.now += Math.min(seconds, common.LONGEST_TICK);
+  }
+
   /** Another screen is in view. One that `isSudden` has come unasked. */
   changeScreen(isSudden = false) {
     [this.isNew, this.awaitsRest, this.mayClick] = [true, isSudden, false];
-    this.restedAt = Math.max(this.restedAt, seconds() + common.REST_SECONDS);
+    this.restedAt = Math.max(this.restedAt, this.now + common.REST_SECONDS);
   }
 
   /** Whether the screen takes input. */
   isReady() {
-    if (!this.pointersDown.size && seconds() >= this.restedAt) this.awaitsRest = false;
+    if (!this.pointersDown.size && this.now >= this.restedAt) this.awaitsRest = false;
     return !this.awaitsRest;
   }
 
   /** Take note of a press, and say whether it was meant for this screen. @param {Press} press @param {boolean} isPlaying */
   isMeant(press, isPlaying) {
-    const gap = seconds() - this.lastInput;
+    const gap = this.now - this.lastInput;
     const isMeant = this.isReady() && !(this.isNew && this.repeatsLast(press, gap));
     const isSteady = gap < common.STEADY_SECONDS && (isPlaying || !isMeant);
     this.rest = common.REST_SECONDS + (isSteady ? gap : 0);
@@ -60,8 +65,8 @@ class Debouncer {
   }
 
   noteInput() {
-    this.lastInput = seconds();
-    this.restedAt = this.lastInput + this.rest;
+    this.lastInput = this.now;
+    this.restedAt = Math.max(this.restedAt, this.now + this.rest);
   }
 
   /** Whether it is the second half of a double click, or of a double press of a key. @param {Press} press @param {number} gap */

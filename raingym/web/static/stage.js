@@ -73,6 +73,7 @@ export function setPlaying(playing, pad = []) {
 function onScreenRefresh(now) {
   requestAnimationFrame(onScreenRefresh);
   framesOwed += (Math.min(now - lastTime, MAX_LAG) * common.FRAME_RATE) / 1000;
+  debouncer.advance((now - lastTime) / 1000);
   lastTime = now;
   stageElement.classList.toggle("awaits-rest", !debouncer.isReady());
   if (framesOwed < 0.5) return; // rounding, so that a screen of that same rate gets exactly one each time
