@@ -12,16 +12,19 @@ import gymnasium
 import numpy as np
 
 from raingym.checks import as_builtin, brief, counted, unknown
+from raingym.envs.core import Core
 from raingym.envs.env import Env
 from raingym.envs.observations import observer
 from raingym.envs.observations.dicts import for_each
+from raingym.envs.observations.frame_stack import Stack
 from raingym.files import publish
 from raingym.replay import optional_imports
-from raingym.replay.replay import Replay
+from raingym.replay.replay import Replay, stretches
 from raingym.version import __version__
 
 if TYPE_CHECKING:
     from minari import MinariDataset
+    from minari.dataset.minari_storage import MinariStorage
 
 VIEW_KEYWORDS = observer.KEYWORDS
 CHUNK_BYTES = 2**20  # observations are compressed, and held in memory, about this much at a time
@@ -42,7 +45,7 @@ def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: 
     if first is None:
         raise ValueError("A dataset needs at least one replay")
     first.verify()
-    keywords, have_one_env, are_plain = first.env_keywords, True, True
+    keywords, have_one_env, are_plain, steps = first.env_keywords, True, True, 0
     with gymnasium.make(first.id, continuous=first.continuous, **keywords, **view) as env:
         pass
     minari_storage.make_namespaces(name, home)
@@ -51,10 +54,14 @@ def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: 
         for number, replay in enumerate(itertools.chain([first], episodes)):
             if _kind(replay) != _kind(first):
                 raise ValueError(f"One dataset cannot hold both {_kind(first)} and {_kind(replay)}")
-            _add(stored, number, replay, view)
+            _add(stored, number, replay, cast(Env, env.unwrapped).core)
+            steps += len(replay)
             have_one_env = have_one_env and replay.env_keywords == keywords
             are_plain = are_plain and not replay.options and replay.snapshot is None
         facts = {
+            "total_episodes": number + 1,
+            "total_steps": steps,
+            "dataset_size": stored.get_size(),
             "description": f"Episodes of {first.id}, from raingym {__version__}.",
             "requirements": [f"raingym>={__version__}"],
             "env_spec": env.spec.to_json() if have_one_env and env.spec else None,
@@ -128,55 +135,49 @@ def _by_path(observation: Any) -> dict[str, np.ndarray]:
     return {"observations": observation}
 
 
-def _add(stored: Any, number: int, replay: Replay, view: dict[str, Any]) -> None:
-    """Minari would hold an episode's observations all at once, and store them raw or as JPEG. So they are streamed
-    into its file here, compressed without loss, and Minari appends the last one along with everything else."""
+def _add(stored: "MinariStorage", number: int, replay: Replay, core: Core) -> None:
+    """Write an episode in Minari's layout. `core` has the dataset's view.
+
+    Minari's own writer would hold all of the observations at once, and store them raw or as JPEG. Here they are
+    streamed, and compressed without loss.
+    """
     import h5py
-    from minari.data_collector import EpisodeBuffer
+    from minari.dataset._storages.hdf5_storage import flatten_dict
 
     from raingym.replay.minari_storage import guarded
 
-    env, observation = replay.resume(**view)
-    core = cast(Env, env.unwrapped).core
-    actions = core.action_set.from_own(replay.actions, replay.continuous)
-    infos = {name: [values[0]] for name, values in core.info(slice(None)).items()}
-    rewards, terminations = np.zeros(len(replay)), np.zeros(len(replay), bool)
-    rows = min(max(CHUNK_BYTES // sum(part.nbytes for part in _by_path(observation).values()), 1), len(replay) + 1)
-    with env, guarded(stored) as (target, raise_pending), h5py.File(target, "a", track_order=True) as file:
+    replay.verify()
+    seen, count, steps = core.observer, len(replay) + 1, []
+    at_once, stack = min(max(CHUNK_BYTES // seen.bytes_a_slot(), 1), count), seen.new_stack(1)
+    with guarded(stored) as (target, raise_pending), h5py.File(target, "a", track_order=True) as file:
+        group = file.create_group(f"episode_{number}")
+        group.attrs.update(id=number, total_steps=len(replay), settings=json.dumps(replay.settings))
+        if replay.snapshot is None:
+            group.attrs.update(flatten_dict({**replay.options, "episode_seed": replay.episode_seed}, "options"))
         arrays = {
-            path: file.create_dataset(
-                f"episode_{number}/{path}",
-                (len(replay), *part.shape),
-                part.dtype,
-                chunks=(rows, *part.shape),
-                maxshape=(None, *part.shape),
-                compression="gzip",
+            path: group.create_dataset(
+                path, (count, *part.shape[1:]), part.dtype, chunks=part.shape, compression="gzip"
             )
-            for path, part in _by_path(observation).items()
+            for path, part in _by_path(seen.empty(at_once)).items()
         }
-        for start in range(0, len(replay), rows):
-            chunk = []
-            for step, action in enumerate(actions[start : start + rows], start):
-                chunk.append(_by_path(observation))
-                observation, rewards[step], terminations[step], _, info = env.step(action)
-                for name, values in infos.items():
-                    values.append(info[name])
-            for path, observations in arrays.items():
-                observations[start : start + rows] = [each[path] for each in chunk]
+        for start, stretch in zip(itertools.count(0, at_once), stretches(replay.begin(), replay.actions, at_once)):
+            frames = seen.frames(stretch.batch, stretch.slots)
+            for path, part in _by_path(for_each(_stacked, stack, frames) if stack else frames).items():
+                arrays[path][start : start + len(part)] = part
+            info = core.info_of(stretch.batch.games, core.info_names, stretch.slots)
+            steps.append({"rewards": stretch.rewards, "terminations": stretch.terminated, **info})
             raise_pending()
-    truncations = np.zeros_like(terminations)
-    truncations[-1] = not terminations[-1]
-    episode = EpisodeBuffer(
-        id=number,
-        options={**replay.options, "episode_seed": replay.episode_seed} if replay.snapshot is None else None,
-        observations=for_each(lambda part: [part], observation),
-        actions=actions,
-        rewards=rewards,
-        terminations=terminations,
-        truncations=truncations,
-        infos={name: np.array(values) for name, values in infos.items()},
-    )
-    with guarded(stored) as (_, raise_pending):
-        stored.update_episodes([episode])
-        raise_pending()
-        stored.update_episode_metadata([{"settings": json.dumps(replay.settings)}], [number])
+        columns = for_each(lambda *parts: np.concatenate(parts), *steps)
+        group["rewards"], group["terminations"] = columns.pop("rewards")[1:], columns.pop("terminations")[1:]
+        group["truncations"] = np.arange(1, count) == (0 if replay.terminated else len(replay))
+        group["actions"] = core.action_set.from_own(replay.actions, replay.continuous)
+        for name, values in columns.items():
+            group[f"infos/{name}"] = values
+
+
+def _stacked(stack: Stack, frames: np.ndarray) -> np.ndarray:
+    """What the stack of one slot holds after each of these frames."""
+    stacked = np.empty((len(frames), *stack.frames.shape[1:]), frames.dtype)
+    for frame, room in zip(frames, stacked, strict=True):
+        stack.push_and_copy(frame, room)
+    return stacked

@@ -35,8 +35,8 @@ def create(folder: Path, name: str, env: gymnasium.Env) -> MinariStorage:
 
 
 @contextlib.contextmanager
-def guarded(storage: Any) -> Iterator[tuple[io.FileIO, Callable[[], None]]]:
-    """The file to give h5py, which the storage now uses too, and a function that raises whatever has been put off.
+def guarded(storage: MinariStorage) -> Iterator[tuple[io.FileIO, Callable[[], None]]]:
+    """The file to give h5py, and a function that raises whatever has been put off.
 
     Python would raise Ctrl-C inside HDF5, or in one of h5py's finalizers, where it is dropped.
     """
@@ -47,7 +47,6 @@ def guarded(storage: Any) -> Iterator[tuple[io.FileIO, Callable[[], None]]]:
             if file.problem:
                 raise file.problem
 
-        storage._file_path = file
         yield file, raise_pending
         raise_pending()
 

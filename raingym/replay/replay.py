@@ -2,6 +2,7 @@
 
 import functools
 import html
+import itertools
 import json
 import os
 from collections.abc import Iterator
@@ -36,6 +37,15 @@ _FRAME_SIZE = 'width="420" height="516" style="max-width: 100%; border: 0"'
 class Outcome(NamedTuple):
     end: Standing
     frames: int  # that the replay plays, which leaves out any before its snapshot
+
+
+class Stretch(NamedTuple):
+    """Some steps of one episode, as a batch that has the game after each step in a slot of its own."""
+
+    batch: Batch
+    slots: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -212,7 +222,10 @@ class Replay:
         """How the game stands after the last step. The first call plays the episode, and verifies it."""
         try:
             env = self.begin()
-            first_frame, digest = env.core.standing(0).frames, _digest_of(env, self.actions)
+            first_frame, digest = env.core.standing(0).frames, checksum.START
+            for kept, rows, rewards, terminated in stretches(env, self.actions, _STEPS_AT_ONCE):
+                links = checksum.links(kept.tables(rows), rewards, terminated)
+                digest = functools.reduce(checksum.chained, links, digest)
         except FormatError:
             raise
         except gymnasium.error.ResetNeeded:
@@ -225,19 +238,21 @@ class Replay:
         return Outcome(end, end.frames - first_frame)
 
 
-def _digest_of(env: Env, actions: np.ndarray) -> bytes:
-    """Play the actions, and keep the records of a few hundred steps at a time, whose tables one call then writes."""
-    batch, kept = env.core.batch, Batch(env.core.game, _STEPS_AT_ONCE)
-    digest = checksum.chained(checksum.START, *checksum.links(batch.tables(batch.everyone)))
-    now, rows = as_bytes(batch.games), as_bytes(kept.games)
-    for start in range(0, len(actions), _STEPS_AT_ONCE):
-        results = []
-        for row, action in enumerate(actions[start : start + _STEPS_AT_ONCE]):
-            results.append(env.step(action)[1:3])
+def stretches(env: Env, actions: np.ndarray, most: int) -> Iterator[Stretch]:
+    """Play the actions, and keep so many of the game's records at a time, which one call can then observe.
+
+    The first record of all is from before the first step, and has no reward. Each stretch writes over the last.
+    """
+    kept = Batch(env.core.game, min(most, len(actions) + 1))
+    now, rows = as_bytes(env.core.batch.games), as_bytes(kept.games)
+    results = itertools.chain([(0.0, False)], (env.step(action)[1:3] for action in actions))
+    for _ in range(0, len(actions) + 1, most):
+        some = []
+        for row, result in enumerate(itertools.islice(results, most)):
             rows[row] = now
-        links = checksum.links(kept.tables(kept.everyone[: len(results)]), *zip(*results, strict=True))
-        digest = functools.reduce(checksum.chained, links, digest)
-    return digest
+            some.append(result)
+        rewards, terminated = map(np.array, zip(*some, strict=True))
+        yield Stretch(kept, kept.everyone[: len(some)], rewards, terminated)
 
 
 def made_with(core: Core, step_cap: int | None) -> dict[str, Any]:
