@@ -16,13 +16,24 @@ from raingym.engine.draws import DRAW
 from raingym.engine.episode import OVER, Episode
 from raingym.engine.jit import memory
 from raingym.engine.jit.build import INDEX, address_of, array, type_of
-from raingym.engine.jit.checksum import checksum_matches, write_checksum
+from raingym.engine.jit.checksum import checksum_matches
 from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.jit.pointers import call_kernel_at, never_inline, view
 from raingym.engine.jit.when_checked import blame, is_checked
 from raingym.engine.lanes import span
 from raingym.engine.loop import ENDED, NEVER_RESET, Results, begin_episode, control_of, report, reward_for, slot_dtype
 from raingym.engine.records import CACHE_LINE, allocate
+from raingym.engine.rows import (
+    LEAST_GROUP,
+    Ahead,
+    Span,
+    fetch_ahead,
+    game_in,
+    group_size,
+    index_of,
+    slot_of,
+    write_checksums,
+)
 from raingym.engine.scene import COLUMNS
 from raingym.engine.seeds import FROM_STREAM
 from raingym.engine.spec import Spec
@@ -31,19 +42,12 @@ from raingym.engine.spec import Spec
 BEGIN, ADOPT, OBSERVE, STEP, RESEED = range(5)
 REFUSED = -(2**40)  # returned for a row with a wrong checksum, and put in its `steps`. No sum over threads hides it
 
-# Games are played in groups, and each group is then observed. Two short loops run faster than one long one, as long as
-# the group's records stay in the CPU's first cache. Most of a large record is room that a step does not touch.
-GROUP_BYTES, LEAST_GROUP = 16_384, memory.AHEAD
 WIDTH = len(COLUMNS)
 SPARE_BYTES_A_ROW = 16  # of an entity table, that a converter may work in
 UNWRITTEN = "observe leaves a feature unwritten, or NaN. Write every feature in every call"
 
 NO_INTS, NO_FLOATS, NO_BYTES = np.zeros(0, np.int64), np.zeros((0, 0), np.float32), np.zeros((0, 0), np.uint8)
 NO_RESULTS = Results(np.zeros(0), np.zeros((0, 0), bool), np.zeros((0, 0), np.int64))
-
-
-Span = tuple[int, int]  # the first game of a group, and the one after its last
-Ahead = tuple[np.ndarray, np.ndarray]  # the games' rows, and the cache lines to fetch ahead of each
 
 
 class Setup(NamedTuple):
@@ -110,35 +114,6 @@ def frames_of(observations: np.ndarray) -> np.ndarray:
 
 
 @rule
-def group_size(record_bytes: int) -> int:
-    return max(GROUP_BYTES // record_bytes, 1)
-
-
-@rule
-def game_in(rows: np.ndarray, index: int, like: np.ndarray) -> Any:
-    return view(rows, signed(index) * rows.shape[1], 1, like.dtype)[0]
-
-
-@rule
-def index_of(indices: np.ndarray, n: int) -> int:
-    return indices[n] if len(indices) else signed(n)
-
-
-@rule
-def slot_of(slots: np.ndarray, index: int) -> Any:
-    return slots[unsigned(index) if len(slots) > 1 else unsigned(0)]
-
-
-@rule
-def fetch_ahead(like: np.ndarray, ahead: Ahead, index: int) -> None:
-    """Called in a group's last loop, which leaves the CPU time to fetch the next group before it is played."""
-    rows, lines = ahead
-    if memory.are_large(like):
-        for n in span(0, len(lines)):
-            memory.prefetch(rows, signed(index) * rows.shape[1] + lines[n])
-
-
-@rule
 def reseed(game: Episode, word: int) -> None:
     """Give a running game a new future, unlike that of any episode seed."""
     if game.phase != OVER:
@@ -162,13 +137,6 @@ def copy_and_check(like: np.ndarray, games: Games, key: int, group: Span) -> boo
 
 
 @rare_rule
-def write_checksums(like: np.ndarray, rows: np.ndarray, key: int, group: Span) -> None:
-    never_inline()
-    for i in span(*group):
-        write_checksum(game_in(rows, i, like), key)
-
-
-@rare_rule
 def play(
     like: np.ndarray,
     setup: Setup,
@@ -181,6 +149,26 @@ def play(
 ) -> int:
     """Play this step of each game's actions, or begin its next episode if it had ended. Return how many end now."""
     never_inline()
+    rows, slots, steps, indices, source = games
+    if not memory.are_large(like) and len(actions.choices) and setup.autoresets and not setup.checksum_key:
+        # An env's discrete step. A second copy of the loop, in which more is constant, is worth it for a quick game.
+        packed = Games(view(rows, 0, (len(rows), like.itemsize), np.uint8), slots, steps, indices, source)
+        single = Actions(actions.choices, actions.axes, signed(1))
+        return play_each(like, setup, packed, ahead, single, signed(0), results, group)
+    return play_each(like, setup, games, ahead, actions, step, results, group)
+
+
+@rule
+def play_each(
+    like: np.ndarray,
+    setup: Setup,
+    games: Games,
+    ahead: Ahead,
+    actions: Actions,
+    step: int,
+    results: Results,
+    group: Span,
+) -> int:
     rows, slots, steps, _, _ = games
     controls = view(setup.controls, 0, (len(setup.controls), 3), np.float32)  # so that its width is a constant
     ended, restarts_at = 0, ENDED if setup.autoresets else NEVER_RESET  # which no game that is stepped has

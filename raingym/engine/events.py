@@ -22,6 +22,7 @@ class Ending(Field):
     """A flag that says why an episode ended."""
 
     words: str
+    is_seldom_used = True
 
 
 def counter(doc: str, *, needs: str | None = None) -> int:

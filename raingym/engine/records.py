@@ -8,7 +8,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Field:
     high: float
     absent: Any = field(default=None, kw_only=True)  # its value in a game that was stored before it was added
     is_cache: bool = field(default=False, kw_only=True)
+    is_seldom_used: ClassVar[bool] = False
 
     @property
     def when_absent(self) -> float:
@@ -75,12 +76,19 @@ def fields_of(declared: type) -> dict[str, Field | type]:
 
 @functools.cache
 def dtype_of(declared: type, multiple: int = CACHE_LINE) -> np.dtype:
-    """The layout: scalars packed together at the front, then the arrays, each aligned for vector instructions."""
-    formats = {
-        name: each.dtype if isinstance(each, Field) else dtype_of(each, 8) for name, each in fields_of(declared).items()
-    }
+    """The layout: scalars packed together at the front, then the arrays, each aligned for vector instructions.
+
+    Fields that are seldom used come last, so that a step touches as few cache lines as it can.
+    """
+    fields = fields_of(declared)
+    formats = {name: each.dtype if isinstance(each, Field) else dtype_of(each, 8) for name, each in fields.items()}
+
+    def place(name: str) -> tuple[bool, bool, int]:
+        return getattr(fields[name], "is_seldom_used", False), bool(formats[name].shape), -formats[name].base.itemsize
+
     offsets, size = {}, 0
-    for name, dtype in sorted(formats.items(), key=lambda item: (bool(item[1].shape), -item[1].base.itemsize)):
+    for name in sorted(formats, key=place):
+        dtype = formats[name]
         size = _round_up(size, VECTOR if dtype.shape else min(dtype.itemsize, 8))
         offsets[name] = size
         size += dtype.itemsize

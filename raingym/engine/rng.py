@@ -75,7 +75,7 @@ def failures_before(game: Episode, chance: float) -> int:
 def sticks(game: Episode) -> bool:
     """Whether the previous action stays in force for this frame."""
     chance = game.settings.repeat_action_probability
-    if chance == 0:
+    if not chance > 0:  # one test, where `== 0` takes two
         return False
     game.sticky_rng = advance(game.sticky_rng, 1)
     return _fraction(game.sticky_rng) < chance

@@ -65,7 +65,7 @@ def out_of_lives(game: Raindrop) -> bool:
 def move_catcher(game: Raindrop, push: float) -> None:
     game.frames_stunned += is_stunned(game)
     mobile = f32(not is_stunned(game))  # a factor, since the CPU would often guess a branch wrong
-    speed, acceleration = game.catcher_speed * mobile, push * game.thrust * mobile
+    speed, acceleration = game.catcher_speed * mobile, push * (game.thrust * mobile)
     x = game.catcher_x + (speed + HALF * acceleration)  # exact for a steady acceleration
     left, right = game.catcher_radius, f32(FIELD) - game.catcher_radius
     game.catcher_x = clip(x, left, right)
@@ -171,8 +171,8 @@ def is_stunned(game: Raindrop) -> bool:
 
 @rule
 def stun_left(game: Raindrop) -> int:
-    left = max(game.strike_at + game.stun_frames - game.frame, 0)
-    return left if is_stunned(game) else 0
+    left = game.strike_at + game.stun_frames - game.frame
+    return left if between(left, 0, game.stun_frames) else 0
 
 
 @rule
