@@ -129,9 +129,10 @@ def play_group(
         return DECLINED
     changed = 0
     for frame in range(frames):
-        changed = play_frames(records, room, start, frame)
-        if changed == DECLINED:
+        squares = play_frames(records, room, start, frame)
+        if squares == DECLINED:
             return DECLINED
+        changed |= squares
     ended = report_all(records, room, start, steps, setup.step_cap, results)
     for place in range(0, GROUP, LANES):
         to_records(records, start + place, parts_of(room)[3], place, changed)
@@ -195,7 +196,7 @@ def play_frames(records: np.ndarray, room: int, start: int, frame: int) -> int:
             button = signed(buttons[n]) * (frame == 0)
             if (game.phase == PLAYING) & (np.int32(frame) < game.settings.frameskip):
                 has_failed |= raises(play_frame, (game, (x, y, button), False))
-            changed = put_game(game, words, n)
+            changed |= put_game(game, words, n)
             has_failed |= game.idle
             vectorise_this_loop()
     return DECLINED if has_failed else changed

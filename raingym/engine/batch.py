@@ -50,6 +50,7 @@ class Guard(Protocol):
 class Batch:
     guard: Guard | None = None
     _entry: Any
+    _stepper: Any  # the entry, or the step across slots
     _step_arguments: tuple[Any, ...]
 
     def __init__(self, spec: Spec, size: int, step_cap: int = NO_STEP_CAP, threads: int = 1) -> None:
@@ -87,9 +88,10 @@ class Batch:
             self._load_the_entry()
             setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games, bool(self.spec.veil)))
             games = Games(self._rows, self.slots, self.steps)
-            if across.suits(self.spec, self.size):
+            if self._stepper is None and across.suits(self.spec, self.size):
                 steppers = [self._entry, across.compiled(self.spec)]
                 self._stepper = across.quicker(steppers, self._scratch, setup, games, actions)
+            self._stepper = self._stepper or self._entry
             self._step_arguments = (*self._scratch, setup, games)
         copies, spare, setup, games = self._step_arguments
         threads, size, guard = self.threads, self.size, self.guard
@@ -172,10 +174,9 @@ class Batch:
     def _load_the_entry(self) -> None:
         if self._entry is None:
             self._entry, self._scratch = entry.compiled(self.spec), entry.new_scratch(self.spec)
-            self._stepper = self._entry
 
     def _forget_the_entry(self) -> None:
-        self._rows, self._entry, self._step_arguments = as_bytes(self.games), None, ()
+        self._rows, self._entry, self._stepper, self._step_arguments = as_bytes(self.games), None, None, ()
         self._of_each_thread = threading.local()
 
     def __getstate__(self) -> dict[str, Any]:

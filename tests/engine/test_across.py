@@ -32,12 +32,17 @@ BUSY = """
         medium: int = rg.whole(0, 30_000)
         wide: int = rg.whole(0, 2**62)
         presses: int = rg.counter("Presses.")
+        spare_a: int = rg.whole(0, 2**62)  # these keep `pressed` away from all that `tick` changes
+        spare_b: int = rg.whole(0, 2**62)
+        pressed: int = rg.whole(0, 2**62)
+        spare_c: int = rg.whole(0, 2**62)
 
     def reset(game):
         game.x = rg.uniform(game, -1, 1)
 
     def press(game, button, x, y):
         game.presses += button
+        game.pressed += 1
         game.phase = rg.PLAYING
 
     def tick(game, x, y):

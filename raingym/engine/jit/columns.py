@@ -120,7 +120,7 @@ def game_at(typing_context: Any, like: Any, columns: Any, place: Any) -> Any:
 
 @intrinsic
 def put_game(typing_context: Any, game: Any, columns: Any, place: Any) -> Any:
-    """The reverse of `game_at`. It returns a constant: the set of squares of four words that the rules may change."""
+    """The reverse of `game_at`. Return the set of squares of four words that LLVM cannot prove to be unchanged."""
 
     def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
         words, changed = _item(context, builder, columns, *values[1:]), _I64(0)
