@@ -6,7 +6,7 @@ A page marks where tables go with `<!-- tables: ID ID ... -->`; all that follows
 import argparse
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,10 @@ GIFS = {
     "FloodNight-v0": 19,
 }  # and the second that each starts at
 GIF_SECONDS, GIF_SIZE, GIF_RATE = 6, 320, 20
+SETTINGS = "## Settings\n\nPass these to `gym.make`, with [the keywords of every game](../environments.md#keywords)."
+MOST_LISTED = 9  # names of actions in one row
+
+Rows = Callable[[Game], Iterable[Sequence[str]]]
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -37,82 +41,92 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines) + "\n"
 
 
-def runs(items: Sequence[Any], alike: Any) -> Iterator[tuple[str, str, Any]]:
-    """Neighbours that are `alike` as one row: their indices, their names, and the first of them."""
-    for _, group in itertools.groupby(enumerate(items), lambda pair: alike(pair[1])):
-        (start, first), *rest = group
-        if not rest:
-            yield str(start), f"`{first.name}`", first
-        else:
-            joint = ", " if len(rest) == 1 else " ... "
-            yield f"{start}-{rest[-1][0]}", f"`{first.name}`{joint}`{rest[-1][1].name}`", first
+def names_of(items: Sequence[Any]) -> str:
+    return (", " if len(items) == 2 else " ... ").join(dict.fromkeys(f"`{items[end].name}`" for end in (0, -1)))
 
 
-def merged(family: Sequence[Game], rows_of: Any) -> list[list[Any]]:
-    """The rows of all these ids, each once, with the ids that have it unless all do."""
-    owners: dict[tuple[Any, ...], list[str]] = {}
+def indices_of(indices: Sequence[int]) -> str:
+    """Such as "0-7, 12"."""
+    runs = [[n for _, n in run] for _, run in itertools.groupby(enumerate(indices), lambda pair: pair[1] - pair[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def merged(family: Sequence[Game], rows_of: Rows) -> list[list[str]]:
+    """The rows of all these ids, each once. One that only some have names them in its last cell."""
+    owners: dict[tuple[str, ...], list[str]] = {}
     for game in family:
         for row in rows_of(game):
-            owners.setdefault(tuple(row), []).append(game.title)
-    return [[*row, "all" if len(titles) == len(family) else ", ".join(titles)] for row, titles in owners.items()]
+            owners.setdefault(tuple(row), []).append(game.title.removeprefix(f"{family[0].title} "))
+    return [
+        [*cells, last if len(titles) == len(family) else f"{last} ({', '.join(titles)})"]
+        for (*cells, last), titles in owners.items()
+    ]
 
 
 def action_rows(game: Game) -> Iterator[Sequence[str]]:
-    for index, names, _ in runs(game.actions, lambda action: action.name.startswith("click") or action.name):
-        yield index, names
+    """A game's moves share a row, and so do its buttons."""
+    for _, run in itertools.groupby(enumerate(game.actions), lambda pair: pair[1].button > 0):
+        indices, actions = zip(*run, strict=True)
+        names = names_of(actions) if len(actions) > MOST_LISTED else ", ".join(f"`{each.name}`" for each in actions)
+        yield indices_of(indices), names
 
 
 def feature_rows(game: Game) -> Iterator[Sequence[str]]:
-    for index, names, feature in runs(game.features, lambda feature: feature[1:]):
-        yield index, names, f"{feature.low:g} to {feature.high:g}", feature.doc
+    alike: dict[tuple[Any, ...], list[int]] = {}
+    for index, feature in enumerate(game.features):
+        alike.setdefault(feature[1:], []).append(index)
+    for (low, high, doc), indices in alike.items():
+        yield f"{indices_of(indices)}: {names_of([game.features[n] for n in indices])}", f"{low:g} to {high:g}", doc
+
+
+def kind_rows(game: Game) -> list[Sequence[str]]:
+    return [(f"{n}: `{kind.name}`", f"{kind.unit:g}", kind.doc) for n, kind in sorted(game.look.kinds.items())]
 
 
 def setting_rows(game: Game) -> list[Sequence[str]]:
     own = {name: each for name, each in game.settings.items() if name not in offer(EngineSettings)}
-    return [(f"`{name}`", f"`{each.default}`", each.allowed, each.doc) for name, each in own.items()]
+    return [(f"`{name}={each.default}`", each.allowed, each.doc) for name, each in own.items()]
 
 
 def tables(family: Sequence[Game]) -> str:
-    def section(title: str, lead: str, columns: Sequence[str], rows_of: Any) -> str:
+    def part(lead: str, columns: Sequence[str], rows_of: Rows) -> str:
         rows = merged(family, rows_of)
-        return f"\n## {title}\n\n{lead}\n\n{table([*columns, 'Ids'], rows)}" if rows else ""
+        return f"\n{lead}\n\n{table(columns, rows)}" if rows else ""
 
-    overview = [
-        (f"`{game.id}`", game.title, game.reward, game.ending, ", ".join(f"`{key}`" for key in game.info) or "none")
-        for game in family
-    ]
-    sizes = ", ".join(f"{len(game.features)} in {game.title}" for game in family)
-    rows = ", ".join(f"{game.rows} in {game.title}" for game in family)
+    def of_each(size: Callable[[Game], int]) -> str:
+        return ", or ".join(text for (text,) in merged(family, lambda game: [[str(size(game))]]))
+
+    endings = " or ".join(f'"{words}"' for words in family[0].endings.values())
+    rewards = table(["Id", "Reward", "End"], [(f"`{game.id}`", game.reward, game.ending) for game in family])
     return "".join(
         [
-            f"\n## Rewards and endings\n\n{table(['Id', 'Title', 'Reward', 'Ending', 'Extra info'], overview)}",
-            section("Discrete actions", "This is the default action space.", ["Action", "Name"], action_rows),
-            section(
-                "Continuous actions",
-                "With `continuous=True`, an action has these axes, each from -1 to 1.",
-                ["Axis", "Name", "Meaning"],
-                lambda game: [(n, f"`{axis.name}`", axis.doc) for n, axis in enumerate(game.axes)],
+            f"\n## Rewards and endings\n\n{rewards}",
+            "\nIn the tables below, a row that holds for only some of these ids names them in brackets.\n",
+            part(
+                f"## Events\n\nAn episode that is not won has the ending {endings}.",
+                ["[Event](../environments.md#events)", "Count"],
+                lambda game: [(f"`{name}`", doc) for name, doc in game.counters.items()],
             ),
-            section("Vector observation", f"Length: {sizes}.", ["Index", "Name", "Range", "Meaning"], feature_rows),
-            section(
-                "Entities",
-                f"Rows: {rows}. The columns are `kind`, `x`, `y`, `vx`, `vy`, `size` and `value`. A status row, such "
-                "as the score or clock, holds its number in `value`. Its `size` is the length of its bar in the pixel "
-                "observation. The token unit is the scale of `value` in [tokens](../environments.md#tokens).",
-                ["Kind", "Name", "Meaning", "Token unit"],
-                lambda game: [
-                    (n, f"`{kind.name}`", kind.doc, f"{kind.unit:g}") for n, kind in sorted(game.look.kinds.items())
-                ],
+            part("## Actions", ["Discrete", "Names"], action_rows),
+            part(
+                "With `continuous=True`, each axis is from -1 to 1.",
+                ["Axis", "Meaning"],
+                lambda game: [(f"`{axis.name}`", axis.doc) for axis in game.axes],
             ),
-            section(
-                "Settings",
-                "Pass these to `gym.make`, along with [the keywords that every game has](../environments.md#keywords).",
-                ["Setting", "Default", "Range", "Meaning"],
-                setting_rows,
+            part(
+                f"## Vector observation\n\nIts length is {of_each(lambda game: len(game.features))}.",
+                ["Features", "Range", "Meaning"],
+                feature_rows,
             ),
-            section(
-                "Reset options",
-                "`reset(options=...)` accepts these keys, as well as `episode_seed`.",
+            part(
+                f"## Entities\n\nThe number of rows is {of_each(lambda game: game.rows)}. A status row, such as the "
+                "clock, has its number in `value`, and the length of its bar in `size`.",
+                ["Kind", "[Token unit](../environments.md#tokens)", "Meaning"],
+                kind_rows,
+            ),
+            part(SETTINGS, ["Default", "Range", "Meaning"], setting_rows),
+            part(
+                "## Reset options",
                 ["Option", "Meaning"],
                 lambda game: [(f"`{name}`", option.doc) for name, option in game.options.items()],
             ),
@@ -122,7 +136,8 @@ def tables(family: Sequence[Game]) -> str:
 
 def rewritten(text: str) -> str:
     mark = MARK.search(text)
-    assert mark, "the page has no mark for its tables"
+    if not mark:  # a night id's tables are those of its day id
+        return text
     return text[: mark.end()] + tables([games.load(env_id) for env_id in mark[1].split()])
 
 

@@ -93,7 +93,8 @@ def test_a_page_names_the_line_but_not_the_authors_folder(tmp_path):
         return error.message;
       }
     }"""
-    firefly(tmp_path, ("    game.frames_still +=", "    game.score += 1 // (game.frame - 3)\n    game.frames_still +="))
+    line = "    game.frames_still +="
+    firefly(tmp_path, (line, f"    game.score += 1 // (game.frame - 3)\n{line}"), own_file=True)
     (path,) = tmp_path.glob("firefly*.py")
     assert str(tmp_path).encode() not in wasm_entry.module_of(games.load("Firefly-v0")).code
     with chromium(tmp_path) as browser, browser.open(pages.play_page(["Firefly-v0"])) as tab:

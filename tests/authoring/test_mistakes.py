@@ -26,7 +26,7 @@ PLACE = "game.fly_x, game.fly_y = rg.uniform(game, 0, FIELD), rg.uniform(game, 0
 )
 def test_a_rule_that_cannot_be_compiled_is_named_by_file_and_line(tmp_path, old, new, words):
     with pytest.raises(RuleError, match=words) as caught:  # noqa: PT012
-        firefly(tmp_path, (old, new))
+        firefly(tmp_path, (old, new), own_file=True)
         gym.make("Firefly-v0").reset()
     (path,) = tmp_path.glob("firefly*.py")
     assert str(caught.value).startswith(f"{path}, line {SOURCE[: SOURCE.index(old)].count(chr(10)) + 1}: ")
