@@ -1,5 +1,6 @@
 """No input may crash the arcade."""
 
+import functools
 import random
 
 import pygame
@@ -58,6 +59,7 @@ def post_something(chance, arcade):
 def quick_and_repeatable(monkeypatch):
     monkeypatch.setattr("os.fsync", lambda file: None)  # thousands of saves need not each wait for the disk
     monkeypatch.setattr("pygame.display.get_desktop_sizes", lambda: [(320, 200)])
+    monkeypatch.setattr(raingym.games, "load", functools.cache(raingym.games.load))  # no rule is edited meanwhile
     monkeypatch.setattr(match_screens, "BEAT", 1)
     monkeypatch.setattr(agent_process, "BATCH_SECONDS", -1)
 
