@@ -2,7 +2,7 @@
 
     python start.py              score the kinematic catcher on Raindrop-v0
     python start.py play         open the arcade
-    python start.py test [...]   run pytest
+    python start.py test [...]   run pytest, on every core
     python start.py COMMAND ...  run `raingym COMMAND ...`
 
 Each installs only what it needs, and later runs reuse that. Libraries get the tested versions in constraints.txt if
@@ -27,6 +27,7 @@ INSTALLED = VENV / "raingym-installed.txt"  # a digest of the project's files, t
 CONSTRAINTS = VENV / "raingym-constraints.txt"  # those that pip was last given
 OLDEST_PYTHON = (3, 11)
 MAIN_JOB = ["eval", "Raindrop-v0", "--agent", "kinematic"]
+ON_EVERY_CORE = ["--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal"]  # each process takes up to 2 GB
 
 COMMAND_EXTRAS = {"benchmark": "plots", "report": "plots", "dataset": "data", "test": "dev"}
 TORCH_ALGO = re.compile(r"(ppo|dqn|sac)(-(masked|lstm))?(-(pixels|tokens))?", re.IGNORECASE)  # Stable-Baselines3's
@@ -48,7 +49,7 @@ def main(words: list[str]) -> None:
     os.environ["PATH"] = os.pathsep.join([str(PYTHON.parent), os.environ.get("PATH", os.defpath)])
     if words[0] == "test":
         os.chdir(ROOT)
-        hand_over([str(PYTHON), "-m", "pytest", *words[1:]])
+        hand_over([str(PYTHON), "-m", "pytest", *ON_EVERY_CORE, *words[1:]])
     else:
         hand_over([str(PYTHON), "-m", "raingym_cli", *words])
 

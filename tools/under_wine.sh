@@ -27,7 +27,7 @@ if ! cmp --silent "$root/pyproject.toml" "$home/installed.toml"; then
     python -m ensurepip
     # A newer Typer brings pydantic-core, which Wine cannot load.
     python -m pip install --no-compile --editable "$(windows "$root")[train,data]" torch==2.13.0 typer==0.20.0 \
-        hatchling hypothesis pytest pytest-xdist
+        hatch-fancy-pypi-readme hatchling hypothesis pytest pytest-xdist
     cp "$root/pyproject.toml" "$home/installed.toml"
 fi
 

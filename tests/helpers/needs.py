@@ -17,7 +17,16 @@ def installed(*modules):
     return all(importlib.util.find_spec(name) for name in modules)
 
 
-DEV_LIBRARIES = ("hatchling", "mctx", "moviepy", "nbclient", "optax", "rl_zoo3", "sb3_contrib")
+DEV_LIBRARIES = (
+    "hatch_fancy_pypi_readme",
+    "hatchling",
+    "mctx",
+    "moviepy",
+    "nbclient",
+    "optax",
+    "rl_zoo3",
+    "sb3_contrib",
+)
 OTHER_LIBRARIES = ("gymnax", "rejax", "tianshou", "torchrl")
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 NEEDS = {

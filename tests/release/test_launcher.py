@@ -47,6 +47,9 @@ class Checkout:
         return subprocess.CompletedProcess(arguments, int(failed), "pip's own words")
 
 
+ON_EVERY_CORE = ["--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal"]
+
+
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -114,7 +117,7 @@ def test_each_library_is_announced_and_installed_once(checkout, capsys):
     checkout.start("train")
     assert re.fullmatch(r"Installing into .*: stable-baselines3, .*\n.* 3 GB\. .*\n", capsys.readouterr().err)
     assert checkout.start("report") == []
-    assert (checkout.start("test", "-x"), checkout.ran) == ([".[dev]"], ["pytest", "-x"])
+    assert (checkout.start("test", "-x"), checkout.ran) == ([".[dev]"], ["pytest", *ON_EVERY_CORE, "-x"])
     assert [checkout.start(word) for word in ("play", "train", "dataset", "test")] == [[]] * 4
     for name in ("pyproject.toml", "constraints.txt"):
         Path(name).write_text(Path(name).read_text() + "# changed\n")

@@ -6,18 +6,22 @@ import zipfile
 
 import pytest
 
+import raingym
 from helpers.envs import ROOT, run_python
 
 PACKAGES = {"raingym": ROOT, "raingym_agents": ROOT / "agents", "raingym_cli": ROOT / "scripts"}
 
 
-@pytest.mark.needs("hatchling")
-def test_the_wheel_holds_every_file_of_the_three_packages(tmp_path):
+@pytest.mark.needs("hatchling", "hatch_fancy_pypi_readme")
+def test_the_wheel_holds_every_file_of_the_three_packages_and_no_link_that_is_dead_on_pypi(tmp_path):
     name = run_python(
         "import sys, hatchling.build; print(hatchling.build.build_wheel(sys.argv[1]))", tmp_path, cwd=ROOT
     )
     with zipfile.ZipFile(tmp_path / name) as wheel:
         shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
+        description = wheel.read(f"raingym-{raingym.__version__}.dist-info/METADATA").decode()
+    assert set(re.findall(r"\]\((.{,6})", description)) == {"https:"}
+    assert "python start.py play" in description
     files = ((path, home) for package, home in PACKAGES.items() for path in (home / package).rglob("*.*"))
     assert shipped == {path.relative_to(home).as_posix() for path, home in files if path.suffix != ".pyc"}
     assert {f"{package}/py.typed" for package in PACKAGES} <= shipped
