@@ -54,10 +54,10 @@ def index_definitions(app: Sphinx, page: nodes.document) -> None:
     definitions = [(section, names_in(section[0])) for section in page.findall(nodes.section)]
     for body in page.findall(nodes.tbody):
         # The shortest entry wins, so a keyword, which has a default, comes before an attribute of the same name.
-        has_defaults = any(cell.astext().lower() == "default" for cell in body.parent[-2].findall(nodes.entry))
+        has_defaults = "default" in body.parent[-2].astext().lower()
         for row in body.children:
             if any(len(re.findall(r"[a-z]{2,}", cell.astext())) >= 2 for cell in row[1:]):  # not a row of figures
-                names = names_in(row[0]) or names_in(row[1])
+                names = names_in(row[0], has_defaults) or names_in(row[1])
                 definitions.append((row, names if has_defaults else [f"{name}." for name in names]))
     for place, names in definitions:
         if names and not place["ids"]:
@@ -67,11 +67,12 @@ def index_definitions(app: Sphinx, page: nodes.document) -> None:
             page.append(addnodes.index(entries=[("single", name, place["ids"][0], "main", None)]))
 
 
-def names_in(cell: nodes.Element) -> list[str]:
-    """The names in a cell or a heading that holds nothing but names, as code."""
+def names_in(cell: nodes.Element, has_defaults: bool = False) -> list[str]:
+    """The names in a cell or a heading that has no other words. With `has_defaults`, frameskip=4 is a name too."""
     code = [literal.astext() for literal in cell.findall(nodes.literal)]
-    matches = list(map(NAME.fullmatch, code))
-    return [match[1] for match in matches] if all(matches) and cell.astext() == ", ".join(code) else []
+    matches = [NAME.fullmatch(re.sub(r"^(\w+)=.*", r"\1", each) if has_defaults else each) for each in code]
+    prose = "".join(text for text in cell.findall(nodes.Text) if not isinstance(text.parent, nodes.literal))
+    return [match[1] for match in matches] if all(matches) and not re.search("[A-Za-z]", prose) else []
 
 
 def write_games(app: Sphinx, problem: Exception | None) -> None:
