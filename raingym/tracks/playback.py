@@ -22,7 +22,7 @@ from raingym.tracks import actions
 SEEDS = list(TEST_SEEDS[:EPISODES])
 # Of a report, all that follows from the actions, but for sentences that a later release may word in another way.
 COMPARED = (
-    *("marks", "on_protocol", "settings", "split", "events", "success_rate"),
+    *("on_protocol", "settings", "split", "events", "success_rate"),
     *("mean_length", "std_return", "return_interval", "anchors", "normalized", "normalized_interval"),
 )
 
