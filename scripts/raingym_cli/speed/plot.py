@@ -11,9 +11,11 @@ OURS, THEIRS = "#2b6cb0", "#a0aec0"
 
 
 def draw(results: dict[str, Any], path: Path) -> None:
-    """Draw the parts that `results` holds."""
+    """Draw the parts that `results` holds. A grid of one batch size has no curves, so it is drawn only alone."""
     peers = (_draw_bars, _bars(results)) if results["version"] == 1 else (_draw_pairs, _pairs(results))
-    parts = [(paint, rows) for paint, rows in (peers, (_draw_grid, results.get("grid"))) if rows]
+    has_curves = len({row["slots"] for row in results.get("grid", ())}) > 1
+    grid = results.get("grid") if has_curves or not peers[1] else None
+    parts = [(paint, rows) for paint, rows in (peers, (_draw_grid, grid)) if rows]
     count = max(len(parts), 1)
     figure = Figure(figsize=(12, 4.6 * count), layout="constrained")
     for (paint, rows), part in zip(parts, figure.subfigures(count, squeeze=False).flat, strict=False):
