@@ -93,7 +93,8 @@ class NumpyLearner(Learner):
         self.optimiser.step(1 - self.recipe["learning_rate_decay"] * self.progress)
 
     def _require_finite(self, metrics: Metrics) -> None:
-        if not all(np.isfinite(each).all() for each in (list(metrics.values()), *self._arrays().values())):
+        arrays = [np.array(list(metrics.values())), *self._arrays().values()]
+        if not all(np.isfinite(each).all() for each in arrays):
             raise DivergedError(
                 f"{self.plan.algo} diverged by step {self.steps:,}: its loss or its weights are no longer finite. "
                 "Lower learning_rate, muon_rate or reward_scale, and check that the game's observations are finite"

@@ -61,8 +61,9 @@ class Rollout:
         self._staggers += 1
         if not self.recent_scores:
             chosen = random.random(self.envs.num_envs) < 1 / (self._staggers + 1)
-            self._next, _ = self.envs.reset(options={"reset_mask": chosen})
-            self._next_masks = None if self.masks is None else self.envs.unwrapped.action_masks()
+            self._next, info = self.envs.reset(options={"reset_mask": chosen})
+            if self._next_masks is not None:  # the info is only of the slots that were reset
+                self._next_masks = np.where(chosen[:, None], info["action_mask"], self._next_masks)
 
     def lambda_returns(self, rewards: np.ndarray, gamma: float, lambda_: float) -> np.ndarray:
         """Each step's return: `G[t] = r[t] + gamma * ((1 - lambda) * V[t + 1] + lambda * G[t + 1])`.
