@@ -93,6 +93,11 @@ def line(name: str, value: Any) -> str:
     return value
 
 
+def as_line(text: str) -> str:
+    """The text, with an escape in place of each character that `line` refuses."""
+    return NOT_IN_A_LINE.sub(lambda character: ascii(character[0])[1:-1], text)
+
+
 def any_json(name: str, value: Any) -> Any:
     """A copy as JSON would give it back, so arrays and tuples become lists."""
 

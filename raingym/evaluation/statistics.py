@@ -68,11 +68,6 @@ def headline(scores: Scores) -> np.ndarray:
     return np.expm1(logarithms.clip(0, _MAX_LOGARITHM)).round(12)
 
 
-def interquartile_mean(scores: Scores) -> float:
-    """The estimate alone, which needs no resampling."""
-    return float(_interquartile_mean(scores, _even(scores))[0])
-
-
 def probability_of_improvement(scores: Scores, others: Scores) -> np.ndarray:
     """The chance that a run beats one of the others on an id drawn at random, where a tie counts as half.
 
@@ -93,10 +88,6 @@ def performance_profile(scores: Scores, thresholds: np.ndarray) -> np.ndarray:
     return _bootstrap(lambda weights: np.mean(list(map(np.matmul, weights, above)), axis=0), scores)
 
 
-def _even(scores: Scores) -> Weights:
-    return [np.full((1, len(runs)), 1 / len(runs)) for runs in scores]
-
-
 def _interquartile_mean(scores: Scores, weights: Weights) -> np.ndarray:
     """It drops a quarter of the runs at each end, rounded down to whole runs as SciPy's `trim_mean` does."""
     pooled, shares = np.concatenate(scores), np.hstack(weights) / len(scores)
@@ -110,7 +101,7 @@ def _bootstrap(statistic: Callable[[Weights], np.ndarray], scores: Scores) -> np
 
     The seed is fixed, so tables are repeatable.
     """
-    rng, even = np.random.default_rng(0), _even(scores)
+    rng, even = np.random.default_rng(0), [np.full((1, len(runs)), 1 / len(runs)) for runs in scores]
 
     def resampled() -> Weights:
         return [rng.multinomial(each.size, each[0], BATCH) / each.size for each in even]

@@ -2,23 +2,18 @@
 
 import functools
 import json
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from raingym.runs import file
 from raingym.runs.run import Run
 
-CURVE_ANCHORS = resources.files("raingym.reports") / "curve_anchors.json"  # written by tools/publish_baselines.py
+CURVE_ANCHORS = Path(__file__).with_name("curve_anchors.json")  # written by tools/publish_baselines.py
 
 
 @functools.cache
 def runs() -> tuple[Run, ...]:
-    found: list[Run] = []
-    for stored in (file.PUBLISHED, file.PUBLISHED_TRACKS):
-        if stored.is_file():
-            with resources.as_file(stored) as path:
-                found += file.read(path)
-    return tuple(found)
+    return tuple(run for path in (file.PUBLISHED, file.PUBLISHED_TRACKS) if path.is_file() for run in file.read(path))
 
 
 @functools.cache
@@ -31,6 +26,12 @@ def _unchecked() -> list[dict[str, Any]]:
 def names() -> tuple[str, ...]:
     """Those of no track, in the order of a table."""
     return tuple(dict.fromkeys(run["name"] for run in _unchecked()))
+
+
+@functools.cache
+def rules() -> dict[str, str]:
+    """The fingerprint of each built-in id's rules, as they were released."""
+    return {run["id"]: run["report"]["rules"] for run in _unchecked()}
 
 
 def stands_in_for(run: Run) -> str | None:

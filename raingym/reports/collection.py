@@ -3,7 +3,7 @@
 import importlib.util
 import json
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from raingym.runs import file, folders
 from raingym.runs.curve import stored_curve
 from raingym.runs.run import Origin, Run, composed
 
-_NOT_OF_A_REPORT = ("paths", "explanation")  # which `--json` adds for `replay --report` and for `--explain`
+_NOT_OF_A_REPORT = ("explanation", "paths", "participant", "source", "left_out")  # which `--json` may print beside it
 
 
 class ComparisonWarning(UserWarning):
@@ -36,7 +36,7 @@ class Results:
     """
 
     def __init__(self) -> None:
-        self._runs: dict[tuple[Any, ...], Run] = {}
+        self._runs: dict[Hashable, Run] = {}
         self._notes: list[Note] = []  # of what was met on the way in, such as copies
         self._unfinished: list[folders.Unfinished] = []
 
@@ -61,7 +61,7 @@ class Results:
         if not isinstance(stored, Mapping) or "id" not in stored:
             raise TypeError(f"report must be what raingym.evaluate returns, not {brief(report)}")
         given = {"steps": steps, "cpu_seconds": cpu_seconds, "wall_seconds": wall_seconds, "config": config}
-        record = {"name": name, "id": stored["id"], "seed": seed, **stored_curve(curve)}
+        record = {"name": name, "id": stored["id"], "seed": seed, **stored_curve(curve, stored["id"])}
         record |= {key: as_builtin(value) for key, value in given.items() if value is not None}
         record["report"] = {key: as_builtin(value) for key, value in stored.items() if key not in _NOT_OF_A_REPORT}
         run = Run.from_dict(record)
@@ -87,25 +87,21 @@ class Results:
         """Read results files, and those in or below folders: yours, or those of sweeps and training runs."""
         if not paths:
             raise TypeError("Results.load() needs a file or a folder")
-        found = [
-            folders.read(path) if path.is_dir() else folders.Found([(path, run) for run in file.read(path)], [], [])
-            for path in map(as_path, paths)
-        ]
-        skipped = [Note(None, None, f"A file was skipped: {problem}") for each in found for problem in each.skipped]
-        results = cls._joined((pair for each in found for pair in each.runs), [], skipped)
-        results._unfinished = [run for each in found for run in each.unfinished]
-        return results
+        found = [folders.read(as_path(path)) for path in paths]
+        skipped = [Note(f"A file was skipped: {problem}") for each in found for problem in each.skipped]
+        unfinished = [run for each in found for run in each.unfinished]
+        return cls._joined((pair for each in found for pair in each.runs), skipped, unfinished)
 
     @classmethod
     def published(cls) -> "Results":
         """Our baselines: the scripted agents and PPO on every built-in id, and the learners of each track."""
-        return cls._joined((("the baselines", run) for run in baselines.runs()), [], [])
+        return cls._joined(("the baselines", run) for run in baselines.runs())
 
     @classmethod
     def from_runs(cls, runs: Iterable[Mapping[str, Any] | Run]) -> "Results":
         """Results that hold these dicts, such as some of another's `runs`."""
         checked = (run.checked() if isinstance(run, Run) else Run.from_dict(as_builtin(run)) for run in runs)
-        return cls._joined((("the list", run) for run in checked), [], [])
+        return cls._joined(("the list", run) for run in checked)
 
     def on_track(self, name: str) -> "Results":
         """Only the runs of this track."""
@@ -115,18 +111,15 @@ class Results:
             raise ValueError(unknown("track", name, tracks) if tracks else f"No run is of {name}, or of any track")
         if any(run.track != runs[0].track for run in runs):
             raise ValueError(f"These runs define the track {name} in different ways, so they are not of one track")
-        results = self._joined(((name, run) for run in runs), self._notes, [])
-        results._unfinished = self._unfinished
-        return results
+        unfinished = [run for run in self._unfinished if run.track_name == name]
+        return self._joined(((name, run) for run in runs), self._notes, unfinished)
 
     def __add__(self, other: "Results") -> "Results":
         if not isinstance(other, Results):
             return NotImplemented
         sides = {"the first results": self, "the second": other}
         found = ((place, run) for place, side in sides.items() for run in side.records)
-        results = self._joined(found, self._notes + other._notes, [])
-        results._unfinished = self._unfinished + other._unfinished
-        return results
+        return self._joined(found, self._notes + other._notes, self._unfinished + other._unfinished)
 
     def __len__(self) -> int:
         return len(self._runs)
@@ -216,9 +209,11 @@ class Results:
         return Comparison(self.records, suite, self._notes, self._unfinished)
 
     @classmethod
-    def _joined(cls, found: Iterable[tuple[Any, Run]], known: list[Note], news: list[Note]) -> "Results":
-        """Runs from several places, each counted once. The `news`, and any copies, are warned of now."""
-        results, places = cls(), {}
+    def _joined(
+        cls, found: Iterable[tuple[object, Run]], notes: Sequence[Note] = (), begun: Sequence[folders.Unfinished] = ()
+    ) -> "Results":
+        """Runs from several places, each counted once. A note that warns does so now, and not again."""
+        results, places, notes = cls(), {}, list(notes)
         for place, run in found:
             if (key := _key(run)) not in places:
                 results._runs[key], places[key] = run, place
@@ -228,10 +223,10 @@ class Results:
                     "Remove one, or give it another seed or name"
                 )
             else:
-                news.append(Note(run.name, run.id, "a run that was given twice counts once"))
-        for sentence in sentences(news):
-            warnings.warn(sentence, ComparisonWarning, stacklevel=3)
-        results._notes = known + [note._replace(warns=False) for note in news]
+                notes.append(Note("a run that was given twice counts once", run.name, run.id))
+        _warn(notes, stacklevel=4)
+        results._notes = [note._replace(warns=False) for note in notes]
+        results._unfinished = list(begun)
         return results
 
 
@@ -254,7 +249,7 @@ class _Summary(dict[str, dict[str, Any]]):
         return dict, (dict(self),)
 
 
-def _key(run: Run) -> tuple[Any, ...]:
+def _key(run: Run) -> Hashable:
     """Two sweeps may repeat a seed with another recipe or other scores, and their runs cannot be renamed."""
     made = () if source(run) == Origin.OWN else (json.dumps(run.recipe, sort_keys=True), *run.report.returns)
     return run.name, run.id, run.seed, run.track_name, source(run), *made
@@ -264,6 +259,6 @@ def _called(run: Run) -> str:
     return f"Seed {run.seed} of {run.name} on {run.id}"
 
 
-def _warn(notes: Iterable[Note]) -> None:
+def _warn(notes: Iterable[Note], stacklevel: int = 3) -> None:
     for sentence in sentences(note for note in notes if note.warns):
-        warnings.warn(sentence, ComparisonWarning, stacklevel=3)
+        warnings.warn(sentence, ComparisonWarning, stacklevel=stacklevel)

@@ -11,7 +11,7 @@ from raingym.evaluation import statistics
 from raingym.evaluation.statistics import Interval
 from raingym.evaluation.suites import SUITES, Suite, ids_of
 from raingym.reports import caveats
-from raingym.reports.grouping import agent_order, grouped, on_one_track, unfinished_rows
+from raingym.reports.grouping import agent_order, by_id, grouped, on_one_track, unfinished_rows
 from raingym.reports.notes import Note, steps_named
 from raingym.runs.folders import Unfinished
 from raingym.runs.run import Run
@@ -37,14 +37,15 @@ class Comparison:
         runs, self.track = on_one_track(given)
         (rows, renamed), failed = grouped(runs), unfinished_rows(begun, runs)
         self.all_agents = sorted({agent for _, agent in rows}, key=agent_order)
+        every_id = list(dict.fromkeys(env_id for env_id, _ in (*rows, *failed)))
         if suite is not None:
-            self.ids = shown = ids_of(suite, (env_id for env_id, _ in (*rows, *failed)))
+            self.ids = shown = ids_of(suite, every_id)
         elif self.track:
             self.ids = shown = list(self.track.ids)
         else:
             own = {run.id for run in runs if not run.is_published} | {run.id for run in begun}
-            shown = list(dict.fromkeys(env_id for env_id, _ in (*rows, *failed) if env_id in own or not own))
-            anchored = [each for each in shown if any(_is_normalized(row) for (i, _), row in rows.items() if i == each)]
+            shown = [env_id for env_id in every_id if env_id in own or not own]
+            anchored = [env_id for env_id in shown if any(map(_is_normalized, by_id(rows).get(env_id, {}).values()))]
             self.ids = list(SUITES["core"]) if set(SUITES["core"]) <= set(anchored) else anchored
         self.rows = {key: row for env_id in shown for key, row in rows.items() if key[0] == env_id}
         self.agents = [agent for agent in self.all_agents if self.ids and not self.gap(agent)]  # those with aggregates
@@ -76,10 +77,9 @@ class Comparison:
             raise ValueError(f"{agent} has no score on {self.title}: {gap}")
         return [np.array([run.report.normalized for run in self.rows[each, agent]]) for each in self.ids]
 
-    def runs_of(self, agent: str, ids: Iterable[str] | None = None) -> list[Run]:
+    def runs_of(self, agent: str, ids: Sequence[str] = ()) -> list[Run]:
         """Those on these ids, or else on all that are shown."""
-        wanted = None if ids is None else set(ids)
-        rows = (row for (env_id, each), row in self.rows.items() if each == agent and (not wanted or env_id in wanted))
+        rows = (row for (env_id, each), row in self.rows.items() if each == agent and (not ids or env_id in ids))
         return [run for row in rows for run in row]
 
     def is_scripted(self, agent: str) -> bool:
@@ -108,29 +108,33 @@ class Comparison:
 
     @functools.cached_property
     def improvements(self) -> dict[tuple[str, str], Estimate]:
-        """Each leading learner against every other agent, with no pair twice."""
-        leads = self._leads[:MAX_PAIRED]
-        others = [agent for agent in self.agents if agent not in self._leads[MAX_PAIRED:]]
-        pairs = ((agent, other) for n, agent in enumerate(leads) for other in others if other not in leads[: n + 1])
-        return {pair: self.improvement(*pair) for pair in pairs}
+        """Each leading learner, from the highest IQM down, against every other agent, with no pair twice."""
+        ranked = sorted(self._learners, key=lambda agent: -self.aggregates[agent]["iqm"].value)
+        others = [agent for agent in self.agents if agent not in ranked[MAX_PAIRED:]]
+        found: dict[tuple[str, str], Estimate] = {}
+        for agent in ranked[:MAX_PAIRED]:
+            others.remove(agent)
+            found |= {(agent, other): self.improvement(agent, other) for other in others}
+        return found
 
     @functools.cached_property
-    def _leads(self) -> list[str]:
-        """The caller's learners, or ours if there are none, from the highest IQM down."""
+    def _learners(self) -> list[str]:
+        """The caller's, or ours if there are none."""
         learners = [agent for agent in self.agents if not self.is_scripted(agent)]
-        leads = [agent for agent in learners if not self.is_published(agent)] or learners
-        return sorted(leads, key=lambda agent: -statistics.interquartile_mean(self.scores(agent)))
+        return [agent for agent in learners if not self.is_published(agent)] or learners
 
     @functools.cached_property
     def notes(self) -> list[Note]:
-        found = [*self._given_notes, *self.budget_notes]
+        found, finished = [*self._given_notes, *self.budget_notes], by_id(self.rows)
         for (env_id, agent), row in self.unfinished.items():
-            found += (Note(agent, env_id, f"seed {run.seed} has no result: {run.reason}", marks=True) for run in row)
-        if len(self._leads) > MAX_PAIRED:
+            found += (Note(f"seed {run.seed} has no result: {run.reason}", agent, env_id, marks=True) for run in row)
+            if self.ids and env_id not in (*self.ids, *finished):
+                found.append(Note(f"The statistics leave out {env_id}, because none of its runs has a result"))
+        if len(self._learners) > MAX_PAIRED:
             text = f"The probabilities of improvement are only of the {MAX_PAIRED} learners with the highest IQM"
-            found.append(Note(None, None, text, warns=False))
-        for env_id in dict.fromkeys(env_id for env_id, _ in self.rows):
-            found += caveats.of_id({agent: row for (each, agent), row in self.rows.items() if each == env_id})
+            found.append(Note(text, warns=False))
+        for rows in finished.values():
+            found += caveats.of_id(rows)
         return found + [note for agent in self.all_agents for note in self._suite_notes(agent)]
 
     def notes_of(self, agents: Sequence[str], env_id: str | None = None) -> list[Note]:
@@ -151,23 +155,23 @@ class Comparison:
             return []
         budgets = ", ".join(f"{agent} {steps_named(by_agent[agent])}" for agent in self.all_agents if agent in by_agent)
         is_callers = any(run.steps and not run.is_published for row in self.rows.values() for run in row)
-        return [Note(None, None, f"The budgets differ. In steps on an id, they are: {budgets}", is_callers)]
+        return [Note(f"The budgets differ. In steps on an id, they are: {budgets}", warns=is_callers)]
 
     def _suite_notes(self, agent: str) -> Iterator[Note]:
         if self.ids and (gap := self.gap(agent)):
-            yield Note(agent, None, f"it is left out of the statistics on {self.title}, because {gap}")
+            yield Note(f"it is left out of the statistics on {self.title}, because {gap}", agent)
         if agent not in self.agents or self.is_scripted(agent):
             return
         counts = {env_id: len(self.rows[env_id, agent]) for env_id in self.ids}
         for env_id, count in counts.items():
             if count < ENOUGH_RUNS:
                 outcome = "an interval over runs" if count == 1 else "a bootstrap interval that can be trusted"
-                yield Note(agent, env_id, f"{counted(count, 'run is', 'runs are')} too few for {outcome}")
+                yield Note(f"{counted(count, 'run is', 'runs are')} too few for {outcome}", agent, env_id)
             if self.track and count < len(self.track.seeds):
-                yield Note(agent, env_id, f"it has {count} of the track's {len(self.track.seeds)} seeds", marks=True)
+                yield Note(f"it has {count} of the track's {len(self.track.seeds)} seeds", agent, env_id, marks=True)
         if len(set(counts.values())) > 1:
             text = f"its ids have unequal numbers of runs ({run_counts(counts)}), and each id counts equally"
-            yield Note(agent, None, text, not self.is_published(agent))
+            yield Note(text, agent, warns=not self.is_published(agent))
 
 
 def run_counts(counts: dict[str, int]) -> str:

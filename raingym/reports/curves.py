@@ -10,8 +10,9 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatt
 
 from raingym.evaluation import statistics
 from raingym.reports import baselines, figures
+from raingym.reports.cells import Name
 from raingym.reports.comparison import Comparison
-from raingym.reports.grouping import Rows
+from raingym.reports.grouping import Rows, by_id
 from raingym.reports.tables import name_of
 from raingym.runs.run import Run
 
@@ -20,9 +21,9 @@ AXES = {
     "cpu_seconds": ("curves_cpu", "CPU seconds"),
     "wall_seconds": ("curves_wall", "wall-clock seconds"),
 }
-LEVELS: dict[str, figures.Style] = {
-    "random play": {"color": "#888888", "linestyle": ":", "linewidth": 0.8},
-    "the expert": {"color": "#555555", "linestyle": "--", "linewidth": 0.8},
+LEVELS: dict[Name, figures.Style] = {
+    Name("random play"): {"color": "#888888", "linestyle": ":", "linewidth": 0.8},
+    Name("the expert"): {"color": "#555555", "linestyle": "--", "linewidth": 0.8},
 }
 COLUMNS, POINTS = 3, 200  # of panels, and along an axis
 UNLIKE_BUDGETS = 4  # where one agent has run this many times as long as another, a figure's axes are logarithmic
@@ -47,12 +48,12 @@ def mean_curve(runs: Sequence[Run], axis: str, is_log: bool = False) -> np.ndarr
     return np.array([places, scores.mean(axis=0), low.clip(0) if scores.min() >= 0 else low, high])
 
 
-def headline_curve(by_id: Sequence[Sequence[Run]], is_log: bool = False) -> np.ndarray:
+def headline_curve(rows: Sequence[Sequence[Run]], is_log: bool = False) -> np.ndarray:
     """Four rows: steps, the headline there, and its interval. A curve has its own episodes' anchors if it can."""
-    runs = [run for row in by_id for run in row]
+    runs = [run for row in rows for run in row]
     places, scores = _on_one_axis(runs, "steps", is_log)
     random, expert = np.array([baselines.curve_anchors(run) or run.report.anchors for run in runs]).T
-    starts = np.cumsum([len(row) for row in by_id[:-1]], dtype=int)
+    starts = np.cumsum([len(row) for row in rows[:-1]], dtype=int)
     headlines = [statistics.headline(np.split((each - random) / (expert - random), starts)) for each in scores.T]
     return np.array([places, *np.transpose(headlines)])
 
@@ -86,14 +87,13 @@ def _are_unlike(ends: Sequence[float]) -> bool:
 
 
 def _each_id(comparison: Comparison, rows: Rows, axis: str) -> Figure:
-    panels = {env_id: {agent: row for (each, agent), row in rows.items() if each == env_id} for env_id, _ in rows}
+    panels = by_id(rows)
     levels = {env_id: _levels([run for row in here.values() for run in row]) for env_id, here in panels.items()}
     is_log = any(_are_unlike([_end(row, axis) for row in here.values()]) for here in panels.values())
     styles, keys = figures.styles(comparison), {}
     for agent in comparison.all_agents:
         if marks := [name_of(comparison, agent, env_id).is_marked for env_id in panels if agent in panels[env_id]]:
-            text = figures.label(comparison, agent, with_steps=False).removesuffix(" *")
-            keys[f"{text} *" if any(marks) else text] = styles[agent]
+            keys[figures.label(comparison, agent, with_steps=False)._replace(is_marked=any(marks))] = styles[agent]
     down = math.ceil(len(panels) / COLUMNS)
     across = math.ceil(len(panels) / down)
     figure = figures.with_legend(comparison, max(1.75 * down, 2.4), keys | (LEVELS if any(levels.values()) else {}))

@@ -10,9 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from raingym.reports import caveats
-from raingym.reports.cells import shown
+from raingym.reports.cells import Name, shown
 from raingym.reports.comparison import Comparison
-from raingym.reports.notes import keywords_named
 from raingym.reports.tables import name_of, steps_of
 
 # Okabe and Ito's palette, which stays distinct with colour blindness. The dashes do so in gray print.
@@ -36,22 +35,22 @@ def styles(comparison: Comparison) -> dict[str, Style]:
     return {agent: {"color": colour, "linestyle": dashes[agent]} for agent, colour in colours.items()}
 
 
-def label(comparison: Comparison, agent: str, with_steps: bool = True) -> str:
+def label(comparison: Comparison, agent: str, with_steps: bool = True) -> Name:
     """An agent's name, with whatever it had that the others had not: its steps, its observations or its actions."""
     runs, details = comparison.runs_of(agent, comparison.ids), []
     if with_steps and comparison.budget_notes and (steps := steps_of(runs, is_rounded=True)):
         details.append(f"{shown(steps)} steps")
-    details += filter(None, dict.fromkeys(keywords_named(caveats.view(run)) for run in runs))
+    details += filter(None, dict.fromkeys(map(caveats.view, runs)))
     text = f"{agent} ({'; '.join(details)})" if details else agent
-    return shown(name_of(comparison, agent)._replace(text=text))
+    return name_of(comparison, agent)._replace(text=text)
 
 
-def page(comparison: Comparison, height: float, labels: list[str], inches_a_letter: float = 0) -> Figure:
+def page(comparison: Comparison, height: float, labels: list[Name], inches_a_letter: float = 0) -> Figure:
     """Long labels beside the panels widen it. A marked label, or a run that is missing, adds a footnote."""
-    widest = max(map(len, labels), default=0) * inches_a_letter
+    widest = max(len(each.text) for each in labels) * inches_a_letter
     figure = Figure(figsize=(WIDTH + max(0, widest - 2), height), layout="constrained")
     footnotes = []
-    if any(each.endswith(" *") or " * " in each for each in labels):
+    if any(each.is_marked for each in labels):
         footnotes.append("* Not comparable with the rest.")
     if comparison.lacks_runs:
         footnotes.append("Some runs are missing, or could not be read.")
@@ -60,16 +59,16 @@ def page(comparison: Comparison, height: float, labels: list[str], inches_a_lett
     return figure
 
 
-def with_legend(comparison: Comparison, height: float, keys: dict[str, Style]) -> Figure:
+def with_legend(comparison: Comparison, height: float, keys: dict[Name, Style]) -> Figure:
     """A figure with a legend above `height` inches for its panels."""
-    rows = math.ceil(len(keys) / max(1, 118 // (max(map(len, keys)) + 9)))
+    rows = math.ceil(len(keys) / max(1, 118 // (max(len(shown(name)) for name in keys) + 9)))
     figure = page(comparison, height + 0.2 * rows, list(keys))
     lines, across = [Line2D([], [], **style) for style in keys.values()], math.ceil(len(keys) / rows)
     legend = figure.legend(
         lines, ["-"] * len(keys), loc="outside upper center", ncols=across, frameon=False, handlelength=3
     )
     for text, name in zip(legend.get_texts(), keys, strict=True):
-        text.set_text(name)  # given to `legend`, a name that begins with an underscore would be left out
+        text.set_text(shown(name))  # given to `legend`, a name that begins with an underscore would be left out
     return figure
 
 

@@ -1,8 +1,7 @@
 """Which runs share a row of a table. Runs that only share a name, but were not made alike, get rows of their own."""
 
 import itertools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 from raingym import games
 from raingym.reports import baselines
@@ -43,23 +42,33 @@ def grouped(runs: Sequence[Run]) -> tuple[Rows, list[Note]]:
         outcomes = set(map(_outcome, first))
         for alike in others:
             if outcomes.issuperset(map(_outcome, alike)):
-                notes.append(Note(name, None, "copies of its runs were given too, and each run counts once", False))
+                notes.append(Note("copies of its runs were given too, and each run counts once", name, warns=False))
                 continue
             agent = _free(f"{name} ({source(alike[0])})", taken)
-            notes.append(Note(agent, None, f"these runs are kept apart from the {source(first[0])} runs of that name"))
+            notes.append(Note(f"these runs are kept apart from the {source(first[0])} runs of that name", agent))
             _add_rows(rows, notes, agent, alike, taken)
     return dict(sorted(rows.items(), key=lambda row: (_id_order(row[0][0]), agent_order(row[0][1])))), notes
 
 
 def unfinished_rows(begun: Sequence[Unfinished], runs: Sequence[Run]) -> dict[tuple[str, str], list[Unfinished]]:
     """The rows that these runs would have joined. One that was finished in another folder is not missing."""
-    finished = {place_of(run) for run in runs if source(run) == Origin.SWEEP}
-    taken = {run.name for run in runs if source(run) != Origin.SWEEP}
+    finished = {(*place_of(run), run.track_name) for run in runs if source(run) == Origin.SWEEP}
+    tracks = {run.track_name for run in runs}
+    taken = {_with_track(run.name, run.track_name, tracks) for run in runs if source(run) != Origin.SWEEP}
     rows: dict[tuple[str, str], list[Unfinished]] = {}
-    for run in sorted(set(begun), key=lambda run: (_id_order(run.id), run)):
-        if (run.name, run.id, run.seed) not in finished:
-            rows.setdefault((run.id, f"{run.name} ({Origin.SWEEP})" if run.name in taken else run.name), []).append(run)
+    for run in sorted(dict.fromkeys(begun), key=lambda run: (_id_order(run.id), run.name, run.seed)):
+        if (run.name, run.id, run.seed, run.track_name) not in finished:
+            name = _with_track(run.name, run.track_name, tracks)
+            rows.setdefault((run.id, f"{name} ({Origin.SWEEP})" if name in taken else name), []).append(run)
     return rows
+
+
+def by_id(rows: Rows) -> dict[str, dict[str, list[Run]]]:
+    """Each id's rows, by agent."""
+    found: dict[str, dict[str, list[Run]]] = {}
+    for (env_id, agent), row in rows.items():
+        found.setdefault(env_id, {})[agent] = row
+    return found
 
 
 def agent_order(agent: str) -> tuple[int, str]:
@@ -71,17 +80,22 @@ def _id_order(env_id: str) -> tuple[int, str]:
 
 
 def _by_name(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """Each name's runs by seed, with those at the default keywords first. Beside other runs, a track's say so."""
+    """Each name's runs by seed, with those at the default keywords first."""
     swept: dict[str, set[str]] = {}
     for run in runs:
         if source(run) == Origin.SWEEP:
             swept.setdefault(run.name, set()).add(run.id)
-    has_several_tracks = len({run.track_name for run in runs}) > 1
+    tracks = {run.track_name for run in runs}
     by_name: dict[str, list[Run]] = {}
     for run in sorted(runs, key=lambda run: (bool(run.recipe and run.recipe.get("env")), run.seed)):
         name = _completed(run, swept) or run.name
-        by_name.setdefault(f"{name} ({run.track.name})" if run.track and has_several_tracks else name, []).append(run)
+        by_name.setdefault(_with_track(name, run.track_name, tracks), []).append(run)
     return by_name
+
+
+def _with_track(name: str, track: str | None, all_tracks: set[str | None]) -> str:
+    """Beside other runs, those of a track say so."""
+    return f"{name} ({track})" if track and all_tracks - {track} else name
 
 
 def _completed(run: Run, swept: dict[str, set[str]]) -> str | None:
@@ -97,15 +111,15 @@ def _add_rows(rows: Rows, notes: list[Note], agent: str, runs: list[Run], taken:
             label = agent if number == 1 else _free(f"{agent} ({number})", taken)
             row = rows.setdefault((run.id, label), [])
             if not row and number > 1:
-                notes.append(Note(label, run.id, _difference(run, rows[run.id, agent]) or ""))
-                notes.append(Note(agent, run.id, "other runs of this name were made differently, and are kept apart"))
+                notes.append(Note(_difference(run, rows[run.id, agent]), label, run.id))
+                notes.append(Note("other runs of this name were made differently, and are kept apart", agent, run.id))
             if not row or not _difference(run, row):
                 row.append(run)
                 break
 
 
-def _difference(run: Run, row: list[Run]) -> str | None:
-    """Why a run cannot join a row."""
+def _difference(run: Run, row: list[Run]) -> str:
+    """Why a run cannot join a row. Empty if it can."""
     own, other = run.recipe or {}, row[0].recipe or {}
     changed = [f"{key}={own.get(key)}, not {other.get(key)}" for key in own | other if own.get(key) != other.get(key)]
     if len({each.report.rules for each in (run, *row)} - {None}) > 1:
@@ -116,12 +130,12 @@ def _difference(run: Run, row: list[Run]) -> str | None:
         return f"its recipe has {'; '.join(changed)}"
     if run.seed == row[-1].seed:
         return f"it repeats seed {run.seed} with other scores, from raingym {run.report.version}"
-    return None
+    return ""
 
 
 def _free(label: str, taken: set[str]) -> str:
     return _free(f"{label}'", taken) if label in taken else label
 
 
-def _outcome(run: Run) -> tuple[Any, ...]:
+def _outcome(run: Run) -> Hashable:
     return run.id, run.seed, *run.report.returns

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from raingym.schema import NOT_IN_A_LINE
+from raingym.schema import as_line
 
 
 class Note(NamedTuple):
     """With no agent, it bears on the whole report. With no id, it bears on all of the agent's ids."""
 
-    agent: str | None
-    id: str | None
     text: str
+    agent: str | None = None
+    id: str | None = None
     warns: bool = True  # the caller gets a warning too
     marks: bool = False  # the score is not comparable with the others, and has an asterisk
 
@@ -24,8 +24,7 @@ def sentences(notes: Iterable[Note]) -> list[str]:
     found = []
     for (agent, text), each in ids.items():
         place = " on ".join(filter(None, [agent, ", ".join(dict.fromkeys(each))]))
-        sentence = (f"{place}: {text}" if place else text).removesuffix(".") + "."
-        found.append(NOT_IN_A_LINE.sub(lambda character: ascii(character[0])[1:-1], sentence))
+        found.append(as_line(f"{place}: {text}" if place else text).removesuffix(".") + ".")
     return found
 
 

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from raingym.evaluation.statistics import performance_profile
 from raingym.reports import curves, figures
+from raingym.reports.cells import Name, shown
 from raingym.reports.comparison import Comparison, Estimate
 from raingym.reports.tables import METRICS
 
@@ -66,20 +67,22 @@ def _summary(comparison: Comparison) -> Figure:
     figure = figures.page(comparison, 0.9 + 0.22 * len(agents), labels, 0.065)
     for panel, (metric, title) in zip(figure.subplots(1, len(METRICS), sharey=True), METRICS.items(), strict=True):
         estimates = [comparison.aggregates[agent][metric] for agent in agents]
-        _intervals(panel, labels, estimates, [styles[agent]["color"] for agent in agents])
+        _intervals(panel, list(map(shown, labels)), estimates, [styles[agent]["color"] for agent in agents])
         panel.set_title(title)
         panel.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     intervals = "95% intervals: Student's t for the score, and a percentile bootstrap for the rest"
-    figure.suptitle(f"Normalised scores on {comparison.title}, with {intervals}", fontsize="medium", wrap=True)
+    figure.suptitle(f"Normalised scores on {comparison.title}\n{intervals}", fontsize="medium")
     return figure
 
 
 def _improvement(comparison: Comparison) -> Figure:
     pairs, styles = comparison.improvements, figures.styles(comparison)
-    labels = ["  over  ".join(figures.label(comparison, agent) for agent in pair) for pair in pairs]
+    names = [[figures.label(comparison, agent) for agent in pair] for pair in pairs]
+    labels = [Name("  over  ".join(map(shown, pair)), any(name.is_marked for name in pair)) for pair in names]
     figure = figures.page(comparison, 0.7 + 0.2 * len(pairs), labels, 0.035)
     panel = figure.add_subplot()
-    _intervals(panel, labels, list(pairs.values()), [styles[agent]["color"] for agent, _ in pairs])
+    colours = [styles[agent]["color"] for agent, _ in pairs]
+    _intervals(panel, [label.text for label in labels], list(pairs.values()), colours)
     panel.axvline(0.5, color="gray", linestyle=":")
     panel.set(xlim=(-0.02, 1.02), xlabel=f"probability of improvement on {comparison.title}\n(95% bootstrap intervals)")
     return figure

@@ -75,8 +75,7 @@ def _summary(comparison: Comparison) -> Table:
     columns = _SUITE, _AGENT, _RUNS, _STEPS, *(Column(key, title, Estimate) for key, title in METRICS.items())
     ids = f"The ids are {', '.join(comparison.ids)}. " if len(comparison.ids) > 1 else ""
     caption = f"{ids}Random play scores 0, and the expert scores 1."
-    notes = _suite_notes(comparison)
-    return Table(f"Normalised scores on {comparison.title}", columns, rows, notes, caption)
+    return Table(f"Normalised scores on {comparison.title}", columns, rows, _suite_notes(comparison), caption)
 
 
 def _improvement(comparison: Comparison) -> Table:
@@ -85,8 +84,7 @@ def _improvement(comparison: Comparison) -> Table:
         for pair, chance in comparison.improvements.items()
     ]
     columns = _SUITE, _AGENT, Column("over", "over"), Column("probability", "probability", Estimate)
-    notes = _suite_notes(comparison)
-    return Table(f"Probability of improvement on {comparison.title}", columns, rows, notes)
+    return Table(f"Probability of improvement on {comparison.title}", columns, rows, _suite_notes(comparison))
 
 
 def _scores(comparison: Comparison) -> Table:
@@ -119,8 +117,8 @@ def _other_conditions(comparison: Comparison) -> Table:
     for (env_id, agent), runs in comparison.rows.items():
         for condition in dict.fromkeys(name for run in runs for name in run.also):
             reports = [run.also[condition] for run in runs if condition in run.also]
-            notes = (note for each in reports for note in caveats.of_report(f"{agent} with {condition}", each))
-            marks = [note for note in notes if note.marks]
+            notes = (note for each in reports for note in caveats.of_report(each))
+            marks = [note._replace(agent=f"{agent} with {condition}", id=env_id) for note in notes if note.marks]
             cells = env_id, Name(agent, bool(marks)), condition, len(reports), *mean_scores(reports)
             rows.append(Row(cells, [*marks, *comparison.notes_of([agent], env_id)]))
     columns = _ID, _AGENT, Column("condition", "also scored with"), _RUNS, *_SCORES

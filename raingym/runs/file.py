@@ -3,7 +3,6 @@
 import errno
 import json
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,8 @@ from raingym.runs.run import Run
 MANY, ONE = "raingym results", "raingym result"  # the formats of our file, and of a training run's result.json
 VERSIONS = {MANY: 3, ONE: 2}
 MAX_BYTES = 2**28
-PUBLISHED = resources.files("raingym.reports") / "published.json"  # written by tools/publish_baselines.py
-PUBLISHED_TRACKS = resources.files("raingym.reports") / "published_tracks.json"  # the scoreboard's runs
+PUBLISHED = Path(__file__).parents[1] / "reports" / "published.json"  # written by tools/publish_baselines.py
+PUBLISHED_TRACKS = PUBLISHED.with_name("published_tracks.json")  # the scoreboard's runs
 
 
 def write(path: Path, runs: Sequence[Run], replace: bool = True) -> None:
@@ -55,7 +54,7 @@ def write_without_loss(path: Path, runs: Sequence[Run]) -> None:
 def _covers(new: Run, old: Run) -> bool:
     """Whether `new` says all that `old` measured. An exact repeat has other clocks, and loses nothing."""
 
-    def measured(run: Run) -> list[Any]:
+    def measured(run: Run) -> list[object]:
         reports = run.report, *filter(None, map(run.also.get, old.also))
         scores = [(each.seeds, each.returns, each.settings) for each in reports]
         curve = [(point.steps, point.mean_return) for point in run.curve]
@@ -85,7 +84,7 @@ def read(path: Path, max_bytes: int = MAX_BYTES) -> list[Run]:
     return runs_in(path, document)
 
 
-def format_of(document: Any) -> Any:
+def format_of(document: object) -> object:
     return document.get("format") if isinstance(document, dict) else None
 
 

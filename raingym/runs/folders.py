@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from raingym import schema
 from raingym.checks import brief
 from raingym.file_format import FormatError
-from raingym.runs.file import MANY, MAX_BYTES, ONE, format_of, place_of, runs_in
+from raingym.runs import file
+from raingym.runs.file import MANY, ONE, format_of, place_of
 from raingym.runs.migration import name_of
-from raingym.runs.run import MAX_NAME, Origin, Run
+from raingym.runs.run import MAX_NAME, Origin, Run, composed
 
 PLAN, RESULT, FAILURE = "run.json", "result.json", "failure.txt"  # in the folder of a training run
 MAX_REASON = 500  # characters
@@ -22,6 +23,7 @@ class Unfinished(NamedTuple):
     name: str
     id: str
     seed: int
+    track_name: str | None
     reason: str
 
 
@@ -31,14 +33,23 @@ class Found(NamedTuple):
     skipped: list[str]  # for each file that may hold runs, why it could not be read
 
 
-def read(folder: Path) -> Found:
-    """All that is in or below a folder."""
+def read(path: Path) -> Found:
+    """All that is in a file, or in or below a folder."""
+    if path.is_dir():
+        return _in_folder(path)
+    found = Found([(path, run) for run in file.read(path)], [], [])
+    if path.name == "results.json" and all(run.origin is Origin.SWEEP for _, run in found.runs):
+        for plan in sorted(path.parent.glob(f"runs/*/{PLAN}")):  # a sweep's copy has only the runs that finished
+            found.unfinished.extend(_unfinished(plan, _document(plan, path.parent, found.skipped)))
+    return found
+
+
+def _in_folder(folder: Path) -> Found:
     found, by_file = Found([], [], []), {}
     for path in json_files(folder):
         document = _document(path, folder, found.skipped)
-        if format_of(document) == "raingym run" and not path.with_name(RESULT).exists():
-            found.unfinished.append(_unfinished(path, document))
-        elif runs := _runs(path, document):
+        found.unfinished.extend(_unfinished(path, document))
+        if runs := _runs(path, document):
             by_file[path] = runs
     if not by_file and not found.unfinished:
         raise FileNotFoundError(f"{folder} holds no results files. {' '.join(found.skipped[:1])}".strip())
@@ -54,14 +65,14 @@ def _document(path: Path, folder: Path, skipped: list[str]) -> Any:
     """A damaged file is an error only if it is plainly ours. A report is shared, so it names no folder above."""
     name = path.relative_to(folder).as_posix()
     try:
-        return schema.read(path, MAX_BYTES)
+        return schema.read(path, file.MAX_BYTES)
     except FormatError as problem:
-        with path.open("rb") as file:
-            if ONE.encode() in file.read(200).replace(b"\0", b""):
+        with path.open("rb") as damaged:
+            if ONE.encode() in damaged.read(200).replace(b"\0", b""):
                 raise
         skipped.append(str(problem).replace(str(path), name))
-    except FileNotFoundError:
-        skipped.append(f"{name} is a link to nothing, or has just been removed")
+    except OSError as problem:
+        skipped.append(f"{name} could not be read: {problem.strerror}")
     return None
 
 
@@ -70,7 +81,7 @@ def _runs(path: Path, document: Any) -> list[Run]:
     if kind == ONE and path.name != RESULT and any(path.with_name(name).exists() for name in (RESULT, PLAN)):
         return []  # an extended run keeps its earlier results under other names
     if kind in (MANY, ONE):
-        return runs_in(path, document)
+        return file.runs_in(path, document)
     if isinstance(document, dict) and "version" in document:
         runs = document["runs"] if isinstance(document.get("runs"), list) else [document]
         if any(isinstance(run, dict) and {"id", "seed", "report"} <= run.keys() for run in runs):
@@ -78,16 +89,19 @@ def _runs(path: Path, document: Any) -> list[Run]:
     return []
 
 
-def _unfinished(path: Path, plan: dict[str, Any]) -> Unfinished:
-    failure = path.with_name(FAILURE)
-    reason = (
-        failure.read_text("utf-8", errors="replace") if failure.is_file() else "it was stopped, or is still running"
-    )
+def _unfinished(path: Path, plan: Any) -> Iterator[Unfinished]:
+    """The run that a document plans, if it is a plan and has no result beside it."""
+    if format_of(plan) != "raingym run" or path.with_name(RESULT).exists():
+        return
+    reason = "it was stopped, or is still running"
+    if (failure := path.with_name(FAILURE)).is_file():
+        reason = schema.as_line(" ".join(failure.read_text("utf-8", errors="replace").split())[:MAX_REASON])
     with schema.checking(path):
-        name, env_id = (
-            schema.line(key, each)[:MAX_NAME] for key, each in (("name", name_of(plan)), ("id", plan["id"]))
-        )
-        return Unfinished(name, env_id, schema.whole(0)("seed", plan["seed"]), " ".join(reason.split())[:MAX_REASON])
+        name = composed(schema.line("name", name_of(plan)))[:MAX_NAME]
+        env_id = schema.line("id", plan["id"])[:MAX_NAME]
+        track = schema.or_none(schema.line)("track", plan["recipe"].get("track"))
+        seed = schema.whole(0)("seed", plan["seed"])
+    yield Unfinished(name, env_id, seed, track, reason)
 
 
 def is_found_in_folders(path: Path) -> bool:

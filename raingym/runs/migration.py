@@ -1,23 +1,25 @@
 """What a run from an earlier release lacks, worked out from what it has. No other module knows how old a run is."""
 
+import inspect
 from typing import Any
 
 from raingym.envs.keywords import SPACE_KEYWORDS
+from raingym.envs.observations.observer import Observer
 from raingym.evaluation.protocol import anchors
 from raingym.evaluation.scoring import shows_palette
 from raingym.games import IDS
 from raingym.schema import of_type
 
-_DEFAULTS = {"obs_type": "vector", "continuous": False, "frame_stack": 1, "palette": "default"}
+_DEFAULTS = {name: each.default for name, each in inspect.signature(Observer).parameters.items()}
+_DEFAULTS["continuous"] = False
 
 
-def upgraded(given: Any) -> dict[str, Any]:
+def upgraded(given: object) -> dict[str, Any]:
     """A stored run with today's keys. Whatever has the wrong form is left for the checks to name."""
     run = dict(of_type(dict)("A run", given))
     recipe = _as_dict(run.get("recipe"))
     if "algo" in run:
         run["name"] = name_of(run)
-    run.setdefault("scripted", run.get("steps") == 0)
     if run.get("origin") not in ("own", "sweep"):
         if "origin" in run:  # a key of the user's own, from before it had a meaning
             run["own_origin"] = run["origin"]
@@ -48,7 +50,7 @@ def _report(stored: dict[str, Any], recipe: dict[str, Any]) -> dict[str, Any]:
     if "keywords" not in report:
         used = {**_as_dict(recipe.get("env")), **recipe, **report}
         spaces = {key: used[key] for key in SPACE_KEYWORDS if used.get(key) is not None}
-        report["keywords"] = {key: value for key, value in spaces.items() if value != _DEFAULTS.get(key)}
+        report["keywords"] = {key: value for key, value in spaces.items() if value != _DEFAULTS[key]}
     return report
 
 
@@ -68,7 +70,7 @@ def _is_blind(report: dict[str, Any]) -> bool:
     return isinstance(report["obs_type"], str | list) and not shows_palette(report["obs_type"])
 
 
-def _as_dict(value: Any) -> dict[str, Any]:
+def _as_dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 

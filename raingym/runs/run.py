@@ -113,13 +113,13 @@ class Run:
         return any_json("A run", stored | {"notes": self.notes, "curve": curve, "report": vars(self.report)})
 
     @staticmethod
-    def from_dict(given: Any) -> "Run":
+    def from_dict(given: object) -> "Run":
         """The run in a dict of this release or an earlier one. A ValueError says what is wrong with it."""
         stored = upgraded(given)
         extra = {key: stored.pop(key) for key in list(stored) if not _is_ours(key, stored)}
         stored = _RUN("it", stored)
         run = Run(
-            is_scripted=stored.pop("scripted"),
+            is_scripted=stored.pop("scripted", stored.get("steps") == 0),
             is_published=stored.pop("published", False),
             track=TrackDefinition(stored.pop("track"), **stored.pop("track_rules")) if "track" in stored else None,
             extra=json_object("Each key of your own", extra),
@@ -142,8 +142,12 @@ def _is_ours(key: str, stored: dict[str, Any]) -> bool:
     """A run may have any keys of the user's own. Some of ours are such common words that their form must tell."""
     if key in ("track", "track_rules", "actions"):
         return "track" in stored and "track_rules" in stored
-    kind = {"budget": int | float, "versions": dict, "machine": dict, "random": dict}.get(key, object)
-    return key in _CHECKS and isinstance(stored[key], kind)
+    if key in ("budget", "machine", "scripted", "versions") or (key == "random" and stored["origin"] == Origin.OWN):
+        try:
+            _CHECKS[key](key, stored[key])
+        except ValueError:
+            return False
+    return key in _CHECKS
 
 
 def _name(key: str, value: Any) -> str:
@@ -156,15 +160,10 @@ def _tuple_of(check: Check) -> Check:
     return lambda key, value: tuple(list_of(check)(key, value))
 
 
-def _point(key: str, value: Any) -> Point:
+def _point(key: str, value: object) -> Point:
     point = POINT(key, value)
     extra = {name: point.pop(name) for name in list(point) if name not in _POINT_CHECKS}
     return Point(**point, extra=json_object(key, extra) if extra else {})
-
-
-def _random(key: str, value: Any) -> Score:
-    score = table(SCORE, unknown_key=None)(key, value)
-    return Score(score["mean_return"], score["return_interval"])
 
 
 def _check_agreement(run: Run) -> None:
@@ -219,7 +218,7 @@ _CHECKS: dict[str, Check] = {
     "notes": _tuple_of(line),
     "versions": json_object,
     "machine": json_object,
-    "random": _random,
+    "random": lambda key, value: Score(**table(SCORE)(key, value)),
     "also": mapping_of(checked_report),
 }
 _RUN = table(_REQUIRED, _CHECKS)

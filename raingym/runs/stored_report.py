@@ -18,11 +18,11 @@ NUMBER = real(-MAX_NUMBER, MAX_NUMBER)
 _TOLERANCE = 1e-6
 
 
-def _pair(name: str, value: Any) -> Interval | None:
+def _pair(name: str, value: object) -> Interval | None:
     return None if value is None else tuple(list_of(NUMBER, range(2, 3), "two numbers")(name, value))
 
 
-def _obs_type(name: str, value: Any) -> str | tuple[str, ...]:
+def _obs_type(name: str, value: object) -> str | tuple[str, ...]:
     return line(name, value) if isinstance(value, str) else tuple(list_of(line)(name, value))
 
 
@@ -61,7 +61,7 @@ _REPORT = table(
 )
 
 
-def checked_report(name: str, stored: Any) -> Report:
+def checked_report(name: str, stored: object) -> Report:
     """The report in a dict, if its figures agree with each other."""
     report = Report(**_REPORT(name, stored))
     _check_counts(report)

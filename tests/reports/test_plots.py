@@ -118,6 +118,11 @@ def test_the_headlines_curve_is_the_headline_at_each_step():
     np.testing.assert_allclose([steps[100], score[0], score[100], score[-1]], [100, 0, 1, 3])
 
 
+def test_a_star_in_a_name_is_kept_and_is_no_mark():
+    figure = drawn(results_of("A *", FLOOD, [0], curve=curve((1000, 1))))["curves_steps"]
+    assert ([text.get_text() for text in figure.legends[0].get_texts()], figure.get_supxlabel()) == (["A *"], "")
+
+
 def test_a_legend_says_what_an_agent_had_that_the_others_had_not():
     stacked = report(keywords={"frame_stack": 4}, on_protocol=False, off_protocol=["why"])
     results = results_of("a", FLOOD, [0], curve=curve((1000, 1)), report=stacked)

@@ -204,12 +204,34 @@ def test_runs_under_other_rules_are_kept_apart_and_the_published_rules_are_the_r
     results = raingym.Results.from_runs(edited) + published()
     with pytest.warns(UserWarning, match="rules|kept apart"):
         assert results.matrix("mine (2)").ravel().tolist() == [0.6, 0.7, 0.8]
-    assert "mine (2) on Flood-v0: it played the rules edited, and other runs of this id did not." in notes(
+    assert "mine (2) on Flood-v0: it played the rules edited, which are not this id's released rules." in notes(
         results, "mine (2)"
     )
     assert "mine (2) on Flood-v0: it was scored under other rules." in notes(results, "mine (2)")
     assert "were made differently, and are kept apart" in notes(results)[0]
     assert not any("played" in note for name in ("mine", "ppo") for note in notes(results, name))
+
+
+def test_edited_rules_of_a_built_in_id_are_named_with_no_baseline_beside_them():
+    runs = runs_of(ids=FLOOD)
+    for run, rules in zip(runs, (None, "edited", None), strict=True):
+        run["report"]["rules"] = rules
+    told = "mine on Flood-v0: it played the rules edited, which are not this id's released rules (seed 1)."
+    assert notes(raingym.Results.from_runs(runs)) == [told]
+
+
+def test_runs_of_ones_own_game_under_two_sets_of_rules_are_both_named():
+    runs = [run | {"id": "Own-v0", "report": run["report"] | {"id": "Own-v0"}} for run in runs_of(ids=FLOOD)]
+    runs[2]["report"]["rules"] = "edited"
+    for name in ("mine", "mine (2)"):
+        assert "and other runs of this id did not" in " ".join(notes(raingym.Results.from_runs(runs), name))
+
+
+def test_a_run_that_the_learning_curves_leave_out_is_named():
+    runs = runs_of(ids=FLOOD, curve=[{"steps": 1, "mean_return": 2}])
+    del runs[1]["curve"]
+    told = "mine on Flood-v0: a run has no curve, so the learning curves leave it out (seed 1)."
+    assert notes(raingym.Results.from_runs(runs)) == [told]
 
 
 def test_a_report_of_ones_own_game_that_is_too_old_to_have_rules_is_named():
@@ -313,6 +335,10 @@ def test_a_track_gives_the_suite_and_ones_own_runs_of_two_tracks_get_rows_of_the
         ({"curve": [1.0, 2.0]}, r"must be \(steps, score\)"),
         ({"curve": {1000: 2.0}}, r"a list of \(steps, score\)"),
         ({"curve": [(1000, np.nan)]}, "The score at 1,000 steps must be a number"),
+        (
+            {"curve": [(1, raingym.Report(**report(CORE[0])))]},
+            "a report of RaindropSurvival-v0, and the run is of Flood",
+        ),
         ({"curve": [(50, 1000), (40, 2000)]}, "steps goes back from 50 to 40"),
         ({"curve": [{"steps": 1, "mean_return": 2, "cpu_second": 3}]}, "Did you mean 'cpu_seconds'"),
     ],

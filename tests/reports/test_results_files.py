@@ -55,6 +55,12 @@ def test_an_old_result_gains_what_its_recipe_and_its_id_tell():
     assert raingym.Results.from_runs([later]).records[0].curve_episodes == 2
 
 
+def test_an_old_recipes_keywords_count_only_where_they_are_not_the_defaults():
+    old = json.loads((SAMPLES / "run-v1" / "result.json").read_bytes())
+    old["recipe"]["env"] = {"pixel_size": 84, "shared_spaces": False, "grayscale": True}
+    assert raingym.Results.from_runs([old]).records[0].report.keywords == {"grayscale": True}
+
+
 def test_a_result_of_version_2_is_written_as_it_was_read():
     file.write_result(Path("result.json"), file.read_result(SAMPLES / "result-v2.json"))
     assert holds(json.loads(Path("result.json").read_bytes()), json.loads((SAMPLES / "result-v2.json").read_bytes()))
@@ -64,11 +70,22 @@ def test_the_published_runs_have_the_rules_that_each_id_plays_by():
     assert {(run.id, run.report.rules) for run in published().records} == {(i, fingerprint(i)) for i in raingym.IDS}
 
 
-def test_keys_of_ones_own_are_kept_even_under_names_that_raingym_uses():
-    keys = {"gpu": ["a100"], "machine": "node7", "track": "B", "budget": "small", "random": 0.5}
-    keys["curve"] = [{"steps": 1, "mean_return": 2.0, "loss": 3}]
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"gpu": ["a100"], "machine": "node7", "track": "B", "budget": "small", "random": 0.5},
+        {"budget": 2.5, "random": {"torch": 7}, "scripted": "partly"},
+        {"curve": [{"steps": 1, "mean_return": 2.0, "loss": 3}]},
+    ],
+)
+def test_keys_of_ones_own_are_kept_even_under_names_that_raingym_uses(keys):
     results_of(ids=FLOOD, origin="my lab", **keys).save("mine.json")
     assert holds(raingym.Results.load("mine.json").runs[0], keys | {"own_origin": "my lab"})
+
+
+def test_a_sweeps_damaged_score_of_random_play_is_not_taken_for_a_key_of_ones_own():
+    with pytest.raises(ValueError, match="random has no 'return_interval'"):
+        results_of(ids=FLOOD, origin="sweep", random={"mean_return": 1})
 
 
 def test_the_dicts_of_runs_are_copies():
@@ -101,6 +118,16 @@ def test_a_curve_of_reports_records_its_episodes_if_they_are_the_first_validatio
     results.add("mine", report(), curve=enumerate(checks))
     (run,) = results.records
     assert (run.curve_episodes, run.curve[1].mean_return) == (episodes, report()["mean_return"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "episodes"),
+    [({"keywords": {"frame_stack": 4}}, 2), ({"keywords": {"puddles": 10}}, None), ({"split": "train"}, None)],
+)
+def test_a_curves_episodes_are_those_of_the_validation_seeds_only_at_the_default_settings(changes, episodes):
+    check, results = raingym.Report(**report(seeds=list(raingym.VALIDATION_SEEDS[:2]), **changes)), raingym.Results()
+    results.add("mine", report(), curve=[(1, check)])
+    assert results.records[0].curve_episodes == episodes
 
 
 @pytest.mark.needs("train")
@@ -141,6 +168,16 @@ def test_a_file_of_runs_whose_format_is_damaged_is_never_passed_over(old, new):
     Path("flipped.json").write_text(SAMPLE.replace(old, new, 1), "utf-8")
     with pytest.raises(raingym.FormatError, match=r"flipped\.json is damaged: it holds runs"):
         raingym.Results.load(".")
+
+
+def test_a_file_that_cannot_be_opened_is_named_and_the_rest_are_read():
+    results_of(ids=FLOOD).save("mine.json")
+    try:
+        Path("loop.json").symlink_to("loop.json")
+    except OSError:
+        pytest.skip("This account cannot make links")
+    with pytest.warns(UserWarning, match="skipped: loop.json could not be read"):
+        assert len(raingym.Results.load(".")) == 3
 
 
 def test_a_result_that_was_copied_out_of_its_folder_counts():
@@ -235,3 +272,14 @@ def test_the_report_of_replays_can_be_added():
     results = raingym.Results()
     results.add("me", json.loads(command("replay", "one.replay", "--report", "--json")[1]))
     assert results.runs[0]["report"]["seeds"] == [1]
+
+
+def test_the_report_of_each_participant_of_a_study_can_be_added():
+    sample = json.loads((SAMPLES / "participant-v1.json").read_bytes())
+    for name in ("ann", "bob"):
+        Path(f"{name}.json").write_text(json.dumps(sample | {"participant": name, "episodes": sample["episodes"][2:]}))
+    *lines, _ = map(json.loads, command("replay", "ann.json", "bob.json", "--report", "--json")[1].splitlines())
+    results = raingym.Results()
+    for line in lines:
+        results.add(line["participant"], line)
+    assert results.names == ["ann", "bob"]

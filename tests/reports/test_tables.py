@@ -114,9 +114,9 @@ def test_a_palette_that_pixels_show_keeps_its_row():
     assert "| palette=held_out " in results_of(ids=FLOOD, scores=[0.5], also=also).write("report")
 
 
-def begin(folder, seed=0, name="bob.py", failure=None):
+def begin(folder, seed=0, name="bob.py", failure=None, env_id="Flood-v0", **recipe):
     Path(folder).mkdir(parents=True)
-    plan = {"format": "raingym run", "version": 1, "algo": name, "id": "Flood-v0", "seed": seed, "recipe": {}}
+    plan = {"format": "raingym run", "version": 1, "algo": name, "id": env_id, "seed": seed, "recipe": recipe}
     Path(folder, "run.json").write_text(json.dumps(plan))
     if failure:
         Path(folder, "failure.txt").write_text(failure, "utf-8")
@@ -129,13 +129,46 @@ def test_a_run_that_was_begun_and_has_no_result_gets_a_row_that_says_why():
     results_of("ppo", FLOOD, origin="sweep").save("in/results.json")
     begin("in/late", 3, "ppo"), begin("in/done-elsewhere", 2, "ppo")
     assert command("report", "in", "--baselines")[0] == 0
-    failures = [(row["algo"], row["seed"], row["failure"]) for row in csv_rows("report/results.csv") if row["failure"]]
-    assert failures == [
+    assert [(row["algo"], row["seed"], row["failure"]) for row in csv_rows("report/results.csv") if row["failure"]] == [
         ("ppo (sweep)", "3", "it was stopped, or is still running"),
         ("bob.py", "0", "SyntaxError: <b>"),
     ]
     assert "& no result" in in_print("scores.tex")
     assert "seed 3 has no result" in in_print("summary.tex")
+
+
+def failures():
+    return [(row["algo"], row["seed"]) for row in csv_rows("report/results.csv") if row["failure"]]
+
+
+def test_a_run_with_no_result_belongs_to_its_own_track():
+    results_of("ppo", FLOOD, origin="sweep", **on_track()).save("in/tiny.json")
+    begin("in/a", 0, "ppo", track="big"), begin("in/b", 3, "ppo", track="big"), begin("in/c", 4, "ppo", track="tiny")
+    raingym.Results.load("in").write("report")
+    assert failures() == [("ppo", "4"), ("ppo (big)", "0"), ("ppo (big)", "3")]
+    raingym.Results.load("in").on_track("tiny").write("report")
+    assert failures() == [("ppo", "4")]
+
+
+@pytest.mark.parametrize(("origin", "expected"), [("sweep", [("bob.py", "0")]), ("own", [])])
+def test_a_sweeps_results_file_shows_the_runs_beside_it_that_have_no_result(origin, expected):
+    results_of(ids=FLOOD, origin=origin).save("in/results.json")
+    begin("in/runs/bob")
+    assert command("benchmark", "--from", "in/results.json", "--out", "report")[0] == 0
+    assert failures() == expected
+
+
+def test_the_summary_says_that_it_leaves_out_an_id_on_which_no_run_has_a_result():
+    results_of(ids=FLOOD, origin="sweep").save("in/mine.json")
+    begin("in/crashed", 0, "mine", env_id="Boomshine-v0")
+    raingym.Results.load("in").write("report")
+    assert all("leave out Boomshine-v0" in in_print(name) for name in ("summary.tex", "summary.csv", "table.md"))
+
+
+def test_control_codes_in_a_failure_are_shown_escaped():
+    begin("in/bob", failure="\x1b[2Jgone\0")
+    assert "\x1b" not in raingym.Results.load("in").write("report")
+    assert csv_rows("report/scores.csv")[0]["failure"] == r"\x1b[2Jgone\x00"
 
 
 def test_a_files_name_that_is_not_text_is_shown_escaped():
