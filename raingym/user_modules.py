@@ -20,6 +20,7 @@ FILE_PLACE = re.compile(rf"(.+\.py)(?::({MODULE}))?", re.IGNORECASE | re.DOTALL)
 USUAL_NAME = "policy"  # of the agent in a file
 imported: list[str] = []  # a worker process imports these too
 _from_files: list[str] = []  # the names that files have been imported under
+_beside_file: list[str] = []  # the modules that the last of those files imported from its own folder
 
 
 def is_place(text: object) -> bool:
@@ -40,24 +41,39 @@ def import_module(name: str) -> ModuleType:
 
 
 def import_file(given: str) -> ModuleType:
-    """Import a file under a name of its own, so that two called agent.py, or one called random.py, do not clash."""
+    """Run a file afresh, under a name of its own, so that two called agent.py, or one called random.py, do not clash.
+
+    It finds the modules beside it, and not those that were beside the file before it.
+    """
     path = as_path(given).absolute()
-    name = f"file_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
-    if name not in sys.modules:
-        if not path.is_file():
-            raise FileNotFoundError(f"There is no file {given!r}")
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))  # for the modules beside it
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            with _importing(given):
-                exec(compile(path.read_bytes(), path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-        _from_files.append(name)
-    return sys.modules[name]
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {given!r}")
+    while _beside_file:
+        sys.modules.pop(_beside_file.pop(), None)
+    name, folder, known = (
+        f"file_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}",
+        str(path.parent),
+        set(sys.modules),
+    )
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    _from_files.append(name)
+    sys.path.insert(0, folder)
+    try:
+        with _importing(given):
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    finally:
+        sys.path.remove(folder)
+        if folder not in sys.path:
+            sys.path.append(folder)  # for its later imports, where another student's file cannot hide a library
+        _beside_file.extend(each for each in sys.modules.keys() - known - {name} if path.parent in _homes_of(each))
+    return module
+
+
+def _homes_of(name: str) -> list[Path]:
+    """The folders that hold a loaded module's top file or package."""
+    known = getattr(sys.modules.get(name.partition(".")[0]), "__dict__", {})
+    return [Path(path).parent for path in known.get("__path__") or filter(None, [known.get("__file__")])]
 
 
 @contextlib.contextmanager

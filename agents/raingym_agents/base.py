@@ -32,7 +32,7 @@ class Agent:
         self._columns = {feature.name: column for column, feature in enumerate(self.game.features)}
 
     def as_policy(self) -> Policy:
-        return made_for(Policy(self._decide, stateless=self.stateless, is_script=True), self._env)
+        return made_for(Policy(self._decide, stateless=self.stateless, script_reads=self.obs_type), self._env)
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         """One action for each observation in a batch."""

@@ -13,6 +13,7 @@ from raingym.envs.core import Core, Standing
 from raingym.envs.observations.dicts import rows_of
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.learning_wrappers import Witness
+from raingym.policies.calls import copy_of
 from raingym.policies.policy import Observations
 
 Wrap = Callable[[Any], Any]
@@ -46,13 +47,16 @@ class NativeBatch:
         observations, _, terminated, truncated, _ = self._played.step(actions)
         return observations, terminated | truncated
 
+    def first_of(self, observations: Observations) -> Observations:
+        return rows_of(observations, 0)
+
     @functools.cached_property
     def step_alone(self) -> StepAlone:
         if not self._is_wrapped and self.core.render_mode is None:
             return _bare_step(self.core)
 
         def step(action: Any) -> tuple[Observations, bool]:
-            observations, _, terminated, truncated, _ = self._played.step(np.array([action]))
+            observations, _, terminated, truncated, _ = self._played.step(copy_of(action)[np.newaxis])
             return rows_of(observations, 0), terminated[0] or truncated[0]
 
         return step
@@ -91,6 +95,9 @@ class WrappedSingles:
             self._seen[slot], _, terminated, truncated, _ = self._played[slot].step(actions[slot])
             ended[slot] = terminated or truncated
         return _batched(self._seen), ended
+
+    def first_of(self, observations: Observations) -> Observations:
+        return self._seen[0]  # as the wrapper gave it, which need not be an array
 
     def step_alone(self, action: Any) -> tuple[Observations, bool]:
         observation, _, terminated, truncated, _ = self._played[0].step(action)

@@ -62,7 +62,7 @@ def _for_training(replay: Replay) -> Replay:
 def _anchors_for(env_id: str, keywords: dict[str, Any] | None) -> tuple[float, float] | None:
     """The published anchors where they fit, and otherwise those that the id's agents score at these keywords."""
     if keywords is None:
-        problem = "its episodes differ in their settings, or did not begin with a plain reset"
+        problem = "its episodes differ in their settings, did not begin with a plain reset, or were all cut short"
     else:
         changed = protocol.not_at_defaults(games.load(env_id), keywords)
         published = protocol.anchors(env_id, changed.get("split")) if changed.keys() <= {"split"} else None

@@ -13,6 +13,7 @@ import numpy as np
 from raingym import games
 from raingym.checks import counted
 from raingym.envs.snapshot import State
+from raingym.evaluation.protocol import LONGEST_EPISODE
 from raingym.evaluation.recording import episode_of
 from raingym.evaluation.report import Episode
 from raingym.evaluation.scoring import player_for
@@ -149,7 +150,8 @@ def _of_expert(
 ) -> list[Episode]:
     if expert is None:
         return []
-    player = player_for(expert(**settings), env_id, **settings)
+    cap = settings.get("max_episode_steps") or LONGEST_EPISODE // like[0].end.settings["frameskip"]
+    player = player_for(expert(**settings), env_id, **settings | {"max_episode_steps": cap})
     player.notes_stages = True
     return player.play([episode.end.seed for episode in like], starts)
 

@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 
 from raingym.envs.observations.dicts import rows_of
+from raingym.policies.calls import copy_of
 from raingym.policies.policy import Observations
 
 EPISODES = 8  # that are played again
@@ -47,7 +48,7 @@ class Witness:
     def step(self, action: Any) -> Any:
         if not self._running.any():
             return self._env.step(action)
-        self._actions.append(np.array(action)[()])
+        self._actions.append(copy_of(action)[()])
         observations, _, terminated, truncated, _ = result = self._env.step(action)
         if len(self._actions) in LOOKS:
             self._look(observations)

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from raingym.envs.observations.dicts import rows_of
 from raingym.envs.snapshot import State
 from raingym.evaluation import learning_wrappers
 from raingym.evaluation.batches import Batch, NativeBatch, Wrap, make_batch, single_env
 from raingym.evaluation.report import Episode
 from raingym.evaluation.slips import Slips
 from raingym.evaluation.stages import StageLog
-from raingym.policies.calls import refusing_exit
+from raingym.policies.calls import copy_of, refusing_exit
 from raingym.policies.missing_wrappers import missing_wrappers
 from raingym.policies.policy import Observations, Policy
 from raingym.policies.preprocessing import fitted
@@ -71,16 +70,16 @@ class Player:
         log = StageLog(core) if self.notes_stages else None
         with refusing_exit():
             if policy.one_at_a_time:
-                return [self._alone(policy, rows_of(observations, 0), slips, log)]
+                return [self._alone(policy, self.batch.first_of(observations), slips, log)]
             return self._together(policy, observations, len(seeds), slips, log)
 
     def _alone(self, policy: Policy, observation: Observations, slips: Slips | None, log: StageLog | None) -> Episode:
         choose, step = policy.start_alone(self.batch.masks), self.batch.step_alone
         kept, keeps_actions, length = [], self.keeps_actions, 0
         while True:
-            action = slips(np.array([choose(observation)]))[0] if slips else choose(observation)
+            action = slips(copy_of(choose(observation))[np.newaxis])[0] if slips else choose(observation)
             if keeps_actions:
-                kept.append(np.array(action).ravel())
+                kept.append(copy_of(action).ravel())
             observation, has_ended = step(action)
             length += 1
             if has_ended:

@@ -14,9 +14,7 @@ from raingym.games.game import Game
 TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
 EPISODES = 100  # the protocol plays this many of them, from the first
 VALIDATION_SEEDS = range(TEST_SEEDS.start + 2**32, TEST_SEEDS.start + 2**32 + 10_000)  # for curves and tuning
-LONGEST_EPISODE = (
-    3600 * FRAME_RATE
-)  # frames, where anchors are measured unasked. An expert may be too good ever to lose
+LONGEST_EPISODE = 3600 * FRAME_RATE  # frames, where the expert plays unasked. It may be too good ever to lose
 REFERENCE_FILE, LADDER_FILE, SPLITS_FILE = (  # written by `python -m raingym_agents.reference`
     resources.files("raingym.evaluation") / name for name in ("reference.json", "ladder.json", "reference_splits.json")
 )

@@ -81,7 +81,7 @@ def episode_of(replay: Replay) -> Episode:
 def report_of(replays: Sequence[Replay]) -> Report:
     """The report that `evaluate` would give for these episodes of one id, whoever played them."""
     game = games.load(replays[0].id)
-    keywords = not_at_defaults(game, replays[0].env_keywords)
+    keywords = {key: value for each in replays[::-1] for key, value in not_at_defaults(game, each.env_keywords).items()}
     if any(replay.continuous for replay in replays):
         keywords["continuous"] = True
     return summarize(game, [episode_of(replay) for replay in replays], None, None, keywords)

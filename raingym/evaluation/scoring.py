@@ -39,7 +39,7 @@ def evaluate(
 
     `agent` is anything with Stable-Baselines3's `predict`, the path of a trained model, or a function from one
     observation to an action. Such a function plays one episode at a time, unless it is `batched` and takes a batch.
-    Before each episode or batch, a class is made afresh and any `reset()` is called.
+    Before each episode or batch, a class is made afresh and a callable's `reset()` is called.
 
     `wrap` applies the Gymnasium wrappers that the agent was trained with. Returns are the game's own scores, whatever
     those do to rewards. `settings` are env keywords.
@@ -96,7 +96,7 @@ def score(
     keywords = _changed_keywords(core)
     if not shows_palette(core.obs_type):
         keywords.pop("palette", None)
-    return summarize(core.game, doubted, core.obs_type, keywords.get("palette", "default"), keywords, anchors), played
+    return summarize(core.game, doubted, core.obs_type, keywords.get("palette", "default"), keywords, anchors), doubted
 
 
 def _changed_keywords(core: Core) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from raingym.envs.actions import ActionSet
+from raingym.policies.calls import copy_of
 
 STREAM = 1  # joined to an episode's seed, so that a wrapper seeded with the same number draws other values
 STEPS_AT_ONCE = 256
@@ -54,4 +55,4 @@ class Slipping(gymnasium.Wrapper):
         return observation, info
 
     def step(self, action: Any) -> Any:
-        return self.env.step(self._slips(np.array([action]))[0])
+        return self.env.step(self._slips(copy_of(action)[np.newaxis])[0])

@@ -31,8 +31,8 @@ def as_policy(agent: object, batched: bool = False, vecnormalize: Statistics = N
         return models.live(agent, vecnormalize)
     if isinstance(agent, Policy):
         policy = agent
-    elif own_policy := getattr(type(agent), "as_policy", None):  # not the object's, which a proxy would forward
-        policy = own_policy(agent)
+    elif hasattr(type(agent), "as_policy") and "predict" not in vars(agent):  # so neither a proxy nor a patched one
+        policy = agent.as_policy()  # type: ignore[attr-defined]
     elif isinstance(agent, network.Network):
         policy = _of_network(agent)
     else:

@@ -2,16 +2,19 @@
 
 import contextlib
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from raingym.envs.actions import _as_array as as_array
 from raingym.envs.observations.dicts import rows_of
 from raingym.policies.policy import Choose, Masks, Memory, Observations
 
 SB3_ORDER = ("state", "episode_start", "deterministic")  # the parameters of `predict` after the observation
 MASKS = ("action_masks", "action_mask")
+LIKE_STATE = re.compile("state|hidden|memory|carry|rnn|lstm", re.IGNORECASE)
 
 
 @contextlib.contextmanager
@@ -30,7 +33,10 @@ class Instances:
         self._class = agent if isinstance(agent, type) else None
         with refusing_exit():
             self.current, self._is_fresh = self._class() if self._class else agent, True
-        self._resets = _takes_nothing(getattr(self.current, "reset", None))
+        # A learner with `predict` may mean by `reset` that it forgets all that it has learned.
+        self._resets = not hasattr(self.current, "predict") and callable(_reset_of(self.current))
+        if self._resets and not _takes_nothing(_reset_of(self.current)):
+            raise TypeError("This agent's reset() is called before each episode, so it must need no arguments")
 
     @property
     def forgets(self) -> bool:
@@ -43,7 +49,7 @@ class Instances:
             self.current = self._class()
         self._is_fresh = False
         if self._resets:
-            self.current.reset()
+            _reset_of(self.current)()
         return self.current
 
 
@@ -51,8 +57,6 @@ class OneByOne:
     """Calls a function of one observation. Its memory is each row's own instance, if it has any use for one."""
 
     def __init__(self, instances: Instances) -> None:
-        if callable(getattr(instances.current, "reset", None)) and not _takes_nothing(instances.current.reset):
-            raise TypeError("This agent's reset() is called before each episode, so it must need no arguments")
         self._instances = instances
 
     def begin_episode(self) -> Choose:
@@ -65,7 +69,7 @@ class OneByOne:
         players = [self.begin_episode() if memory is None or starting[row] else memory[row] for row in rows]
         if forgets and len(set(map(id, players))) < len(players):
             raise ValueError("This agent has one memory, so it cannot play several episodes at once. Give its class")
-        actions = [np.array(players[row](rows_of(observations, row))) for row in rows]
+        actions = [copy_of(players[row](rows_of(observations, row))) for row in rows]
         return np.array(actions), players if forgets else None
 
 
@@ -89,6 +93,7 @@ class Predict:
         self._instances, self._deterministic = instances, deterministic
         self._by_place, self._by_name, self._unknown = _arguments_of(instances.current.predict)
         self._taken = {*self._by_place, *self._by_name.values()}
+        self._is_named = "state" in self._by_place or any(map(LIKE_STATE.search, self._by_name))
 
     def __call__(
         self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks
@@ -103,7 +108,9 @@ class Predict:
             **{name: offered[meaning] for name, meaning in self._by_name.items()},
         )
         chosen, memory = chosen if isinstance(chosen, tuple) else (chosen, None)
-        if memory is not None and "state" not in self._taken:
+        if isinstance(memory, dict) and not self._is_named:
+            memory = None  # it is an info, as many agents return
+        elif memory is not None and "state" not in self._taken:
             if self._unknown:
                 raise TypeError(
                     "This agent's predict() returns a state, and it is not clear whether it takes that back as "
@@ -122,7 +129,8 @@ def _arguments_of(predict: Callable[..., Any]) -> tuple[list[str], dict[str, str
     meanings |= {each.name: "action_masks" for each in named if each.name in MASKS}
     others = [each for each in named if each.name not in meanings]
     may_be_state = [each for each in others if each.default is None or each.default is each.empty]
-    if "state" not in meanings and may_be_state and (len(may_be_state) == 1 or may_be_state[0] is named[0]):
+    may_be_state = [each for each in may_be_state if LIKE_STATE.search(each.name)] or may_be_state
+    if "state" not in meanings and len(may_be_state) == 1:
         meanings[may_be_state[0].name] = "state"
     for each, meaning in zip(named, SB3_ORDER, strict=False):  # one that needs a value is known by its place
         if each.name not in meanings and each.default is each.empty and meaning not in meanings.values():
@@ -138,12 +146,22 @@ def _arguments_of(predict: Callable[..., Any]) -> tuple[list[str], dict[str, str
 
 
 def _one_for_each(chosen: Any, count: int) -> np.ndarray:
-    if (actions := np.asarray(chosen)).shape[:1] != (count,):
+    if (actions := as_array(chosen)).shape[:1] != (count,):
         raise ValueError(
             f"The agent got {count} observations, and gave actions of shape {actions.shape}. "
             "If it takes one observation at a time, give it as a plain function"
         )
     return actions
+
+
+def copy_of(action: Any) -> np.ndarray:
+    """An agent may write its next action into the same array or tensor."""
+    return np.array(as_array(action))
+
+
+def _reset_of(agent: object) -> Any:
+    """A method's is that of its object."""
+    return getattr(agent.__self__ if inspect.ismethod(agent) else agent, "reset", None)
 
 
 def _takes_nothing(method: Any) -> bool:

@@ -57,7 +57,7 @@ class Policy:
     name: str = ""
     one_at_a_time: bool = False  # it may keep a memory that we cannot see, so its episodes must not overlap
     stateless: bool = False  # it keeps nothing for a row, so ended episodes may be left out of a batch
-    is_script: bool = False  # one of ours: a row's actions depend on that row alone, and it takes only its own spaces
+    script_reads: str = ""  # the obs_type, for a script of ours: one that takes only the spaces that it was made for
     env_keywords: Mapping[str, Any] = field(default_factory=dict)  # used unless the caller gives others
     observation_space: spaces.Space | None = None
     action_space: spaces.Space | None = None

@@ -24,14 +24,14 @@ class Predictor:
         self._axes = len(_first(shapes))
         self._by_shapes: dict[str, Decide] = {}
         self._decide_for(shapes)  # which refuses a model that does not fit
-        self.reset()
+        self._unreturned: dict[int, Memory] = {}  # by the size of the last batch
 
     def as_policy(self) -> Policy:
         return self._policy
 
     def reset(self) -> None:
-        """Forget the episode under way, in a loop that passes no `state` back."""
-        self._unreturned: Memory = None
+        """Forget the episodes under way, in a loop that passes no `state` back."""
+        self._unreturned = {}
 
     def predict(
         self,
@@ -56,12 +56,12 @@ class Predictor:
                     f"not {np.size(episode_start)}"
                 )
             starting[:] = np.ravel(episode_start)
-        elif is_single and state is None:
-            state = self._unreturned
+        elif state is None:
+            starting[:], state = len(starting) not in self._unreturned, self._unreturned.get(len(starting))
         masks = None if action_masks is None else np.reshape(action_masks, (len(starting), -1))
         decide = self._decide_for(for_each(lambda part: part.shape[1:], batch))
         actions, state = decide(batch, state, starting, lambda: masks)
-        self._unreturned = state if is_single and not self._policy.is_script else None
+        self._unreturned = {} if self._policy.script_reads else {len(starting): state}
         return actions[0] if is_single else actions, state
 
     def _decide_for(self, shapes: tuple[int, ...] | dict[str, tuple[int, ...]]) -> Decide:

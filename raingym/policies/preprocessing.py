@@ -35,10 +35,10 @@ def fitted(policy: Policy, env_id: str, observations: spaces.Space, actions: spa
         layers.append((_stacking(space, normalizer.observation_space, source, "VecNormalize's"), normalizer))
         space, source = normalizer.observation_space, "those of its VecNormalize"
     if (wanted := policy.observation_space) is not None and _form(space) != _form(wanted):
-        if policy.is_script:
+        if policy.script_reads:
             raise ValueError(
-                f"This agent needs obs_type={policy.env_keywords['obs_type']!r}, with {_described(wanted)}, and its "
-                f"observations have {_described(space)}. Give raingym_agents.make the env's keywords"
+                f"This agent was made for {policy.script_reads} observations of {_described(wanted)}, and these have "
+                f"{_described(space)}. Give raingym_agents.make the env's keywords"
             )
         layers.append((_stacking(space, wanted, source, "agent's"), None))
     return replace(policy, decide=_Preprocessed(policy.decide, layers)) if layers else policy

@@ -40,12 +40,12 @@ def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: 
 
     from raingym.replay import minari_storage
 
-    episodes = _distinct(map(_checked, replays))
+    episodes = _distinct(filter(_has_steps, replays))
     first = next(episodes, None)
     if first is None:
         raise ValueError("A dataset needs at least one replay")
     first.verify()
-    keywords, have_one_env, are_plain, steps = first.env_keywords, True, True, 0
+    keywords, have_one_env, are_plain, have_ends, steps = first.env_keywords, True, True, False, 0
     with gymnasium.make(first.id, continuous=first.continuous, **keywords, **view) as env:
         pass
     minari_storage.make_namespaces(name, home)
@@ -58,6 +58,7 @@ def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: 
             steps += len(replay)
             have_one_env = have_one_env and replay.env_keywords == keywords
             are_plain = are_plain and not replay.options and replay.snapshot is None
+            have_ends = have_ends or replay.terminated or "max_episode_steps" in keywords
         facts = {
             "total_episodes": number + 1,
             "total_steps": steps,
@@ -65,7 +66,7 @@ def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: 
             "description": f"Episodes of {first.id}, from raingym {__version__}.",
             "requirements": [f"raingym>={__version__}"],
             "env_spec": env.spec.to_json() if have_one_env and env.spec else None,
-            **describe(first.id, keywords if have_one_env and are_plain else None),
+            **describe(first.id, keywords if have_one_env and are_plain and have_ends else None),
         }
         stored.update_metadata({key: value for key, value in facts.items() if value is not None})
     if not have_one_env:
@@ -116,12 +117,13 @@ def _distinct(replays: Iterable[Replay]) -> Iterator[Replay]:
         )
 
 
-def _checked(replay: Any) -> Replay:
+def _has_steps(replay: object) -> bool:
+    """A baseline or a study records an episode even if it was ended before its first step."""
     if not isinstance(replay, Replay):
         raise TypeError(f"A dataset is made of replays, such as Replay.load(path), and this is {brief(replay)}")
     if not len(replay):
-        raise ValueError("A replay with no steps cannot be an episode of a dataset")
-    return replay
+        warnings.warn(f"The replay of seed {replay.episode_seed} has no steps, and is left out", stacklevel=2)
+    return len(replay) > 0
 
 
 def _kind(replay: Replay) -> str:

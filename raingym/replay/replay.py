@@ -127,7 +127,7 @@ class Replay:
             unseen.step(action)
         self._reset(env)
         observation = game.set_state(unseen.get_state())
-        for action in self.actions[first_seen:step]:
+        for action in game.core.action_set.from_own(self.actions[first_seen:step], self.continuous):
             observation = game.step(action)[0]
         return env, observation
 
@@ -136,7 +136,7 @@ class Replay:
         env, first = self.resume(**keywords)
         with env:
             yield first
-            for action in self.actions:
+            for action in env.get_wrapper_attr("core").action_set.from_own(self.actions, self.continuous):
                 yield env.step(action)[0]
 
     def tables(self) -> Iterator[np.ndarray]:

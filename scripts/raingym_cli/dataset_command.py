@@ -1,9 +1,7 @@
 """`raingym dataset`."""
 
 import contextlib
-import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -43,7 +41,7 @@ def command(
     """Write a Minari dataset, from an agent's episodes or from replays.
 
     It goes where Minari looks: $MINARI_DATASETS_PATH, or ~/.minari/datasets. --set obs_type=pixels chooses what is
-    stored, whatever the player saw.
+    stored, and what an agent sees unless it needs another view.
     """
     from rich import progress
     from rich.console import Console
@@ -61,7 +59,7 @@ def command(
         player = _player(agent, sources[0], vecnormalize, settings, view)
         # Random play is then drawn from each episode's seed, and not from one generator for them all.
         replays, count = _played(player, sources[0], seeds, 1 if agent == "random" else epsilon, settings), len(seeds)
-        pair = chosen_anchors(anchors, sources[0], settings)
+        pair = chosen_anchors(anchors, sources[0], player.env_keywords | settings)
         agent += f", epsilon {epsilon:g}" * (epsilon > 0)
     else:
         view, paths = settings, folder.find(sources)
@@ -72,7 +70,7 @@ def command(
             raise ValueError(
                 "--agent, --episodes, --seed, --epsilon and --vecnormalize go with an id, not with replays"
             )
-        replays, count, pair = _recorded(paths), len(paths), None
+        replays, count, pair = map(folder.load, paths), len(paths), None
         if anchors is not None:
             first = folder.load(paths[0])
             pair = chosen_anchors(anchors, first.id, first.env_keywords)
@@ -99,17 +97,6 @@ def _seeds(seed: int | None, episodes: int | None, settings: dict[str, Any]) -> 
     return range(first, first + count)
 
 
-def _recorded(paths: list[Path]) -> Iterator["Replay"]:
-    """A baseline or a study records an episode even if it was ended before its first step."""
-    from raingym.replay import folder
-
-    for path in paths:
-        if len(replay := folder.load(path)):
-            yield replay
-        else:
-            warnings.warn(f"{path} has no steps, and is left out", stacklevel=2)
-
-
 def _player(
     agent: str, env_id: str, vecnormalize: str | None, settings: dict[str, Any], view: dict[str, Any]
 ) -> "Predictor":
@@ -131,5 +118,5 @@ def _played(
     policy = player.as_policy()
     for start in range(seeds.start, seeds.stop, AT_ONCE):
         kept = min(AT_ONCE, seeds.stop - start)
-        played = range(start, start + (kept if policy.is_script or policy.one_at_a_time else AT_ONCE))
+        played = range(start, start + (kept if policy.script_reads or policy.one_at_a_time else AT_ONCE))
         yield from raingym.record(player, env_id, seeds=played, epsilon=epsilon, **settings)[:kept]

@@ -75,7 +75,7 @@ def delayed():
 
 
 @pytest.mark.parametrize("wrap", [None, gym.Wrapper])
-@pytest.mark.parametrize("agent", [Delayed, Resets(), Resets, Keeps])
+@pytest.mark.parametrize("agent", [Delayed, Resets(), Resets().__call__, Resets, Keeps])
 def test_a_callable_with_a_memory_starts_each_episode_afresh(agent, wrap, delayed):
     assert recorded(agent, wrap=wrap) == delayed
 
@@ -132,6 +132,8 @@ def predicting(predict, **attributes):
         lambda self, seen, hidden=None, deterministic=True: one_step_late(seen, hidden),
         lambda self, seen, deterministic=True, temperature=1, *, hidden=None: one_step_late(seen, hidden),
         lambda self, seen, hidden=None, mask=None: one_step_late(seen, hidden),
+        lambda self, seen, previous_action=None, hidden=None: one_step_late(seen, hidden),
+        lambda self, seen, h=None: one_step_late(seen, h),
         lambda self, seen, hidden, starts: one_step_late(seen, None if starts.all() else hidden),
         lambda self, seen, hidden=None, /: one_step_late(seen, hidden),
         lambda self, seen, hidden=None, **others: one_step_late(seen, hidden),
@@ -148,7 +150,7 @@ def test_predict_gets_its_state_back_under_any_name(predict, stateless, delayed)
     "predict",
     [
         lambda self, seen, hidden=0: (towards(seen), 1),
-        lambda self, seen, deterministic=True, first=None, second=None: (towards(seen), 1),
+        lambda self, seen, first=None, second=None: (towards(seen), 1),
     ],
 )
 def test_a_state_with_no_clear_way_back_is_refused(predict):
@@ -162,8 +164,36 @@ def test_a_second_result_that_predict_cannot_take_back_is_no_state():
     assert predictor(agent).predict(gym.make(SURVIVAL).reset()[0])[1] is None
 
 
-@pytest.mark.parametrize("as_class", [False, True])
-@pytest.mark.parametrize("batched", [False, True], ids=["predict", "function"])
+@pytest.mark.parametrize(
+    "predict",
+    [
+        lambda self, seen, epsilon=None: (towards(seen) * (not epsilon), {"q": 1}),
+        lambda self, seen, temperature=1.0: (towards(seen), {}),
+    ],
+)
+def test_an_info_is_no_state_and_a_learner_with_predict_is_never_reset(predict):
+    assert recorded(predicting(predict, reset=pytest.fail, obs_to_tensor=None)) == in_a_loop(lambda: towards)
+
+
+def test_a_function_gets_each_observation_as_its_wrapper_gives_it():
+    def as_list(env):
+        return gym.wrappers.TransformObservation(env, np.ndarray.tolist, None)
+
+    assert recorded(lambda seen: towards(np.array(seen + [])), wrap=as_list) == in_a_loop(lambda: towards)  # noqa: RUF005
+
+
+@pytest.mark.needs("train")
+@pytest.mark.parametrize("keywords", [{}, {"wrap": gym.Wrapper}, {"epsilon": 1e-9}, {"batched": True}], ids=str)
+def test_an_action_may_be_a_tensor_with_a_gradient(keywords):
+    import torch
+
+    def push(seen):
+        return torch.tensor(seen[..., :1], requires_grad=True)
+
+    assert recorded(push, continuous=True, **keywords) == in_a_loop(lambda: lambda seen: seen[:1], continuous=True)
+
+
+@pytest.mark.parametrize(("batched", "as_class"), [(False, True), (True, True), (True, False)])
 def test_an_agent_of_batches_starts_each_batch_afresh(batched, as_class, delayed, monkeypatch):
     class Late:
         state = None
@@ -222,6 +252,7 @@ def test_predict_gives_each_row_an_instance_of_a_class_and_refuses_to_share_one_
     made = predictor(Delayed)
     first, state = made.predict(seen)
     assert [first.tolist(), made.predict(seen, state, [False, True])[0].tolist()] == [[1, 1], [0, 1]]
+    assert made.predict(seen)[0].tolist() == [0, 2]  # it has kept the instances, although no state came back
     with pytest.raises(ValueError, match="cannot play several episodes at once"):
         predictor(Resets()).predict(seen)
 
@@ -255,7 +286,9 @@ def test_a_proxy_for_one_of_our_agents_is_called_itself():
             return towards(seen)
 
     greedy = raingym_agents.make("greedy", SURVIVAL)
-    assert recorded(Proxy()) == in_a_loop(lambda: towards) != recorded(greedy)
+    patched = raingym_agents.make("greedy", SURVIVAL)
+    patched.predict = towards
+    assert recorded(patched) == recorded(Proxy()) == in_a_loop(lambda: towards) != recorded(greedy)
 
 
 def test_an_adapted_function_is_begun_once_for_each_episode(delayed):
@@ -277,6 +310,13 @@ def test_a_plain_array_policy_gets_its_masks_and_tells_of_its_training_settings(
     with pytest.warns(UserWarning, match="trained with lives=9"):
         (replay,) = raingym.record(network, "RaindropStory-v0", seeds=[0], max_episode_steps=3)
     assert replay.actions.tolist() == [2, 2, 2]  # the last action that is open outside the shop
+
+
+def test_a_replay_shows_the_same_episode_with_shared_spaces():
+    (replay,) = raingym.record(towards, SURVIVAL, seeds=[0], max_episode_steps=40)
+    own, shared = (np.array(list(replay.observations(shared_spaces=each))) for each in (False, True))
+    assert np.array_equal(own, shared[:, : own.shape[1]])
+    assert np.array_equal(replay.resume(40, shared_spaces=True, frame_stack=8)[1], shared[-8:].ravel())
 
 
 def test_random_actions_do_not_repeat_themselves():

@@ -119,11 +119,13 @@ def test_an_agent_that_stops_in_any_way_gives_one_line_and_a_failing_status(body
 def test_files_of_one_name_are_two_agents_and_may_import_what_lies_beside_them(tmp_path):
     for name, click in (("ann", 137), ("bo", 20)):
         (tmp_path / name).mkdir()
-        (tmp_path / name / f"my_{name}.py").write_text(f"CLICK = {click}")
-        source = f"\ufefffrom my_{name} import CLICK\r\npolicy = lambda _: CLICK\r\nother = lambda _: CLICK + 1"
+        (tmp_path / name / "my_helper.py").write_text(f"CLICK = {click}")
+        source = "\ufefffrom my_helper import CLICK\r\npolicy = lambda _: CLICK\r\nother = lambda _: CLICK + 1"
         (tmp_path / name / "agent.py").write_bytes(source.encode())
     places = ["ann/agent.py", tmp_path / "bo" / "agent.py", "bo/agent.py:other"]
     assert [raingym.record(place, CLASSIC, seeds=[0])[0].actions.tolist() for place in places] == [[137], [20], [21]]
+    (tmp_path / "bo" / "agent.py").write_text("policy = lambda _: 5")
+    assert raingym.record("bo/agent.py", CLASSIC, seeds=[0])[0].actions.tolist() == [5]
 
 
 @pytest.mark.parametrize(

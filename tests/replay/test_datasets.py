@@ -176,6 +176,12 @@ def test_a_function_sees_the_view_that_eval_would_give_it(tmp_path):
         assert set(minari.load_dataset(name)[0].actions) == {action}
 
 
+def test_episodes_that_an_unknown_cap_cut_short_get_no_reference_scores():
+    with pytest.warns(UserWarning, match="were all cut short"):
+        stored = raingym.make_dataset("cut-v0", random_play(wrap=lambda env: gym.wrappers.TimeLimit(env, 3)))
+    assert "ref_max_score" not in stored.storage.metadata
+
+
 def test_a_failure_leaves_nothing_and_an_existing_dataset_is_never_touched():
     with pytest.raises(ValueError, match="cannot hold both"):
         raingym.make_dataset("one-v0", random_play() + random_play("Flood-v0"))
@@ -313,7 +319,7 @@ def test_an_episode_that_a_participant_ended_before_its_first_step_is_left_out(t
     file["episodes"] = [first | {"actions": [], "score": 0, "terminated": False}, second]
     (tmp_path / "ann.json").write_text(json.dumps(file))
     assert run_command("dataset", "ann-v0", tmp_path / "ann.json", "--test-episodes", "--anchors=0,1") == 0
-    assert "1 has no steps, and is left out" in capsys.readouterr().err
+    assert "has no steps, and is left out" in capsys.readouterr().err
     assert [episode.rewards.sum() for episode in minari.load_dataset("ann-v0")] == [second["score"]]
 
 

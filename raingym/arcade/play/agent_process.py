@@ -20,6 +20,7 @@ from raingym.policies.agents import short_name as short_name
 from raingym.policies.calls import refusing_exit
 from raingym.policies.env_keywords import with_keywords
 from raingym.policies.missing_wrappers import missing_wrappers
+from raingym.policies.policy import Choose
 from raingym.policies.preprocessing import fitted
 
 BATCH_SECONDS = 0.05  # that an agent plays before it reports, and so the longest wait for a quick one
@@ -114,7 +115,7 @@ class _AgentEpisode:
 
     def reset(self, episode_seed: int) -> None:
         self._observation = self.env.reset(options={"episode_seed": episode_seed})[0]
-        self._act = self._policy.start_alone(self._core.action_masks)
+        self._act: Choose | None = None  # begun at the first step, where the agent's errors are heard
         self._choice, self._has_ended = None, False
 
     def next_actions(self) -> list[Any]:
@@ -135,6 +136,7 @@ class _AgentEpisode:
 
     def _choose(self) -> Any:
         if self._choice is None:
+            self._act = self._act or self._policy.start_alone(self._core.action_masks)
             action = self._act(self._observation)
             self._choice = self.action_set.to_own(self.action_set.checked(action, ()))[0].copy()
         return self._choice

@@ -17,7 +17,7 @@ from raingym.policies.sb3.vecnormalize import Statistics, found_normalizers, nam
 
 def is_model(agent: object) -> bool:
     """Whether it is a model or a policy itself. A proxy for one may do its own preprocessing."""
-    return hasattr(type(agent), "get_vec_normalize_env") or hasattr(type(agent), "obs_to_tensor")
+    return any(base.__module__.startswith("stable_baselines3.") for base in type(agent).__mro__)
 
 
 def saved(path: Path, vecnormalize: Statistics) -> Policy:
