@@ -61,7 +61,8 @@ class Predictor:
         masks = None if action_masks is None else np.reshape(action_masks, (len(starting), -1))
         decide = self._decide_for(for_each(lambda part: part.shape[1:], batch))
         actions, state = decide(batch, state, starting, lambda: masks)
-        self._unreturned = {} if self._policy.script_reads else {len(starting): state}
+        if not self._policy.script_reads:  # a script forgets unless it is given its state, and so does a model's batch
+            self._unreturned = {len(starting): state if is_single or self._policy.one_at_a_time else None}
         return actions[0] if is_single else actions, state
 
     def _decide_for(self, shapes: tuple[int, ...] | dict[str, tuple[int, ...]]) -> Decide:

@@ -188,9 +188,9 @@ def test_an_action_may_be_a_tensor_with_a_gradient(keywords):
     import torch
 
     def push(seen):
-        return torch.tensor(seen[..., :1], requires_grad=True)
+        return torch.tensor(seen[..., :1] / 4, requires_grad=True)
 
-    assert recorded(push, continuous=True, **keywords) == in_a_loop(lambda: lambda seen: seen[:1], continuous=True)
+    assert recorded(push, continuous=True, **keywords) == in_a_loop(lambda: lambda seen: seen[:1] / 4, continuous=True)
 
 
 @pytest.mark.parametrize(("batched", "as_class"), [(False, True), (True, True), (True, False)])
