@@ -50,7 +50,7 @@ def _events(game: Game) -> None:
             raise ValueError(f"the field {name} needs one line of words that say what it records, not {brief(words)}")
     fields = fields_of(game.rules.state)
     for name, field in fields.items():
-        if isinstance(field, Counter) and field.needs not in (None, *game.rules.dtype["settings"].names):
+        if isinstance(field, Counter) and field.needs not in (None, *(game.rules.dtype["settings"].names or ())):
             raise ValueError(f"the counter {name} needs {brief(field.needs)}, which is not a setting")
     for name in (*game.counters, *game.endings, *filter(None, [game.stage])):
         if getattr(fields[name], "is_cache", False):
