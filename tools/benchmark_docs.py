@@ -88,16 +88,15 @@ def core(*files: str) -> Table:
         yield f"`{name}`", steps, estimates["score"], estimates["iqm"]
 
 
-def iqm() -> Table:
-    aggregates = Comparison(published().records, "core").aggregates
-    yield "", *(name[0].upper() + name[1:] for name in BASELINES)
-    yield "IQM on `core`", *(aggregates[NAMES.get(name, name)]["iqm"] for name in BASELINES)
+def tracks() -> Table:
+    by_track = {name: Comparison(published().on_track(name).records, each.ids) for name, each in raingym.TRACKS.items()}
+    yield "Learner", *(f"`{name}`" for name in by_track)
+    for learner in ("fast-ppo", "pqn", "sb3-ppo"):
+        yield f"`{learner}`", *(headline(each.aggregates.get(learner)) for each in by_track.values())
 
 
-def headline() -> Table:
-    yield "Id", *(name[0].upper() + name[1:] for name in BASELINES)
-    for env_id in IDS:
-        yield f"`{env_id}`", *(f"{mean(runs_of(env_id, name)):.1f}" for name in BASELINES)
+def headline(estimates: dict[str, Estimate] | None) -> Estimate | None:
+    return estimates["score"]._replace(digits=2) if estimates else None
 
 
 def scripts() -> Table:
@@ -169,7 +168,7 @@ def colours() -> Table:
 
 TABLES: dict[str, Callable[..., Table]] = {
     table.__name__: table
-    for table in (core, iqm, headline, scripts, ppo, others, tokens, multitask, jax, memory, settings, colours)
+    for table in (core, tracks, scripts, ppo, others, tokens, multitask, jax, memory, settings, colours)
 }
 
 

@@ -16,7 +16,6 @@ import gymnasium
 
 from raingym import games, interrupts
 from raingym.policies.agents import as_policy
-from raingym.policies.agents import short_name as short_name
 from raingym.policies.calls import refusing_exit
 from raingym.policies.env_keywords import with_keywords
 from raingym.policies.missing_wrappers import missing_wrappers

@@ -7,10 +7,11 @@ from typing import Any
 
 import gymnasium
 
-from raingym.arcade.play.agent_process import AgentProcess, short_name
+from raingym.arcade.play.agent_process import AgentProcess
 from raingym.arcade.play.match import Match, warm_up
 from raingym.arcade.play.modes import Mode
 from raingym.arcade.ui.screen import Host, Screen
+from raingym.policies.agents import short_name
 
 CATCH_UP = 3  # frames that it may show in one, once it has fallen behind the person's game
 FAST_FORWARD_STEPS = 24  # steps that it takes in a frame, once the person has finished

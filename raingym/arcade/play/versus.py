@@ -11,7 +11,6 @@ from typing import Any
 import pygame
 
 from raingym.arcade.games.presenter import LOST, WON
-from raingym.arcade.play.agent_process import short_name
 from raingym.arcade.play.match import make_env
 from raingym.arcade.play.modes import Mode
 from raingym.arcade.play.opponent import Opponent, cause_of, describe, load_agent
@@ -24,6 +23,7 @@ from raingym.arcade.ui.medals import MedalLine, ladder_lines, medal_colour_of
 from raingym.arcade.ui.notices import print_line
 from raingym.arcade.ui.screen import ENTER, Bar, Button, Host, Screen
 from raingym.evaluation.protocol import ladder
+from raingym.policies.agents import short_name
 from raingym.render.canvas import WHITE, Canvas
 from raingym.render.hud import GREEN, RED
 from raingym.replay.replay import Replay

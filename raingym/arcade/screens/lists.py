@@ -8,7 +8,6 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from raingym.arcade.play.agent_process import short_name
 from raingym.arcade.play.modes import MODES, Mode
 from raingym.arcade.play.opponent import describe
 from raingym.arcade.screens.menu_background import MenuBackground
@@ -19,6 +18,7 @@ from raingym.arcade.ui.screen import Button, Host, Screen
 from raingym.checks import counted
 from raingym.evaluation.protocol import ladder
 from raingym.file_format import FormatError
+from raingym.policies.agents import short_name
 from raingym.render.canvas import Box, Canvas
 from raingym.render.hud import GOLD, PALE
 from raingym.replay import folder

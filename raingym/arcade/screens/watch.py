@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import pygame
 
-from raingym.arcade.play.agent_process import short_name
 from raingym.arcade.play.match import Match, make_env
 from raingym.arcade.play.modes import Mode
 from raingym.arcade.play.opponent import cause_of, load_agent
 from raingym.arcade.ui.screen import Bar, Host, Screen
+from raingym.policies.agents import short_name
 from raingym.render.canvas import Canvas
 from raingym.render.hands import SHIFT_KEYS
 from raingym.replay.replay import Replay
