@@ -21,9 +21,11 @@ Every public name, from its docstring. `python tools/reference_docs.py` writes t
 [Environments](environments.md), and `raingym COMMAND --help` describes the command.
 """
 # Callers never construct these.
-MADE_BY_US = {"Canvas", "Entity", "Env", "EnvParams", "Hands", "Replay", "Report", "Scene", "State"}
+MADE_BY_US = {"Canvas", "Entity", "Env", "EnvParams", "Hands", "Replay", "Report", "Scene", "State", "Trial"}
 INTERNAL = {"Game.load_picture", "Game.load_controls", "Game.with_defaults", "Rules.dtype", "Rules.kernel"}
-INTERNAL |= {"Hands.feel", "Hands.forget", "Kind.is_thing"}
+INTERNAL |= {"Hands.feel", "Hands.forget", "Kind.is_thing", "Game.load_agent"}
+INTERNAL |= {"Replay.begin", "Replay.env_keywords", "Track.require_place", "Track.require_keywords", "Track.to_dict"}
+INTERNAL |= {"Rules.frozen", "Rules.fingerprint", "Rules.with_checks"}
 
 
 def signature(function: Any) -> str:

@@ -21,7 +21,7 @@ def script(name: str, place: str, game: Game, keywords: dict[str, Any]) -> Predi
     kind = pkgutil.resolve_name(place)
     arguments = {key: keywords.pop(key) for key in ("seed",) if key in keywords and name == "random"}
     env = Core(game.id, 1, **{"obs_type": kind.obs_type, **keywords})
-    own = keywords | _own_spaces(env, kind.obs_type) | {"frame_stack": 1}
+    own: dict[str, Any] = keywords | _own_spaces(env, kind.obs_type) | {"frame_stack": 1}
     policy = kind(game.id, **arguments, **own).as_policy()
     return _predictor(adapted(replace(policy, name=name), Core(game.id, 1, **own), env), env)
 
@@ -34,7 +34,8 @@ def games_own(name: str, game: Game, keywords: dict[str, Any]) -> Predictor:
     if (wanted := _own_spaces(env, own.obs_type)["obs_type"]) != own.obs_type:
         raise ValueError(f"This agent needs obs_type={own.obs_type!r}, not {wanted!r}")
     shaping = {key: getattr(env, key) for key in SPACE_KEYWORDS} | _own_spaces(env, own.obs_type)
-    frames = Core(game.id, 1, **shaping | {"frame_stack": min(own.frame_stack, env.frame_stack)})
+    shaping["frame_stack"] = min(own.frame_stack, env.frame_stack)
+    frames = Core(game.id, 1, **shaping)
     is_shared_tokens = own.obs_type == "tokens" and env.shared_spaces != own.shared_spaces
     if frames.observation_space != own.observation_space or own.continuous > frames.continuous or is_shared_tokens:
         raise ValueError(f"The {name} agent of {game.id} takes {own.observation_space} and {own.action_space}")

@@ -86,7 +86,7 @@ def _as_numbers(actions: Any, shape: tuple[int, ...], also: tuple[int, ...] | No
         if isinstance(actions, range) and (len(actions),) not in (shape, also):  # it may be too long to convert
             raise ValueError(f"The action must have shape {shape}, not {(len(actions),)}")
         try:
-            actions = _as_array(actions)
+            actions = as_array(actions)
         except ValueError:
             raise ValueError(f"The action must have shape {shape}, but {brief(actions)} is ragged") from None
     if actions.dtype.kind not in "iufb":
@@ -98,12 +98,13 @@ def _as_numbers(actions: Any, shape: tuple[int, ...], also: tuple[int, ...] | No
     return actions
 
 
-def _as_array(actions: Any) -> np.ndarray:
+def as_array(actions: Any) -> np.ndarray:
+    """Any actions that a step takes, unchecked."""
     if hasattr(actions, "detach"):  # a torch tensor: perhaps on a GPU, with a gradient, or of a type that NumPy lacks
         is_narrow = actions.is_floating_point() and actions.element_size() < 4
         return (actions.float() if is_narrow else actions).numpy(force=True)
     if is_sequence(actions) and any(hasattr(kind, "detach") for kind in set(map(type, actions))):
-        actions = [_as_array(each) for each in actions]
+        actions = [as_array(each) for each in actions]
     return np.asarray(actions)
 
 

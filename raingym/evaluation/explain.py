@@ -101,7 +101,7 @@ class Explanation:
             yield span, self._part(self.agent, span), self._part(self.expert, span)
 
     def _part(self, episodes: Sequence[Episode], span: range) -> Part | None:
-        there = [each for each in episodes if next(iter(each.stages)) < span.stop and _last(each) >= span.start]
+        there = [each for each in episodes if min(each.stages) < span.stop and _last(each) >= span.start]
         if not there:
             return None
         totals = np.zeros(1 + len(self.game.counters))
@@ -157,7 +157,7 @@ def _of_expert(
 
 
 def _last(episode: Episode) -> int:
-    return next(reversed(episode.stages))
+    return max(episode.stages)
 
 
 def _mean(value: float) -> str:

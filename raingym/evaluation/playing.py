@@ -91,7 +91,7 @@ class Player:
     def _together(
         self, policy: Policy, observations: Observations, count: int, slips: Slips | None, log: StageLog | None
     ) -> list[Episode]:
-        actor, kept, played, length = policy.start(count), [], {}, 0
+        actor, kept, played, length = policy.start(count), [], dict[int, Episode](), 0
         running, starting = np.ones(count, bool), np.ones(count, bool)
         while len(played) < count:
             actions = actor.act(observations, starting, self.batch.masks, running)

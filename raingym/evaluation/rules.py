@@ -6,6 +6,7 @@ as it was. The stored runs depend on every number in this file.
 
 import functools
 import hashlib
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,8 @@ def fingerprint(env_id: str) -> str:
 
 @functools.cache
 def _of_game(game: Game) -> str:
-    whole_frames = {"fast_forward": False} if "fast_forward" in game.settings else {}  # so that the probe is short
+    # Without fast-forward the probe's frames are few.
+    whole_frames: dict[str, Any] = {"fast_forward": False} if "fast_forward" in game.settings else {}
     core, digest = Core(game.id, SLOTS, **whole_frames), hashlib.sha256()
     core.reset(core.batch.everyone, 0, None)
     for step, actions in enumerate(_probe_actions(len(game.actions))):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.envs.actions import _as_array as as_array
+from raingym.envs.actions import as_array
 from raingym.envs.observations.dicts import rows_of
 from raingym.policies.policy import Choose, Masks, Memory, Observations
 

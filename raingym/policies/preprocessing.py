@@ -54,7 +54,7 @@ class _Preprocessed:
     def __call__(
         self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks
     ) -> tuple[np.ndarray, Memory]:
-        inner, earlier = memory or (None, {})
+        inner, earlier = memory or (None, Stacks())
         stacks: Stacks = {}
 
         def stacked(frames: np.ndarray, stacking: Stacking, name: tuple[int, str]) -> np.ndarray:

@@ -47,7 +47,8 @@ def unpack(data: bytes) -> dict[str, Any]:
         header = _CHECK_HEADER("its header", {name: kind() for name, kind in _OPTIONAL.items()} | header)
         stored = header["made_with"]
         made_with = {name: check(name, stored[name]) for name, check in _CHECK_MADE_WITH.items() if name in stored}
-    fields = {name: header[name] for name in (*_HEADER, "player")} | {"made_with": made_with}
+    fields = {name: header[name] for name in (*_HEADER, "player")}
+    fields["made_with"] = made_with
     if fields["id"] not in games.ids():
         raise FORMAT.error(f"is of {games.unregistered(fields['id'])}")
     offered = games.load(fields["id"]).settings
