@@ -27,7 +27,7 @@ def test_the_page_and_the_published_runs_are_those_of_the_folder():
     assert published == tool.published(entries), "run tools/scoreboard.py"
     assert {(run.track_name, run.name) for run in published} == {
         ("core-1M", "sb3-ppo"),
-        *((track, name) for track in ["core-1M"] for name in ("fast-ppo", "pqn")),
+        *((track, name) for track in ["core-1M", "core-10M"] for name in ("fast-ppo", "pqn")),
     }
     assert b'"actions"' not in file.PUBLISHED_TRACKS.read_bytes()
 
