@@ -25,6 +25,8 @@ class BudgetError(RuntimeError):
 class Budget:
     """Each batch takes its steps from `steps_left` itself, since a call would slow a small batch."""
 
+    __slots__ = ("__weakref__", "_steps", "_why_closed", "episode_seeds", "steps_left")
+
     def __init__(self, steps: int, episode_seeds: range) -> None:
         self.steps_left, self.episode_seeds = steps, episode_seeds
         self._steps, self._why_closed = steps, ""
