@@ -39,7 +39,6 @@ BASELINES = {
     "planner": "#D55E00",
 }
 IDS = sorted(raingym.IDS, key=lambda env_id: "RFB".index(env_id[0]))  # each game's ids together
-COSTS = ("steps", "CPU s")
 
 Table = Iterator[tuple[Any, ...]]  # the header, then the rows
 
@@ -65,12 +64,8 @@ def mean(runs: list[Run]) -> float:
     return float(np.mean([run.report.mean_return for run in runs]))
 
 
-def costs(runs: list[Run]) -> list[str]:
-    return [f"{np.mean([getattr(run, key) for run in runs]):,.0f}" for key in ("steps", "cpu_seconds")]
-
-
 def cost(runs: list[Run]) -> str:
-    return f"{shown(tables.steps_of(runs, is_rounded=True))}, {costs(runs)[1]}s"
+    return f"{shown(tables.steps_of(runs, is_rounded=True))}, {np.mean([run.cpu_seconds for run in runs]):,.0f}s"
 
 
 def scored(runs: list[Run], condition: str) -> list[Run]:
@@ -119,12 +114,6 @@ def study(*rows: tuple[str, str, list[Run]]) -> Table:
         yield env_id, agent, scores(runs)[0], cost(runs)
 
 
-def learners(*rows: tuple[str, str, list[Run]]) -> Table:
-    yield "id", "agent", "score", "normalised", *COSTS
-    for env_id, agent, runs in rows:
-        yield env_id, agent, *scores(runs), *costs(runs)
-
-
 def others() -> Table:
     return study(*((*key, runs) for key, runs in groups("others.json").items()))
 
@@ -134,11 +123,11 @@ def tokens() -> Table:
 
 
 def multitask() -> Table:
-    return learners(*((*key, runs) for key, runs in groups("multitask.json").items()))
+    return study(*((*key, runs) for key, runs in groups("multitask.json").items()))
 
 
 def jax() -> Table:
-    return learners(*((*key, runs) for key, runs in groups("jax-ppo.json").items()))
+    return study(*((*key, runs) for key, runs in groups("jax-ppo.json").items()))
 
 
 def memory() -> Table:

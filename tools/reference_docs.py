@@ -11,14 +11,12 @@ import raingym
 import raingym.jax
 import raingym_agents
 from raingym import authoring
-from raingym.envs.env import Env
-from raingym.envs.vector import VectorEnv
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
 LEAD = """# Python reference
 
-Every public name, from its docstring. `python tools/reference_docs.py` writes this page. The envs' keywords are in
-[Environments](environments.md), and `raingym COMMAND --help` describes the command.
+Every public name, from its docstring. `python tools/reference_docs.py` writes this page. The envs' keywords and methods
+are in [Environments](environments.md), and `raingym COMMAND --help` describes the command.
 """
 # Callers never construct these.
 MADE_BY_US = {"Canvas", "Entity", "Env", "EnvParams", "Hands", "Replay", "Report", "Scene", "State", "Trial"}
@@ -87,14 +85,8 @@ def section(module: ModuleType, names: list[str]) -> Iterator[str]:
 
 
 def page() -> str:
-    envs = [
-        "\n\n".join([f"### {title}", own_doc(cls), "\n".join(members(cls))])
-        for title, cls in (("The single env", Env), ("The vector env", VectorEnv))
-    ]
     parts = [
         *section(raingym, raingym.__all__),
-        "## The envs\n\nThese are the methods that they add to Gymnasium's.",
-        *envs,
         *section(raingym.jax, raingym.jax.__all__),
         *section(raingym_agents, raingym_agents.__all__),
         *section(authoring, [*authoring.__all__, *authoring.FOR_PEOPLE]),

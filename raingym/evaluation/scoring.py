@@ -44,11 +44,8 @@ def evaluate(
     `wrap` applies the Gymnasium wrappers that the agent was trained with. Returns are the game's own scores, whatever
     those do to rewards. `settings` are env keywords.
 
-    A model's frame stack and `VecNormalize` are applied for it. `vecnormalize` names the statistics if they are neither
-    in its env nor beside its file: a path, the object, or False for none.
-
-    `anchors` are the scores that count as 0 and 1 in `normalized`, in place of the id's own. For a variant or for other
-    settings, take them from `raingym_agents.measure_anchors`.
+    `vecnormalize` names a model's statistics if they are neither in its env nor beside its file: a path, the object, or
+    False for none. `anchors` are the scores that count as 0 and 1 in `normalized`, in place of the id's own.
     """
     player = player_for(agent, id, wrap=wrap, batched=batched, vecnormalize=vecnormalize, **settings)
     return score(player, episodes, seeds, anchors)[0]
