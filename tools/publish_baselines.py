@@ -7,6 +7,7 @@ and the expert in the episodes of the learning curves. Run tools/benchmark_docs.
 import dataclasses
 import json
 import sys
+from pathlib import Path
 
 import raingym
 import raingym_agents
@@ -18,14 +19,14 @@ VALIDATION_EPISODES = 100
 
 
 def publish(sweeps: list[str]) -> None:
-    rows = grouped(file.read(file.PUBLISHED))[0]
+    rows = grouped(file.read(Path(str(file.PUBLISHED))))[0]
     for (env_id, name), runs in grouped(raingym.Results.load(*sweeps).records)[0].items():
         is_plain = all(run.report.on_protocol and run.recipe and not run.recipe["env"] for run in runs)
         if name in baselines.names() and is_plain and not any(run.track for run in runs):
             rows[env_id, name] = [dataclasses.replace(run, name=name, is_published=True) for run in runs]
         else:
             print(f"Left out: {name} on {env_id}. A baseline is one of {baselines.names()}, with no keywords or track")
-    file.write(file.PUBLISHED, [run for runs in rows.values() for run in runs])
+    file.write(Path(str(file.PUBLISHED)), [run for runs in rows.values() for run in runs])
 
 
 def anchors_returns(env_id: str, first_seed: int | None, episodes: int) -> dict[str, list[int]]:
@@ -46,7 +47,7 @@ def complete_curve_anchors() -> None:
         if (key := baselines.curve_key(*place)) not in stored:
             stored[key] = anchors_returns(*place, episodes)
     lines = ",\n".join(f'"{key}": {json.dumps(returns)}' for key, returns in stored.items())
-    baselines.CURVE_ANCHORS.write_text(f"{{\n{lines}\n}}\n", "utf-8")
+    Path(str(baselines.CURVE_ANCHORS)).write_text(f"{{\n{lines}\n}}\n", "utf-8")
 
 
 if __name__ == "__main__":

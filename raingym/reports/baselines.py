@@ -2,18 +2,20 @@
 
 import functools
 import json
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from raingym.runs import file
 from raingym.runs.run import Run
 
-CURVE_ANCHORS = Path(__file__).with_name("curve_anchors.json")  # written by tools/publish_baselines.py
+CURVE_ANCHORS = resources.files(__package__) / "curve_anchors.json"  # written by tools/publish_baselines.py
 
 
 @functools.cache
 def runs() -> tuple[Run, ...]:
-    return tuple(run for path in (file.PUBLISHED, file.PUBLISHED_TRACKS) if path.is_file() for run in file.read(path))
+    stored = file.PUBLISHED, file.PUBLISHED_TRACKS
+    return tuple(run for each in stored for run in file.runs_in(Path(each.name), json.loads(each.read_bytes())))
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 import errno
 import json
 from collections.abc import Sequence
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ from raingym.runs.run import Run
 MANY, ONE = "raingym results", "raingym result"  # the formats of our file, and of a training run's result.json
 VERSIONS = {MANY: 3, ONE: 2}
 MAX_BYTES = 2**28
-PUBLISHED = Path(__file__).parents[1] / "reports" / "published.json"  # written by tools/publish_baselines.py
-PUBLISHED_TRACKS = PUBLISHED.with_name("published_tracks.json")  # the scoreboard's runs
+PUBLISHED = resources.files("raingym") / "reports" / "published.json"  # written by tools/publish_baselines.py
+PUBLISHED_TRACKS = resources.files("raingym") / "reports" / "published_tracks.json"  # the scoreboard's runs
 
 
 def write(path: Path, runs: Sequence[Run], replace: bool = True) -> None:

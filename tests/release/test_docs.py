@@ -91,4 +91,4 @@ def test_the_architecture_page_names_every_file_that_uses_numbas_low_level_inter
     paths = [path for path in (ROOT / "raingym").rglob("*.py") if low_level.search(path.read_text("utf-8"))]
     assert {path.parent for path in paths} == {ROOT / "raingym" / "engine" / "jit"}
     users = {path.name for path in paths}
-    assert set(re.findall(r"(\w+\.py)` ", page.partition("## Numba's low-level")[2].partition("\n## ")[0])) == users
+    assert set(re.findall(r"(\w+\.py)`", page.partition("## Numba's low-level")[2].partition("\n## ")[0])) == users
