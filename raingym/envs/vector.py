@@ -60,7 +60,6 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
         self._manual = self.autoreset_mode is AutoresetMode.DISABLED
         self._before_reset: Any = None  # a copy of the observations of a step that ended an episode, if Disabled
         self._info_masks = [(f"_{name}", mask) for name, mask in core.has_info.items()]
-        self._reused_masks = {} if self.copy else {name: mask.copy() for name, mask in self._info_masks}
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         is_masked = isinstance(options, Mapping) and "reset_mask" in options
@@ -90,11 +89,8 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
             self._before_reset = for_each(np.copy, observations)
         if self._collection:
             self._collection.add(self.core.batch.everyone)
-        if self.copy:
-            for name, mask in self._info_masks:
-                info[name] = mask.copy()
-        else:
-            info.update(self._reused_masks)
+        for name, mask in self._info_masks:
+            info[name] = mask.copy()
         return observations, rewards, terminated, truncated, info
 
     def render(self) -> Any:

@@ -53,13 +53,14 @@ def test_each_command_has_help_and_refuses_an_unknown_flag(run, name):
         ("eval Flood-v0 --set frameskip=0", 1, "frameskip must be"),
         ("watch Flood-v0 --agent exprt", 1, "Did you mean 'expert'?"),
         ("replay 'no such.replay'", 1, "no such.replay: No such file"),
+        ("verify 'no such.json'", 1, "no such.json: No such file"),
         ("report 'no such.json'", 1, "no such.json: No such file"),
         ("report --baselines --suite flod-v0", 1, "Did you mean 'Flood-v0'?"),
         ("dataset name-v0 flod-v0", 1, "Did you mean 'Flood-v0'?"),
         *(
             pytest.param(f"{name} flod-v0", 1, "Did you mean 'Flood-v0'?", marks=TRAINING if name in TRAINERS else ())
             for name in COMMANDS
-            if name not in ("replay", "dataset", "report")
+            if name not in ("replay", "dataset", "report", "verify")
         ),
     ],
 )

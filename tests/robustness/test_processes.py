@@ -12,7 +12,7 @@ import raingym_agents
 from helpers.envs import assert_same, play, run_python
 
 
-def test_importing_it_loads_no_heavy_library_and_stepping_needs_only_numba():
+def test_importing_it_loads_no_heavy_library_and_nor_does_stepping_once_compiled():
     code = """
         import sys, gymnasium, raingym, raingym_agents
 
@@ -25,7 +25,8 @@ def test_importing_it_loads_no_heavy_library_and_stepping_needs_only_numba():
         env.step(0)
         print(heavy())
     """
-    assert run_python(code).splitlines() == ["[]", "['numba']"]
+    gym.make("Raindrop-v0", obs_type="pixels").reset()
+    assert run_python(code).splitlines() == ["[]", "[]"]
 
 
 @pytest.mark.needs("fork")
