@@ -1,5 +1,6 @@
 """A batch of games as a native `gymnasium.vector.VectorEnv`. It behaves as `SyncVectorEnv` does, step for step."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any
@@ -89,8 +90,13 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
             self._before_reset = for_each(np.copy, observations)
         if self._collection:
             self._collection.add(self.core.batch.everyone)
-        for name, mask in self._info_masks:
-            info[name] = mask.copy()
+        if self.copy:
+            for name, mask in self._info_masks:
+                info[name] = mask.copy()
+        else:
+            room, masks, by_name = self._reused_masks
+            room[:] = masks  # since a caller may have written on them
+            info.update(by_name)
         return observations, rewards, terminated, truncated, info
 
     def render(self) -> Any:
@@ -155,6 +161,16 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
     def action_masks(self) -> np.ndarray:
         """Which discrete actions are legal now, in one row for each slot."""
         return self.core.action_masks()
+
+    @functools.cached_property
+    def _reused_masks(self) -> tuple[memoryview, bytes, dict[str, np.ndarray]]:
+        """The room for all the info's masks, what it must hold, and each mask's part of it."""
+        names, masks = zip(*self._info_masks, strict=True)
+        room = np.array(masks)
+        return room.data.cast("B"), room.tobytes(), dict(zip(names, room, strict=True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_reused_masks"}
 
     def _require_running(self) -> None:
         waiting = (self.core.batch.steps == ENDED).nonzero()[0]

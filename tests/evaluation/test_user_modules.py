@@ -8,7 +8,7 @@ import pytest
 
 import raingym
 from helpers.arcade_driver import Driver
-from helpers.firefly import SOURCE
+from helpers.firefly import EXAMPLE, SOURCE
 from helpers.training import CLASSIC, command
 from raingym import user_modules
 from raingym_agents.training.runs import run_files
@@ -27,7 +27,7 @@ class Clicker:
 clicker = Clicker()
 """
 FILES = {
-    "my_rules": SOURCE,
+    "my_rules": f"exec(compile({SOURCE!r}, {str(EXAMPLE / 'firefly.py')!r}, 'exec'))",  # so that its kernels are cached
     "my_game": GAME,
     "my_agents": AGENTS,
     "my_noise": AGENTS + "print('loading')",
