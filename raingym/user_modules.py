@@ -50,11 +50,8 @@ def import_file(given: str) -> ModuleType:
         raise FileNotFoundError(f"There is no file {given!r}")
     while _beside_file:
         sys.modules.pop(_beside_file.pop(), None)
-    name, folder, known = (
-        f"file_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}",
-        str(path.parent),
-        set(sys.modules),
-    )
+    name = f"file_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
+    folder, known = str(path.parent), set(sys.modules)
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
     _from_files.append(name)
@@ -66,14 +63,15 @@ def import_file(given: str) -> ModuleType:
         sys.path.remove(folder)
         if folder not in sys.path:
             sys.path.append(folder)  # for its later imports, where another student's file cannot hide a library
-        _beside_file.extend(each for each in sys.modules.keys() - known - {name} if path.parent in _homes_of(each))
+        new = sys.modules.keys() - known - {name}
+        _beside_file.extend(each for each in new if any(Path(home).parent == path.parent for home in _paths_of(each)))
     return module
 
 
-def _homes_of(name: str) -> list[Path]:
-    """The folders that hold a loaded module's top file or package."""
+def _paths_of(name: str) -> list[str]:
+    """The file, or the package's folders, of the top module in a loaded module's name."""
     known = getattr(sys.modules.get(name.partition(".")[0]), "__dict__", {})
-    return [Path(path).parent for path in known.get("__path__") or filter(None, [known.get("__file__")])]
+    return list(known.get("__path__") or filter(None, [known.get("__file__")]))
 
 
 @contextlib.contextmanager
@@ -119,8 +117,7 @@ def load(place: str) -> Any:
 def paths_in_working_folder() -> list[str]:
     """The files and packages that have been imported from there, which a worker on another machine lacks."""
     paths: list[str] = []
-    for name, module in list(sys.modules.items()) if imported or _from_files else ():
+    for name in list(sys.modules) if imported or _from_files else ():
         if "." not in name and name not in ("raingym", "__main__", "__mp_main__"):
-            known = getattr(module, "__dict__", {})
-            paths += known.get("__path__") or filter(None, [known.get("__file__")])
+            paths += _paths_of(name)
     return sorted({path for path in paths if Path(path).parent == Path.cwd()})

@@ -353,7 +353,7 @@ class Core(BaseCore, OwnsItsArrays):
 
     def env_keywords(self) -> dict[str, Any]:
         """The keywords that shape the spaces, and those of the first slot's settings that are not at their defaults."""
-        defaults = {name: each.plain(name, each.default) for name, each in self.game.settings.items()}
+        defaults = self.game.plain_defaults
         changed = {name: value for name, value in self.settings(0).items() if value != defaults.get(name)}
         return {name: getattr(self, name) for name in SPACE_KEYWORDS} | changed
 

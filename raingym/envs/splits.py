@@ -16,7 +16,7 @@ Settings = Mapping[str, Any]
 def settings_under(game: Game, split: str | None, seeds: Sequence[int]) -> list[dict[str, Any]]:
     """The settings that these episode seeds have under a split. Under none, they are the defaults."""
     if split is None:
-        return [{name: each.plain(name, each.default) for name, each in game.settings.items()}] * len(seeds)
+        return [game.plain_defaults] * len(seeds)
     with contextlib.closing(Core(game.id, len(seeds), split=split)) as core:
         core.reset(np.arange(len(seeds)), None, {"episode_seed": seeds})
         return [core.standing(slot).settings for slot in range(len(seeds))]

@@ -55,7 +55,7 @@ def anchors(
 
 
 def not_at_defaults(game: Game, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    defaults = {name: each.plain(name, each.default) for name, each in game.settings.items()}
+    defaults = game.plain_defaults
     return {name: value for name, value in keywords.items() if name not in defaults or value != defaults[name]}
 
 

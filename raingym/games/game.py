@@ -95,6 +95,10 @@ class Game(Spec):
         """The name of each flag that says why an episode ended, and its words."""
         return {name: f.words for name, f in fields_of(self.rules.state).items() if isinstance(f, Ending)}
 
+    @property
+    def plain_defaults(self) -> dict[str, Any]:
+        return {name: each.plain(name, each.default) for name, each in self.settings.items()}
+
     def load_picture(self) -> Any:
         """Something with `draw`. It loads pygame."""
         return load_with_pygame(self.picture) if self.picture else load_with_pygame(_PLAIN).Picture(self.look)
@@ -124,7 +128,7 @@ class Game(Spec):
         for name, value in values.items():
             each = offered[name]
             offered[name] = replace(each, default=each.plain(name, value), absent=each.value_when_absent)
-        before = {name: each.plain(name, each.default) for name, each in self.settings.items()}
+        before = self.plain_defaults
         is_changed = any(offered[name].default != before[name] for name in values)
         splits = {} if values.keys() & self.splits.keys() else self.splits
         return replace(self, settings=offered, splits=splits, anchors=None if is_changed else self.anchors)
