@@ -1,12 +1,13 @@
 """Checks on values that come from callers. Each error names what was wrong."""
 
 import difflib
+import importlib.util
 import numbers
 import os
 import re
 import shlex
 from collections import UserString
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -87,6 +88,31 @@ def true_or_false(name: str, value: object) -> bool:
     if not isinstance(_unwrapped(value), bool):
         raise ValueError(f"{name} must be True or False, not {brief(value)}")
     return bool(value)
+
+
+def one_of(what: str, name: object, known: Collection[str]) -> str:
+    """Return `name`, if it is among the `known`."""
+    if not isinstance(name, str) or name not in known:
+        raise ValueError(unknown(what, name, known))
+    return str(name)
+
+
+def require_known(
+    what: str, names: Iterable[object], known: Collection[str], error: type[Exception] = ValueError
+) -> None:
+    for name in names:
+        if name not in known:
+            raise error(unknown(what, name, known))
+
+
+def require_extra(purpose: str, extra: str, *modules: str) -> None:
+    """Say what to install, unless these modules are there. None of them is imported."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            advice = f'In the raingym folder, run: pip install ".[{extra}]"'
+            raise ModuleNotFoundError(
+                f"{purpose} needs the {extra} extra, and {module} is missing. {advice}", name=module
+            )
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
