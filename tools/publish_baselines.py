@@ -26,7 +26,7 @@ def publish(sweeps: list[str]) -> None:
             rows[env_id, name] = [dataclasses.replace(run, name=name, is_published=True) for run in runs]
         else:
             print(f"Left out: {name} on {env_id}. A baseline is one of {baselines.names()}, with no keywords or track")
-    file.write(Path(str(file.PUBLISHED)), [run for runs in rows.values() for run in runs])
+    file.write(Path(str(file.PUBLISHED)), file.Contents([run for runs in rows.values() for run in runs]))
 
 
 def anchors_returns(env_id: str, first_seed: int | None, episodes: int) -> dict[str, list[int]]:

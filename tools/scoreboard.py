@@ -119,6 +119,6 @@ if __name__ == "__main__":
         else:
             every = submissions()
             PAGE.write_text(page(every), "utf-8", newline="\n")
-            file.write(Path(str(file.PUBLISHED_TRACKS)), published(every))
+            file.write(Path(str(file.PUBLISHED_TRACKS)), file.Contents(published(every)))
     except (ValueError, OSError) as problem:
         sys.exit(str(problem))

@@ -3,7 +3,6 @@
 import functools
 import json
 from importlib import resources
-from pathlib import Path
 from typing import Any
 
 from raingym.runs import file
@@ -15,7 +14,7 @@ CURVE_ANCHORS = resources.files(__package__) / "curve_anchors.json"  # written b
 @functools.cache
 def runs() -> tuple[Run, ...]:
     stored = file.PUBLISHED, file.PUBLISHED_TRACKS
-    return tuple(run for each in stored for run in file.runs_in(Path(each.name), json.loads(each.read_bytes())))
+    return tuple(Run.from_dict(run) for each in stored for run in json.loads(each.read_bytes())["runs"])
 
 
 @functools.cache

@@ -19,7 +19,8 @@ from raingym.reports.grouping import agent_order, grouped, on_one_track, source
 from raingym.reports.notes import Note, sentences
 from raingym.runs import file, folders
 from raingym.runs.curve import stored_curve
-from raingym.runs.run import Origin, Run, composed
+from raingym.runs.file import Contents
+from raingym.runs.run import Origin, Run, Unfinished, composed
 
 _NOT_OF_A_REPORT = ("explanation", "paths", "participant", "source", "left_out")  # which `--json` may print beside it
 
@@ -37,8 +38,9 @@ class Results:
 
     def __init__(self) -> None:
         self._runs: dict[Hashable, Run] = {}
-        self._notes: list[Note] = []  # of what was met on the way in, such as copies
-        self._unfinished: list[folders.Unfinished] = []
+        self._unfinished: dict[Hashable, Unfinished] = {}
+        self._skipped: list[str] = []
+        self._copies: list[Note] = []
 
     def add(
         self,
@@ -77,7 +79,7 @@ class Results:
         if not self._runs:
             raise ValueError("There are no results to save. Add some with Results.add")
         (target := as_path(path)).parent.mkdir(parents=True, exist_ok=True)
-        (file.write if overwrite else file.write_without_loss)(target, self.records)
+        (file.write if overwrite else file.write_without_loss)(target, self._contents)
         if not folders.is_found_in_folders(target):
             advice = "Give it a name that ends in .json, and does not begin with a dot"
             warnings.warn(f"{target} was saved, but a report of its folder will leave it out. {advice}", stacklevel=2)
@@ -87,21 +89,20 @@ class Results:
         """Read results files, and those in or below folders: yours, or those of sweeps and training runs."""
         if not paths:
             raise TypeError("Results.load() needs a file or a folder")
-        found = [folders.read(as_path(path)) for path in paths]
-        skipped = [Note(f"A file was skipped: {problem}") for each in found for problem in each.skipped]
-        unfinished = [run for each in found for run in each.unfinished]
-        return cls._joined((pair for each in found for pair in each.runs), skipped, unfinished)
+        results = cls._joined(pair for path in paths for pair in folders.read(as_path(path)).items())
+        _warn(_skip_notes(results._skipped, warns=True))
+        return results
 
     @classmethod
     def published(cls) -> "Results":
         """Our baselines: the scripted agents and PPO on every built-in id, and the learners of each track."""
-        return cls._joined(("the baselines", run) for run in baselines.runs())
+        return cls._joined([("the baselines", Contents(baselines.runs()))])
 
     @classmethod
     def from_runs(cls, runs: Iterable[Mapping[str, Any] | Run]) -> "Results":
         """Results that hold these dicts, such as some of another's `runs`."""
-        checked = (run.checked() if isinstance(run, Run) else Run.from_dict(as_builtin(run)) for run in runs)
-        return cls._joined(("the list", run) for run in checked)
+        checked = [run.checked() if isinstance(run, Run) else Run.from_dict(as_builtin(run)) for run in runs]
+        return cls._joined([("the list", Contents(checked))])
 
     def on_track(self, name: str) -> "Results":
         """Only the runs of this track."""
@@ -111,15 +112,14 @@ class Results:
             raise ValueError(unknown("track", name, tracks) if tracks else f"No run is of {name}, or of any track")
         if any(run.track != runs[0].track for run in runs):
             raise ValueError(f"These runs define the track {name} in different ways, so they are not of one track")
-        unfinished = [run for run in self._unfinished if run.track_name == name]
-        return self._joined(((name, run) for run in runs), self._notes, unfinished)
+        unfinished = [run for run in self._unfinished.values() if run.track == name]
+        return self._joined([(name, Contents(runs, unfinished, self._skipped))], self._copies)
 
     def __add__(self, other: "Results") -> "Results":
         if not isinstance(other, Results):
             return NotImplemented
-        sides = {"the first results": self, "the second": other}
-        found = ((place, run) for place, side in sides.items() for run in side.records)
-        return self._joined(found, self._notes + other._notes, self._unfinished + other._unfinished)
+        sides = ("the first results", self._contents), ("the second", other._contents)
+        return self._joined(sides, self._copies + other._copies)
 
     def __len__(self) -> int:
         return len(self._runs)
@@ -205,28 +205,35 @@ class Results:
         _warn(comparison.notes)
         return contents[tables.MARKDOWN].decode()
 
+    @property
+    def _contents(self) -> Contents:
+        return Contents(self.records, list(self._unfinished.values()), self._skipped)
+
     def _on(self, suite: Suite | None) -> Comparison:
-        return Comparison(self.records, suite, self._notes, self._unfinished)
+        notes = [*_skip_notes(self._skipped, warns=False), *self._copies]
+        return Comparison(self.records, suite, notes, self._contents.unfinished)
 
     @classmethod
-    def _joined(
-        cls, found: Iterable[tuple[object, Run]], notes: Sequence[Note] = (), begun: Sequence[folders.Unfinished] = ()
-    ) -> "Results":
-        """Runs from several places, each counted once. A note that warns does so now, and not again."""
-        results, places, notes = cls(), {}, list(notes)
-        for place, run in found:
-            if (key := _key(run)) not in places:
-                results._runs[key], places[key] = run, place
-            elif source(run) == Origin.OWN and run.report != results._runs[key].report:
-                raise ValueError(
-                    f"{_called(run)} is in {places[key]} and in {place}, with different reports. "
-                    "Remove one, or give it another seed or name"
-                )
-            else:
-                notes.append(Note("a run that was given twice counts once", run.name, run.id))
-        _warn(notes, stacklevel=4)
-        results._notes = [note._replace(warns=False) for note in notes]
-        results._unfinished = list(begun)
+    def _joined(cls, found: Iterable[tuple[object, Contents]], earlier_copies: Sequence[Note] = ()) -> "Results":
+        """What several places hold, with each run counted once. A copy gives a warning now, and not again."""
+        results, places, copies = cls(), {}, []
+        for place, (runs, unfinished, skipped) in found:
+            results._skipped += skipped
+            for begun in unfinished:
+                results._unfinished.setdefault((begun.place, begun.track), begun)
+            for run in runs:
+                if (key := _key(run)) not in places:
+                    results._runs[key], places[key] = run, place
+                elif source(run) == Origin.OWN and run.report != results._runs[key].report:
+                    raise ValueError(
+                        f"{_called(run)} is in {places[key]} and in {place}, with different reports. "
+                        "Remove one, or give it another seed or name"
+                    )
+                else:
+                    copies.append(Note("a run that was given twice counts once", run.name, run.id))
+        _warn(copies, stacklevel=4)
+        results._skipped = list(dict.fromkeys(results._skipped))
+        results._copies = [*earlier_copies, *(note._replace(warns=False) for note in copies)]
         return results
 
 
@@ -252,11 +259,15 @@ class _Summary(dict[str, dict[str, Any]]):
 def _key(run: Run) -> Hashable:
     """Two sweeps may repeat a seed with another recipe or other scores, and their runs cannot be renamed."""
     made = () if source(run) == Origin.OWN else (json.dumps(run.recipe, sort_keys=True), *run.report.returns)
-    return run.name, run.id, run.seed, run.track_name, source(run), *made
+    return run.place, run.track_name, source(run), *made
 
 
 def _called(run: Run) -> str:
     return f"Seed {run.seed} of {run.name} on {run.id}"
+
+
+def _skip_notes(skipped: list[str], warns: bool) -> list[Note]:
+    return [Note(f"A file was skipped: {problem}", warns=warns) for problem in skipped]
 
 
 def _warn(notes: Iterable[Note], stacklevel: int = 3) -> None:

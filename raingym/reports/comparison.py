@@ -13,8 +13,7 @@ from raingym.evaluation.suites import SUITES, Suite, ids_of
 from raingym.reports import caveats
 from raingym.reports.grouping import agent_order, by_id, grouped, on_one_track, unfinished_rows
 from raingym.reports.notes import Note, steps_named
-from raingym.runs.folders import Unfinished
-from raingym.runs.run import Run
+from raingym.runs.run import Run, Unfinished
 
 ENOUGH_RUNS = 3  # with two, a bootstrap can only choose between them
 MAX_PAIRED = 8  # learners in the table of improvements, which grows as their square

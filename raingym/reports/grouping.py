@@ -6,9 +6,7 @@ from collections.abc import Hashable, Sequence
 from raingym import games
 from raingym.reports import baselines
 from raingym.reports.notes import Note
-from raingym.runs.file import place_of
-from raingym.runs.folders import Unfinished
-from raingym.runs.run import Origin, Run, TrackDefinition
+from raingym.runs.run import Origin, Run, TrackDefinition, Unfinished
 
 PUBLISHED = "published"
 SOURCES = (PUBLISHED, Origin.OWN, Origin.SWEEP)  # of those that use a name, the first keeps it
@@ -52,13 +50,13 @@ def grouped(runs: Sequence[Run]) -> tuple[Rows, list[Note]]:
 
 def unfinished_rows(begun: Sequence[Unfinished], runs: Sequence[Run]) -> dict[tuple[str, str], list[Unfinished]]:
     """The rows that these runs would have joined. One that was finished in another folder is not missing."""
-    finished = {(*place_of(run), run.track_name) for run in runs if source(run) == Origin.SWEEP}
+    finished = {(run.place, run.track_name) for run in runs if source(run) == Origin.SWEEP}
     tracks = {run.track_name for run in runs}
     taken = {_with_track(run.name, run.track_name, tracks) for run in runs if source(run) != Origin.SWEEP}
     rows: dict[tuple[str, str], list[Unfinished]] = {}
-    for run in sorted(dict.fromkeys(begun), key=lambda run: (_id_order(run.id), run.name, run.seed)):
-        if (run.name, run.id, run.seed, run.track_name) not in finished:
-            name = _with_track(run.name, run.track_name, tracks)
+    for run in sorted(begun, key=lambda run: (_id_order(run.id), run.name, run.seed)):
+        if (run.place, run.track) not in finished:
+            name = _with_track(run.name, run.track, tracks)
             rows.setdefault((run.id, f"{name} ({Origin.SWEEP})" if name in taken else name), []).append(run)
     return rows
 

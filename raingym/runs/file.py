@@ -5,13 +5,13 @@ import json
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from raingym import schema
 from raingym.checks import brief, counted
 from raingym.file_format import FormatError
 from raingym.files import write_atomically
-from raingym.runs.run import Run
+from raingym.runs.run import Place, Run, Unfinished
 
 MANY, ONE = "raingym results", "raingym result"  # the formats of our file, and of a training run's result.json
 VERSIONS = {MANY: 3, ONE: 2}
@@ -20,36 +20,46 @@ PUBLISHED = resources.files("raingym") / "reports" / "published.json"  # written
 PUBLISHED_TRACKS = resources.files("raingym") / "reports" / "published_tracks.json"  # the scoreboard's runs
 
 
-def write(path: Path, runs: Sequence[Run], replace: bool = True) -> None:
+class Contents(NamedTuple):
+    """Some runs, and all that should be among them and is not."""
+
+    runs: Sequence[Run] = ()
+    unfinished: Sequence[Unfinished] = ()
+    skipped: Sequence[str] = ()  # for each file that may hold runs, why it could not be read
+
+
+def write(path: Path, contents: Contents, replace: bool = True) -> None:
     """One run a line, so that version control shows which runs have changed."""
-    lines = ",\n".join(json.dumps(run.to_dict(), separators=(",", ":")) for run in runs)
-    data = f'{{"format": "{MANY}", "version": {VERSIONS[MANY]}, "runs": [\n{lines}\n]}}\n'.encode()
+    lines = ",\n".join(json.dumps(run.to_dict(), separators=(",", ":")) for run in contents.runs)
+    gaps = {"unfinished": [run._asdict() for run in contents.unfinished], "skipped": contents.skipped}
+    ending = "".join(f',\n"{key}": {json.dumps(each)}' for key, each in gaps.items() if each)
+    data = f'{{"format": "{MANY}", "version": {VERSIONS[MANY]}, "runs": [\n{lines}\n]{ending}}}\n'.encode()
     if len(data) > MAX_BYTES:
         raise ValueError(f"{path} would pass the limit of {MAX_BYTES // 2**20} MiB. Save the runs in several files")
     write_atomically(path, data, replace=replace)
 
 
-def write_without_loss(path: Path, runs: Sequence[Run]) -> None:
+def write_without_loss(path: Path, new: Contents) -> None:
     """`write`, unless the file is someone else's or holds a run that is not among these."""
-    if not path.is_file() or not path.stat().st_size:
-        return write(path, runs, replace=path.exists() or path.is_symlink())  # so that one of two new writers is told
-    advice = "Choose another name, or pass overwrite=True"
+    if path.is_file() and path.stat().st_size and (loss := _loss(path, new)):
+        raise FileExistsError(errno.EEXIST, f"{loss}. Choose another name, or pass overwrite=True", str(path))
+    write(path, new, replace=path.exists() or path.is_symlink())  # so that one of two new writers is told
+
+
+def _loss(path: Path, new: Contents) -> str | None:
     try:
-        document = schema.read(path, MAX_BYTES)
-        stored = runs_in(path, document) if format_of(document) == MANY else None
+        stored = read_contents(path, [MANY])
     except FormatError:
-        stored = None
-    if stored is None:
-        problem = "This is not a results file that raingym can read, so it is left alone"
-        raise FileExistsError(errno.EEXIST, f"{problem}. {advice}", str(path))
-    successors: dict[tuple[str, str, int], list[Run]] = {}
-    for run in runs:
-        successors.setdefault(place_of(run), []).append(run)
-    if lost := [old for old in stored if not any(_covers(new, old) for new in successors.get(place_of(old), ()))]:
-        first = f"seed {lost[0].seed} of {lost[0].name} on {lost[0].id}"
-        problem = f"Saving here would lose {counted(len(lost), 'stored run')}, such as {first}"
-        raise FileExistsError(errno.EEXIST, f"{problem}. {advice}", str(path))
-    return write(path, runs)
+        return "This is not a results file that raingym can read, so it is left alone"
+    successors: dict[Place, list[Run]] = {run.place: [] for run in new.unfinished}
+    for run in new.runs:
+        successors.setdefault(run.place, []).append(run)
+    lost = [old.place for old in stored.runs if not any(_covers(run, old) for run in successors.get(old.place, ()))]
+    lost += [old.place for old in stored.unfinished if old.place not in successors]
+    if not lost:
+        return None
+    name, env_id, seed = lost[0]
+    return f"Saving here would lose {counted(len(lost), 'stored run')}, such as seed {seed} of {name} on {env_id}"
 
 
 def _covers(new: Run, old: Run) -> bool:
@@ -71,36 +81,39 @@ def write_result(path: Path, run: Run) -> None:
 
 
 def read_result(path: Path) -> Run:
-    document = schema.read(path, MAX_BYTES)
-    if format_of(document) != ONE:
-        raise FormatError(f"{path} is not a {ONE} file")
-    return runs_in(path, document)[0]
+    return read_contents(path, [ONE]).runs[0]
 
 
 def read(path: Path, max_bytes: int = MAX_BYTES) -> list[Run]:
     """The runs in a results file, or in a training run's result.json."""
+    return list(read_contents(path, max_bytes=max_bytes).runs)
+
+
+def read_contents(path: Path, formats: Sequence[str] = (MANY, ONE), max_bytes: int = MAX_BYTES) -> Contents:
     document = schema.read(path, max_bytes)
-    if format_of(document) not in (MANY, ONE):
-        raise FormatError(f"{path} is not a raingym results file. Results.save and raingym benchmark write those")
-    return runs_in(path, document)
+    if format_of(document) not in formats:
+        advice = ". Results.save and raingym benchmark write those" if MANY in formats else ""
+        raise FormatError(f"{path} is not a {formats[0]} file{advice}")
+    return contents_of(path, document)
 
 
 def format_of(document: object) -> object:
     return document.get("format") if isinstance(document, dict) else None
 
 
-def place_of(run: Run) -> tuple[str, str, int]:
-    return run.name, run.id, run.seed
-
-
-def runs_in(path: Path, document: dict[str, Any]) -> list[Run]:
+def contents_of(path: Path, document: dict[str, Any]) -> Contents:
     kind = document.pop("format")
     schema.pop_version(path, document, VERSIONS[kind])
-    stored = [document] if kind == ONE else document.get("runs")
-    if not isinstance(stored, list) or not stored:
-        raise FormatError(f"{path} cannot be used: it holds no list of runs, but {brief(stored)}")
-    runs = []
-    for number, run in enumerate(stored, 1):
-        with schema.checking(path if kind == ONE else f"Run {number} in {path}"):
-            runs.append(Run.from_dict(run))
-    return runs
+    if kind == ONE:
+        return Contents([_run(path, document)])
+    with schema.checking(path):
+        if not isinstance(stored := document.get("runs"), list) or not stored:
+            raise ValueError(f"it holds no list of runs, but {brief(stored)}")
+        unfinished = schema.list_of(Unfinished.from_dict)("unfinished", document.get("unfinished", []))
+        skipped = schema.list_of(schema.line)("skipped", document.get("skipped", []))
+    return Contents([_run(f"Run {number} in {path}", run) for number, run in enumerate(stored, 1)], unfinished, skipped)
+
+
+def _run(source: object, stored: object) -> Run:
+    with schema.checking(source):
+        return Run.from_dict(stored)

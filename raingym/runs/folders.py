@@ -3,62 +3,49 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from raingym import schema
 from raingym.checks import brief
 from raingym.file_format import FormatError
 from raingym.runs import file
-from raingym.runs.file import MANY, ONE, format_of, place_of
+from raingym.runs.file import MANY, ONE, Contents, format_of
 from raingym.runs.migration import name_of
-from raingym.runs.run import MAX_NAME, Origin, Run, composed
+from raingym.runs.run import Origin, Unfinished
 
 PLAN, RESULT, FAILURE = "run.json", "result.json", "failure.txt"  # in the folder of a training run
 MAX_REASON = 500  # characters
 
 
-class Unfinished(NamedTuple):
-    """A training run that was begun and has no result."""
-
-    name: str
-    id: str
-    seed: int
-    track_name: str | None
-    reason: str
-
-
-class Found(NamedTuple):
-    runs: list[tuple[Path, Run]]  # each with its file
-    unfinished: list[Unfinished]
-    skipped: list[str]  # for each file that may hold runs, why it could not be read
-
-
-def read(path: Path) -> Found:
-    """All that is in a file, or in or below a folder."""
-    if path.is_dir():
-        return _in_folder(path)
-    found = Found([(path, run) for run in file.read(path)], [], [])
-    if path.name == "results.json" and all(run.origin is Origin.SWEEP for _, run in found.runs):
-        for plan in sorted(path.parent.glob(f"runs/*/{PLAN}")):  # a sweep's copy has only the runs that finished
-            found.unfinished.extend(_unfinished(plan, _document(plan, path.parent, found.skipped)))
-    return found
+def read(path: Path) -> dict[Path, Contents]:
+    """What each file holds. A folder's own entry comes first, with all that should be a run there and is not."""
+    unfinished: list[Unfinished] = []
+    skipped: list[str] = []
+    if not path.is_dir():
+        stored = file.read_contents(path)
+        if path.name == "results.json" and all(run.origin is Origin.SWEEP for run in stored.runs):
+            for plan in sorted(path.parent.glob(f"runs/*/{PLAN}")):  # which may have been begun after it was written
+                unfinished += _unfinished(plan, _document(plan, path.parent, skipped))
+        return {path.parent / "runs": Contents([], unfinished, skipped), path: stored}
+    found = {}
+    for each in json_files(path):
+        document = _document(each, path, skipped)
+        unfinished += _unfinished(each, document)
+        if _holds_runs(each, document):
+            found[each] = file.contents_of(each, document)
+    if not found and not unfinished:
+        raise FileNotFoundError(f"{path} holds no results files. {' '.join(skipped[:1])}".strip())
+    return {path: Contents([], unfinished, skipped), **_without_copies(found)}
 
 
-def _in_folder(folder: Path) -> Found:
-    found, by_file = Found([], [], []), {}
-    for path in json_files(folder):
-        document = _document(path, folder, found.skipped)
-        found.unfinished.extend(_unfinished(path, document))
-        if runs := _runs(path, document):
-            by_file[path] = runs
-    if not by_file and not found.unfinished:
-        raise FileNotFoundError(f"{folder} holds no results files. {' '.join(found.skipped[:1])}".strip())
-    # A sweep's results.json is a copy of its runs/*/result.json, and may be older than they are.
-    own = {(path.parent.parent, *place_of(runs[0])) for path, runs in by_file.items() if path.name == RESULT}
-    for path, runs in by_file.items():
-        kept = (run for run in runs if run.origin is Origin.OWN or (path.parent / "runs", *place_of(run)) not in own)
-        found.runs.extend((path, run) for run in kept)
-    return found
+def _without_copies(found: dict[Path, Contents]) -> dict[Path, Contents]:
+    """A sweep's results.json is a copy of its runs/*/result.json, and may be older than they are."""
+    originals = {(path.parent.parent, held.runs[0].place) for path, held in found.items() if path.name == RESULT}
+    kept = {}
+    for path, (runs, unfinished, skipped) in found.items():
+        rest = [run for run in runs if run.origin is Origin.OWN or (path.parent / "runs", run.place) not in originals]
+        kept[path] = Contents(rest, unfinished, skipped if rest else ())  # or else its runs/ has just been read again
+    return kept
 
 
 def _document(path: Path, folder: Path, skipped: list[str]) -> Any:
@@ -70,23 +57,21 @@ def _document(path: Path, folder: Path, skipped: list[str]) -> Any:
         with path.open("rb") as damaged:
             if ONE.encode() in damaged.read(200).replace(b"\0", b""):
                 raise
-        skipped.append(str(problem).replace(str(path), name))
+        skipped.append(schema.as_line(str(problem).replace(str(path), name)))
     except OSError as problem:
-        skipped.append(f"{name} could not be read: {problem.strerror}")
+        skipped.append(schema.as_line(f"{name} could not be read: {problem.strerror}"))
     return None
 
 
-def _runs(path: Path, document: Any) -> list[Run]:
+def _holds_runs(path: Path, document: Any) -> bool:
     kind = format_of(document)
-    if kind == ONE and path.name != RESULT and any(path.with_name(name).exists() for name in (RESULT, PLAN)):
-        return []  # an extended run keeps its earlier results under other names
-    if kind in (MANY, ONE):
-        return file.runs_in(path, document)
-    if isinstance(document, dict) and "version" in document:
+    if kind == ONE:  # an extended run keeps its earlier results under other names
+        return path.name == RESULT or not any(path.with_name(name).exists() for name in (RESULT, PLAN))
+    if kind != MANY and isinstance(document, dict) and "version" in document:
         runs = document["runs"] if isinstance(document.get("runs"), list) else [document]
         if any(isinstance(run, dict) and {"id", "seed", "report"} <= run.keys() for run in runs):
             raise FormatError(f"{path} is damaged: it holds runs, but its format is {brief(kind)} and not {MANY!r}")
-    return []
+    return kind == MANY
 
 
 def _unfinished(path: Path, plan: Any) -> Iterator[Unfinished]:
@@ -97,11 +82,8 @@ def _unfinished(path: Path, plan: Any) -> Iterator[Unfinished]:
     if (failure := path.with_name(FAILURE)).is_file():
         reason = schema.as_line(" ".join(failure.read_text("utf-8", errors="replace").split())[:MAX_REASON])
     with schema.checking(path):
-        name = composed(schema.line("name", name_of(plan)))[:MAX_NAME]
-        env_id = schema.line("id", plan["id"])[:MAX_NAME]
-        track = schema.or_none(schema.line)("track", plan["recipe"].get("track"))
-        seed = schema.whole(0)("seed", plan["seed"])
-    yield Unfinished(name, env_id, seed, track, reason)
+        known = {"name": name_of(plan), "id": plan["id"], "seed": plan["seed"], "track": plan["recipe"].get("track")}
+        yield Unfinished.from_dict("it", known | {"reason": reason})
 
 
 def is_found_in_folders(path: Path) -> bool:

@@ -5,7 +5,7 @@ import enum
 import itertools
 import unicodedata
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from raingym.checks import brief, true_or_false
 from raingym.evaluation.protocol import VALIDATION_SEEDS
@@ -13,11 +13,25 @@ from raingym.evaluation.report import Report
 from raingym.evaluation.statistics import Interval
 from raingym.runs.migration import upgraded
 from raingym.runs.stored_report import MAX_NUMBER, NUMBER, SCORE, checked_report
-from raingym.schema import Check, any_json, json_object, line, list_of, mapping_of, real, such_that, table, whole
+from raingym.schema import (
+    Check,
+    any_json,
+    json_object,
+    line,
+    list_of,
+    mapping_of,
+    or_none,
+    real,
+    such_that,
+    table,
+    whole,
+)
 
 MAX_NAME = 100  # characters
 MAX_ACTIONS = 2**24  # characters
 CLOCKS = ("cpu_seconds", "wall_seconds")
+
+Place = tuple[str, str, int]  # a run's name, id and seed
 
 
 class Origin(enum.StrEnum):
@@ -91,6 +105,10 @@ class Run:
     extra: dict[str, Any] = field(default_factory=dict)  # keys that raingym does not know, and keeps
 
     @property
+    def place(self) -> Place:
+        return self.name, self.id, self.seed
+
+    @property
     def track_name(self) -> str | None:
         return self.track.name if self.track else None
 
@@ -131,6 +149,26 @@ class Run:
     def checked(self) -> "Run":
         """The run as a file would give it back. A ValueError says why no file could hold it."""
         return Run.from_dict(self.to_dict())
+
+
+class Unfinished(NamedTuple):
+    """A training run that was begun and has no result."""
+
+    name: str
+    id: str
+    seed: int
+    track: str | None
+    reason: str
+
+    @property
+    def place(self) -> Place:
+        return self.name, self.id, self.seed
+
+    @staticmethod
+    def from_dict(source: str, given: object) -> "Unfinished":
+        keys = table({"name": line, "id": line, "seed": whole(0), "track": or_none(line), "reason": line})
+        run = Unfinished(**keys(source, given))
+        return run._replace(name=composed(run.name)[:MAX_NAME], id=run.id[:MAX_NAME])
 
 
 def composed(name: str) -> str:

@@ -55,10 +55,9 @@ def read(paths: Iterable[Path], unread: list[str]) -> list[Run]:
     for path in paths:
         if path.is_dir():
             found = folders.read(path)
-            runs += [run for _, run in found.runs]
-            unread += found.skipped + [
-                f"{each.name} has not finished seed {each.seed} on {each.id}" for each in found.unfinished
-            ]
+            runs += [run for contents in found.values() for run in contents.runs]
+            unread += found[path].skipped
+            unread += (f"{run.name} has not finished seed {run.seed} on {run.id}" for run in found[path].unfinished)
         else:
             runs += file.read(path, MAX_BYTES)
     if len(runs) > MAX_RUNS:

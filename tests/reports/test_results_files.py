@@ -24,6 +24,7 @@ def holds(new, old):
     return all(key in new and holds(new[key], old[key]) for key in old) if isinstance(old, dict) else new == old
 
 
+@pytest.mark.filterwarnings("ignore:A file was skipped")
 @pytest.mark.parametrize("name", ["results-v1.json", "results-v2.json", "results-v3.json", "run-v1/result.json"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_of_any_version_opens_whole_however_it_was_saved(name, encoding):
@@ -43,6 +44,14 @@ def test_a_file_of_version_3_gives_typed_runs():
     assert (len(trial.report.endings), bool(trial.actions), trial.is_scripted) == (100, True, False)
     with pytest.raises(dataclasses.FrozenInstanceError):
         own.name = "other"
+
+
+@pytest.mark.filterwarnings("ignore:A file was skipped")
+def test_a_file_of_version_3_says_what_it_lacks_and_is_saved_as_it_was_read():
+    _, (failed,), skipped = file.read_contents(SAMPLES / "results-v3.json")
+    assert (failed, skipped) == (("my-ppo", "BoomshineClassic-v0", 0, "tiny", "KeyError: 'x'"), ["cut.json is empty"])
+    raingym.Results.load(SAMPLES / "results-v3.json").save("again.json")
+    assert json.loads(Path("again.json").read_bytes()) == json.loads((SAMPLES / "results-v3.json").read_bytes())
 
 
 def test_an_old_result_gains_what_its_recipe_and_its_id_tell():
@@ -204,8 +213,10 @@ def test_two_files_that_disagree_about_a_run_are_both_named():
         (SAMPLE.replace('"name"', '"nome"'), "has no 'name'"),
         (SAMPLE.replace('"normalized": ', '"normalized": 1e3, "x": ', 1), "Unknown report key 'x'"),
         (SAMPLE.replace('"returns": [', '"returns": [1, '), "there are 101 returns"),
+        (SAMPLE.replace('"runs"', '"unfinished": [{"name": "a"}], "runs"'), "Each of unfinished has no 'id'"),
+        (SAMPLE.replace('"runs"', '"skipped": "a", "runs"'), "skipped must be a list"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_file_is_named_and_nothing_is_written(text, message):
     Path("bad.json").write_text(text, "utf-8")

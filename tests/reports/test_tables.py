@@ -158,6 +158,43 @@ def test_a_sweeps_results_file_shows_the_runs_beside_it_that_have_no_result(orig
     assert failures() == expected
 
 
+def swept_with_gaps():
+    """A sweep's folder, with one finished run, one that failed and one file that cannot be read."""
+    shutil.copytree(SAMPLES / "run-v1", "sweep/runs/first")
+    begin("sweep/runs/bob", failure="KeyError: 'x'", env_id="Raindrop-v0")
+    Path("sweep/runs/cut.json").touch()
+    raingym.Results.load("sweep/runs").save("sweep/results.json")
+
+
+def test_a_results_file_carries_its_failed_runs_and_skipped_files_wherever_it_is_copied():
+    swept_with_gaps()
+    shutil.copy("sweep/results.json", "copy.json")
+    with pytest.warns(UserWarning, match="skipped: cut.json is empty"):
+        (raingym.Results() + raingym.Results.load("copy.json")).save("again/copy.json")
+    page = raingym.Results.load("sweep/runs").write("report")
+    assert ("seed 0 has no result: KeyError: 'x'" in page, "skipped: cut.json is empty" in page) == (True, True)
+    for place in ("copy.json", "again", "sweep/results.json"):
+        assert raingym.Results.load(place).write("report") == page
+
+
+def test_what_a_sweeps_folder_says_now_counts_before_its_copy_and_only_once():
+    swept_with_gaps()
+    Path("sweep/runs/bob/failure.txt").write_text("Out of memory")
+    assert raingym.Results.load("sweep").write("report").count("A file was skipped") == 1
+    Path("sweep/runs/cut.json").unlink()
+    assert "skipped" not in raingym.Results.load("sweep").write("report")
+    assert [row["failure"] for row in csv_rows("report/results.csv")] == ["", "Out of memory"]
+
+
+def test_saving_forgets_a_failed_run_only_once_it_has_a_result():
+    swept_with_gaps()
+    finished = raingym.Results.from_runs(raingym.Results.load("sweep").runs)
+    with pytest.raises(FileExistsError, match=r"would lose 1 stored run, such as seed 0 of bob\.py on Raindrop-v0"):
+        finished.save("sweep/results.json")
+    (finished + results_of("bob.py", ["Raindrop-v0"], [0.5], origin="sweep")).save("sweep/results.json")
+    assert b"unfinished" not in Path("sweep/results.json").read_bytes()
+
+
 def test_the_summary_says_that_it_leaves_out_an_id_on_which_no_run_has_a_result():
     results_of(ids=FLOOD, origin="sweep").save("in/mine.json")
     begin("in/crashed", 0, "mine", env_id="Boomshine-v0")
