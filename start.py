@@ -25,6 +25,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 LIBRARIES = VENV / ("Lib" if os.name == "nt" else "lib")
 INSTALLED = VENV / "raingym-installed.txt"  # a digest of the project's files, then each requirement that was met
 CONSTRAINTS = VENV / "raingym-constraints.txt"  # those that pip was last given
+SOURCE = ("raingym", "agents", "scripts")
 OLDEST_PYTHON = (3, 11)
 MAIN_JOB = ["eval", "Raindrop-v0", "--agent", "kinematic"]
 ON_EVERY_CORE = ["--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal"]  # each process takes up to 2 GB
@@ -107,7 +108,8 @@ def requirements(extras: list[str]) -> list[str]:
 def set_up(extras: list[str]) -> None:
     """Make .venv and install this checkout into it, unless it has all that these extras need."""
     pinned = "" if os.environ.get("RAINGYM_UNPINNED") else (ROOT / "constraints.txt").read_text("utf-8")
-    digest = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes() + pinned.encode()).hexdigest()
+    described = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "raingym/version.py"))
+    digest = hashlib.sha256(os.fsencode(ROOT) + described + pinned.encode()).hexdigest()
     noted = INSTALLED.read_text().split() if PYTHON.exists() and INSTALLED.exists() else []
     met = noted[1:] if noted[:1] == [digest] else []
     missing = [name for name in requirements(extras) if name not in met]
@@ -121,7 +123,7 @@ def set_up(extras: list[str]) -> None:
             say(LARGE_DOWNLOADS[name])
     install(f".[{','.join(extras)}]" if extras else ".", re.findall(r"^[\w.-]+==\S+", pinned, re.MULTILINE))
     if sys.dont_write_bytecode:  # otherwise Python compiles the few modules that get imported, as it goes
-        run("-m", "compileall", "-qq", "-j4", "-x", r"site-packages.*\Wtests\W", str(LIBRARIES))
+        run("-m", "compileall", "-qq", "-j4", "-x", r"site-packages.*\Wtests\W", str(LIBRARIES), *SOURCE)
     INSTALLED.write_text("\n".join([digest, *met, *missing]))
 
 

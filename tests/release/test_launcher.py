@@ -21,8 +21,9 @@ class Checkout:
     """The launcher in a new checkout, with a stand-in for the Python of its .venv."""
 
     def __init__(self, folder):
-        for name in ("start.py", "pyproject.toml", "constraints.txt"):
-            shutil.copy(ROOT / name, folder)
+        (folder / "raingym").mkdir()
+        for name in ("start.py", "pyproject.toml", "constraints.txt", "raingym/version.py"):
+            shutil.copy(ROOT / name, folder / name)
         spec = importlib.util.spec_from_file_location("start", folder / "start.py")
         self.launcher = launcher = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(launcher)
@@ -119,7 +120,7 @@ def test_each_library_is_announced_and_installed_once(checkout, capsys):
     assert checkout.start("report") == []
     assert (checkout.start("test", "-x"), checkout.ran) == ([".[dev]"], ["pytest", *ON_EVERY_CORE, "-x"])
     assert [checkout.start(word) for word in ("play", "train", "dataset", "test")] == [[]] * 4
-    for name in ("pyproject.toml", "constraints.txt"):
+    for name in ("pyproject.toml", "constraints.txt", "raingym/version.py"):
         Path(name).write_text(Path(name).read_text() + "# changed\n")
         assert checkout.start("play") == ["."]
 
