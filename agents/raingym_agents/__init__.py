@@ -16,18 +16,18 @@ __all__ = ["make", "measure_anchors", "names", "train"]
 _BATCH_KEYWORDS = ("num_threads", "max_episode_steps", "autoreset_mode", "copy")  # they mean nothing to an agent
 
 # The scripted agents of each id. Where the expert is the strongest script that we have, it is the planner too.
-_LADDERS = {
-    "Raindrop-v0": ("raindrop", "greedy:Chaser", "expert:Kinematic", "planner:Planner"),
-    "RaindropSurvival-v0": ("raindrop", "greedy:Chaser", "expert:Kinematic", "planner:Planner"),
-    "RaindropStory-v0": ("raindrop", "greedy:Spender", "expert:Shopper", "planner:Investor"),
-    "Flood-v0": ("flood", "greedy:Grabber", "expert:Planner", "expert:Planner"),
-    "FloodStorm-v0": ("flood", "greedy:Grabber", "expert:Planner", "expert:Planner"),
-    "Boomshine-v0": ("boomshine", "greedy:Hottest", "expert:CampaignSearch", "expert:CampaignSearch"),
-    "BoomshineClassic-v0": ("boomshine", "greedy:Hottest", "expert:Search", "expert:PatientSearch"),
-    "RaindropNight-v0": ("raindrop", "greedy:Sweeper", "night:NightCatcher", "planner:Planner"),
-    "FloodNight-v0": ("flood", "greedy:Circler", "night:NightPlanner", "night:NightPlanner"),
-}
 _SCRIPTED = ("greedy", "expert", "planner")
+_LADDERS = {
+    "Raindrop-v0": ("greedy:Chaser", "raindrop.expert:Kinematic", "raindrop.planner:Planner"),
+    "RaindropSurvival-v0": ("greedy:Chaser", "raindrop.expert:Kinematic", "raindrop.planner:Planner"),
+    "RaindropStory-v0": ("greedy:Spender", "raindrop.expert:Shopper", "raindrop.planner:Investor"),
+    "Flood-v0": ("greedy:Grabber", "flood.expert:Planner", "flood.expert:Planner"),
+    "FloodStorm-v0": ("greedy:Grabber", "flood.expert:Planner", "flood.expert:Planner"),
+    "Boomshine-v0": ("greedy:Hottest", "boomshine:CampaignSearch", "boomshine:CampaignSearch"),
+    "BoomshineClassic-v0": ("greedy:Hottest", "boomshine:Search", "boomshine:PatientSearch"),
+    "RaindropNight-v0": ("greedy:Sweeper", "raindrop.expert:NightCatcher", "raindrop.planner:Planner"),
+    "FloodNight-v0": ("greedy:Circler", "flood.night:NightPlanner", "flood.night:NightPlanner"),
+}
 
 
 def names(env_id: str) -> tuple[str, ...]:
@@ -84,11 +84,10 @@ def __getattr__(name: str) -> Any:
 
 def _classes(env_id: str) -> dict[str, str]:
     """A variant of one of our ids has the agents of that id. Somebody else's game has only `random` of ours."""
-    game, classes = games.load(env_id), {"random": "random_agent:Random"}
+    game, classes = games.load(env_id), {"random": "base:Random"}
     if ladder := _LADDERS.get(game.base or game.id):
-        folder, *places = ladder
-        classes |= {name: f"{folder}.{place}" for name, place in zip(_SCRIPTED, places, strict=True)}
-        if folder == "raindrop":
+        classes.update(zip(_SCRIPTED, ladder, strict=True))
+        if classes["expert"].startswith("raindrop"):
             classes["kinematic"] = classes["expert"]
         classes["ppo"] = "shipped:Shipped"
     return {name: f"{__name__}.{path}" for name, path in classes.items()}

@@ -1,9 +1,10 @@
-"""What our scripted agents share. Each is written for a batch, and `as_policy` is how it is called."""
+"""What our scripted agents share, and `random`. Each is written for a batch, and `as_policy` is how it is called."""
 
-from typing import Any
+import math
 
 import numpy as np
 
+from raingym.checks import whole_number
 from raingym.engine.actions import controls_of
 from raingym.engine.scene import KIND, MAX_KIND, PADDING
 from raingym.envs.core import Core
@@ -19,20 +20,18 @@ class Agent:
     obs_type = "vector"
     stateless = True
 
-    def __init__(self, env_id: str, **keywords: Any) -> None:
-        """`keywords` are those of the env that it will play in."""
-        wanted = keywords.setdefault("obs_type", self.obs_type)
-        if wanted != self.obs_type:
-            raise ValueError(f"This agent needs obs_type={self.obs_type!r}, not {wanted!r}")
-        self._env = env = Core(env_id, 1, **keywords)
-        self.game, self.continuous, self.observation_space = env.game, env.continuous, env.observation_space
+    def __init__(self, env: Core) -> None:
+        """It will play in envs like this one."""
+        if env.obs_type != self.obs_type:
+            raise ValueError(f"This agent needs obs_type={self.obs_type!r}, not {env.obs_type!r}")
+        self.env, self.game, self.continuous = env, env.game, env.continuous
         # A setting that each episode draws has its default here.
         self.settings = {name: each.default for name, each in self.game.settings.items()} | env.settings(0)
         self.controls = controls_of(self.game.actions)
         self._columns = {feature.name: column for column, feature in enumerate(self.game.features)}
 
     def as_policy(self) -> Policy:
-        return made_for(Policy(self._decide, stateless=self.stateless, script_reads=self.obs_type), self._env)
+        return made_for(Policy(self._decide, stateless=self.stateless, script_reads=self.obs_type), self.env)
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         """One action for each observation in a batch."""
@@ -45,6 +44,10 @@ class Agent:
     def as_actions(self, choices: np.ndarray) -> np.ndarray:
         """Discrete actions, or in a continuous env the actions that do the same."""
         return as_axes(self.game, choices) if self.continuous else choices
+
+    def steps_in(self, frames: int) -> int:
+        """The fewest whole steps that last so many frames."""
+        return math.ceil(frames / self.settings["frameskip"])
 
     def _decide(
         self, observations: np.ndarray, memory: Memory | None, starting: np.ndarray, masks: Masks
@@ -59,6 +62,20 @@ class Agent:
                 "changed. Take off any wrapper that normalises or rescales observations"
             )
         return observations
+
+
+class Random(Agent):
+    """Picks every action with equal chance, from a generator of its own. It takes any observation type."""
+
+    def __init__(self, env: Core, seed: int | None = 0) -> None:
+        self.obs_type = env.obs_type  # type: ignore[assignment]  # even a tuple of types
+        super().__init__(env)
+        self._rng = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        if self.continuous:
+            return self._rng.uniform(-1, 1, (len(observations), len(self.game.axes))).astype(np.float32)
+        return self._rng.integers(len(self.game.actions), size=len(observations))
 
 
 class Recurrent(Agent):

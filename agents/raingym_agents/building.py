@@ -21,9 +21,8 @@ def script(name: str, place: str, game: Game, keywords: dict[str, Any]) -> Predi
     kind = pkgutil.resolve_name(place)
     arguments = {key: keywords.pop(key) for key in ("seed",) if key in keywords and name == "random"}
     env = Core(game.id, 1, **{"obs_type": kind.obs_type, **keywords})
-    own: dict[str, Any] = keywords | _own_spaces(env, kind.obs_type) | {"frame_stack": 1}
-    policy = kind(game.id, **arguments, **own).as_policy()
-    return _predictor(adapted(replace(policy, name=name), Core(game.id, 1, **own), env), env)
+    own = Core(game.id, 1, **{**keywords, **_own_spaces(env, kind.obs_type), "frame_stack": 1})
+    return _predictor(adapted(replace(kind(own, **arguments).as_policy(), name=name), own, env), env)
 
 
 def games_own(name: str, game: Game, keywords: dict[str, Any]) -> Predictor:

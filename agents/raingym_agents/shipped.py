@@ -7,7 +7,6 @@ import dataclasses
 import sys
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -23,8 +22,8 @@ POLICIES = resources.files("raingym_agents") / "policies"
 class Shipped(Agent):
     """It always takes its best action. `about` says which run it came from."""
 
-    def __init__(self, env_id: str, **keywords: Any) -> None:
-        super().__init__(env_id, **keywords)
+    def __init__(self, env: Core) -> None:
+        super().__init__(env)
         if self.continuous:
             raise ValueError(
                 "The ppo agent has discrete actions. For continuous ones: raingym train --set continuous=true"

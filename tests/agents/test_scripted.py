@@ -13,6 +13,7 @@ import raingym
 import raingym_agents
 from helpers.staging import Stage
 from raingym import games
+from raingym.envs.core import Core
 from raingym.games.flood import look as flood
 from raingym_agents.raindrop.expert import Kinematic, Shopper
 
@@ -65,10 +66,10 @@ def test_the_kinematic_catcher_survives_one_to_three_minutes():
 
 def test_in_story_buying_beats_never_buying_and_every_upgrade_helps():
     story = "RaindropStory-v0"
-    never = score(Kinematic(story), story)
+    never = score(Kinematic(Core(story, 1)), story)
     assert score("expert", story) >= 1.25 * never
     for upgrade in Shopper.WANTED:
-        agent = Shopper(story)
+        agent = Shopper(Core(story, 1))
         agent.WANTED = (upgrade,)
         assert score(agent, story) >= 1.05 * never
 

@@ -13,6 +13,7 @@ import torch
 import raingym
 import raingym_agents
 from helpers.training import sb3_model
+from raingym.envs.core import Core
 from raingym.evaluation.protocol import ladder
 from raingym_agents import shipped
 from raingym_agents.training.recipes import planning
@@ -26,7 +27,7 @@ TIE = 1e-3  # two action scores this close may be rounded either way
 
 
 def test_each_policy_acts_as_the_model_that_it_came_from(env_id):
-    agent, playing = shipped.Shipped(env_id), raingym_agents.make("ppo", env_id)
+    agent, playing = shipped.Shipped(Core(env_id, 1)), raingym_agents.make("ppo", env_id)
     recipe = {**agent.about["recipe"], "n_envs": 64, "batch_size": 64}
     policy = sb3_model(run_files.plan_of({**agent.about, "recipe": recipe})).policy
     policy.load_state_dict(torch.load(HERE / "models" / f"{env_id}.pth", weights_only=True))

@@ -1,6 +1,5 @@
 """Flood's expert: rebuild the level from the entity table, plan a route to its end, and follow it."""
 
-import functools
 import itertools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raingym.engine.episode import FIELD
-from raingym.engine.hooks import Rules
 from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate
 from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, Scene, X, Y
+from raingym.envs.core import Core
 from raingym.games.flood import look
 from raingym.games.flood.state import NOWHERE, SPONGE
 from raingym_agents.base import Agent, length
@@ -27,6 +26,7 @@ URGENCY = 0.1  # the extra worth of a prize that the water will soon reach, whic
 CENTRE_PULL = 1e-4  # points a px: between equal routes, end near the middle, ready for the next level
 TOLERANCE = 0.02  # px by which a scene may differ from the plan
 MEMORY = 2**14  # levels whose plans are kept
+_SEARCH_TYPES = array(np.float32, 2), array(np.float32), INDEX, INDEX, array(np.float32, 2), array(ROUTE, 2)
 
 
 class Moment(NamedTuple):
@@ -56,9 +56,9 @@ class Plan:
 class Planner(Agent):
     obs_type = "entities"
 
-    def __init__(self, env_id: str, **keywords: Any) -> None:
-        super().__init__(env_id, **keywords)
-        self._stride = -(-LEAST_STRIDE // self.settings["frameskip"]) * self.settings["frameskip"]
+    def __init__(self, env: Core) -> None:
+        super().__init__(env)
+        self._stride = self.steps_in(LEAST_STRIDE) * self.settings["frameskip"]
         steering = self.controls[:, :2]
         self._controls = np.ascontiguousarray(steering / np.maximum(np.linalg.norm(steering, axis=1, keepdims=True), 1))
         self._plans: dict[tuple[float, ...], Plan] = {}
@@ -99,7 +99,9 @@ class Planner(Agent):
         routes = np.empty((-(-frames_left // stride) + 1, cells_a_side**2), ROUTE)
         games, worths = self._rebuild(table, scene, speed), _worths(table, frames_left, water.value)
         room = np.zeros(MOVES_SHAPE, np.float32), routes
-        steps = _compiled(self.game.rules)(games, self._controls, worths, stride, cells_a_side, *room)
+        steps = self.game.rules.kernel(search, *_SEARCH_TYPES)(
+            games, self._controls, worths, stride, cells_a_side, *room
+        )
 
         if steps < len(routes) - 1:  # no way out, so take the most treasure
             steps = int(steps - routes["worth"][steps::-1].max(axis=1).argmax())
@@ -141,12 +143,6 @@ class Planner(Agent):
             game["has_umbrella"], game["shelter_left"] = held.value, scene.value(look.SHELTER)
             settings["shelter_frames"] = held.vx
         return games
-
-
-@functools.cache
-def _compiled(rules: Rules) -> Any:
-    table = array(np.float32, 2)
-    return rules.kernel(search, table, array(np.float32), INDEX, INDEX, table, array(ROUTE, 2))
 
 
 def moments(tables: np.ndarray) -> list[Moment]:

@@ -13,7 +13,7 @@ class NightPlanner(Recurrent, Planner):
     """It remembers the map, as an entity table, and the plan that it is following."""
 
     def blank(self, count: int) -> Memory:
-        return np.zeros((count, *self.observation_space.shape), np.float32), np.full(count, None)
+        return np.zeros((count, *self.env.observation_space.shape), np.float32), np.full(count, None)
 
     def act_and_remember(self, observations: np.ndarray, memory: Memory) -> np.ndarray:
         (maps, plans), tables = memory, observations.astype(np.float32)

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate, as_bytes
 from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, X, Y
 from raingym.engine.sets import EMPTY, indices_below, without
+from raingym.envs.core import Core
 from raingym.games.raindrop import look
 from raingym.games.raindrop.config import TIME_ATTACK
 from raingym.games.raindrop.drops import remove_drops
@@ -110,9 +110,9 @@ class Planner(Recurrent):
 
     obs_type = "entities"
 
-    def __init__(self, env_id: str, **keywords: Any) -> None:
-        super().__init__(env_id, **keywords)
-        self._stride = -(-LEAST_STRIDE // self.settings["frameskip"]) * self.settings["frameskip"]
+    def __init__(self, env: Core) -> None:
+        super().__init__(env)
+        self._stride = self.steps_in(LEAST_STRIDE) * self.settings["frameskip"]
         first = allocate(RULES.dtype, 1)
         first["settings"]["frameskip"], first["stun_frames"] = self.settings["frameskip"], self.settings["stun_frames"]
         first["strike_at"], first["drop_y"] = NEVER, NOWHERE

@@ -1,7 +1,6 @@
 """Boomshine's expert: rebuild the scene from the entity table, then try clicks and waiting times on the real core."""
 
 import itertools
-from typing import Any
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from raingym.engine.compiler import rule
 from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate
 from raingym.engine.scene import KIND, SIZE, VALUE, VY, X, Y
+from raingym.envs.core import Core
 from raingym.games.boomshine import look
 from raingym.games.boomshine.layout import as_set, place_pieces
 from raingym.games.boomshine.physics import play_physics
@@ -54,8 +54,8 @@ class Search(Agent):
     most_moments = 8
     moments_once_safe = 6
 
-    def __init__(self, env_id: str, **keywords: Any) -> None:
-        super().__init__(env_id, **keywords)
+    def __init__(self, env: Core) -> None:
+        super().__init__(env)
         self._planned: dict[int, int] = {}  # the action for each scene on the way to a planned click
 
     def act(self, observations: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ class Search(Agent):
         """The best number of steps to wait, and the click to make then."""
         rules, frameskip = self.game.rules, self.settings["frameskip"]
         games, worth = self._rebuild(table), np.full(len(self.controls), -GOAL_WORTH, np.int64)
-        pause = -(-self.pause // frameskip)
+        pause = self.steps_in(self.pause)
         moments = min(self.most_moments, (_value(table, look.CLOCK) - 1) // (pause * frameskip) + 1)
         best, plan = -GOAL_WORTH, (0, WAIT)
         for moment in range(moments):
