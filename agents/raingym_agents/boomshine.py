@@ -10,8 +10,8 @@ from raingym.engine.records import allocate
 from raingym.engine.scene import KIND, SIZE, VALUE, VY, X, Y
 from raingym.envs.core import Core
 from raingym.games.boomshine import look
-from raingym.games.boomshine.layout import as_set, place_pieces
 from raingym.games.boomshine.physics import play_physics
+from raingym.games.boomshine.pieces import as_set, place_pieces
 from raingym.games.boomshine.rules import count_hits, has_bursts, press
 from raingym.games.boomshine.state import DIAMETERS, RATES, Boomshine
 from raingym_agents.base import Agent

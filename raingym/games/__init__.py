@@ -3,7 +3,6 @@
 import contextlib
 import copyreg
 import dataclasses
-import pkgutil
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -206,12 +205,7 @@ def _definition(env_id: str, entry: _Entry) -> "Game":
     """A place is looked up every time, since its module may have been reloaded."""
     from raingym.games.game import Game
 
-    game: Any = entry.game if entry.base is None else load(entry.base)
-    if isinstance(game, str):
-        try:
-            game = pkgutil.resolve_name(game)
-        except (ImportError, AttributeError) as problem:
-            raise ImportError(f"{env_id} is registered as {game!r}, which cannot be loaded: {problem}") from problem
+    game = entry_points.found_at(entry.game, f"{env_id} is registered as") if entry.base is None else load(entry.base)
     if not isinstance(game, Game):
         raise TypeError(f"{env_id} must be registered as a raingym.authoring.Game, not {brief(game)}")
     return game

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.metadata
+import pkgutil
 import sys
 import warnings
 from collections.abc import Iterator
@@ -47,3 +48,11 @@ def blaming(env_id: str, package: str) -> Iterator[None]:
 def _cause(problem: BaseException) -> str:
     is_clear = isinstance(problem, ImportError | TypeError | ValueError) and str(problem)
     return str(problem) if is_clear else f"{type(problem).__name__}: {problem}"
+
+
+def found_at(place: object, lead: str) -> object:
+    """What a `"module:name"` names, or else `place` itself. `lead` is the start of a sentence about it."""
+    try:
+        return pkgutil.resolve_name(place) if isinstance(place, str) else place
+    except (ImportError, AttributeError) as problem:
+        raise ImportError(f"{lead} {place!r}, which cannot be loaded: {problem}") from problem

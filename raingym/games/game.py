@@ -3,7 +3,6 @@
 import functools
 import importlib.util
 import inspect
-import pkgutil
 import re
 import sys
 import warnings
@@ -12,13 +11,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from raingym import user_modules
-from raingym.checks import anchor_pair, brief, true_or_false, unknown
+from raingym.checks import anchor_pair, brief, require_known, true_or_false
 from raingym.engine import settings
 from raingym.engine.episode import Episode
 from raingym.engine.events import Counter, Ending
 from raingym.engine.records import Field, fields_of
 from raingym.engine.scene import MAX_KIND
 from raingym.engine.spec import Spec
+from raingym.games.entry_points import found_at
 from raingym.render.look import ROLES, Look
 from raingym.render.pygame_loader import load_with_pygame
 
@@ -109,21 +109,14 @@ class Game(Spec):
 
     def load_agent(self, name: str) -> Any:
         """One of its `agents`, as `evaluate` takes it."""
-        agent = self.agents[name]
-        try:
-            return pkgutil.resolve_name(agent) if isinstance(agent, str) else agent
-        except (ImportError, AttributeError) as problem:
-            raise ImportError(
-                f"The {name} agent of {self.id} is {agent!r}, which cannot be loaded: {problem}"
-            ) from None
+        return found_at(self.agents[name], f"The {name} agent of {self.id} is")
 
     def with_defaults(self, values: dict[str, Any]) -> Self:
         """The same game, with these defaults for its settings. It loses its splits if they would override one.
 
         It loses its anchors if any default changes.
         """
-        for name in values.keys() - self.settings.keys():
-            raise TypeError(unknown(f"{self.id} setting", name, self.settings))
+        require_known(f"{self.id} setting", values, self.settings, TypeError)
         offered = dict(self.settings)
         for name, value in values.items():
             each = offered[name]

@@ -2,7 +2,6 @@
 
 import itertools
 
-from raingym.engine.episode import FIELD
 from raingym.engine.scene import GAUGE_HEIGHT, Scene
 from raingym.engine.spec import Spec
 from raingym.render import hud
@@ -39,7 +38,7 @@ class Picture:
             elif entity.size >= 1:
                 canvas.panel(Box(x, y - GAUGE_HEIGHT / 2, entity.size, GAUGE_HEIGHT), paint)
                 top = max(top, y + GAUGE_HEIGHT / 2)
-        hud.draw_counters(canvas, counters, FIELD - hud.MARGIN, RIGHT, min(top, 4 * GAUGE_HEIGHT) + hud.MARGIN)
+        hud.draw_counters(canvas, counters, RIGHT, min(top, 4 * GAUGE_HEIGHT) + hud.MARGIN)
 
 
 class Controls:
@@ -50,7 +49,6 @@ class Controls:
         self.KEYS = ARROWS | {(key,): Control(button=1) for key in CONFIRM_KEYS if self._has_button}
 
     def steer(self, scene: Scene, hands: Hands, frameskip: int) -> Control:
-        for x, y in hands.clicks if self._has_button else ():
-            if 0 <= x <= FIELD and 0 <= y <= FIELD:
-                return Control(2 * x / FIELD - 1, 2 * y / FIELD - 1, button=1)
-        return Control(*hands.arrows(), button=int(self._has_button and hands.down(CONFIRM_KEYS)))
+        if not self._has_button:
+            return Control(*hands.arrows())
+        return hands.click() or Control(*hands.arrows(), button=int(hands.down(CONFIRM_KEYS)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from raingym.engine.episode import FIELD
 from raingym.render.canvas import LEFT, WHITE, Box, Canvas
 from raingym.render.sprites import Art, Paint, Pen, arc
 
@@ -20,11 +21,11 @@ class Counter(NamedTuple):
 
 
 def draw_counters(
-    canvas: Canvas, counters: Sequence[Counter], x: float, align: float, top: float = MARGIN, backed: bool = True
+    canvas: Canvas, counters: Sequence[Counter], align: float, top: float = MARGIN, backed: bool = True
 ) -> None:
-    """A row of counters, each `backed` by a dark plate. `align` says which point of the row stands at `x`."""
+    """A row of counters, each `backed` by a dark plate. It stands at the `LEFT`, `CENTRE` or `RIGHT`."""
     widths = [canvas.width_of(each.text, TEXT) + 2 * PADDING + (ICON if each.icon else 0) for each in counters]
-    left = x - (sum(widths) + GAP * (len(widths) - 1)) * align
+    left = MARGIN + (FIELD - 2 * MARGIN) * align - (sum(widths) + GAP * (len(widths) - 1)) * align
     for counter, width in zip(counters, widths, strict=True):
         if backed:
             canvas.panel(Box(left, top, width, HEIGHT), INK, HEIGHT / 2)

@@ -12,7 +12,7 @@ import numpy as np
 
 from raingym.engine.compiler import rule
 from raingym.engine.scene import MAX_KIND, PADDING
-from raingym.render.look import BAR, Colour, Look
+from raingym.render.look import BAR, Colour, Kind, Look
 
 NAMES = ("default", "train", "held_out")
 COUNT = 256  # palettes in each of the two sets
@@ -38,35 +38,29 @@ def choices(episode_seeds: Any) -> Any:
 
 def colours(look: Look, name: str) -> np.ndarray:
     """The palettes of one of the `NAMES`, as an array of palettes x kinds x RGB."""
+    if name != "default":
+        return _draw_set(name, tuple(look.kinds.items()), look.player, look.background)
     own = np.zeros((1, MAX_KIND + 1, 3), np.uint8)
     own[0, BACKGROUND] = look.background
     for number, kind in look.kinds.items():
         own[0, number] = kind.colour
-    if name == "default":
-        return own
-    things = tuple((number, (kind.colour, kind.opacity)) for number, kind in look.kinds.items() if kind.is_thing)
-    bars = tuple((number, (kind.colour, kind.opacity)) for number, kind in look.kinds.items() if kind.shape == BAR)
-    return _draw_set(name, things, bars, look.player, look.background)
+    return own
 
 
 @functools.cache
-def _draw_set(
-    name: str,
-    things: tuple[tuple[int, Ink], ...],
-    bars: tuple[tuple[int, Ink], ...],
-    player: int | None,
-    own_background: Colour,
-) -> np.ndarray:
+def _draw_set(name: str, kinds: tuple[tuple[int, Kind], ...], player: int | None, own_background: Colour) -> np.ndarray:
     """Kinds that have one colour in the game's own palette have one in every other."""
-    by_gray = _allowed(name, {own_background, *(colour for _, (colour, _) in things + bars)})
+    things = {number: (kind.colour, kind.opacity) for number, kind in kinds if kind.is_thing}
+    bars = {number: (kind.colour, kind.opacity) for number, kind in kinds if kind.shape == BAR}
+    by_gray = _allowed(name, {own_background, *(colour for colour, _ in (things | bars).values())})
     chance, palettes = random.Random(NAMES.index(name)), np.zeros((COUNT, MAX_KIND + 1, 3), np.uint8)
     for palette in palettes:
         palette[BACKGROUND] = _pick(chance, by_gray[_pick(chance, range(DARKEST, LIGHTEST + 1))])
         for group in (things, bars):
-            inks = list(dict.fromkeys(ink for _, ink in group))
-            grays = _spread_grays(chance, inks, dict(group).get(player or 0), int(gray(palette[BACKGROUND])))
+            inks = list(dict.fromkeys(group.values()))
+            grays = _spread_grays(chance, inks, group.get(player or 0), int(gray(palette[BACKGROUND])))
             drawn: dict[Ink, np.ndarray] = {ink: _pick(chance, by_gray[grays[ink]]) for ink in inks}
-            for number, ink in group:
+            for number, ink in group.items():
                 palette[number] = drawn[ink]
     return palettes
 

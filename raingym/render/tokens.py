@@ -12,24 +12,14 @@ from raingym.engine.episode import FIELD
 from raingym.engine.jit import memory
 from raingym.engine.jit.build import kernel
 from raingym.engine.jit.pointers import view
-from raingym.engine.lanes import (
-    LANES,
-    Lanes,
-    block_at,
-    blocks,
-    clip,
-    indices,
-    span,
-    spread,
-    squared,
-    where,
-)
+from raingym.engine.lanes import LANES, Lanes, block_at, blocks, clip, indices, span, spread, squared, where
 from raingym.engine.scene import COLUMNS, KIND, MAX_KIND, PADDING, VALUE, X, Y
 from raingym.engine.sets import EMPTY, SET_SIZE, count_members, each_member, members
 from raingym.render.look import Look
 
 MAX_TOKENS = 4096
 SPEED_UNIT, SIZE_UNIT = 4, 32  # these show as one half
+UNITS = (1, 1, FIELD, FIELD, SPEED_UNIT, SPEED_UNIT, SIZE_UNIT)  # of the lanes before a thing's value
 MIDDLE, FAR = f32(FIELD / 2), f32(1e30)
 TRIES = 3  # at a distance that takes in just enough things
 
@@ -60,7 +50,7 @@ class Tokenizer:
         styles = np.zeros(MAX_KIND + 1, STYLE)
         for number, kind in look.kinds.items():
             role = NUMBER if not kind.is_thing else PLAYER if number == look.player else THING
-            styles[number] = role, of_kind[number][0], of_kind[number][-1], _units(kind.unit)
+            styles[number] = role, of_kind[number][0], of_kind[number][-1], (*UNITS, kind.unit)
         at = {name: column for column, name in enumerate(self.names)}
         first_mark = styles[look.player]["column"] if _has_player(look) else at["is_status"]
         layout = np.array([(*self.shape, first_mark, at["x"], self.shape[0] < every_row)], LAYOUT)
@@ -87,10 +77,6 @@ def _own_columns(look: Look) -> Columns:
     names = ("real", *things.values(), *["is_status"] * (not _has_player(look)), *COLUMNS[X:], *numbers.values())
     places = (*enumerate(things, 1), *enumerate(numbers, len(names) - len(numbers)))
     return Columns(names, {number: (column,) for column, number in places})
-
-
-def _units(of_value: float) -> tuple[float, ...]:
-    return 1, 1, FIELD, FIELD, SPEED_UNIT, SPEED_UNIT, SIZE_UNIT, of_value
 
 
 @rule

@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 import raingym
 from helpers.envs import ROOT
 from helpers.staging import DRY, Stage, flood_stage, with_drops
-from raingym.games.boomshine.layout import place_pieces
+from raingym.games.boomshine.pieces import place_pieces
 from raingym.games.flood.state import BOX, GEM, SPONGE, UMBRELLA
 
 LONG = {"frameskip": 60}

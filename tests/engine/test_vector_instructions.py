@@ -9,7 +9,7 @@ from raingym.engine.jit import build
 from raingym.engine.jit.frozen_source import FrozenSource
 from raingym.engine.lanes import block_at, lowest
 from raingym.games.boomshine.physics import move_bubbles, squared_distances
-from raingym.games.flood.geometry import first_touch
+from raingym.games.flood.puddles import first_touch
 from raingym.games.raindrop.rules import fall
 
 

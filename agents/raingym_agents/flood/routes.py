@@ -12,8 +12,8 @@ from raingym.engine.compiler import f32, rule, unsigned
 from raingym.engine.episode import FIELD
 from raingym.engine.lanes import LANES, block_at, blocks, clip, greater, length, lesser, span, spread, squared
 from raingym.engine.sets import each_member, holds, indices_below, members, without
-from raingym.games.flood.geometry import HALF, entry, prizes_on
-from raingym.games.flood.puddles import drifter_count, hazard_count, radii
+from raingym.games.flood.prizes import prizes_on
+from raingym.games.flood.puddles import HALF, drifter_count, entry, hazard_count, radii
 from raingym.games.flood.rules import spread_water, velocity
 from raingym.games.flood.state import UMBRELLA, Flood
 

@@ -11,37 +11,24 @@ from raingym.engine.spec import Feature, feature_indices
 from raingym.games.boomshine import look
 from raingym.games.boomshine.physics import HALF, RADIUS
 from raingym.games.boomshine.rules import LAST_LEVEL, free_bubbles, is_free_play
-from raingym.games.boomshine.state import (
-    DIAMETERS,
-    MAX_BUBBLES,
-    MAX_CLICK_BURSTS,
-    MAX_CLICKS,
-    MAX_GOLD,
-    RATES,
-    Boomshine,
-)
+from raingym.games.boomshine.state import DIAMETERS, RATES, Boomshine
 
 GRID = 16  # cells a side, in the observation and the discrete actions alike
 CELL = FIELD // GRID
+CELLS = list(np.ndindex(GRID, GRID))  # the row and the column of each
 LEAD = 60  # frames that a click's burst takes to reach its full size
 HEAT_RADIUS = 96  # px
 HEAT_ROWS = 5  # of cells: enough to cover that radius
 MAX_HEAT = 8
 COUNT_UNIT, TIME_UNIT, LIVES_UNIT = 32, 1024, 4
 
+_HEAT = (
+    "How crowded the cell at this row and column will be in 60 frames, when a click's burst is largest. Each free "
+    "bubble that will be at a distance d under 96 adds 1 - (d / 96)^2. A gold bubble adds twice that amount, and a "
+    "mine subtracts half of it."
+)
 FEATURES = (
-    *(
-        Feature(
-            f"heat_{row}_{column}",
-            -MAX_HEAT,
-            MAX_HEAT,
-            "How crowded the cell at this row and column will be in 60 frames, when a click's burst is largest. Each "
-            "free bubble that will be at a distance d under 96 adds 1 - (d / 96)^2. A gold bubble adds twice that "
-            "amount, and a mine subtracts half of it.",
-        )
-        for row in range(GRID)
-        for column in range(GRID)
-    ),
+    *(Feature(f"heat_{row}_{column}", -MAX_HEAT, MAX_HEAT, _HEAT) for row, column in CELLS),
     Feature("clicks", 0, 4, "Unused clicks, up to 4. Free play counts as 4."),
     Feature("click_time", 0, 8, "Frames until unused clicks expire, if no burst occurs, divided by 1,024."),
     Feature("free", 0, 2, "Free bubbles, divided by 32."),
@@ -52,9 +39,6 @@ FEATURES = (
     Feature("behind", 0, 8, "How far this attempt's points are below the level's best, divided by 32."),
 )
 AT = feature_indices(FEATURES)
-
-CLASSIC_ROWS = 5 + MAX_BUBBLES + MAX_CLICK_BURSTS
-CAMPAIGN_ROWS = 7 + MAX_BUBBLES + MAX_CLICKS + MAX_GOLD
 FULL_CLICKS, FULL_LIVES = 10, 10  # what fills each bar
 
 

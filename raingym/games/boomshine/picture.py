@@ -2,7 +2,7 @@
 
 import math
 
-from raingym.engine.episode import FIELD, FRAME_RATE
+from raingym.engine.episode import FRAME_RATE
 from raingym.engine.scene import Scene
 from raingym.games.boomshine import art, look
 from raingym.render import hud
@@ -43,14 +43,14 @@ def draw_counters(canvas: Canvas, scene: Scene, is_campaign: bool) -> None:
     seconds = math.ceil(scene.value(look.CLOCK) / FRAME_RATE)
     if clicks and seconds <= HURRY_SECONDS:
         left.append(Counter(f"{seconds}", hud.clock, hud.RED))
-    hud.draw_counters(canvas, left, hud.MARGIN, LEFT)
+    hud.draw_counters(canvas, left, LEFT)
     if is_campaign:
         right = [
             Counter(f"Score {scene.value(look.SCORE):.0f}"),
             Counter(f"Level {scene.value(look.LEVEL):.0f}"),
             Counter(f"{scene.value(look.LIVES):.0f}", hud.heart),
         ]
-        hud.draw_counters(canvas, right, FIELD - hud.MARGIN, RIGHT)
+        hud.draw_counters(canvas, right, RIGHT)
 
 
 def _colour(number: float) -> Paint:

@@ -5,8 +5,8 @@ import numpy as np
 from raingym.engine.compiler import rule
 from raingym.engine.lanes import block_at, blocks, greater, indices, length, where
 from raingym.engine.sets import EMPTY, SET_SIZE, each_member, indices_below, members
-from raingym.games.flood.geometry import HALF
 from raingym.games.flood.prizes import remove_prizes, survey_all
+from raingym.games.flood.puddles import HALF
 from raingym.games.flood.state import NOWHERE, Flood
 
 FLASH_FRAMES = 20  # the whole field shows for this long as a level begins

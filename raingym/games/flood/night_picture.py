@@ -5,8 +5,8 @@ import pygame
 
 from raingym.engine.scene import Entity, Scene
 from raingym.games.flood import look, picture
-from raingym.games.flood.describe import BAR_LENGTH
 from raingym.games.flood.night import FLASH_FRAMES, LANTERN
+from raingym.games.flood.observe import BAR_LENGTH
 from raingym.render import sprites
 from raingym.render.canvas import Canvas
 from raingym.render.sprites import mix
@@ -21,9 +21,8 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     player, light = scene.one(look.PLAYER), canvas.surface.copy()
     light.fill(mix(DARK, LIGHTNING, flash(scene.one(look.CLOCK), canvas.flash)))
     glow = glow_of(round(LANTERN * FRINGE * canvas.scale))
-    light.blit(
-        glow, glow.get_rect(center=(player.x * canvas.scale, player.y * canvas.scale)), None, pygame.BLEND_RGB_MAX
-    )
+    around_player = glow.get_rect(center=(player.x * canvas.scale, player.y * canvas.scale))
+    light.blit(glow, around_player, special_flags=pygame.BLEND_RGB_MAX)
     canvas.surface.blit(light, (0, 0), special_flags=pygame.BLEND_RGB_MULT)
     picture.draw_counters(canvas, scene, backed=False)
 

@@ -1,28 +1,17 @@
-"""Flood's vector observation: what lies in each of the eight directions, and the nearest prizes."""
+"""What Flood shows: the vector of its eight directions and its nearest prizes, and the entity table."""
 
 import numpy as np
 
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import (
-    Lanes,
-    block_at,
-    blocks,
-    clip,
-    greater,
-    length,
-    lesser,
-    lowest,
-    spread,
-    sqrt,
-    squared,
-    where,
-)
-from raingym.engine.sets import EMPTY, SET_SIZE, among, each_member, first_member, indices_below, members, only, without
+from raingym.engine.lanes import Lanes, block_at, clip, greater, length, lesser, span, spread, sqrt, squared, where
+from raingym.engine.scene import VX, gauge, put, status
+from raingym.engine.sets import EMPTY, SET_SIZE, each_member, indices_below, only
 from raingym.engine.spec import Feature, feature_indices
-from raingym.games.flood.geometry import FAR, entry, hazards_within, steady_puddles_within
-from raingym.games.flood.prizes import prize_clearance
-from raingym.games.flood.puddles import drifter_count
+from raingym.games.flood import look
+from raingym.games.flood.prizes import NO_PRIZE, is_sunk, nearest_afloat
+from raingym.games.flood.puddles import FAR, HALF, drifter_count, entry, hazard_count, hazards_within, steady_within
+from raingym.games.flood.rules import points_for
 from raingym.games.flood.state import GEM, Flood
 
 DIRECTIONS = {
@@ -48,33 +37,21 @@ SOON = 4  # frames ahead that `room` looks
 DRIFT_AHEAD = 32  # the most frames of drift that a forecast allows for
 DISTANCE, TIME = 256, 256
 
+_ROOM = "The distance to water in this direction, with the puddles forecast 4 frames ahead, divided by 64."
 _DRY = "The clearance at the end of the level, at the point {} px away in this direction, divided by 32."
+_TOWARDS = "The unit vector to a prize that has not sunk, nearest first. 0 if there is none."
+_GEM = "The same as the `prize0` feature, for the nearest gem."
+_PRIZE = (
+    Feature("x", -1, 1, _TOWARDS),
+    Feature("y", -1, 1, _TOWARDS),
+    Feature("closeness", 0, 1, "64 / (64 + the distance to that prize)."),
+    Feature("clearance", -1, 1, "The clearance at that prize's centre, divided by 32."),
+)
 FEATURES = (
-    *(
-        Feature(
-            f"room_{way}",
-            0,
-            1,
-            "The distance to water in this direction, with the puddles forecast 4 frames ahead, divided by 64.",
-        )
-        for way in DIRECTIONS
-    ),
+    *(Feature(f"room_{way}", 0, 1, _ROOM) for way in DIRECTIONS),
     *(Feature(f"dry_near_{way}", -1, 1, _DRY.format(NEAR)) for way in DIRECTIONS),
     *(Feature(f"dry_wide_{way}", -1, 1, _DRY.format(WIDE)) for way in DIRECTIONS),
-    *(
-        feature
-        for n in range(NEAREST_PRIZES)
-        for feature in (
-            Feature(
-                f"prize{n}_x", -1, 1, "The unit vector to a prize that has not sunk, nearest first. 0 if there is none."
-            ),
-            Feature(
-                f"prize{n}_y", -1, 1, "The unit vector to a prize that has not sunk, nearest first. 0 if there is none."
-            ),
-            Feature(f"prize{n}_closeness", 0, 1, "64 / (64 + the distance to that prize)."),
-            Feature(f"prize{n}_clearance", -1, 1, "The clearance at that prize's centre, divided by 32."),
-        )
-    ),
+    *(each._replace(name=f"prize{n}_{each.name}") for n in range(NEAREST_PRIZES) for each in _PRIZE),
     Feature("x", -1.25, 1.25, "The player's position relative to the middle, divided by 256."),
     Feature("y", -1.25, 1.25, "The player's position relative to the middle, divided by 256."),
     Feature("time_left", 0, 15, "Frames left in the level, divided by 256."),
@@ -85,16 +62,14 @@ FEATURES = (
 STORM_FEATURES = (
     *FEATURES,
     *(Feature(f"prize{n}_is_gem", 0, 1, "1 if that prize is a gem.") for n in range(NEAREST_PRIZES)),
-    Feature("gem_x", -1, 1, "The same as the `prize0` feature, for the nearest gem."),
-    Feature("gem_y", -1, 1, "The same as the `prize0` feature, for the nearest gem."),
-    Feature("gem_closeness", 0, 1, "The same as the `prize0` feature, for the nearest gem."),
-    Feature("gem_clearance", -1, 1, "The same as the `prize0` feature, for the nearest gem."),
+    *(each._replace(name=f"gem_{each.name}", doc=_GEM) for each in _PRIZE),
     Feature("umbrella", 0, 1, "1 while the player has an umbrella."),
     Feature("shelter", 0, 2, "Frames of shelter left, divided by 32."),
 )
 AT = feature_indices(STORM_FEATURES)
 SHELTER_UNIT, GROWTH_UNIT = 32, 0.25
-NO_PRIZE = -1
+FULL_LEVEL, FULL_SHELTER = 20, 60  # what fills each bar
+BAR_LENGTH = FIELD // 2  # px, of the clock and the level when full
 
 
 @rule
@@ -140,7 +115,7 @@ def look_around(game: Flood, out: np.ndarray, frames_left: float) -> float:
     matters += game.settings.drift_speed * f32(DRIFT_AHEAD)
     room, near, wide, here = spread(SIGHT), spread(FAR * FAR), spread(FAR * FAR), FAR * FAR
     for group in range(0, game.settings.puddles, SET_SIZE):
-        for close in each_member(steady_puddles_within(game, group, matters)):
+        for close in each_member(steady_within(game, group, matters)):
             x, y = game.puddle_x[group + close], game.puddle_y[group + close]
             room = lesser(room, room_before(game, x, y, game.water))
             near, wide = lesser(near, ring_squares(game, NEAR, x, y)), lesser(wide, ring_squares(game, WIDE, x, y))
@@ -202,30 +177,52 @@ def show_prize(game: Flood, out: np.ndarray, at: int, prize: int, clearance: flo
     out[at + 3] = clip(clearance / f32(DEPTH), -1, 1)
 
 
-@rule
-def nearest_afloat(game: Flood, candidates: int) -> tuple[int, float, int]:
-    """The nearest of a set of prizes that is not sunk, the clearance at its centre, and the candidates beyond it."""
-    while candidates:
-        prize = nearest_prize(game, candidates)
-        candidates = without(candidates, only(prize))
-        clearance, sunk = prize_clearance(game, prize)
-        if not sunk:
-            return prize, clearance, candidates
-    return NO_PRIZE, f32(0), EMPTY
+# The entity table.
 
 
 @rule
-def nearest_prize(game: Flood, candidates: int) -> int:
-    """Of two that are as near, it is the earlier."""
-    each_least, nearest = spread(FAR), EMPTY
-    for prizes in blocks(game.prize_count):
-        each_least = lesser(where(among(candidates, prizes), squares_to(game, prizes), FAR), each_least)
-    least = lowest(each_least)
-    for prizes in blocks(game.prize_count):
-        nearest |= members(squares_to(game, prizes) <= least, prizes)
-    return first_member(nearest & candidates)
+def describe(game: Flood, table: np.ndarray) -> None:
+    describe_field(game, table, describe_status(game, table))
 
 
 @rule
-def squares_to(game: Flood, prizes: slice) -> Lanes:
-    return squared(game.prize_x[prizes] - game.x, game.prize_y[prizes] - game.y)
+def describe_storm(game: Flood, table: np.ndarray) -> None:
+    settings, zero = game.settings, f32(0)
+    row = describe_status(game, table)
+    row = put(table, row, look.PULSE, zero, zero, zero, zero, settings.swell, f32(settings.pulse_frames))
+    row = gauge(table, row, look.UMBRELLA_HELD, int(game.has_umbrella), 1, (FIELD - 64, 0, 64))
+    table[row - 1, VX] = settings.shelter_frames
+    row = gauge(table, row, look.SHELTER, game.shelter_left, FULL_SHELTER, (FIELD - 128, 1, 128))
+    describe_field(game, table, row)
+
+
+@rule
+def describe_status(game: Flood, table: np.ndarray) -> int:
+    settings, zero = game.settings, f32(0)
+    frames_left = settings.level_frames - game.level_frame
+    row = status(table, 0, look.SCORE, game.score)
+    row = gauge(table, row, look.CLOCK, frames_left, settings.level_frames, (0, 0, BAR_LENGTH))
+    row = gauge(table, row, look.LEVEL, game.level, FULL_LEVEL, (0, 1, BAR_LENGTH))
+    return put(table, row, look.WATER, zero, zero, zero, zero, game.water, game.growth)
+
+
+@rule
+def describe_field(game: Flood, table: np.ndarray, row: int) -> None:
+    """Prizes come before puddles, which are drawn over them."""
+    settings, zero = game.settings, f32(0)
+    for prize in range(game.prize_count):
+        if not is_sunk(game, prize):
+            sort, x, y = game.prize_sort[prize], game.prize_x[prize], game.prize_y[prize]
+            points = f32(points_for(game, sort))
+            row = put(table, row, look.PRIZES[sort], x, y, zero, zero, HALF * settings.box_size, points)
+    drifters, growth = drifter_count(game), game.growth
+    for puddle in range(hazard_count(game)):
+        x, y, radius = game.puddle_x[puddle], game.puddle_y[puddle], game.puddle_radius[puddle]
+        if puddle < drifters:
+            row = put(table, row, look.DRIFTER, x, y, game.drift_x[puddle], game.drift_y[puddle], radius, growth)
+        else:
+            row = put(table, row, look.PULSER, x, y, zero, zero, radius, game.pulse_phase[puddle - drifters])
+    water = game.water
+    for puddle in span(hazard_count(game), settings.puddles):
+        row = put(table, row, look.PUDDLE, game.puddle_x[puddle], game.puddle_y[puddle], zero, zero, water, growth)
+    put(table, row, look.PLAYER, game.x, game.y, game.vx, game.vy, zero, settings.max_speed)

@@ -5,8 +5,7 @@ A move that stays inside the disc need not be tested against anything. The disc 
 
 from raingym.engine.compiler import rule
 from raingym.engine.lanes import blocks, greater, indices, lesser, lowest, spread, squared, where
-from raingym.games.flood.geometry import FAR, HALF, gap_to_centres
-from raingym.games.flood.puddles import hazard_count
+from raingym.games.flood.puddles import FAR, HALF, gap_to_centres, hazard_count
 from raingym.games.flood.state import Flood
 
 SLACK = HALF  # px, for rounding

@@ -75,4 +75,4 @@ def draw_counters(canvas: Canvas, scene: Scene, backed: bool = True) -> None:
     ]
     if scene.value(look.UMBRELLA_HELD):
         counters.append(Counter("1", art.umbrella))
-    hud.draw_counters(canvas, counters, hud.MARGIN, LEFT, backed=backed)
+    hud.draw_counters(canvas, counters, LEFT, backed=backed)

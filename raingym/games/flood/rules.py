@@ -5,11 +5,10 @@ from raingym.engine.episode import FIELD, OVER
 from raingym.engine.lanes import blocks, clip, greater, indices, length, lesser, where
 from raingym.engine.rng import random, uniform
 from raingym.engine.sets import EMPTY, each_member, only
-from raingym.games.flood.geometry import HALF, first_touch, is_sunk, prizes_on
 from raingym.games.flood.open_ground import forget_open_ground, measure_open_ground, stays_in_the_open
-from raingym.games.flood.prizes import add_prize, remove_prizes, survey_all
-from raingym.games.flood.puddles import clear_puddles, drifter_count, hazard_count, puddles_of, pulser_count
-from raingym.games.flood.state import BOX, GEM, MAX_WATER, SPONGE, UMBRELLA, Flood
+from raingym.games.flood.prizes import add_prize, is_sunk, prizes_on, remove_prizes, survey_all
+from raingym.games.flood.puddles import HALF, drifter_count, first_touch, hazard_count, puddles_of, pulser_count
+from raingym.games.flood.state import BOX, GEM, MAX_WATER, NOWHERE, SPONGE, UMBRELLA, Flood
 
 
 @rule
@@ -183,7 +182,8 @@ def lay_puddles(game: Flood) -> None:
     """Puddles start at random places, none near the player."""
     settings = game.settings
     keep_off = settings.safe_distance + game.water * (f32(1) + settings.swell)
-    clear_puddles(game)
+    for puddles in blocks(settings.puddles):
+        game.puddle_x[puddles] = game.puddle_y[puddles] = NOWHERE
     for puddle in range(settings.puddles):
         x, y = game.x, game.y
         while length(x - game.x, y - game.y) < keep_off:

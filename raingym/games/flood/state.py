@@ -1,6 +1,8 @@
 """Flood's settings and state. Lengths are pixels and times are frames. Plain Flood is Storm with the extras at 0."""
 
-from raingym.engine.episode import FIELD, MAX_FRAME, Episode
+import numpy as np
+
+from raingym.engine.episode import DECIDING, FIELD, MAX_FRAME, Episode
 from raingym.engine.events import counter, ending
 from raingym.engine.records import Array, cache, flag, real, whole
 from raingym.engine.settings import EngineSettings, setting
@@ -76,3 +78,12 @@ class Flood(Episode):
     umbrellas_used: int = counter("Umbrellas that a puddle used up.", needs="umbrella_chance")
     ran_into_puddle: bool = ending("ran into a puddle")
     was_overtaken: bool = ending("overtaken by the water")
+
+
+def sanity(games: np.ndarray) -> dict[str, np.ndarray]:
+    """What holds between the fields of any game that was really played. A snapshot file must show it too."""
+    settings, lying = games["settings"], np.arange(MAX_PRIZES) < games["prize_count"][:, np.newaxis]
+    laid = {BOX: settings["boxes"], GEM: settings["gems"], SPONGE: settings["sponges"]}
+    laid[UMBRELLA] = settings["umbrella_chance"] > 0
+    left = [(lying & (games["prize_sort"] == sort)).sum(axis=1) <= most for sort, most in laid.items()]
+    return {"fast-forward flag": ~games["idle"], "phase": games["phase"] != DECIDING, "prizes": np.all(left, axis=0)}

@@ -7,14 +7,21 @@ from raingym.engine.hooks import Rules
 from raingym.engine.settings import Varied, offer
 from raingym.engine.spec import Option
 from raingym.games.game import Game
-from raingym.games.raindrop import length, look, night, observe, rules, sanity, story
-from raingym.games.raindrop.state import UPGRADES, Raindrop, RaindropStory, Settings, StorySettings
+from raingym.games.raindrop import length, look, night, observe, rules, story
+from raingym.games.raindrop.state import (
+    UPGRADES,
+    Raindrop,
+    RaindropStory,
+    Settings,
+    StorySettings,
+    sanity,
+    story_sanity,
+)
 
 _MOVES = (Action("left", x=-1), Action("coast"), Action("right", x=1))
 _CLOCK = ("duration", "goal")
 
 TIME_ATTACK = Game(
-    id="Raindrop-v0",
     title="Time Attack",
     summary="Catch as many drops as you can in two minutes.",
     reward="1 for each drop caught.",
@@ -26,10 +33,8 @@ TIME_ATTACK = Game(
     features=observe.FEATURES,
     rows=observe.ROWS,
     look=look.LOOK,
-    picture="raingym.games.raindrop.picture",
-    controls="raingym.games.raindrop.controls",
     presenter="raindrop",
-    sanity=sanity.without_shop,
+    sanity=sanity,
     longest_episode=length.time_attack,
     splits={
         "thrust": Varied(train=(0.4, 0.65), below=(0.1, 0.25), above=(2, 4)),
@@ -41,7 +46,6 @@ TIME_ATTACK = Game(
 
 SURVIVAL = replace(
     TIME_ATTACK,
-    id="RaindropSurvival-v0",
     title="Survival",
     summary="Ten lives in rain that thickens, then falls ever faster.",
     ending="The last life is lost. There is no win.",
@@ -53,7 +57,6 @@ SURVIVAL = replace(
 
 STORY = replace(
     SURVIVAL,
-    id="RaindropStory-v0",
     title="Story",
     summary="Games of Survival, with a shop between them where drops buy upgrades.",
     reward="1 for each drop caught. Spending costs no score.",
@@ -70,7 +73,7 @@ STORY = replace(
     features=observe.STORY_FEATURES,
     rows=observe.STORY_ROWS,
     look=look.STORY_LOOK,
-    sanity=sanity.story,
+    sanity=story_sanity,
     info=("lives", "money", "action_mask"),
     options={
         "money": Option(story.start_with_money, "The money to start with."),
@@ -81,7 +84,6 @@ STORY = replace(
 
 NIGHT = replace(
     TIME_ATTACK,
-    id="RaindropNight-v0",
     title="Raindrop Night",
     summary="Time Attack in fog: remember where each drop will land.",
     veil=night.veil,

@@ -39,10 +39,9 @@ def _moonlit_sky(canvas: Canvas) -> None:
     chance = random.Random(11)
     for y in range(0, DARK_Y + 60, 2):
         canvas.panel(Box(0, y, FIELD, 2), (*SKY, round(150 * math.sin(math.pi * y / (DARK_Y + 60)) ** 0.7)))
-    for _ in range(46):  # too faint and too small to be taken for drops
-        canvas.disc(
-            chance.uniform(0, FIELD), chance.uniform(100, DARK_Y - 14), chance.uniform(0.5, 1), (*MOONLIGHT, 130)
-        )
+    for _ in range(46):  # stars, too faint and too small to be taken for drops
+        x, height = chance.uniform(0, FIELD), chance.uniform(100, DARK_Y - 14)
+        canvas.disc(x, height, chance.uniform(0.5, 1), (*MOONLIGHT, 130))
     for ring in range(16):
         canvas.disc(*MOON, 28 + ring**2 / 4, (*MOONLIGHT, 8 - ring // 2))
     canvas.disc(*MOON, 26, (*mix(MOONLIGHT, SKY, 0.45), 255))  # dimmer than a drop, which may cross it

@@ -19,25 +19,11 @@ NEXT_DROPS = 5
 LENGTH, SPEED, TIME, REACH, LIGHTNING, CLOCK, LIVES = 256, 8, 64, 64, 32, 8192, 16
 MONEY, GAMES = 128, 4
 
+_DX = "A drop's x minus the catcher's x, divided by 256. Drops are in landing order. 0 if there is no drop."
+_TIME = "Frames until that drop reaches the catcher's height, divided by 64. 0 if it has, or if there is no drop."
 FEATURES = (
-    *(
-        Feature(
-            f"drop{n}_dx",
-            -2.5,
-            2.5,
-            "A drop's x minus the catcher's x, divided by 256. Drops are in landing order. 0 if there is no drop.",
-        )
-        for n in range(NEXT_DROPS)
-    ),
-    *(
-        Feature(
-            f"drop{n}_time",
-            0,
-            4,
-            "Frames until that drop reaches the catcher's height, divided by 64. 0 if it has, or if there is no drop.",
-        )
-        for n in range(NEXT_DROPS)
-    ),
+    *(Feature(f"drop{n}_dx", -2.5, 2.5, _DX) for n in range(NEXT_DROPS)),
+    *(Feature(f"drop{n}_time", 0, 4, _TIME) for n in range(NEXT_DROPS)),
     Feature("x", -1.25, 1.25, "The catcher's x relative to the middle, divided by 256."),
     Feature("speed", -16, 16, "The catcher's speed, divided by 8."),
     Feature("thrust", 0, 16, "The catcher's full acceleration."),

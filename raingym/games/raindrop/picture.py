@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Callable
 
-from raingym.engine.episode import FIELD, FRAME_RATE
+from raingym.engine.episode import FRAME_RATE
 from raingym.engine.scene import Scene
 from raingym.games.raindrop import art, look, shop_picture
 from raingym.games.raindrop.state import ROD
@@ -65,14 +65,13 @@ def draw_counters(canvas: Canvas, scene: Scene) -> None:
     if scene.all(look.MONEY):
         left.append(Counter(f"{scene.value(look.MONEY):,.0f}", hud.coin, hud.GOLD))
         games = scene.one(look.GAMES)
-        if games.vx + games.value > 1:
-            total = games.vx + games.value
+        if (total := games.vx + games.value) > 1:
             right.insert(0, Counter(f"Game {min(games.vx + 1, total):.0f} of {total:.0f}"))
     if frames >= 0:
         seconds = math.ceil(frames / FRAME_RATE)
         paint = hud.RED if seconds <= HURRY_SECONDS else WHITE
         right.append(Counter(f"{seconds // 60}:{seconds % 60:02}", hud.clock, paint))
-    hud.draw_counters(canvas, left, hud.MARGIN, LEFT)
-    hud.draw_counters(canvas, right, FIELD - hud.MARGIN, RIGHT)
+    hud.draw_counters(canvas, left, LEFT)
+    hud.draw_counters(canvas, right, RIGHT)
     if scene.value(look.WARNING):
-        hud.draw_counters(canvas, [Counter("Lightning!", art.bolt, hud.GOLD)], FIELD / 2, CENTRE)
+        hud.draw_counters(canvas, [Counter("Lightning!", art.bolt, hud.GOLD)], CENTRE)

@@ -1,7 +1,7 @@
 """The picture of Story's shop."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from raingym.engine.episode import FIELD
 from raingym.engine.scene import Scene
@@ -38,18 +38,18 @@ def is_affordable(scene: Scene, upgrade: int) -> bool:
     return 0 < scene.value(look.FIRST_UPGRADE + upgrade) <= scene.value(look.MONEY)
 
 
-def draw(canvas: Canvas, scene: Scene, settings: Mapping[str, Any] | None = None) -> None:
+def draw(canvas: Canvas, scene: Scene, settings: Mapping[str, float] | None = None) -> None:
     draw_wares(canvas, scene, settings)
     canvas.panel(START, hud.GOLD, 12)
     canvas.text("Next game (Enter)", *START.centre, 19, (40, 30, 10))
 
 
-def draw_wares(canvas: Canvas, scene: Scene, settings: Mapping[str, Any] | None, lit: int | None = None) -> None:
+def draw_wares(canvas: Canvas, scene: Scene, settings: Mapping[str, float] | None, lit: int | None = None) -> None:
     """The amounts are not in the scene, so they show only with `settings`. `lit` is the upgrade pointed at."""
     canvas.fill((8, 12, 26, 150))
     canvas.text("Shop", FIELD / 2, 76, 40)
     money = hud.Counter(f"{scene.value(look.MONEY):,.0f}", hud.coin, hud.GOLD)
-    hud.draw_counters(canvas, [money], FIELD / 2, CENTRE, 108)
+    hud.draw_counters(canvas, [money], CENTRE, 108)
     for upgrade, (ware, card) in enumerate(zip(WARES, CARDS, strict=True)):
         offer, affordable = scene.one(look.FIRST_UPGRADE + upgrade), is_affordable(scene, upgrade)
         right, middle = card.left + card.width, card.centre[1]

@@ -1,9 +1,8 @@
 """Story's rules: games as in Survival, with a shop between them."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from raingym.checks import brief, true_or_false, unknown, whole_number
+from raingym.checks import brief, require_known, true_or_false, whole_number
 from raingym.engine.compiler import f32, rule
 from raingym.engine.episode import DECIDING, MAX_SCORE, OVER, PLAYING
 from raingym.engine.spec import Edit
@@ -85,7 +84,7 @@ def equip(game: RaindropStory) -> None:
 # Reset options. These run as plain Python, on a record that `reset` has just filled.
 
 
-def start_with_money(value: Any) -> Edit:
+def start_with_money(value: object) -> Edit:
     money = whole_number("money", value, 0, MAX_START_MONEY)
 
     def edit(game: RaindropStory) -> None:
@@ -94,12 +93,10 @@ def start_with_money(value: Any) -> Edit:
     return edit
 
 
-def start_with_upgrades(value: Any) -> Edit:
+def start_with_upgrades(value: object) -> Edit:
     if not isinstance(value, Mapping):
         raise ValueError(f"upgrades must be a dict of levels, such as {{'size': 2}}, not {brief(value)}")
-    for name in value:
-        if name not in UPGRADES:
-            raise ValueError(unknown("upgrade", name, UPGRADES))
+    require_known("upgrade", value, UPGRADES)
     levels = [whole_number(f"The level of {name}", value.get(name, 0), 0, TOP_LEVEL) for name in UPGRADES]
 
     def edit(game: RaindropStory) -> None:
@@ -109,7 +106,7 @@ def start_with_upgrades(value: Any) -> Edit:
     return edit
 
 
-def start_in_shop(value: Any) -> Edit:
+def start_in_shop(value: object) -> Edit:
     phase = DECIDING if true_or_false("in_shop", value) else PLAYING
 
     def edit(game: RaindropStory) -> None:
