@@ -1,4 +1,4 @@
-"""The pixel observation: entity tables painted, with soft edges, by compiled code."""
+"""The pixel and segmentation observations: entity tables drawn by compiled code, in soft colours or as labels."""
 
 import functools
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from raingym.engine.compiler import f32, rule
 from raingym.engine.entry import CONVERTER_ARGUMENTS
 from raingym.engine.episode import FIELD
 from raingym.engine.jit import memory
-from raingym.engine.jit.blend import GRAY_STRIP, OPAQUE, RGB_STRIP, STRIP_BYTES, blend
+from raingym.engine.jit.blend import GRAY_STRIP, OPAQUE, RGB_STRIP, STRIP_BYTES, blend, stamp
 from raingym.engine.jit.build import kernel
 from raingym.engine.jit.pointers import view
 from raingym.engine.lanes import LANES, Lanes, block_at, clip, greater, indices, length, lesser, where
@@ -22,7 +22,8 @@ from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, Look
 MIN_SIZE, MAX_SIZE = 16, 640  # pixels a side
 STYLE = np.dtype([("shape", "i8"), ("strength", "f4"), ("smallest", "f4")])
 LAYOUT = np.dtype([(name, "i8") for name in ("side", "palettes", "planes", "plane_bytes", "ink", "background")])
-STYLES_AT, INKS_AT = LAYOUT.itemsize, LAYOUT.itemsize + (MAX_KIND + 1) * STYLE.itemsize  # bytes into a painter's style
+STYLES_AT, INKS_AT = LAYOUT.itemsize, LAYOUT.itemsize + (MAX_KIND + 1) * STYLE.itemsize  # bytes into a style
+MAX_INSTANCE = 255  # it stands for every later row too
 FETCHED = 8 * CACHE_LINE  # bytes of the next image, for each entity: about what a CPU can fetch without waiting
 
 Box = tuple[float, float, float, float]  # a shape's centre, half its width and half its height, in pixels
@@ -51,6 +52,21 @@ class Painter:
     @functools.cache
     def converter() -> Callable[..., int]:
         return kernel(paint, *CONVERTER_ARGUMENTS)
+
+
+class Segmenter:
+    """A pixel belongs to the last entity that the painter draws over at least half of it, however faintly."""
+
+    def __init__(self, look: Look, size: int, channels_first: bool) -> None:
+        self.shape = (2, size, size) if channels_first else (size, size, 2)
+        layout = np.zeros(1, LAYOUT)
+        layout["side"], layout["planes"] = size, 2 if channels_first else 1
+        self.style = np.concatenate([layout.view(np.uint8), styles_of(look).view(np.uint8)])
+
+    @staticmethod
+    @functools.cache
+    def converter() -> Callable[..., int]:
+        return kernel(segment, *CONVERTER_ARGUMENTS)
 
 
 def styles_of(look: Look) -> np.ndarray:
@@ -103,8 +119,38 @@ def cover(shape: int, dx: Lanes, dy: float, half_width: float, half_height: floa
 
 
 @rule
-def paint_shape(image: np.ndarray, side: int, shape: int, box: Box, strength: float, ink: np.ndarray) -> None:
-    x, y, half_width, half_height = box
+def draw_table(
+    image: np.ndarray, side: int, table: np.ndarray, styles: np.ndarray, draw: Callable[..., None], tools: object
+) -> None:
+    """Call `draw` for each thing that shows, in the table's order, and then for each bar."""
+    scale, bars_end, fetched = f32(side) / f32(FIELD), 0, image.nbytes
+    for row in range(len(table)):
+        entity = table[row]
+        kind = int(entity[KIND]) & MAX_KIND
+        style = styles[kind]
+        if kind == PADDING:
+            break
+        if style.shape == BAR:
+            bars_end = row + 1
+        elif style.shape != HIDDEN:
+            box = box_of_thing(entity, style, scale)
+            if style.shape == DISC:  # most are, and this gives them loops of their own
+                draw(image, side, DISC, box, style.strength, kind, row, tools)
+            else:
+                draw(image, side, style.shape, box, style.strength, kind, row, tools)
+        fetched = fetch_next_image(image, fetched)
+    for row in range(bars_end):
+        entity = table[row]
+        kind = int(entity[KIND]) & MAX_KIND
+        if styles[kind].shape == BAR:
+            draw(image, side, BAR, box_of_bar(entity, scale), styles[kind].strength, kind, row, tools)
+
+
+@rule
+def paint_shape(
+    image: np.ndarray, side: int, shape: int, box: Box, strength: float, kind: int, entity: int, inks: np.ndarray
+) -> None:
+    (x, y, half_width, half_height), ink = box, inks[kind]
     channels, width = (1, GRAY_STRIP) if len(ink) == LANES else (3, RGB_STRIP)
     top, bottom, column, right = reach_of(box, side)
     while column < right:
@@ -118,28 +164,20 @@ def paint_shape(image: np.ndarray, side: int, shape: int, box: Box, strength: fl
 
 
 @rule
-def paint_table(image: np.ndarray, side: int, table: np.ndarray, styles: np.ndarray, inks: np.ndarray) -> None:
-    scale, bars_end, fetched = f32(side) / f32(FIELD), 0, len(image)
-    for row in range(len(table)):
-        entity = table[row]
-        kind = int(entity[KIND]) & MAX_KIND
-        style = styles[kind]
-        if kind == PADDING:
-            break
-        if style.shape == BAR:
-            bars_end = row + 1
-        elif style.shape != HIDDEN:
-            box = box_of_thing(entity, style, scale)
-            if style.shape == DISC:  # most are, and this gives them loops of their own
-                paint_shape(image, side, DISC, box, style.strength, inks[kind])
-            else:
-                paint_shape(image, side, style.shape, box, style.strength, inks[kind])
-        fetched = fetch_next_image(image, fetched)
-    for row in range(bars_end):
-        entity = table[row]
-        kind = int(entity[KIND]) & MAX_KIND
-        if styles[kind].shape == BAR:
-            paint_shape(image, side, BAR, box_of_bar(entity, scale), styles[kind].strength, inks[kind])
+def label_shape(
+    image: np.ndarray, side: int, shape: int, box: Box, strength: float, kind: int, entity: int, shift: int
+) -> None:
+    """A label's two bytes are its kind and its instance. Each item of the image gets those from the bit `shift` on."""
+    if not strength:
+        return
+    (x, y, half_width, half_height), label = box, (kind | min(entity + 1, MAX_INSTANCE) << 8) >> shift
+    top, bottom, left, right = reach_of(box, side)
+    for column in range(left, right, LANES):
+        start = min(column, side - LANES)  # a strip at the right edge slides back
+        dx = indices(block_at(start)) + (f32(0.5) - x)
+        for row in range(top, bottom):
+            covered = cover(shape, dx, f32(row) + (f32(0.5) - y), half_width, half_height) >= f32(0.5)
+            stamp(image, row * side + start, label, covered)
 
 
 def paint(style: np.ndarray, table: np.ndarray, spare: np.ndarray, episode_seed: int, frame: np.ndarray) -> int:
@@ -152,5 +190,17 @@ def paint(style: np.ndarray, table: np.ndarray, spare: np.ndarray, episode_seed:
         image, background = planes[plane], backgrounds[palette, plane]
         for start in range(0, len(image), len(background)):
             memory.copy(image[start : start + len(background)], background)
-        paint_table(image, layout.side, table, styles, inks[palette, plane])
+        draw_table(image, layout.side, table, styles, paint_shape, inks[palette, plane])
+    return 0
+
+
+def segment(style: np.ndarray, table: np.ndarray, spare: np.ndarray, episode_seed: int, frame: np.ndarray) -> int:
+    layout, styles = view(style, 0, 1, LAYOUT)[0], view(style, STYLES_AT, MAX_KIND + 1, STYLE)
+    memory.wipe(frame)
+    if layout.planes > 1:
+        for plane in range(2):
+            image = view(frame, plane * (len(frame) // 2), len(frame) // 2, np.uint8)
+            draw_table(image, layout.side, table, styles, label_shape, 8 * plane)
+    else:
+        draw_table(view(frame, 0, len(frame) // 2, np.uint16), layout.side, table, styles, label_shape, 0)
     return 0

@@ -12,8 +12,7 @@ from raingym.engine.entry import NO_BYTES, NO_FLOATS, NO_OBSERVATIONS, describer
 from raingym.engine.jit.build import address_of
 from raingym.envs import shared_spaces
 from raingym.games.game import Game
-from raingym.render.pixels import Painter
-from raingym.render.segmentation import Segmenter
+from raingym.render.pixels import Painter, Segmenter
 from raingym.render.tokens import Tokenizer
 
 OBS_TYPES = ("vector", "entities", "pixels", "tokens", "segmentation")
