@@ -5,7 +5,6 @@ Where the peer overwrites its last step's arrays, so does raingym, with `copy=Fa
 
 import contextlib
 import dataclasses
-import importlib
 import importlib.metadata
 import itertools
 import sys
@@ -19,57 +18,44 @@ import numpy as np
 
 import raingym
 from raingym import games
-from raingym_cli.speed import c_ports, simulation
-from raingym_cli.speed.timing import (
-    WARM_FRAMES,
-    YARDSTICK,
-    Clock,
-    Comparison,
-    Row,
-    Work,
-    batch,
-    random_actions,
-    stepping,
-)
+from raingym_cli.speed import c_ports, simulation, timing
+from raingym_cli.speed.timing import Clock, Comparison, Row, Work, batch, random_actions, stepping
 
-CARTPOLE, SLOTS, PIXEL_SLOTS = "RaingymCartPole-v0", 4096, 256
+CARTPOLE, THEIR_CARTPOLE = "RaingymCartPole-v0", timing.YARDSTICK
+SLOTS, PIXEL_SLOTS = 4096, 256
 
 
-def measure(ids: Sequence[str], clock: Clock) -> list[Row]:
-    rows = []
+def measure(ids: Sequence[str], clock: Clock) -> Iterator[Row]:
     for each in comparisons(ids):
         try:
             row = each.measure(clock)
-            rows.append(
-                row | {"version": importlib.metadata.version(each.needs)} if each.needs and each.can_run else row
-            )
+            yield row | {"version": importlib.metadata.version(each.needs)} if each.needs and "rate" in row else row
         except Exception as problem:  # another project's release, or a missing compiler, must not cost the other rows
-            rows.append(each.described | {"error": f"{type(problem).__name__}: {problem}"})
-    return rows
+            yield each.described | {"error": f"{type(problem).__name__}: {problem}"}
 
 
 def comparisons(ids: Sequence[str]) -> Iterator[Comparison]:
     yield from _of_cartpole()
-    for env_id, frameskip, flags in itertools.product(c_ports.PORTS, (1, 4), c_ports.BUILDS):
-        if env_id in ids:
-            ours = partial(batch, env_id, SLOTS, frameskip=frameskip, copy=False)
-            theirs = partial(_in_c, env_id, flags, frameskip)
-            yield Comparison(env_id, f"{SLOTS:,} slots, frameskip={frameskip}", ours, f"C {flags}", theirs)
-    for env_id in (each for each in c_ports.PORTS if each in ids):
+    ported = [env_id for env_id in c_ports.PORTS if env_id in ids]
+    for env_id, frameskip, flags in itertools.product(ported, (1, 4), c_ports.BUILDS):
+        ours = partial(batch, env_id, SLOTS, frameskip=frameskip, copy=False)
+        theirs = partial(_in_c, env_id, flags, frameskip)
+        yield Comparison(env_id, f"{SLOTS:,} slots, frameskip={frameskip}", ours, f"C {flags}", theirs)
+    for env_id in ported:
         ours = partial(batch, env_id, PIXEL_SLOTS, obs_type="pixels", pixel_size=64, frameskip=1)
         theirs, work = partial(_envpool, "BigfishEasy-v0", PIXEL_SLOTS), f"{PIXEL_SLOTS} slots, 64 x 64 pixels"
         yield Comparison(env_id, work, ours, "EnvPool's BigFish, another game", theirs, needs="envpool")
 
 
 def _of_cartpole() -> Iterator[Comparison]:
-    ours, gymnax = partial(_our_cartpole, batch), partial(simulation.gymnax_game, YARDSTICK, SLOTS)
+    ours, gymnax = partial(_our_cartpole, batch), partial(simulation.gymnax_game, THEIR_CARTPOLE, SLOTS)
     for slots in (SLOTS, 64, 65_536):
         beside, reusing = partial(Comparison, CARTPOLE, f"{slots:,} slots"), partial(ours, slots, copy=False)
         yield beside(reusing, "PufferLib", partial(_pufferlib, slots), needs="pufferlib")
-        yield beside(partial(ours, slots), "Gymnasium", partial(batch, YARDSTICK, slots), needs="gymnasium")
+        yield beside(partial(ours, slots), "Gymnasium", partial(batch, THEIR_CARTPOLE, slots), needs="gymnasium")
         if slots == SLOTS:
             yield beside(reusing, "gymnax", gymnax, needs="gymnax")
-            yield beside(partial(ours, slots), "EnvPool", partial(_envpool, YARDSTICK, slots), needs="envpool")
+            yield beside(partial(ours, slots), "EnvPool", partial(_envpool, THEIR_CARTPOLE, slots), needs="envpool")
             yield beside(partial(ours, slots), "checked=False", partial(_our_cartpole, _unchecked, slots))
     scan = partial(_our_cartpole, simulation.ours_in_jax, SLOTS)
     yield Comparison(CARTPOLE, f"{SLOTS:,} slots, JAX scan", scan, "gymnax", gymnax, needs="gymnax")
@@ -92,7 +78,7 @@ def _in_c(env_id: str, flags: str, frameskip: int) -> Work:
     port = c_ports.Port(env_id, flags, SLOTS, frameskip)
     port.reset(seed=0)
     work = stepping(port.step, random_actions(port.single_action_space, SLOTS), SLOTS)
-    work(WARM_FRAMES // frameskip)
+    work(timing.WARM_FRAMES // frameskip)
     return work
 
 

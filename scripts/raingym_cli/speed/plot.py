@@ -1,55 +1,50 @@
 """The benchmark's picture: raingym beside its peers, and steps a second against batch size."""
 
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure, SubFigure
 
 from raingym.files import publish
+from raingym_cli.speed.timing import Row
 
-OURS, THEIRS = "#2b6cb0", "#a0aec0"
 
-
-def draw(results: dict[str, Any], path: Path) -> None:
+def draw(results: Row, path: Path) -> None:
     """Draw the parts that `results` holds. A grid of one batch size has no curves, so it is drawn only alone."""
-    peers = (_draw_bars, _bars(results)) if results["version"] == 1 else (_draw_pairs, _pairs(results))
-    has_curves = len({row["slots"] for row in results.get("grid", ())}) > 1
-    grid = results.get("grid") if has_curves or not peers[1] else None
-    parts = [(paint, rows) for paint, rows in (peers, (_draw_grid, grid)) if rows]
+    (ratios, axis_title), grid = _ratios(results), results.get("grid", [])
+    parts = [partial(_draw_ratios, ratios, axis_title)] if ratios else []
+    if len({row["slots"] for row in grid}) > 1 or (grid and not parts):
+        parts.append(partial(_draw_grid, grid))
     count = max(len(parts), 1)
     figure = Figure(figsize=(12, 4.6 * count), layout="constrained")
-    for (paint, rows), part in zip(parts, figure.subfigures(count, squeeze=False).flat, strict=False):
-        paint(part, rows)
+    for paint, part in zip(parts, figure.subfigures(count, squeeze=False).flat, strict=False):
+        paint(part)
     with publish(path) as draft:
         figure.savefig(draft, format="png", dpi=100)
 
 
-def _pairs(results: dict[str, Any]) -> list[Any]:
-    return [row for row in reversed(results.get("peers", ())) if "ratio" in row]
+def _ratios(results: Row) -> tuple[dict[str, float], str]:
+    """Each bar by its name, and the title of their axis. Version 1 timed different games, each beside CartPole."""
+    peers = [row for row in reversed(results.get("peers", ())) if "ratio" in row]
+    if results["version"] > 1:
+        bars = {f"{row['id']}, {row['work']}: {row['against']}": row["ratio"] for row in peers}
+        return bars, "raingym's rate on one core, as a multiple of the other's"
+    bars = {f"{row['package']} {row['game']}, {row['observation']}": row["ratio"] for row in peers}
+    bars |= {row["work"]: row["ratio"] for row in results.get("targets", ()) if row["work"].endswith("frameskip=1")}
+    return bars, "frames a second, as a multiple of vector CartPole-v1's"
 
 
-def _draw_pairs(part: SubFigure, rows: list[Any]) -> None:
-    panel, names = part.subplots(), [f"{row['id']}, {row['work']}: {row['against']}" for row in rows]
-    bars = panel.barh(names, [row["ratio"] - 1 for row in rows], left=1, color=OURS, log=True)
-    panel.bar_label(bars, [f"{row['ratio']:.3g}" for row in rows], padding=3)
-    panel.axvline(1, color=THEIRS)
+def _draw_ratios(ratios: dict[str, float], axis_title: str, part: SubFigure) -> None:
+    panel = part.subplots()
+    bars = panel.barh(list(ratios), [ratio - 1 for ratio in ratios.values()], left=1, color="#2b6cb0", log=True)
+    panel.bar_label(bars, [f"{ratio:.3g}" for ratio in ratios.values()], padding=3)
+    panel.axvline(1, color="#a0aec0")
     panel.use_sticky_edges = False
     panel.margins(x=0.08, y=0.02)
-    panel.set(xlabel="raingym's rate on one core, as a multiple of the other's")
+    panel.set(xlabel=axis_title)
 
 
-def _draw_bars(part: SubFigure, bars: list[Any]) -> None:
-    """Version 1 timed other games than ours, each beside CartPole."""
-    names, ratios, colours = zip(*sorted(bars, key=lambda bar: bar[1]), strict=True)
-    panel = part.subplots()
-    panel.bar_label(panel.barh(names, ratios, color=colours, log=True), fmt="%.3g", padding=3)
-    panel.margins(x=0.08)
-    panel.set(
-        title="Different games, one frame a step", xlabel="frames a second, as a multiple of vector CartPole-v1's"
-    )
-
-
-def _draw_grid(part: SubFigure, grid: list[Any]) -> None:
+def _draw_grid(grid: list[Row], part: SubFigure) -> None:
     obs_types = list(dict.fromkeys(row["obs_type"] for row in grid))
     panels = part.subplots(1, len(obs_types), sharey=True, squeeze=False)[0]
     for panel, obs_type in zip(panels, obs_types, strict=True):
@@ -62,16 +57,3 @@ def _draw_grid(part: SubFigure, grid: list[Any]) -> None:
         panel.grid(alpha=0.3)
     panels[0].set_ylabel("steps a second")
     panels[-1].legend(fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
-
-
-def _bars(results: dict[str, Any]) -> list[tuple[str, float, str]]:
-    ours = [
-        (row["work"].removesuffix(", frameskip=1"), row["ratio"], OURS)
-        for row in results.get("targets", ())
-        if row["work"].endswith("frameskip=1")
-    ]
-    return ours + [
-        (f"{row['package']} {row['game']}, {row['observation']}", row["ratio"], THEIRS)
-        for row in results.get("peers", ())
-        if "ratio" in row
-    ]

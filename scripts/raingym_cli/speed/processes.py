@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from raingym import games
 from raingym_cli.speed.timing import Row
@@ -42,7 +42,7 @@ _ON_ONE_CORE = """
 import json, os, pickle, sys
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-print("\\n" + json.dumps(pickle.load(sys.stdin.buffer)()))
+print("\\n" + json.dumps(list(pickle.load(sys.stdin.buffer)())))
 """
 
 
@@ -70,7 +70,7 @@ def command_seconds(*words: str) -> float:
     return float(_python(_COMMAND, words).splitlines()[-1])
 
 
-def on_one_core(measure: Callable[[], list[Row]]) -> list[Row]:
+def on_one_core(measure: Callable[[], Iterable[Row]]) -> list[Row]:
     """XLA chooses its number of threads once in a process. Where the system allows it, the process is also pinned."""
     return json.loads(_python(_ON_ONE_CORE, measure, JAX_PLATFORMS="cpu", NPROC="1").splitlines()[-1])
 

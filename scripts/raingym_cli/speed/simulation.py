@@ -16,26 +16,22 @@ POOL, ROWS, PLAN_STEPS = 8192, 1024, 30
 SCAN_STEPS, LEAST_SCAN_WORK = 64, 2**16  # of one compiled call: its steps, and its steps in all slots together
 
 
-def of_the_simulator(env_id: str) -> Iterator[Comparison]:
+def measure_simulator(env_id: str, clock: Clock) -> Iterator[Row]:
     keywords: dict[str, Any] = {"frameskip": 1, **unhurried(env_id)}
+    plain = partial(batch, env_id, ROWS, **keywords)
     for name, work in (
         (f"gather {ROWS:,} of {POOL:,} rows, and step", _gathering),
         (f"rollout, {ROWS:,} plans of {PLAN_STEPS} steps", _rolling_out),
     ):
-        peer = partial(batch, env_id, ROWS, **keywords)
-        yield Comparison(env_id, name, partial(work, env_id, **keywords), "vector env", peer)
+        yield Comparison(env_id, name, partial(work, env_id, **keywords), "vector env", plain).measure(clock)
 
 
-def of_jax(env_id: str) -> Iterator[Comparison]:
+def measure_jax(env_id: str, clock: Clock) -> Iterator[Row]:
     keywords: dict[str, Any] = {"frameskip": 1, **unhurried(env_id)}
-    scan, plain = partial(ours_in_jax, env_id, **keywords), partial(batch, env_id, **keywords)
     for slots, stores in ((64, False), (4096, False), (4096, True)):
-        name = f"JAX scan, {slots:,} slots" + ", every step stored" * stores
-        yield Comparison(env_id, name, partial(scan, slots, stores), "vector env", partial(plain, slots), needs="jax")
-
-
-def measure_jax(env_id: str, clock: Clock) -> list[Row]:
-    return [each.measure(clock) for each in of_jax(env_id)]
+        name = f"JAX scan, {slots:,} slots{', every step stored' if stores else ''}"
+        scan, plain = partial(ours_in_jax, env_id, slots, stores, **keywords), partial(batch, env_id, slots, **keywords)
+        yield Comparison(env_id, name, scan, "vector env", plain, needs="jax").measure(clock)
 
 
 def _gathering(env_id: str, **keywords: Any) -> Work:

@@ -1,7 +1,8 @@
 """The benchmark's parts. Each yields rows of plain values, as soon as they are measured."""
 
 import importlib.util
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -10,21 +11,10 @@ import gymnasium
 
 from raingym import games
 from raingym.envs.observations.observer import OBS_TYPES
+from raingym.checks import counted
 from raingym.runs.provenance import provenance
-from raingym_cli.speed import loops, peers, processes, simulation, training
-from raingym_cli.speed.timing import (
-    YARDSTICK,
-    Clock,
-    Comparison,
-    Row,
-    Work,
-    batch,
-    bytes_a_slot,
-    single,
-    stacked_by_sb3,
-    unhurried,
-    yardstick,
-)
+from raingym_cli.speed import loops, peers, processes, simulation, timing, training
+from raingym_cli.speed.timing import YARDSTICK, Clock, Comparison, Row, batch, single, unhurried
 
 VERSION = 2  # of the results file
 SLOTS = (1, 16, 256, 4096, 65_536)
@@ -35,11 +25,10 @@ RAIN, FLOOD, CLASSIC = "Raindrop-v0", "Flood-v0", "BoomshineClassic-v0"
 def _common_uses() -> Iterator[Comparison]:
     for env_id in (RAIN, FLOOD):
         yield Comparison(env_id, "gym.make", partial(single, env_id), "CartPole", partial(single, YARDSTICK))
-        yield Comparison(
-            env_id, "64 slots", partial(batch, env_id, 64), "CartPole at 64", partial(batch, YARDSTICK, 64)
-        )
-        yield Comparison(env_id, "4,096 slots", partial(batch, env_id, 4096))
-        yield Comparison(env_id, "pixels, 256 slots", partial(batch, env_id, 256, obs_type="pixels"))
+        ours = partial(batch, env_id)
+        yield Comparison(env_id, "64 slots", partial(ours, 64), "CartPole at 64", partial(batch, YARDSTICK, 64))
+        yield Comparison(env_id, "4,096 slots", partial(ours, 4096))
+        yield Comparison(env_id, "pixels, 256 slots", partial(ours, 256, obs_type="pixels"))
     yield Comparison(CLASSIC, "4,096 slots", partial(batch, CLASSIC, 4096, count_games=True), unit="games")
     for slots in (65_536, 64):
         alone = partial(batch, RAIN, slots)
@@ -47,25 +36,20 @@ def _common_uses() -> Iterator[Comparison]:
     yield Comparison(RAIN, "655,360 slots", partial(batch, RAIN, 655_360), "65,536", partial(batch, RAIN, 65_536))
 
 
-def _comparisons(env_id: str) -> Iterator[tuple[str, str, Callable[[], Work], Callable[[], Work] | None]]:
-    """Work with a keyword, and what one would do without it: their names, and how to build each."""
-    one_frame = partial(batch, env_id, frameskip=1, **unhurried(env_id))
+def _keywords(env_id: str) -> Iterator[Comparison]:
+    """Work with each keyword that bears on speed, against what one would do without it."""
+    plain: dict[str, Any] = {"frameskip": 1, **unhurried(env_id)}
+    ours, row = partial(batch, env_id, **plain), partial(Comparison, env_id)
     for obs_type, slots in (("vector", 4096), ("pixels", 256), ("pixels", 4096)):
-        new = partial(one_frame, slots, obs_type=obs_type)
-        yield f"copy=False, {obs_type}, {slots:,} slots", "copy=True", partial(new, copy=False), new
-    tokens, entities = (partial(one_frame, 4096, obs_type=obs_type, copy=False) for obs_type in ("tokens", "entities"))
-    yield "tokens, 4,096 slots, copy=False", "entities", tokens, entities
-    gray: dict[str, Any] = {
-        "obs_type": "pixels",
-        "grayscale": True,
-        "frame_stack": 4,
-        "frameskip": 1,
-        **unhurried(env_id),
-    }
-    by_sb3 = partial(stacked_by_sb3, env_id, 256, **gray) if importlib.util.find_spec("stable_baselines3") else None
-    yield "frame_stack=4, gray, 256 slots", "VecFrameStack", partial(batch, env_id, 256, **gray), by_sb3
-    fixed = partial(one_frame, 4096)
-    yield "randomize, 4,096 slots", "fixed settings", partial(fixed, randomize=_slight_ranges(env_id)), fixed
+        copying = partial(ours, slots, obs_type=obs_type)
+        yield row(f"copy=False, {obs_type}, {slots:,} slots", partial(copying, copy=False), "copy=True", copying)
+    tokens, entities = (partial(ours, 4096, obs_type=obs_type, copy=False) for obs_type in ("tokens", "entities"))
+    yield row("tokens, 4,096 slots, copy=False", tokens, "entities", entities)
+    gray = plain | {"obs_type": "pixels", "grayscale": True, "frame_stack": 4}
+    stacked, by_sb3 = partial(ours, 256, **gray), partial(timing.stacked_by_sb3, env_id, 256, **gray)
+    yield row("frame_stack=4, gray, 256 slots", stacked, "VecFrameStack", by_sb3, needs="Stable-Baselines3")
+    fixed = partial(ours, 4096)
+    yield row("randomize, 4,096 slots", partial(fixed, randomize=_slight_ranges(env_id)), "fixed settings", fixed)
 
 
 def _slight_ranges(env_id: str) -> dict[str, tuple[float, float]]:
@@ -84,49 +68,38 @@ class Suite:
 
     def check(self) -> None:
         """Refuse bad keywords and sizes before any time is spent."""
-        for env_id in self.ids:
-            for obs_type in self._obs_types():
-                for slots in self.slots:
-                    gymnasium.make_vec(env_id, slots, **{**self.keywords, "obs_type": obs_type})
+        for env_id, obs_type, slots in self._cells():
+            gymnasium.make_vec(env_id, slots, **self.keywords | {"obs_type": obs_type})
 
     def header(self) -> dict[str, Any]:
         method = {**self.clock._asdict(), "keywords": self.keywords}
         return {"format": "raingym-speed", "version": VERSION, **provenance(), "method": method}
 
     def targets(self) -> Iterator[Row]:
-        return (each.measure(self.clock) for each in _common_uses() if each.id in self.ids)
+        return self._measured(_common_uses())
 
     def options(self) -> Iterator[Row]:
-        """What each keyword that bears on speed gains or costs."""
-        for env_id in self.ids:
-            for name, against, work, peer in _comparisons(env_id):
-                rates = self.clock.compare(work(), peer())._asdict() if peer else {}
-                yield {"id": env_id, "work": name, "against": against, **rates}
+        return self._measured(each for env_id in self.ids for each in _keywords(env_id))
 
     def loops(self) -> Iterator[Row]:
-        return (each.measure(self.clock) for each in loops.comparisons() if each.id in self.ids)
+        return self._measured(loops.comparisons())
 
     def simulator(self) -> Iterator[Row]:
         for env_id in self.ids:
-            yield from (each.measure(self.clock) for each in simulation.of_the_simulator(env_id))
+            yield from simulation.measure_simulator(env_id, self.clock)
             in_jax = partial(simulation.measure_jax, games.portable(env_id), self.clock)
             yield from processes.on_one_core(in_jax) if importlib.util.find_spec("jax") else in_jax()
 
     def grid(self) -> Iterator[Row]:
-        """Every id, observation type and batch size, against Y."""
-        peer = yardstick()
-        for env_id in self.ids:
-            for obs_type in self._obs_types():
-                for slots in self.slots:
-                    work = batch(env_id, slots, **{**self.keywords, "obs_type": obs_type})
-                    rates = self.clock.compare(work, peer)
-                    del work  # before the next is built, since each can take gigabytes
-                    yield {"id": env_id, "obs_type": obs_type, "slots": slots, **rates._asdict()}
+        for env_id, obs_type, slots in self._cells():
+            work = partial(batch, env_id, slots, **self.keywords | {"obs_type": obs_type})
+            row = Comparison(env_id, f"{obs_type}, {counted(slots, 'slot')}", work).measure(self.clock)
+            yield row | {"obs_type": obs_type, "slots": slots}
 
     def footprint(self) -> Iterator[Row]:
         for env_id in self.ids:
             cold, warm = processes.start_up(env_id)
-            row = {"id": env_id, "state_bytes": bytes_a_slot(env_id), "cold": cold, "warm": warm}
+            row = {"id": env_id, "state_bytes": timing.bytes_a_slot(env_id), "cold": cold, "warm": warm}
             yield {**row, "growth_bytes": processes.memory_growth(env_id, LONG_RUN)}
 
     def peers(self) -> Iterator[Row]:
@@ -135,5 +108,9 @@ class Suite:
     def training(self) -> Iterator[Row]:
         return training.rows(self.ids)
 
-    def _obs_types(self) -> Sequence[str]:
-        return [self.keywords["obs_type"]] if "obs_type" in self.keywords else OBS_TYPES
+    def _measured(self, comparisons: Iterable[Comparison]) -> Iterator[Row]:
+        return (each.measure(self.clock) for each in comparisons if each.id in self.ids)
+
+    def _cells(self) -> Iterator[tuple[str, str, int]]:
+        obs_types = [self.keywords["obs_type"]] if "obs_type" in self.keywords else OBS_TYPES
+        return itertools.product(self.ids, obs_types, self.slots)

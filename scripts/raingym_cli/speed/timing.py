@@ -1,12 +1,12 @@
 """Timing through the public API: random actions made beforehand, resets included, and runs interleaved with a peer."""
 
-import importlib
 import importlib.util
 import itertools
-import statistics
 import time
+import timeit
 import tracemalloc
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -15,7 +15,7 @@ import numpy as np
 from raingym import games
 from raingym.envs.make import make_sb3_env
 
-YARDSTICK, YARDSTICK_SLOTS = "CartPole-v1", 4096
+YARDSTICK = "CartPole-v1"
 WARM_FRAMES, WARM_SECONDS = 256, 4  # enough play for a sky to fill with drops, unless that takes too long
 ACTION_POOL, ACTION_WINDOWS = 2**18, 512
 SLOTS_WEIGHED = 16_384
@@ -24,31 +24,22 @@ Row = dict[str, Any]
 Work = Callable[[int], int]  # takes so many steps, and returns how many units of work that was
 
 
-class Rates(NamedTuple):
-    """Medians over the rounds."""
-
-    rate: float  # units a second
-    peer_rate: float
-    ratio: float  # of each round's two rates, so that a slow moment of the machine cancels out
-
-
 class Clock(NamedTuple):
     rounds: int
     seconds: float  # that one side runs in one round, at least
 
-    def compare(self, work: Work, peer: Work) -> Rates:
+    def compare(self, work: Work, peer: Work) -> Row:
+        """Medians, in units a second. A ratio is of one round's rates, so that the machine's slow moments cancel."""
         sides = [(side, self._steps_for(side)) for side in (work, peer)]
-        rounds = [[_rate(side, steps) for side, steps in sides] for _ in range(self.rounds)]
-        return Rates(*map(statistics.median, zip(*((own, other, own / other) for own, other in rounds), strict=True)))
+        rates, peer_rates = np.array([[_rate(side, steps) for side, steps in sides] for _ in range(self.rounds)]).T
+        figures = {"rate": rates, "peer_rate": peer_rates, "ratio": rates / peer_rates}
+        return {name: float(np.median(each)) for name, each in figures.items()}
 
     def _steps_for(self, work: Work) -> int:
         steps = 2  # always even, since a game that takes one step spends every other on its reset
-        while True:
-            began = time.perf_counter()
-            work(steps)
-            if time.perf_counter() - began >= self.seconds:
-                return steps
+        while timeit.timeit(partial(work, steps), number=1) < self.seconds:
             steps *= 2
+        return steps
 
 
 def _rate(work: Work, steps: int) -> float:
@@ -142,11 +133,6 @@ def single(env_id: str, **keywords: Any) -> Work:
     return work
 
 
-def yardstick() -> Work:
-    """The work whose rate is Y."""
-    return batch(YARDSTICK, YARDSTICK_SLOTS)
-
-
 class Comparison(NamedTuple):
     """Work on an id, and what it is measured against. Each side has a name, and a function that builds it."""
 
@@ -154,19 +140,15 @@ class Comparison(NamedTuple):
     work: str
     build: Callable[[], Work]
     against: str = "Y"
-    build_peer: Callable[[], Work] = yardstick
+    build_peer: Callable[[], Work] = partial(batch, YARDSTICK, 4096)
     unit: str = "steps"
     needs: str | None = None  # a package, without which the row has no rates
-
-    @property
-    def can_run(self) -> bool:
-        return not self.needs or importlib.util.find_spec(self.needs) is not None
 
     @property
     def described(self) -> Row:
         return {"id": self.id, "work": self.work, "unit": self.unit, "against": self.against}
 
     def measure(self, clock: Clock) -> Row:
-        if not self.can_run:
+        if self.needs and not importlib.util.find_spec(self.needs.lower().replace("-", "_")):
             return self.described | {"needs": self.needs}
-        return self.described | clock.compare(self.build(), self.build_peer())._asdict()
+        return self.described | clock.compare(self.build(), self.build_peer())
