@@ -19,8 +19,8 @@ from matplotlib.figure import Figure
 
 import raingym
 from raingym.reports import markup, tables
-from raingym.reports.cells import shown
-from raingym.reports.comparison import Comparison, Estimate
+from raingym.reports.cells import Estimate, shown
+from raingym.reports.comparison import Comparison
 from raingym.reports.grouping import Rows, grouped, on_one_track
 from raingym.runs.run import Run
 

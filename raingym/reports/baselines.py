@@ -3,52 +3,48 @@
 import functools
 import json
 from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Any
 
-from raingym.runs import file
+from raingym.runs.file import PUBLISHED, PUBLISHED_TRACKS
 from raingym.runs.run import Run
 
 CURVE_ANCHORS = resources.files(__package__) / "curve_anchors.json"  # written by tools/publish_baselines.py
 
 
 @functools.cache
-def runs() -> tuple[Run, ...]:
-    stored = file.PUBLISHED, file.PUBLISHED_TRACKS
-    return tuple(Run.from_dict(run) for each in stored for run in json.loads(each.read_bytes())["runs"])
+def _read(stored: Traversable) -> dict[str, Any]:
+    """With no checks, for which a report without the baselines need not wait."""
+    return json.loads(stored.read_bytes())
 
 
 @functools.cache
-def _unchecked() -> list[dict[str, Any]]:
-    """A report without the baselines need not wait for all their checks."""
-    return json.loads(file.PUBLISHED.read_bytes())["runs"]
+def runs() -> tuple[Run, ...]:
+    return tuple(Run.from_dict(run) for each in (PUBLISHED, PUBLISHED_TRACKS) for run in _read(each)["runs"])
 
 
 @functools.cache
 def names() -> tuple[str, ...]:
     """Those of no track, in the order of a table."""
-    return tuple(dict.fromkeys(run["name"] for run in _unchecked()))
+    return tuple(dict.fromkeys(run["name"] for run in _read(PUBLISHED)["runs"]))
 
 
 @functools.cache
 def rules() -> dict[str, str]:
     """The fingerprint of each built-in id's rules, as they were released."""
-    return {run["id"]: run["report"]["rules"] for run in _unchecked()}
+    return {run["id"]: run["report"]["rules"] for run in _read(PUBLISHED)["runs"]}
 
 
 def stands_in_for(run: Run) -> str | None:
     """The baseline that uses this run's algorithm and budget on this id, although it is named for another one."""
-    return _stand_ins().get((run.id, run.algo, str((run.recipe or {}).get("budget"))))
-
-
-@functools.cache
-def _stand_ins() -> dict[tuple[str, str | None, str], str]:
-    others = (run for run in _unchecked() if not run["name"].startswith(run["algo"]))
-    return {(run["id"], run["algo"], str(run["recipe"].get("budget"))): run["name"] for run in others}
+    made, ours = (run.id, run.algo, (run.recipe or {}).get("budget")), _read(PUBLISHED)["runs"]
+    alike = (each for each in ours if (each["id"], each["algo"], each["recipe"].get("budget")) == made)
+    return next((each["name"] for each in alike if not each["name"].startswith(each["algo"])), None)
 
 
 def curve_anchors(run: Run) -> tuple[float, float] | None:
     """What random play and the expert score in the very episodes of a run's curve, if that is known."""
-    returns = _anchors_returns().get(curve_key(run.id, run.curve_first_seed))
+    returns = _read(CURVE_ANCHORS).get(curve_key(run.id, run.curve_first_seed))
     count, report = run.curve_episodes, run.report
     if not returns or not count or count > len(returns["expert"]) or not report.on_protocol or report.split:
         return None
@@ -57,8 +53,3 @@ def curve_anchors(run: Run) -> tuple[float, float] | None:
 
 def curve_key(env_id: str, first_seed: int | None) -> str:
     return env_id if first_seed is None else f"{env_id} from seed {first_seed}"
-
-
-@functools.cache
-def _anchors_returns() -> dict[str, dict[str, list[int]]]:
-    return json.loads(CURVE_ANCHORS.read_bytes())

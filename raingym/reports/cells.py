@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from raingym.reports.comparison import Estimate
+from raingym.evaluation.statistics import Interval
 from raingym.reports.notes import Note, steps_named
 
 MARKED = "Not comparable with the rest, for the reason in the notes."
@@ -22,6 +22,12 @@ class Steps(NamedTuple):
     low: int
     high: int
     is_rounded: bool = False
+
+
+class Estimate(NamedTuple):
+    value: float
+    interval: Interval | None
+    digits: int = 3  # that a table shows
 
 
 Cell = str | int | float | Name | Steps | Estimate | None

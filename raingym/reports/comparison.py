@@ -2,27 +2,20 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from raingym.checks import counted, unknown
 from raingym.evaluation import statistics
-from raingym.evaluation.statistics import Interval
 from raingym.evaluation.suites import SUITES, Suite, ids_of
 from raingym.reports import caveats
+from raingym.reports.cells import Estimate
 from raingym.reports.grouping import agent_order, by_id, grouped, on_one_track, unfinished_rows
 from raingym.reports.notes import Note, steps_named
 from raingym.runs.run import Run, Unfinished
 
 ENOUGH_RUNS = 3  # with two, a bootstrap can only choose between them
 MAX_PAIRED = 8  # learners in the table of improvements, which grows as their square
-
-
-class Estimate(NamedTuple):
-    value: float
-    interval: Interval | None
-    digits: int = 3  # that a table shows
 
 
 class Comparison:
@@ -44,7 +37,8 @@ class Comparison:
         else:
             own = {run.id for run in runs if not run.is_published} | {run.id for run in begun}
             shown = [env_id for env_id in every_id if env_id in own or not own]
-            anchored = [env_id for env_id in shown if any(map(_is_normalized, by_id(rows).get(env_id, {}).values()))]
+            scaled = {env_id for (env_id, _), row in rows.items() if _is_normalized(row)}
+            anchored = [env_id for env_id in shown if env_id in scaled]
             self.ids = list(SUITES["core"]) if set(SUITES["core"]) <= set(anchored) else anchored
         self.rows = {key: row for env_id in shown for key, row in rows.items() if key[0] == env_id}
         self.agents = [agent for agent in self.all_agents if self.ids and not self.gap(agent)]  # those with aggregates

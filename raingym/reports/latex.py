@@ -4,8 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from raingym.reports.cells import MARKED, Cell, Name, Steps, shown
-from raingym.reports.comparison import Estimate
+from raingym.reports.cells import MARKED, Cell, Estimate, Name, Steps, shown
 from raingym.reports.notes import Note, sentences
 
 _STRUT = r"\rule{0pt}{2.5ex}"  # room above a row. It also keeps a name's leading [ or * apart from the \\

@@ -6,8 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from raingym.reports.cells import Cell, Column, Name, Steps, Table, shown
-from raingym.reports.comparison import Estimate
+from raingym.reports.cells import Cell, Column, Estimate, Name, Steps, Table, shown
 from raingym.reports.notes import sentences
 
 _ENDS = {Estimate: ("", "_low", "_high"), Steps: ("_min", "_max")}  # of the CSV columns that one cell fills

@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from raingym.evaluation.statistics import performance_profile
 from raingym.reports import curves, figures
-from raingym.reports.cells import Name, shown
-from raingym.reports.comparison import Comparison, Estimate
+from raingym.reports.cells import Estimate, Name, shown
+from raingym.reports.comparison import Comparison
 from raingym.reports.tables import METRICS
 
 SETTINGS: dict[Any, Any] = {

@@ -7,8 +7,8 @@ import numpy as np
 from raingym.evaluation.report import Report
 from raingym.evaluation.statistics import Interval, mean_interval
 from raingym.reports import caveats, latex, markup
-from raingym.reports.cells import MARKED, Cell, Column, Name, Row, Steps, Table
-from raingym.reports.comparison import Comparison, Estimate
+from raingym.reports.cells import MARKED, Cell, Column, Estimate, Name, Row, Steps, Table
+from raingym.reports.comparison import Comparison
 from raingym.reports.grouping import agent_order
 from raingym.reports.notes import Note, sentences
 from raingym.runs.run import Run

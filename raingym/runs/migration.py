@@ -28,7 +28,7 @@ def upgraded(given: object) -> dict[str, Any]:
         if _as_dict(run.get("report")).get("version") != "0.1.0":  # which changed its validation seeds midway
             planned["curve_episodes"] = recipe.get("evaluation_episodes")
         run = {key: value for key, value in planned.items() if value} | run
-    if isinstance(run.get("report"), dict):
+    if "report" in run:
         run["report"] = _report(run["report"], recipe)
     if isinstance(run.get("also"), dict):
         _upgrade_conditions(run, recipe)
@@ -43,7 +43,9 @@ def name_of(stored: dict[str, Any]) -> Any:
     return stored["algo"] if budget == "quick" else f"{stored['algo']}-{budget}"
 
 
-def _report(stored: dict[str, Any], recipe: dict[str, Any]) -> dict[str, Any]:
+def _report(stored: object, recipe: dict[str, Any]) -> object:
+    if not isinstance(stored, dict):
+        return stored
     report = dict(stored)
     if not report.get("anchors") and report.get("normalized") is not None:
         report["anchors"] = standard_anchors(str(report.get("id")), str(report.get("split") or "") or None)
@@ -56,18 +58,13 @@ def _report(stored: dict[str, Any], recipe: dict[str, Any]) -> dict[str, Any]:
 
 def _upgrade_conditions(run: dict[str, Any], recipe: dict[str, Any]) -> None:
     """raingym 0.1.0 scored a run in another palette even if its observations had no colours."""
-    run["also"] = {
-        name: _report(each, recipe) if isinstance(each, dict) else each for name, each in run["also"].items()
-    }
+    run["also"] = {condition: _report(each, recipe) for condition, each in run["also"].items()}
     for condition, report in list(run["also"].items()):
-        if str(condition).startswith("palette=") and _as_dict(report).get("obs_type") and _is_blind(report):
+        seen = _as_dict(report).get("obs_type")
+        if str(condition).startswith("palette=") and seen and isinstance(seen, str | list) and not shows_palette(seen):
             run.setdefault("also_unseen", {})[condition] = run["also"].pop(condition)
             note = f"{condition} is left out, because its observations show no colours"
             run["notes"] = [*of_type(list)("notes", run.get("notes", [])), note]
-
-
-def _is_blind(report: dict[str, Any]) -> bool:
-    return isinstance(report["obs_type"], str | list) and not shows_palette(report["obs_type"])
 
 
 def _as_dict(value: object) -> dict[str, Any]:

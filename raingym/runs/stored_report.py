@@ -4,7 +4,6 @@ import dataclasses
 import math
 import statistics
 from collections.abc import Sized
-from typing import Any
 
 from raingym.checks import brief, true_or_false
 from raingym.envs.configuration import SPLITS
@@ -64,22 +63,12 @@ _REPORT = table(
 def checked_report(name: str, stored: object) -> Report:
     """The report in a dict, if its figures agree with each other."""
     report = Report(**_REPORT(name, stored))
-    _check_counts(report)
-    _check_means(report)
-    _check_protocol(report)
-    return _with_own_spread(report)
-
-
-def _check_counts(report: Report) -> None:
     lists: dict[str, Sized] = {"returns": report.returns, "lengths": report.lengths, "seeds": report.seeds}
-    lists |= {name: each for name, each in (("marks", report.marks), ("endings", report.endings)) if each}
+    lists |= {key: each for key, each in (("marks", report.marks), ("endings", report.endings)) if each}
     lists |= {f"counts of {brief(event)}": each for event, each in report.events.items()}
-    for name, values in lists.items():
+    for key, values in lists.items():
         if len(values) != report.episodes:
-            raise ValueError(f"episodes is {report.episodes}, and there are {len(values)} {name}")
-
-
-def _check_means(report: Report) -> None:
+            raise ValueError(f"episodes is {report.episodes}, and there are {len(values)} {key}")
     if not _agree(mean := statistics.fmean(report.returns), report.mean_return):
         raise ValueError(f"mean_return is {report.mean_return}, and the mean of the returns is {mean:g}")
     if report.anchors and report.normalized is not None:
@@ -87,25 +76,22 @@ def _check_means(report: Report) -> None:
             raise ValueError(f"The two anchors must differ, and both are {report.anchors[0]:g}")
         if not _agree(due := rescaled(mean, report.anchors), report.normalized):
             raise ValueError(f"normalized is {report.normalized}, and a mean return of {mean:g} gives {due:g}")
-
-
-def _check_protocol(report: Report) -> None:
     if report.on_protocol == bool(report.off_protocol):
         raise ValueError(f"on_protocol is {report.on_protocol}, and off_protocol is {brief(report.off_protocol)}")
     if report.on_protocol and sorted(report.seeds) != list(TEST_SEEDS[:EPISODES]):
         raise ValueError(f"on_protocol is True, and the seeds are not the first {EPISODES} of TEST_SEEDS")
+    return _with_own_spread(report)
 
 
 def _with_own_spread(report: Report) -> Report:
     """The intervals follow from the returns, so one that says otherwise is worked out again."""
-    interval = mean_interval(report.returns)
-    due = {"return_interval": interval}
+    interval, scaled = mean_interval(report.returns), report.normalized_interval
     if interval and report.anchors and report.normalized is not None:
-        due["normalized_interval"] = rescaled(interval[0], report.anchors), rescaled(interval[1], report.anchors)
-    elif not _surrounds(report.normalized_interval, report.normalized):
-        due["normalized_interval"] = None
-    wrong: dict[str, Any] = {key: ends for key, ends in due.items() if not _agree_at_ends(getattr(report, key), ends)}
-    return dataclasses.replace(report, **wrong)
+        scaled = rescaled(interval[0], report.anchors), rescaled(interval[1], report.anchors)
+    elif scaled and (report.normalized is None or not scaled[0] <= report.normalized <= scaled[1]):
+        scaled = None
+    interval, scaled = _corrected(report.return_interval, interval), _corrected(report.normalized_interval, scaled)
+    return dataclasses.replace(report, return_interval=interval, normalized_interval=scaled)
 
 
 def rescaled(score: float, anchors: tuple[float, float]) -> float:
@@ -117,9 +103,5 @@ def _agree(one: float, other: float) -> bool:
     return math.isclose(one, other, abs_tol=_TOLERANCE)
 
 
-def _agree_at_ends(one: Interval | None, other: Interval | None) -> bool:
-    return all(map(_agree, one, other)) if one and other else one == other
-
-
-def _surrounds(interval: Interval | None, value: float | None) -> bool:
-    return interval is not None and value is not None and interval[0] <= value <= interval[1]
+def _corrected(stored: Interval | None, due: Interval | None) -> Interval | None:
+    return stored if stored and due and all(map(_agree, stored, due)) else due

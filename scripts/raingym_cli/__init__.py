@@ -1,6 +1,7 @@
 """The `raingym` command. Each subcommand is one module with a function `command`, which parses, calls and prints."""
 
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -33,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. A failure is one line and a non-zero status; RAINGYM_DEBUG=1 shows the traceback."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    shell.escape_what_cannot_be_printed()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name outside its encoding, as in a pipe on Windows, is no failure
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"raingym: {message}", file=sys.stderr)

@@ -51,9 +51,8 @@ def command(
     from raingym.tracks import episodes
 
     paths = episodes.find(files)
-    clip = {
-        name: value for name, value in {"seconds": seconds, "speed": speed, "size": size}.items() if value is not None
-    }
+    given = {"seconds": seconds, "speed": speed, "size": size}
+    clip = {name: value for name, value in given.items() if value is not None}
     if clip and not export:
         raise ValueError(f"--{next(iter(clip))} goes with --export")
     if start and not (watch or export):

@@ -47,6 +47,5 @@ def print_report(results: "Results", out: Path, suite: list[str] | None = None, 
     """Write the report, and print its Markdown, whose notes say all that the warnings would."""
     from raingym.reports.collection import ComparisonWarning
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ComparisonWarning)
+    with warnings.catch_warnings(action="ignore", category=ComparisonWarning):
         print(results.write(out, suite, overwrite=overwrite))

@@ -1,11 +1,9 @@
-"""What every command does about the shell that it runs in: paths, modules, output and signals."""
+"""What every command does about the shell that it runs in: paths, modules and signals."""
 
 import contextlib
 import functools
-import io
 import re
 import signal
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -51,12 +49,6 @@ def program() -> str:
     from raingym import user_modules
 
     return " --import ".join(["raingym", *user_modules.imported])
-
-
-def escape_what_cannot_be_printed() -> None:
-    """A name outside the output's encoding, which for a pipe on Windows is narrow, must not end the command."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def signals_as_ctrl_c() -> contextlib.ExitStack:

@@ -110,10 +110,10 @@ def sweep_results():
 
 
 def speed_results():
-    from raingym_cli import speed_command
+    from raingym_cli.speed import suite
 
     results = json.loads((ROOT / "docs" / "results" / "speed.json").read_bytes())
-    return lambda: speed_command._save({**results, "grid": results["grid"][:2]}, Path())
+    return lambda: suite.save({**results, "grid": results["grid"][:2]}, Path())
 
 
 SLOW, NEVER_REPLACE = (mp4, run, sweep_results, speed_results), (recording, dataset, run)

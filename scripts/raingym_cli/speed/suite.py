@@ -1,17 +1,20 @@
-"""The benchmark's parts. Each yields rows of plain values, as soon as they are measured."""
+"""The benchmark's parts, and its results. Each part yields rows of plain values, as soon as they are measured."""
 
 import importlib.util
 import itertools
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 
 from raingym import games
-from raingym.envs.observations.observer import OBS_TYPES
 from raingym.checks import counted
+from raingym.envs.observations.observer import OBS_TYPES
+from raingym.files import write_atomically
 from raingym.runs.provenance import provenance
 from raingym_cli.speed import loops, peers, processes, simulation, timing, training
 from raingym_cli.speed.timing import YARDSTICK, Clock, Comparison, Row, batch, single, unhurried
@@ -71,7 +74,7 @@ class Suite:
         for env_id, obs_type, slots in self._cells():
             gymnasium.make_vec(env_id, slots, **self.keywords | {"obs_type": obs_type})
 
-    def header(self) -> dict[str, Any]:
+    def header(self) -> Row:
         method = {**self.clock._asdict(), "keywords": self.keywords}
         return {"format": "raingym-speed", "version": VERSION, **provenance(), "method": method}
 
@@ -114,3 +117,29 @@ class Suite:
     def _cells(self) -> Iterator[tuple[str, str, int]]:
         obs_types = [self.keywords["obs_type"]] if "obs_type" in self.keywords else OBS_TYPES
         return itertools.product(self.ids, obs_types, self.slots)
+
+
+def line(row: Row) -> str:
+    """A row of any part, as the command prints it."""
+    if "algo" in row:
+        return f"{row['id']:<22}{training.line(row)}"
+    if "state_bytes" in row:
+        times = f"{row['cold']:5.1f} s cold {row['warm']:5.2f} s warm"
+        growth = "" if row["growth_bytes"] is None else f" {row['growth_bytes']:>10,} bytes of growth"
+        return f"{row['id']:<22}{row['state_bytes']:>6,} bytes {times}{growth}"
+    name = f"{row['id']}, {row['work']}"
+    if "rate" in row:
+        return f"{name:<60}{row['rate']:>12,.0f} {row['unit']}/s {row['ratio']:>8.3g} x {row['against']}"
+    return f"{name:<60}beside {row['against']}: " + (row.get("error") or f"needs {row['needs']}")
+
+
+def save(results: Row, out: Path) -> None:
+    write_atomically(out / "speed.json", json.dumps(results, indent=1).encode() + b"\n")
+    print(f"Wrote {out / 'speed.json'}")
+    if importlib.util.find_spec("matplotlib") is None:
+        print('The plot needs Matplotlib. In the raingym folder, run: pip install ".[plots]"')
+        return
+    from raingym_cli.speed import plot
+
+    plot.draw(results, out / "speed.png")
+    print(f"Wrote {out / 'speed.png'}")
