@@ -14,7 +14,7 @@ from hypothesis import settings
 import raingym
 from helpers import needs
 from raingym import games
-from raingym_agents.sweeps.local import PRELOADED
+from raingym_agents.sweeps.runner import PRELOADED
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")

@@ -1,14 +1,11 @@
 """`raingym benchmark`."""
 
-import contextlib
-import functools
 import glob
 import os
 import re
 import sys
-from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,11 +13,7 @@ from raingym_cli import report_command
 from raingym_cli.options import Assignments, EpisodeSeeds, TimeLimit, chosen_limit, chosen_seeds, parse_assignments
 from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_values, warn
 
-if TYPE_CHECKING:
-    from raingym_agents.sweeps.sweep import Job, Outcome
-
 SEEDS = 5
-INTERRUPTED = 130
 
 
 def command(
@@ -65,16 +58,15 @@ def command(
 ) -> None:
     """Train and score ids x algorithms x seeds, then write tables and plots."""
     from raingym import IDS
-    from raingym.checks import unknown, whole_number
+    from raingym.checks import one_of, whole_number
     from raingym.tracks.track import TRACKS
-    from raingym_agents.sweeps import cluster, local, report, sweep, transfer
-    from raingym_agents.training.learners.spec import QUICK
-    from raingym_agents.training.recipes import algos
-    from raingym_agents.training.runs import advice, run_files
+    from raingym_agents.sweeps import runner, sweep, transfer
+    from raingym_agents.training.recipes.plan import agent_file
+    from raingym_agents.training.recipes.planning import Request
+    from raingym_agents.training.runs import advice, lock, run_files
 
-    if track_name is not None and track_name not in TRACKS:
-        raise ValueError(unknown("track", track_name, TRACKS))
-    track, out = TRACKS.get(track_name or ""), out or Path("sweeps", track_name or "main")
+    track = None if track_name is None else TRACKS[one_of("track", track_name, TRACKS)]
+    out = out or Path("sweeps", track_name or "main")
     if source:
         if (out / run_files.RUNS).exists():
             raise ValueError(f"{out} holds a sweep of its own, whose report this would replace. Choose another --out")
@@ -85,52 +77,44 @@ def command(
     usual_seeds = len(track.seeds) - first_seed if track else SEEDS
     count = whole_number("--seeds", max(usual_seeds, 1) if seeds is None else seeds, 1, sweep.MAX_RUNS)
     places = _names(ids)  # a shell gives all but the first file of `--algo class/*.py` as ids
-    wanted, left_out = sweep.plans(
-        [name for name in places if not algos.agent_file(name)] or (track.ids if track else IDS),
-        [*_names(names), *filter(algos.agent_file, places)],
-        range(first_seed, first_seed + count),
-        recipe,
-        recipe_values(steps, params),
-        parse_assignments(assignments),
-        QUICK if budget is None else budget,
-        track,
-    )
+    env_ids = [name for name in places if not agent_file(name)] or (track.ids if track else IDS)
+    agents = [*_names(names), *filter(agent_file, places)]
+    request = Request(recipe, recipe_values(steps, params), parse_assignments(assignments), budget, track)
+    wanted, left_out = sweep.plans(env_ids, agents, range(first_seed, first_seed + count), request)
     if chosen := chosen_seeds(episode_seeds):
         if track:
             raise ValueError("A track is scored on the protocol's episodes, so it takes no --episode-seeds")
         wanted = [plan.with_values(episode_seeds=[chosen.start, chosen.stop]) for plan in wanted]
-    if ray and (workers is not None or limit or any(algos.agent_file(plan.algo) for plan in wanted)):
+    if ray and (workers is not None or limit or any(agent_file(plan.algo) for plan in wanted)):
         raise ValueError("--workers, --time-limit and agents' files are for local sweeps, and not for --ray")
     run_files.require_libraries(wanted)
-    local.preload(wanted)
+    runner.preload(wanted)
     if not limit:  # under one, each agent fails or hangs on its own
-        sweep.check_agents(wanted, here=bool(ray))  # which sends the nodes the modules that are imported here
+        runner.check_agents(wanted, here=bool(ray))  # which sends the nodes the modules that are imported here
     changes = [parse_assignments([each]) for each in others or ()]
     transfer.check(wanted, changes)
-    report.check_folder(out)
+    jobs = sweep.jobs(wanted, out)
     for reason in left_out:
         print(f"Left out: {reason}")
     for warning in dict.fromkeys(map(advice.before_training, wanted)):
         warn(warning)
-    jobs = sweep.jobs(wanted, out)
-    todo = _unfinished(jobs, out, limit)
     try:
-        outcomes = cluster.run(todo, ray) if ray and todo else local.run(sweep.perform, todo, at_once, limit)
-        failed = _follow(outcomes, len(todo))
-        lacking = [job for job in jobs if transfer.lacking(job, changes)]
-        outcomes = local.run(functools.partial(transfer.score, changes=changes), lacking, at_once, limit)
-        failed += _follow(outcomes, len(lacking), is_also=True)
+        failed = runner.run(jobs, changes, out, at_once, ray, limit)
     except KeyboardInterrupt:
         print("Stopped. The same command carries on.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
-    _write_report(out)
+        raise
+    with lock.only_process(out, lock.TURN_SECONDS):  # so that, of two commands, the last has seen the other's runs
+        if (results := sweep.collect(out)) is not None:
+            print()
+            report_command.print_report(results, out)
+            print(f"The results, the tables and the plots are in {out}")
     if failed:
         sys.exit(f"raingym: {failed} of the {len(wanted)} runs failed. The same command tries them again")
 
 
 def _names(given: list[str] | None) -> list[str]:
     """Names may be joined by commas or spaces, but a file's own name may have those too. `*` matches files."""
-    from raingym_agents.training.recipes.algos import agent_file
+    from raingym_agents.training.recipes.plan import agent_file
 
     def split(text: str, separators: list[str]) -> list[str]:
         if file := agent_file(text := text.strip()):
@@ -143,47 +127,3 @@ def _names(given: list[str] | None) -> list[str]:
         return [name for part in re.split(separators[0], text) for name in split(part, separators[1:])]
 
     return [name for text in given or () for name in split(text, [",", r"\s+"])]
-
-
-def _unfinished(jobs: "list[Job]", out: Path, time_limit: float | None) -> "list[Job]":
-    from raingym.files import writable_folder
-    from raingym_agents.sweeps import sweep
-    from raingym_agents.training.runs import run_files
-
-    writable_folder(out)
-    for job in jobs:
-        if reason := sweep.why_outdated(job, time_limit):
-            print(f"{job.plan.name} will be run again, as {reason}. The old run is in {sweep.set_aside(job, out)}")
-    todo = [job for job in jobs if run_files.read_result(job.folder) is None]
-    print(f"Runs in {out}: {len(jobs) - len(todo)} finished, {len(todo)} to do", flush=True)
-    return todo
-
-
-def _follow(outcomes: "Generator[Outcome]", total: int, is_also: bool = False) -> int:
-    """Print each run as it ends, and return how many failed."""
-    from raingym.runs.folders import MAX_REASON
-    from raingym_agents.sweeps import sweep
-    from raingym_agents.training.runs import run_files
-
-    failed = 0
-    with contextlib.closing(outcomes):
-        for count, (job, failure) in enumerate(outcomes, 1):
-            if run := None if failure else run_files.read_result(job.folder):
-                outcome = "scored with --also" if is_also else f"{run.report.mean_return:.1f}"
-            else:
-                reason = str(failure).replace(f" {os.getcwd()}{os.sep}", " ")[:MAX_REASON]  # a report is shared
-                failed, outcome = failed + 1, f"FAILED{' with --also' if is_also else ''}: {reason}"
-                sweep.note_failure(job, reason)
-            print(f"[{count}/{total}] {job.plan.name}: {outcome}", flush=True)
-    return failed
-
-
-def _write_report(out: Path) -> None:
-    from raingym_agents.sweeps import report
-    from raingym_agents.training.runs import lock
-
-    with lock.in_turn(out):  # so that, of two commands, the last to write has seen the other's runs
-        if (results := report.collect(out)) is not None:
-            print()
-            report_command.print_report(results, out)
-            print(f"The results, the tables and the plots are in {out}")

@@ -43,7 +43,8 @@ def command(
         if time_limit is not None or (user_modules.is_place(agent) and not os.environ.get("RAINGYM_DEBUG")):
             limit = options.chosen_limit(time_limit)
             try:
-                report, played = workers.call(_scored, games.portable(env_id), *job, time_limit=limit, id=env_id)
+                worker = workers.Worker(_scored, games.portable(env_id), *job, time_limit=limit, id=env_id)
+                report, played = worker.result()
             except workers.WorkerError as problem:
                 raise ValueError(f"{agent} has no score: {problem}") from None
         else:

@@ -1,5 +1,6 @@
 """`raingym train`."""
 
+import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,8 +13,6 @@ from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_
 
 if TYPE_CHECKING:
     from raingym_agents.training.recipes.plan import Plan
-
-INTERRUPTED = 130
 
 
 def command(
@@ -38,35 +37,32 @@ def command(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the run's recipe as JSON, and stop.")] = False,
 ) -> None:
     """Train an agent, and score it."""
-    import json
-
     from raingym import games
     from raingym.files import as_path
     from raingym_agents.training.learners.spec import QUICK
-    from raingym_agents.training.recipes import algos, planning
+    from raingym_agents.training.learners.table import named
+    from raingym_agents.training.recipes.planning import Request
     from raingym_agents.training.runs import advice, run_files
 
-    chosen = QUICK if budget is None else algos.budget_named(budget)
+    request = Request(recipe, recipe_values(steps, params), parse_assignments(assignments), budget)
     if show_recipes:
-        files = algos.named((algo or "ppo").lower()).spec.recipes
-        print(files.get(chosen, files[QUICK]).read_text("utf-8"), end="")
+        print(named(algo or "ppo").recipes[request.budget or QUICK].read_text("utf-8"), end="")
         return
     if run and not resume:
         raise ValueError(f"Unexpected argument {str(run)!r}. To choose the run's folder, use --out")
-    values, settings, folder = recipe_values(steps, params), parse_assignments(assignments), run or out
+    folder = run or out
     if resume and env_id and not folder and env_id not in games.ids():
         folder, env_id = as_path(env_id), None
     if resume:
-        folder = folder or run_files.latest_run(env_id, algo, seed, budget)
+        folder = folder or run_files.latest_run(env_id, algo, seed, request.budget)
         recorded = run_files.read_plan(folder)
-        plan = planning.resumed(recorded, env_id, algo, seed, recipe, values, settings, budget)
+        plan = request.resumed(recorded, env_id, algo, seed)
         if (total := plan.recipe["steps"]) < (planned := recorded.recipe["steps"]):
             warn(f"--steps is a run's total, and {total:,} is less than the {planned:,} that this run was to take")
     elif env_id is None:
         raise ValueError("Give an id to train on, such as: raingym train Raindrop-v0")
     else:
-        algo = algo or planning.usual_algo(env_id, chosen)
-        plan = planning.plan(env_id, algo, seed or 0, recipe, values, settings, chosen)
+        plan = request.plan(env_id, algo or request.usual_algo(env_id), seed or 0)
     warn(advice.before_training(plan))
     if dry_run:
         print(json.dumps(plan.recipe, indent=2, sort_keys=True))
@@ -98,10 +94,10 @@ def _train(folder: Path, plan: "Plan") -> None:
                     shown[:] = progress.curve[-1:]
                     print(f"{progress.steps:>12,} steps  {progress.wall_seconds:7.1f} s  {score}", flush=True)
 
-            result = trainer.train(folder, watch, steps)
+            result = trainer.train(folder, watch, steps=steps)
     except KeyboardInterrupt:
         print(f"Stopped. To carry on: {shell.program()} train --resume {quoted(folder)}", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
+        raise
     print(f"{result.steps:,} steps in {result.wall_seconds:.1f} s ({result.cpu_seconds:.1f} s of CPU)")
     print(result.report)
     for note in advice.on_scoring(plan):

@@ -13,6 +13,7 @@ from helpers.training import CLASSIC, SHORT, command, flags
 from raingym import games
 from raingym.evaluation.check_agents import check_agents
 from raingym_agents.sweeps import sweep
+from raingym_agents.training.recipes.planning import Request
 from raingym_cli import arcade_agents
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment", "error:.*anchors")
@@ -107,7 +108,7 @@ def test_a_games_agents_are_offered_everywhere(game):
 
     register_changed(game, agents={"still": Still, "chaser": "firefly:expert"})
     assert raingym_agents.names(FIREFLY) == tuple(arcade_agents.offered(FIREFLY)) == ("random", "still", "chaser")
-    assert [plan.algo for plan in sweep.plans([FIREFLY], [], [0])[0]] == ["random", "still", "chaser", "ppo"]
+    assert [plan.algo for plan in sweep.plans([FIREFLY], [], [0], Request())[0]] == ["random", "still", "chaser", "ppo"]
     assert score("chaser", FIREFLY, duration=300).mean_return > score("still", FIREFLY, duration=300).mean_return
     with pytest.raises(ValueError, match="has no expert to measure anchors with"):
         raingym_agents.measure_anchors(FIREFLY)

@@ -7,6 +7,7 @@ import pytest
 import raingym
 from raingym.evaluation.learning_wrappers import REASON
 from raingym_agents.sweeps import sweep, transfer
+from raingym_agents.training.recipes.planning import Request
 from raingym_agents.training.runs import run_files, trainer
 
 pytestmark = pytest.mark.filterwarnings("error:.*(palette|wrapper)")
@@ -141,7 +142,7 @@ def test_a_palette_that_cannot_be_seen_is_warned_of_and_not_reported(obs_type):
 
 
 def test_a_sweep_scores_no_palette_for_an_agent_that_sees_no_pixels(tmp_path):
-    plans = sweep.plans([CLASSIC], ["random", "ppo", "ppo-pixels"], [0])[0]
+    plans = sweep.plans([CLASSIC], ["random", "ppo", "ppo-pixels"], [0], Request())[0]
     changes = [{"palette": "held_out"}, {"frameskip": 2}]
     with pytest.warns(UserWarning, match="leaves out random, ppo$"):
         transfer.check(plans, changes)

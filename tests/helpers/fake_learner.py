@@ -10,14 +10,13 @@ import numpy as np
 from raingym.policies.network import Network
 from raingym_agents.sweeps import workers
 from raingym_agents.training.learners.base import Learner
-from raingym_agents.training.learners.spec import LearnerSpec
+from raingym_agents.training.learners.spec import USUAL, LearnerSpec
 from raingym_agents.training.learners.table import LEARNERS
-from raingym_agents.training.recipes import keys
 
 SPEC = LearnerSpec(
     name="fake-it",
     learner="helpers.fake_learner:Fake",
-    keys={key: keys.USUAL[key] for key in ("n_steps", "gamma")},
+    keys={key: USUAL[key] for key in ("n_steps", "gamma")},
     recipes={"quick": Path(__file__).with_suffix(".toml")},
 )
 _work = workers._work
@@ -37,14 +36,11 @@ class Fake(Learner):
             after_update({"train/updates": self.updates})
         envs.close()
 
-    def policy(self, about=None):
+    def policy(self):
         envs = self.make_envs(1)
         inputs, actions = np.prod(envs.single_observation_space.shape), envs.single_action_space.n
         layer = np.zeros((inputs, actions), np.float32), np.eye(actions, dtype=np.float32)[self.updates % 3]
-        return Network([layer], "relu", "argmax", about=about or {})
-
-    def export(self, about):
-        return self.policy(about).to_bytes()
+        return Network([layer], "relu", "argmax")
 
     def save(self, archive):
         archive.writestr("updates", str(self.updates))

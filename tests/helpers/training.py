@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from raingym_agents.training.recipes.planning import Request
 from raingym_cli import main
 
 # One click ends an episode of BoomshineClassic, and these Raindrop games last 50 steps, so scoring takes no time.
@@ -16,6 +17,10 @@ FAKE = "fake-it"
 SHORT = {"duration": 200, "goal": 1}
 TINY = {"steps": 512, "n_envs": 16, "n_steps": 4, "batch_size": 32, "evaluations": 2, "evaluation_episodes": 2}
 OFF_POLICY = {**TINY, "learning_starts": 64, "buffer_size": 1000}
+
+
+def plan_for(env_id, algo="ppo", seed=0, **request):
+    return Request(**request).plan(env_id, algo, seed)
 
 
 def flags(params=TINY, settings=SHORT):
@@ -45,10 +50,9 @@ def wait_for(condition, seconds=240):
 
 def sb3_model(plan):
     """The new Stable-Baselines3 model of a plan, with its env."""
-    from raingym_agents.training.learners.make_envs import MakeEnvs
     from raingym_agents.training.learners.sb3 import Sb3Learner
 
-    return Sb3Learner(plan, MakeEnvs(plan)).model
+    return Sb3Learner(plan).model
 
 
 def fake_command(*arguments, **options):

@@ -105,9 +105,9 @@ def test_the_command_takes_a_tuple_as_people_type_it(typed, capsys):
 @pytest.mark.parametrize(("env_id", "algo"), [(STORY, "ppo-masked"), ("Boomshine-v0", "ppo")])
 def test_a_recipes_policy_scores_every_shared_action(env_id, algo):
     from helpers.training import sb3_model
-    from raingym_agents.training.recipes.planning import plan
+    from raingym_agents.training.recipes.planning import Request
 
-    model = sb3_model(plan(env_id, algo, params={"n_envs": 64}, settings={"shared_spaces": True}))
+    model = sb3_model(Request(params={"n_envs": 64}, settings={"shared_spaces": True}).plan(env_id, algo))
     scores = model.policy.get_distribution(model.policy.obs_to_tensor(model.env.reset())[0]).distribution.logits
     assert scores.shape == (64, 269)
 

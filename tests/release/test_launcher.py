@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from helpers.envs import ROOT
-from raingym_agents.training.recipes import algos
+from raingym_agents.training.learners.table import LEARNERS
 
 PINS = re.findall(r"^\w.*", (ROOT / "constraints.txt").read_text(), re.MULTILINE)
 TORCH = [pin for pin in PINS if pin.startswith("torch==")]
@@ -107,8 +107,8 @@ def test_a_command_installs_only_the_extras_that_it_needs(checkout, line, target
 
 
 def test_the_launcher_knows_which_algorithms_need_torch(checkout):
-    for name, algo in algos.by_name().items():
-        assert checkout.launcher.trains_with_torch(["train", "--algo", name]) == ("torch" in algo.spec.requires)
+    for name, spec in LEARNERS.items():
+        assert checkout.launcher.trains_with_torch(["train", "--algo", name]) == ("torch" in spec.requires)
 
 
 def test_each_library_is_announced_and_installed_once(checkout, capsys):

@@ -43,7 +43,7 @@ def run():
     from raingym_agents.training.recipes import planning
     from raingym_agents.training.runs import run_files
 
-    return run_files.start_run(planning.plan(ID, "ppo", params=TINY, settings=SHORT))
+    return run_files.start_run(planning.Request(params=TINY, settings=SHORT).plan(ID))
 
 
 @pytest.mark.needs("train")

@@ -93,7 +93,7 @@ def run():
     from raingym_agents.training.recipes import planning
     from raingym_agents.training.runs import run_files, trainer
 
-    plan = planning.plan(CLASSIC, "ppo", 0, None, {**TINY, "steps": 128, "n_epochs": 1, "checkpoint_seconds": 0}, {})
+    plan = planning.Request(params={**TINY, "steps": 128, "n_epochs": 1, "checkpoint_seconds": 0}).plan(CLASSIC)
 
     def train():
         if not Path(run_files.RUN).exists():

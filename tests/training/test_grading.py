@@ -74,17 +74,21 @@ def test_an_edit_of_an_agents_helper_or_data_scores_it_again_and_keeps_the_old_r
     assert "took longer than 0.001 s" in command("benchmark", CLASSIC, "--algo", "mine.py", "--time-limit", 0.001)[1]
 
 
+def call(*arguments, **options):
+    return workers.Worker(*arguments, **options).result()
+
+
 def test_a_call_in_a_worker_returns_its_value_or_says_what_went_wrong():
-    assert workers.call(divmod, 7, 2, time_limit=240) == (3, 1)
+    assert call(divmod, 7, 2, time_limit=240) == (3, 1)
     for arguments, message in [
         ((int, "a\nb"), r"^invalid literal .*'a\\nb'$"),
         ((sys.exit, 4), "^SystemExit: 4$"),
         ((os._exit, 5), "^its process ended with status 5$"),
     ]:
         with pytest.raises(workers.WorkerError, match=message):
-            workers.call(*arguments)
+            call(*arguments)
     with pytest.raises(workers.WorkerError, match=r"time limit of 0\.05 s"):
-        workers.call(time.sleep, 10**6, time_limit=0.05)
+        call(time.sleep, 10**6, time_limit=0.05)
 
 
 def test_an_agents_module_is_checked_before_the_sweep_but_not_in_its_process(monkeypatch):
@@ -97,4 +101,4 @@ def test_an_agents_module_is_checked_before_the_sweep_but_not_in_its_process(mon
 
 def test_a_thread_that_never_ends_does_not_hold_a_worker(monkeypatch):
     monkeypatch.setattr(workers, "EXIT_SECONDS", 0.01)
-    assert workers.call(exec, "import threading; threading.Thread(target=threading.Event().wait).start()", {}) is None
+    assert call(exec, "import threading; threading.Thread(target=threading.Event().wait).start()", {}) is None

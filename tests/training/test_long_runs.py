@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers.training import CLASSIC, TINY, command, flags, sb3_model
+from helpers.training import CLASSIC, TINY, command, flags, plan_for, sb3_model
 from raingym.policies.network import Network
 from raingym.policies.sb3.files import load
 from raingym_agents import shipped
@@ -16,7 +16,8 @@ from raingym_agents.sweeps import sweep
 from raingym_agents.training import export, muon, threshold
 from raingym_agents.training.learners import sb3_models
 from raingym_agents.training.learners.spec import BUDGETS
-from raingym_agents.training.recipes import algos, planning
+from raingym_agents.training.recipes import planning
+from raingym_agents.training.recipes.plan import SCRIPTED
 from raingym_agents.training.runs import run_files, trainer
 
 pytestmark = pytest.mark.needs("train")
@@ -24,20 +25,20 @@ pytestmark = pytest.mark.needs("train")
 RAINDROP, STORY = "Raindrop-v0", "RaindropStory-v0"
 
 
-def long_plan(env_id, algo="ppo", settings=None, **params):
-    return planning.plan(env_id, algo, params={**TINY, **params}, settings=settings, budget="long")
+def long_plan(env_id, algo="ppo", **params):
+    return plan_for(env_id, algo, params={**TINY, **params}, budget="long")
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "ppo-masked", "ppo-lstm", "ppo-tokens", "ppo-pixels"])
 def test_a_long_recipe_has_more_steps_than_the_quick_one_and_reads_back(env_id, algo):
-    quick, long = (planning.plan(env_id, algo, budget=budget) for budget in BUDGETS)
+    quick, long = (plan_for(env_id, algo, budget=budget) for budget in BUDGETS)
     assert long.recipe["steps"] >= 4 * quick.recipe["steps"]
     assert (quick.name, long.name) == (f"{env_id}-{algo}-seed0", f"{env_id}-{algo}-long-seed0")
     assert planning.stored(env_id, algo, 0, long.recipe) == long
 
 
 def test_an_algorithm_without_a_long_recipe_takes_nothing_from_ppos():
-    quick, long = (planning.plan(RAINDROP, "ppo-lstm", budget=budget).recipe for budget in BUDGETS)
+    quick, long = (plan_for(RAINDROP, "ppo-lstm", budget=budget).recipe for budget in BUDGETS)
     assert long == {**quick, "budget": "long", "steps": 4 * quick["steps"]}
 
 
@@ -51,8 +52,8 @@ def test_a_users_file_and_options_win_over_the_long_recipe():
 def test_story_has_masks_in_a_long_run_unless_an_algorithm_is_named():
     assert "rare_action_bonus" in command("train", STORY, "--budget", "long", "--dry-run")[1]
     assert "rare_action_bonus" not in command("train", STORY, "--budget", "long", "--algo", "ppo", "--dry-run")[1]
-    learners = [plan.agent for plan in sweep.plans([STORY, RAINDROP], [], [0], budget="long")[0]]
-    assert learners == [*algos.SCRIPTED, "ppo-masked-long", *algos.SCRIPTED, "ppo-long"]
+    learners = [plan.agent for plan in sweep.plans([STORY, RAINDROP], [], [0], planning.Request(budget="long"))[0]]
+    assert learners == [*SCRIPTED, "ppo-masked-long", *SCRIPTED, "ppo-long"]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,7 @@ def test_a_mistake_is_named_before_anything_is_written(arguments, message):
 def test_a_resumed_run_keeps_its_budget_and_its_optimisers_momentum():
     long = ["train", RAINDROP, "--budget", "long"]
     assert command(*long, *flags())[0] == 0
-    run_files.start_run(planning.plan(RAINDROP))  # a later run, of the other budget
+    run_files.start_run(plan_for(RAINDROP))  # a later run, of the other budget
     folder = Path("runs", f"{RAINDROP}-ppo-long-seed0")
     assert "budget=long, not quick" in command("train", "--resume", folder, "--budget", "quick")[1]
     plan = run_files.read_plan(folder)
@@ -89,8 +90,8 @@ def test_a_resumed_run_keeps_its_budget_and_its_optimisers_momentum():
 
 
 def test_a_sweep_keeps_the_budgets_apart():
-    run_files.start_run(planning.plan(RAINDROP), Path("runs", f"{RAINDROP}-ppo-seed0"))
-    (job,) = sweep.jobs([planning.plan(RAINDROP, budget="long")], Path())
+    run_files.start_run(plan_for(RAINDROP), Path("runs", f"{RAINDROP}-ppo-seed0"))
+    (job,) = sweep.jobs([plan_for(RAINDROP, budget="long")], Path())
     assert (job.plan.agent, job.folder.name) == ("ppo-long", f"{RAINDROP}-ppo-long-seed0")
 
 

@@ -8,9 +8,8 @@ from stable_baselines3.common.vec_env import VecFrameStack
 
 import raingym
 import raingym_agents
-from helpers.training import CLASSIC, OFF_POLICY, SHORT, TINY, sb3_model
+from helpers.training import CLASSIC, OFF_POLICY, SHORT, TINY, plan_for, sb3_model
 from raingym_agents.training import export
-from raingym_agents.training.recipes import planning
 
 pytestmark = pytest.mark.needs("train", "sb3_contrib")
 
@@ -55,7 +54,7 @@ def test_a_model_trained_on_stacked_frames_sees_what_vec_frame_stack_shows(keywo
 
 
 def test_three_stacked_gray_frames_are_not_taken_for_colour(tmp_path):
-    plan = planning.plan(RAINDROP, "ppo-pixels", params={**TINY, "frame_stack": 3})
+    plan = plan_for(RAINDROP, "ppo-pixels", params={**TINY, "frame_stack": 3})
     model = sb3_model(plan).learn(64)
     model.save(tmp_path / "model.zip")
     agent = raingym_agents.make(tmp_path, RAINDROP)
@@ -78,7 +77,7 @@ def test_three_stacked_gray_frames_are_not_taken_for_colour(tmp_path):
     ],
 )
 def test_the_plain_arrays_act_as_the_model(env_id, algo, settings):
-    plan = planning.plan(env_id, algo, params=TINY if algo == "ppo" else OFF_POLICY, settings=settings)
+    plan = plan_for(env_id, algo, params=TINY if algo == "ppo" else OFF_POLICY, settings=settings)
     model = sb3_model(plan).learn(128)
     model.observation_space.seed(0)
     observations = np.array([model.observation_space.sample() for _ in range(50)])

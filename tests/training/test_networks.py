@@ -12,17 +12,16 @@ from torch.fx.experimental import _config as meta_config
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from helpers.training import CLASSIC, TINY, sb3_model
+from helpers.training import CLASSIC, TINY, plan_for, sb3_model
 from raingym_agents.training import contrib, networks, threshold
 from raingym_agents.training.contrib import QuickLstmPolicy
 from raingym_agents.training.muon import MuonAndAdam
-from raingym_agents.training.recipes import planning
 
 pytestmark = pytest.mark.needs("train", "sb3_contrib")
 
 
 def policy_of(env_id, algo):
-    return sb3_model(planning.plan(env_id, algo, params=TINY)).policy
+    return sb3_model(plan_for(env_id, algo, params=TINY)).policy
 
 
 def test_the_set_network_heeds_each_thing_but_neither_their_order_nor_the_padding():
@@ -49,7 +48,7 @@ def test_the_chance_of_a_purchase_does_not_fall_as_the_moves_grow_surer():
 
 
 def test_a_purchase_earns_the_learner_a_bonus_that_is_no_part_of_the_score():
-    env = sb3_model(planning.plan("RaindropStory-v0", "ppo-masked", params={"n_envs": 2, "rare_action_bonus": 3})).env
+    env = sb3_model(plan_for("RaindropStory-v0", "ppo-masked", params={"n_envs": 2, "rare_action_bonus": 3})).env
     env.set_options({"money": 10, "in_shop": True})
     env.reset()
     assert env.step(np.array([3, 1]))[1].tolist() == [3, 0]
@@ -97,7 +96,7 @@ def test_every_network_of_ours_runs_and_learns_on_another_device(monkeypatch):
         ("Raindrop-v0", "ppo-tokens", few),
         ("Raindrop-v0", "ppo-pixels", few | {"cnn_contrast": 1}),
     ]:
-        policy = sb3_model(planning.plan(env_id, algo, params=params)).policy.to("meta")
+        policy = sb3_model(plan_for(env_id, algo, params=params)).policy.to("meta")
         seen |= {kind for module in policy.modules() for kind in type(module).__mro__}
         batch, starts = torch.zeros(2, *policy.observation_space.shape, device="meta"), torch.zeros(2, device="meta")
         with LikeCuda():

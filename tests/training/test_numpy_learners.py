@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 import raingym
+from helpers.training import plan_for
 from raingym_agents.training.learners.base import DivergedError
-from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.learners.rollout import Rollout
-from raingym_agents.training.recipes import planning
 
 RAINDROP, STORY, FLOOD = "Raindrop-v0", "RaindropStory-v0", "Flood-v0"
 SMALL = {"n_envs": 8, "n_steps": 8, "batch_size": 64, "net_arch": [21, 35]}  # widths that need padding
@@ -20,8 +19,8 @@ BOTH = pytest.mark.parametrize("algo", ["fast-ppo", "pqn"])
 
 
 def learner_of(algo, env_id=RAINDROP, settings=None, seed=0, **params):
-    plan = planning.plan(env_id, algo, seed, params=SMALL | params, settings=settings)
-    return pkgutil.resolve_name(plan.parts.spec.learner)(plan, MakeEnvs(plan))
+    plan = plan_for(env_id, algo, seed, params=SMALL | params, settings=settings or {})
+    return pkgutil.resolve_name(plan.spec.learner)(plan)
 
 
 def learned(learner, steps):
@@ -210,7 +209,7 @@ def test_a_run_spends_all_the_steps_that_fit_its_budget_and_its_last_update_lear
 @BOTH
 def test_the_seed_decides_a_run_and_the_number_of_threads_does_not(algo):
     first, threaded, other = (
-        learned(learner_of(algo, FLOOD, **k), 128).export({}) for k in ({}, {"threads": 2}, {"seed": 1})
+        learned(learner_of(algo, FLOOD, **k), 128).policy().to_bytes() for k in ({}, {"threads": 2}, {"seed": 1})
     )
     assert first == threaded != other
 
@@ -245,7 +244,7 @@ def test_a_checkpoint_holds_the_optimiser_and_one_of_another_shape_is_refused():
         for gradient in learner.network.gradients:
             gradient[:, 0], gradient[:, 1:] = 1, 0
         learner.optimiser.step(1)
-    assert first.export({}) == second.export({})
+    assert first.policy().to_bytes() == second.policy().to_bytes()
 
 
 @BOTH
@@ -260,4 +259,4 @@ def test_a_short_run_learns_to_collect_treasure(algo):
 @pytest.mark.parametrize(("settings", "able"), [({"continuous": True}, "ppo"), ({"obs_type": "pixels"}, "ppo-pixels")])
 def test_other_spaces_are_refused_with_an_algorithm_that_takes_them(algo, settings, able):
     with pytest.raises(ValueError, match=f"se {able}$"):
-        planning.plan(RAINDROP, algo, settings=settings)
+        plan_for(RAINDROP, algo, settings=settings)

@@ -4,17 +4,16 @@ import pytest
 
 import raingym
 from helpers.firefly import EXAMPLE
-from helpers.training import FAKE, command
+from helpers.training import FAKE, command, plan_for
 from raingym.runs import file
-from raingym_agents.training.recipes import planning
 
 
 def test_a_variant_builds_on_the_recipe_of_its_base(tmp_path):
     raingym.register("Small-v0", base="BoomshineClassic-v0", frameskip=2)
     raingym.register("Smaller-v0", base="Small-v0", frameskip=1)
     (tmp_path / "mine.toml").write_text("[ppo.Smaller-v0]\ngamma = 0.5", "utf-8")
-    base = planning.plan("BoomshineClassic-v0").recipe
-    assert planning.plan("Smaller-v0", file=tmp_path / "mine.toml").recipe == {**base, "gamma": 0.5}
+    base = plan_for("BoomshineClassic-v0").recipe
+    assert plan_for("Smaller-v0", file=tmp_path / "mine.toml").recipe == {**base, "gamma": 0.5}
 
 
 @pytest.mark.usefixtures("fake", "no_plots")

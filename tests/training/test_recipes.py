@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 import raingym
+from helpers.training import plan_for
 from raingym_agents.training.learners.spec import VIEWS
-from raingym_agents.training.recipes import algos, planning
+from raingym_agents.training.learners.table import LEARNERS
 from raingym_agents.training.runs import advice
 from raingym_cli.train_options import recipe_values
 
@@ -16,46 +17,44 @@ TEXT = SAMPLE.read_text("utf-8")
 def planned(tmp_path, data, *arguments, **keywords):
     path = tmp_path / "ma recette é.toml"
     path.write_bytes(data.encode() if isinstance(data, str) else data)
-    return planning.plan(*(arguments or ["Flood-v0"]), file=path, **keywords)
+    return plan_for(*(arguments or ["Flood-v0"]), file=path, **keywords)
 
 
-@pytest.mark.parametrize("algo", algos.by_name())
+@pytest.mark.parametrize("algo", LEARNERS)
 def test_every_algorithm_has_a_recipe_for_every_id_whose_actions_it_can_play(env_id, algo):
     if (env_id, algo[:3]) == ("RaindropStory-v0", "sac"):
         with pytest.raises(ValueError, match="discrete ones only"):
-            planning.plan(env_id, algo)
+            plan_for(env_id, algo)
     else:
-        recipe = planning.plan(env_id, algo).recipe
+        recipe = plan_for(env_id, algo).recipe
         assert (recipe.get("policy") == "cnn") == algo.endswith("pixels")
         assert (recipe.get("policy") == "set") == algo.endswith("tokens")
         assert recipe["env"].get("continuous", False) == algo.startswith("sac")
 
 
 def test_a_file_overrides_only_what_it_names_and_the_command_line_overrides_that():
-    ours = planning.plan("Flood-v0").recipe
+    ours = plan_for("Flood-v0").recipe
     changed = {"steps": 2_000_000, "learning_rate": 0.0003, "net_arch": [128, 128], "gamma": 0.995}
-    assert planning.plan("Flood-v0", file=SAMPLE).recipe == {**ours, **changed, "env": {"frameskip": 2}}
-    recipe = planning.plan("Flood-v0", file=SAMPLE, params={"gamma": 0.5}, settings={"frameskip": 3}).recipe
+    assert plan_for("Flood-v0", file=SAMPLE).recipe == {**ours, **changed, "env": {"frameskip": 2}}
+    recipe = plan_for("Flood-v0", file=SAMPLE, params={"gamma": 0.5}, settings={"frameskip": 3}).recipe
     assert (recipe["gamma"], recipe["env"]) == (0.5, {"frameskip": 3})
-    assert planning.plan("Raindrop-v0", file=SAMPLE).recipe["env"] == {}
+    assert plan_for("Raindrop-v0", file=SAMPLE).recipe["env"] == {}
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "ppo-pixels", "fast-ppo"])
 def test_an_unchanged_copy_of_our_file_changes_nothing(env_id, algo):
-    assert planning.plan(env_id, algo, file=algos.named(algo).spec.recipes["quick"]) == planning.plan(env_id, algo)
+    assert plan_for(env_id, algo, file=LEARNERS[algo].recipes["quick"]) == plan_for(env_id, algo)
 
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_asking_for_a_view_picks_its_recipe(view):
-    assert planning.plan("Raindrop-v0", settings={"obs_type": view}) == planning.plan("Raindrop-v0", f"ppo-{view}")
+    assert plan_for("Raindrop-v0", settings={"obs_type": view}) == plan_for("Raindrop-v0", f"ppo-{view}")
 
 
-@pytest.mark.parametrize("algo", [name for name in algos.by_name() if name.endswith("pixels")])
+@pytest.mark.parametrize("algo", [name for name in LEARNERS if name.endswith("pixels")])
 def test_storm_is_seen_in_colour_since_in_gray_its_boxes_look_like_puddles(algo):
     raingym.register("MyStorm-v0", base="FloodStorm-v0")
-    gray = [
-        planning.plan(each, algo).recipe["env"]["grayscale"] for each in ("FloodStorm-v0", "MyStorm-v0", "Flood-v0")
-    ]
+    gray = [plan_for(each, algo).recipe["env"]["grayscale"] for each in ("FloodStorm-v0", "MyStorm-v0", "Flood-v0")]
     assert gray == [False, False, True]
 
 
@@ -65,8 +64,8 @@ def test_a_key_at_the_top_of_a_file_applies_to_the_learners_that_have_it(tmp_pat
 
 
 def test_frame_stack_is_the_same_as_a_keyword_and_as_a_recipe_key():
-    as_keyword = planning.plan("Flood-v0", "ppo-pixels", settings={"frame_stack": 4})
-    assert as_keyword == planning.plan("Flood-v0", "ppo-pixels", params={"frame_stack": 4})
+    as_keyword = plan_for("Flood-v0", "ppo-pixels", settings={"frame_stack": 4})
+    assert as_keyword == plan_for("Flood-v0", "ppo-pixels", params={"frame_stack": 4})
 
 
 @pytest.mark.parametrize(
@@ -86,7 +85,7 @@ def test_frame_stack_is_the_same_as_a_keyword_and_as_a_recipe_key():
     ],
 )
 def test_a_way_to_train_that_is_known_to_fail_is_warned_of_with_the_better_one(env_id, algo, changes, better):
-    warning = advice.before_training(planning.plan(env_id, algo, **changes))
+    warning = advice.before_training(plan_for(env_id, algo, **changes))
     assert better in warning if better else warning is None
 
 
@@ -111,7 +110,7 @@ def test_a_way_to_train_that_is_known_to_fail_is_warned_of_with_the_better_one(e
     ids=range(14),
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
-    assert planned(tmp_path, data) == planning.plan("Flood-v0", file=SAMPLE)
+    assert planned(tmp_path, data) == plan_for("Flood-v0", file=SAMPLE)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +155,7 @@ def test_a_slip_in_a_file_is_named(tmp_path, text, message):
 )
 def test_an_algorithm_that_does_not_suit_is_refused(algo, settings, message):
     with pytest.raises(ValueError, match=message):
-        planning.plan("Raindrop-v0", algo, settings=settings)
+        plan_for("Raindrop-v0", algo, settings=settings)
 
 
 @pytest.mark.parametrize(
@@ -164,12 +163,12 @@ def test_an_algorithm_that_does_not_suit_is_refused(algo, settings, message):
     ["1500000", "1_500_000", "1,500,000", "1.5e6", "1.5M", " 1500k", "1.500.000", "1\u202f500\u202f000", "1.500 M"],
 )
 def test_steps_may_be_spelled_many_ways(text):
-    assert planning.plan("Raindrop-v0", params=recipe_values(text, None)).recipe["steps"] == 1_500_000
+    assert plan_for("Raindrop-v0", params=recipe_values(text, None)).recipe["steps"] == 1_500_000
 
 
 @pytest.mark.parametrize("text", ["env={ frameskip = 2, thrust = 1.000 }", "env={'frameskip': 2, 'thrust': 1}"])
 def test_a_table_on_the_command_line_may_be_written_as_in_a_file(text):
-    assert planning.plan("Raindrop-v0", params=recipe_values(None, [text])).recipe["env"] == {
+    assert plan_for("Raindrop-v0", params=recipe_values(None, [text])).recipe["env"] == {
         "frameskip": 2,
         "thrust": 1,
     }
@@ -185,4 +184,4 @@ def test_a_longer_name_builds_on_the_shorter_ones(tmp_path):
 @pytest.mark.parametrize("text", ["1,5M", "1,50k", "1.500"])
 def test_a_decimal_comma_in_steps_is_refused(text):
     with pytest.raises(ValueError, match="steps must be a whole number"):
-        planning.plan("Raindrop-v0", params=recipe_values(text, None))
+        plan_for("Raindrop-v0", params=recipe_values(text, None))

@@ -8,17 +8,18 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
 import filelock
+import numpy as np
 import pytest
 
 import raingym
 import raingym_agents
-from helpers.training import FAKE, SHORT, command, fake_command, flags, wait_for
+from helpers.training import FAKE, SHORT, command, fake_command, flags, plan_for, wait_for
 from raingym.files import InUseError, write_atomically
-from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import checkpoints, keeper, lock, run_files, trainer
 from raingym_agents.training.train import train
 
@@ -28,7 +29,7 @@ RAINDROP = "Raindrop-v0"
 
 
 def started(seed=0, **params):
-    return run_files.start_run(planning.plan(RAINDROP, FAKE, seed, params=params, settings=SHORT))
+    return run_files.start_run(plan_for(RAINDROP, FAKE, seed, params=params, settings=SHORT))
 
 
 def train_command(*arguments, params=None, settings=SHORT):
@@ -107,7 +108,7 @@ def test_a_run_and_its_policy_need_nothing_from_the_train_extra():
 
 def test_train_returns_the_agent_and_keeps_the_run_only_if_asked():
     with pytest.warns(UserWarning, match="random's level"):
-        agent = train(RAINDROP, FAKE, steps=256, seed=1, frame_stack=2, **SHORT)
+        agent = train(RAINDROP, FAKE, steps=256, seed=1, frame_stack=2, **SHORT | {"goal": np.int64(1)})
     assert (list(Path().iterdir()), agent.env_keywords["frame_stack"]) == ([], 2)
     assert raingym.evaluate(agent, RAINDROP, **SHORT).returns == always(4 % 3)
     for _ in range(2):  # as when a notebook's cell is run again
@@ -132,7 +133,7 @@ def test_a_run_stores_resumes_and_is_scored_with_what_varies_between_episodes(as
 
 
 def test_neighbouring_seeds_and_sittings_share_no_stream_of_episodes():
-    firsts = sorted(planning.plan(RAINDROP, FAKE, seed).seeds(done).envs for seed in (0, 1) for done in (0, 1))
+    firsts = sorted(plan_for(RAINDROP, FAKE, seed).seeds(done).envs for seed in (0, 1) for done in (0, 1))
     assert min(after - before for before, after in itertools.pairwise(firsts)) > 2**16
 
 
@@ -162,7 +163,7 @@ def test_the_time_between_checkpoints_is_counted_from_the_end_of_a_save(monkeypa
     def one_second_an_update(_):
         clock.now += 1
 
-    monkeypatch.setattr(keeper, "time", SimpleNamespace(monotonic=lambda: clock.now, process_time=lambda: 0))
+    monkeypatch.setattr(keeper, "time", SimpleNamespace(**vars(time) | {"monotonic": lambda: clock.now}))
     monkeypatch.setattr(checkpoints, "save", slow_save)
     trainer.train(started(checkpoint_seconds=3), one_second_an_update)
     assert saves == [3 * 64, 6 * 64, 512]
@@ -268,6 +269,14 @@ def test_a_run_is_not_carried_on_in_a_game_that_has_been_edited():
 def test_resume_refuses_other_settings(arguments, message):
     status, printed = command("train", "--resume", started(), *arguments)
     assert (status, message in printed) == (1, True)
+
+
+def test_resume_takes_the_command_that_began_the_run_and_refuses_a_file_that_has_changed():
+    Path("mine.toml").write_text("env = { thrust = 2 }")
+    began = ["--out", "run", "--recipe", "mine.toml", "--set", "frame_stack=2"]
+    assert [train_command(*began)[0], train_command(*began, "--resume")[0]] == [0, 0]
+    Path("mine.toml").write_text("env = { thrust = 1 }")
+    assert "only --steps may change" in train_command(*began, "--resume")[1]
 
 
 def test_resume_names_what_is_wrong_with_a_folder():

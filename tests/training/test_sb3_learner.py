@@ -8,13 +8,11 @@ import pytest
 import torch
 
 import raingym
-from helpers.training import OFF_POLICY, SHORT, TINY
+from helpers.training import OFF_POLICY, SHORT, TINY, plan_for
 from raingym.tracks.track import Track
 from raingym_agents.training.learners.base import DivergedError
-from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.learners.sb3 import Sb3Learner
 from raingym_agents.training.recipes import plan as plans
-from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import advice, checkpoints, run_files, trainer
 
 pytestmark = pytest.mark.needs("train")
@@ -24,13 +22,13 @@ SAMPLES = Path(__file__).parents[1] / "samples"
 
 
 def learner_of(algo="ppo", **params):
-    plan = planning.plan(RAINDROP, algo, params={**(TINY if algo == "ppo" else OFF_POLICY), **params}, settings=SHORT)
-    return Sb3Learner(plan, MakeEnvs(plan))
+    plan = plan_for(RAINDROP, algo, params={**(TINY if algo == "ppo" else OFF_POLICY), **params}, settings=SHORT)
+    return Sb3Learner(plan)
 
 
 def test_a_short_run_learns_to_catch():
     params = {"steps": 200_000, "n_envs": 256, "n_steps": 16, "batch_size": 1024, "evaluations": 1}
-    run = trainer.train(run_files.start_run(plan := planning.plan(RAINDROP, params=params)))
+    run = trainer.train(run_files.start_run(plan := plan_for(RAINDROP, params=params)))
     assert run.report.on_protocol
     assert run.report.normalized > 0.4
     assert run.curve[-1].mean_return > 2 * run.curve[0].mean_return
@@ -57,9 +55,8 @@ def test_on_a_track_the_steps_are_rounded_down_to_whole_rollouts(monkeypatch):
     track = Track("small", [RAINDROP], 200, **SHORT)
     monkeypatch.setattr(plans, "TRACKS", {"small": track})
     params = {key: value for key, value in TINY.items() if key != "steps"}
-    plan, trial = planning.plan(RAINDROP, params=params, settings=SHORT, track=track), track.start(RAINDROP, 0)
-    (learner := Sb3Learner(plan, MakeEnvs(plan, trial))).learn(200, lambda _: None)
-    assert learner.steps == trial.steps_taken == 192
+    (learner := Sb3Learner(plan_for(RAINDROP, params=params, settings=SHORT, track=track))).learn(200, lambda _: None)
+    assert learner.steps == learner.trial.steps_taken == 192
 
 
 def test_the_native_env_and_dummy_vec_env_train_the_same_policy():

@@ -12,11 +12,10 @@ import torch
 
 import raingym
 import raingym_agents
-from helpers.training import sb3_model
+from helpers.training import plan_for, sb3_model
 from raingym.envs.core import Core
 from raingym.evaluation.protocol import ladder
 from raingym_agents import shipped
-from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import run_files
 
 pytestmark = pytest.mark.needs("train")
@@ -70,7 +69,7 @@ def test_the_published_long_runs_have_todays_recipe_and_beat_greedy_except_on_ra
     runs, (greedy,) = (PUBLISHED["runs_of"](env_id, name) for name in ("long PPO", "greedy"))
     assert [run.seed for run in runs] == [0, 1, 2]
     for run in runs:
-        assert run.recipe == planning.plan(env_id, run.algo, budget="long").recipe
+        assert run.recipe == plan_for(env_id, run.algo, budget="long").recipe
         assert run.report.on_protocol
         (low, high), (greedy_low, greedy_high) = (each.report.return_interval for each in (run, greedy))
         assert high > greedy_low

@@ -7,12 +7,13 @@ import os
 import shutil
 import signal
 import threading
+from multiprocessing.connection import wait
 from pathlib import Path
 
 import pytest
 
 import raingym
-from helpers.training import FAKE, SHORT, TINY, command, fake_command, flags, wait_for
+from helpers.training import FAKE, SHORT, TINY, command, fake_command, flags, plan_for, wait_for
 from raingym.runs import file
 from raingym.tracks.track import TRACKS
 from raingym_agents.sweeps import sweep, transfer, workers
@@ -92,7 +93,7 @@ def test_a_results_file_that_is_not_the_sweeps_own_is_left_alone():
 def test_scripted_agents_keep_their_own_observations_and_take_every_other_keyword():
     Path("mine.toml").write_text("env = { thrust = 2 }")
     sources = [Path("mine.toml"), {"env": SHORT}, {"obs_type": "pixels", "max_episode_steps": 7}]
-    (plan,), _ = sweep.plans([RAINDROP], ["expert"], [0], *sources)
+    (plan,), _ = sweep.plans([RAINDROP], ["expert"], [0], planning.Request(*sources))
     report = trainer.perform(plan, Path("run")).report
     assert (report.obs_type, set(report.lengths)) == ("vector", {7})
     assert (report.settings["thrust"], report.settings["duration"]) == (2, 200)
@@ -113,11 +114,11 @@ def test_on_a_track_a_run_keeps_to_its_budget_and_stores_its_test_actions():
 
 def test_a_track_has_its_own_ids_seeds_and_recipes_and_no_training_frameskip():
     track = TRACKS["core-1M"]
-    wanted, _ = sweep.plans(track.ids, [], range(2), track=track)
+    wanted, _ = sweep.plans(track.ids, [], range(2), planning.Request(track=track))
     assert [(plan.id, plan.seed) for plan in wanted] == [(each, seed) for seed in (0, 1) for each in track.ids]
     assert {(plan.algo, plan.recipe["steps"]) for plan in wanted} == {("ppo", 10**6)}
-    assert planning.plan("Flood-v0", track=track).recipe["n_epochs"] == 4
-    assert "training_frameskip" not in planning.plan("Boomshine-v0", budget="long", track=track).recipe
+    assert plan_for("Flood-v0", track=track).recipe["n_epochs"] == 4
+    assert "training_frameskip" not in plan_for("Boomshine-v0", budget="long", track=track).recipe
 
 
 def test_also_scores_each_run_under_other_conditions_once():
@@ -131,7 +132,7 @@ def test_also_scores_each_run_under_other_conditions_once():
 
 
 def test_a_score_that_another_command_adds_meanwhile_is_kept(monkeypatch):
-    job, score = sweep.Job(planning.scripted(RAINDROP, "random", SHORT), Path("run")), trainer.score
+    job, score = sweep.Job(planning.Request(settings=SHORT).scripted(RAINDROP, "random"), Path("run")), trainer.score
     trainer.perform(*job)
 
     def overtaken(*arguments):
@@ -145,7 +146,7 @@ def test_a_score_that_another_command_adds_meanwhile_is_kept(monkeypatch):
 
 
 def test_a_run_whose_game_has_been_edited_is_set_aside_and_trained_again():
-    trainer.perform(planning.plan(RAINDROP, FAKE, settings=SHORT), FIRST)
+    trainer.perform(plan_for(RAINDROP, FAKE, settings=SHORT), FIRST)
     edited = json.dumps({**json.loads((FIRST / "run.json").read_bytes()), "rules": "0" * 16})
     (FIRST / "run.json").write_text(edited)
     status, printed = benchmark("--algo", FAKE, "--seeds", 1)
@@ -171,6 +172,7 @@ def test_sigterm_to_the_whole_group_saves_a_checkpoint_before_the_sweep_ends():
 
 def test_a_spawned_worker_saves_a_checkpoint_when_the_sweep_is_interrupted(monkeypatch):
     def interrupted(*_):
+        monkeypatch.setattr(workers, "wait", wait)
         wait_for((FIRST / "progress.csv").exists)
         raise KeyboardInterrupt
 

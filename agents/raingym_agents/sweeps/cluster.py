@@ -1,16 +1,16 @@
 """Runs on a Ray cluster. Each works in a temporary folder and sends its files back, so no disk is shared."""
 
-import importlib.util
 import logging
 import os
 import socket
 import tempfile
 import urllib.parse
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import raingym
 from raingym import user_modules
+from raingym.checks import require_extra
 from raingym.files import write_atomically
 from raingym_agents.sweeps import sources, sweep, workers
 from raingym_agents.training.recipes.plan import Plan
@@ -21,10 +21,9 @@ CONNECT_SECONDS = 10
 Files = dict[str, bytes]  # by their paths within a run's folder
 
 
-def run(jobs: Sequence[sweep.Job], address: str) -> Generator[sweep.Outcome, None, None]:
+def run(jobs: Sequence[sweep.Job], address: str) -> sweep.Outcomes:
     """Yield each run as it ends. Ray starts a run again elsewhere if its worker or its node is lost."""
-    if importlib.util.find_spec("ray") is None:
-        raise ModuleNotFoundError('--ray needs the ray extra. In the raingym folder: pip install ".[ray]"')
+    require_extra("--ray", "ray", "ray")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     import ray
 
@@ -79,7 +78,7 @@ def _work(plan: Plan, begun: Files, version: str) -> Files:
 
 def _checkpoint(job: sweep.Job) -> Files:
     """What a run that was begun locally has to show for it."""
-    names = [run_files.RUN] if job.plan.is_scripted else [run_files.RUN, job.plan.parts.spec.checkpoint]
+    names = [run_files.RUN] if job.plan.is_scripted else [run_files.RUN, job.plan.spec.checkpoint]
     return {name: (job.folder / name).read_bytes() for name in names if (job.folder / name).exists()}
 
 

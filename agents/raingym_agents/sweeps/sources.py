@@ -61,11 +61,9 @@ class Watch:
         sys.addaudithook(self._hear)
 
     def add(self, path: str | Path) -> None:
-        absolute = Path(os.path.abspath(path))
-        name = str(absolute.relative_to(self._here) if absolute.is_relative_to(self._here) else absolute)
-        if name not in self.files and absolute.is_file():
+        if (name := str(seen_from(self._here, path))) not in self.files and os.path.isfile(path):
             self.files[name] = None  # since reading it comes back here
-            self.files[name] = _digest(absolute)
+            self.files[name] = _digest(path)
 
     def _hear(self, event: str, details: tuple) -> None:
         if event == "exec":
@@ -81,6 +79,12 @@ class Watch:
         """Hidden folders and __pycache__ hold what programs keep for themselves."""
         within = (path.relative_to(folder).parts for folder in self._data_folders if path.is_relative_to(folder))
         return any(not any(part.startswith((".", "__pycache__")) for part in parts) for parts in within)
+
+
+def seen_from(folder: Path, path: str | Path) -> Path:
+    """The path from the folder if it is within that, and otherwise from the root."""
+    absolute = Path(os.path.abspath(path))
+    return absolute.relative_to(folder) if absolute.is_relative_to(folder) else absolute
 
 
 def of_paths(paths: Iterable[str]) -> Sources:

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-import raingym_agents
 from raingym.envs.keywords import FIXED_KEYWORDS
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.scoring import shows_palette
@@ -23,7 +22,7 @@ def check(plans: Sequence[Plan], changes: Sequence[Change]) -> None:
         if fixed := [key for key in change if key in (*FIXED_KEYWORDS, *TRAINING_ONLY) and key != "palette"]:
             raise ValueError(f"--also cannot change {fixed[0]}. It takes the game's settings, split and palette")
         for plan in {(plan.id, plan.algo): plan for plan in plans}.values():
-            VectorEnv(plan.id, 1, **_keywords(plan, change)).close()
+            VectorEnv(plan.id, 1, **plan.scoring_keywords | change).close()
         if blind := dict.fromkeys(plan.agent for plan in plans if not _can_see(plan, change)):
             warnings.warn(f"A palette changes only pixels, so --also leaves out {', '.join(blind)}", stacklevel=2)
 
@@ -40,10 +39,8 @@ def score(job: Job, changes: Sequence[Change]) -> None:
     """Add the reports that a run's result lacks. Another command may be adding others."""
     (plan, folder), before = job, run_files.read_result(job.folder)
     for name, change in lacking(job, changes).items():
-        keywords = _keywords(plan, change)
-        agent = raingym_agents.make(plan.algo if plan.is_scripted else folder, plan.id, **keywords)
-        report = trainer.score(agent, plan, keywords)
-        with lock.in_turn(folder):
+        report = trainer.score(plan.algo if plan.is_scripted else folder, plan, plan.scoring_keywords | change)
+        with lock.only_process(folder, lock.TURN_SECONDS):
             run = run_files.read_result(folder)
             if not run or not before or run.report != before.report:
                 raise ValueError(f"The run in {folder} was extended or replaced while it was being scored")
@@ -51,8 +48,4 @@ def score(job: Job, changes: Sequence[Change]) -> None:
 
 
 def _can_see(plan: Plan, change: Change) -> bool:
-    return "palette" not in change or shows_palette(_keywords(plan, change).get("obs_type", "vector"))
-
-
-def _keywords(plan: Plan, change: Change) -> dict[str, Any]:
-    return (plan.scripted_keywords if plan.is_scripted else plan.policy_keywords) | change
+    return "palette" not in change or shows_palette(plan.scoring_keywords.get("obs_type", "vector"))

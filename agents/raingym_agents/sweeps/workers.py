@@ -9,8 +9,8 @@ import signal
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable
-from multiprocessing.connection import wait
+from collections.abc import Callable, Collection
+from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, TypeVar
 
 from raingym import games, user_modules
@@ -37,37 +37,19 @@ class LostError(WorkerError):
     """A call's process ended without an answer."""
 
 
-def call(function: Callable[..., T], *arguments: object, time_limit: float | None = None, id: str | None = None) -> T:
-    """What `function(*arguments)` returns in another process, or WorkerError. All of these must pickle.
-
-    The time limit leaves out loading and compiling the game of the `id`.
-    """
-    worker = Worker(function, *arguments, time_limit=time_limit, id=id)
-    try:
-        ended([worker])
-        return worker.result()
-    finally:
-        worker.kill()
-
-
-def preload(modules: Iterable[str]) -> None:
-    """Have a fork server import these once, if it has not started yet. Each worker would otherwise do so itself."""
-    if START_METHOD == "forkserver":
-        multiprocessing.set_forkserver_preload(list(modules))
-
-
 class Worker(Generic[T]):
-    """A call under way. It gets SIGTERM when its `lifeline` is closed, as that is if this process dies.
+    """A call under way, all of whose parts must pickle. Its time limit leaves out loading the game of the `id`.
 
-    Pipes do this, and not the process's own methods: on Windows `terminate` kills outright, and `join` returns too
-    early if a signal to the whole group has ended the fork server.
+    It gets SIGTERM when its `lifeline` is closed, as that is if this process dies. Pipes do this, and not the process's
+    own methods: on Windows `terminate` kills outright, and `join` returns too early if a signal to the whole group has
+    ended the fork server.
     """
 
     def __init__(
-        self, function: Callable[..., T], *arguments: object, time_limit: float | None, id: str | None
+        self, function: Callable[..., T], *arguments: object, time_limit: float | None = None, id: str | None = None
     ) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
-        self.time_limit, self.deadline, self.has_begun = time_limit, math.inf, False
+        self.time_limit, self.deadline, self._has_begun = time_limit, math.inf, False
         self.answer, their_answer = context.Pipe(duplex=False)
         their_lifeline, self.lifeline = context.Pipe(duplex=False)
         timed_id = games.portable(id) if id and time_limit else None
@@ -80,18 +62,19 @@ class Worker(Generic[T]):
         finally:
             _forget_safe_path()
 
-    def start_clock(self) -> None:
-        """Take the word that the process is ready. The time limit counts from here, and so leaves out our imports."""
-        with contextlib.suppress(EOFError):
-            self.answer.recv()
-        self.has_begun, self.deadline = True, time.monotonic() + (self.time_limit or math.inf)
+    def has_ended(self) -> bool:
+        """Whether it has answered, died or run out of time. Its clock starts on its word that it is ready."""
+        if not self._has_begun and wait([self.answer], 0):
+            with contextlib.suppress(EOFError):
+                self.answer.recv()
+            self._has_begun, self.deadline = True, time.monotonic() + (self.time_limit or math.inf)
+        return self._has_begun and (bool(wait([self.answer], 0)) or time.monotonic() >= self.deadline)
 
     def result(self) -> T:
-        """Wait for the answer, unless the time is up, and see that the process ends."""
+        """Wait for what the call returns, or raise WorkerError, and see that the process ends."""
         try:
-            if not self.has_begun:
-                self.start_clock()
-            if time.monotonic() >= self.deadline and not self.answer.poll():
+            first_to_end([self])
+            if not wait([self.answer], 0):
                 raise WorkerError(f"it passed the time limit of {self.time_limit:g} s")
             try:
                 value, failure = self.answer.recv()
@@ -107,27 +90,20 @@ class Worker(Generic[T]):
 
     def kill(self) -> None:
         """End the process at once. Under a time limit, end any that it has started too."""
-        if not self.answer.closed:
-            if self.time_limit and hasattr(os, "killpg"):
-                with contextlib.suppress(OSError):  # its group is empty
-                    os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.kill()
-            self._process.join()
-            self.answer.close()
-            self.lifeline.close()
+        if self.time_limit and hasattr(os, "killpg"):
+            with contextlib.suppress(OSError):  # its group is empty
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.join()
+        self.answer.close()
+        self.lifeline.close()
 
 
-def ended(workers: Iterable[Worker[T]]) -> list[Worker[T]]:
-    """Wait until some of them have an answer, have died, or are out of time."""
-    by_pipe = {worker.answer: worker for worker in workers}
-    while True:
-        patience = min(worker.deadline for worker in by_pipe.values()) - time.monotonic()
-        speaking = [by_pipe[pipe] for pipe in wait(list(by_pipe), min(max(patience, 0), MAX_WAIT_SECONDS))]
-        now = time.monotonic()
-        if done := [each for each in by_pipe.values() if each.has_begun and (each in speaking or now >= each.deadline)]:
-            return done
-        for worker in speaking:
-            worker.start_clock()
+def first_to_end(workers: Collection[Worker[T]]) -> Worker[T]:
+    while not (ended := [worker for worker in workers if worker.has_ended()]):
+        patience = min(worker.deadline for worker in workers) - time.monotonic()
+        wait([worker.answer for worker in workers], min(max(patience, 0), MAX_WAIT_SECONDS))
+    return ended[0]
 
 
 def explain(problem: BaseException) -> str:
@@ -148,11 +124,10 @@ def _forget_safe_path() -> None:
 def _load_game(env_id: str) -> None:
     """On a new machine, compiling would use up every agent's time, and never get as far as the cache."""
     fingerprint(env_id)
-    with contextlib.closing(VectorEnv(env_id, 1, obs_type=OBS_TYPES)) as envs:
-        envs.reset(seed=0)
+    VectorEnv(env_id, 1, obs_type=OBS_TYPES).reset(seed=0)
 
 
-def _work(packed: bytes, answer: Any, lifeline: Any, has_limit: bool) -> None:
+def _work(packed: bytes, answer: Connection, lifeline: Connection, has_limit: bool) -> None:
     if has_limit and hasattr(os, "setsid"):
         os.setsid()
     _forget_safe_path()

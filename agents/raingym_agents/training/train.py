@@ -31,11 +31,11 @@ def train(
     `params` are recipe keys. With `out`, the run is kept in that folder, and the same call again carries it on.
     """
     values = {**(params or {}), **({} if steps is None else {"steps": steps})}
-    plan = planning.plan(id, algo, seed, None, values, keywords, budget)
+    plan = planning.Request(None, values, keywords, budget).plan(id, algo, seed)
     run_files.require_libraries([plan])
     if warning := advice.before_training(plan):
         warnings.warn(warning, stacklevel=2)
     with tempfile.TemporaryDirectory(prefix="raingym-") if out is None else contextlib.nullcontext(out) as folder:
         if warning := advice.after_training(plan, trainer.perform(plan, as_path(folder))):
             warnings.warn(warning, stacklevel=2)
-        return raingym_agents.make(as_path(folder), plan.id, **plan.policy_keywords)
+        return raingym_agents.make(as_path(folder), plan.id, **plan.scoring_keywords)

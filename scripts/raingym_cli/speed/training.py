@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from raingym.reports.collection import Results
-from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.runs import run_files
 from raingym_cli.speed import processes
@@ -69,9 +68,9 @@ def _train(env_id: str, algo: str, seed: int) -> Row:
 
 
 def _rate(env_id: str, algo: str, steps: int, **params: int) -> float:
-    plan = planning.plan(env_id, algo, params=params)
+    plan = planning.Request(params=params).plan(env_id, algo)
     began = time.process_time()
-    learner = pkgutil.resolve_name(plan.parts.spec.learner)(plan, MakeEnvs(plan))
+    learner = pkgutil.resolve_name(plan.spec.learner)(plan)
     learner.learn(steps, lambda _: None)
     return learner.steps / max(time.process_time() - began, 1e-6)  # Windows counts in sixty-fourths of a second
 

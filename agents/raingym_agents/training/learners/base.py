@@ -1,12 +1,14 @@
 """What the trainer asks of a learner, and what it gives in return."""
 
 import contextlib
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 from zipfile import ZipFile
 
-from raingym_agents.training.learners.make_envs import MakeEnvs
+import gymnasium
+
 from raingym_agents.training.recipes.plan import Plan
 
 Metrics = Mapping[str, float]  # for the logs, under names such as "rollout/ep_rew_mean" and "train/value_loss"
@@ -22,9 +24,15 @@ class Learner(ABC):
 
     steps: int = 0  # the env steps that it has taken, over all slots and all sittings
 
-    def __init__(self, plan: Plan, make_envs: MakeEnvs) -> None:
+    def __init__(self, plan: Plan) -> None:
         """Begin a new run. A learner that is made again from the same plan learns the same."""
-        self.plan, self.make_envs = plan, make_envs
+        self.plan, self.recipe = plan, plan.recipe
+        self.trial = plan.track.start(plan.id, plan.seed) if plan.track else None
+
+    def make_envs(self, num_envs: int, **batch_keywords: Any) -> gymnasium.vector.VectorEnv:
+        """A native batch with the run's keywords. On a track, it spends the trial's budget."""
+        make = self.trial.make_vec if self.trial else functools.partial(gymnasium.make_vec, self.plan.id)
+        return make(num_envs, **batch_keywords | self.plan.training_keywords)
 
     @staticmethod
     def on_threads(threads: int) -> contextlib.AbstractContextManager[object]:
@@ -41,7 +49,7 @@ class Learner(ABC):
 
     @abstractmethod
     def policy(self) -> object:
-        """The deterministic policy as it is now, for `evaluate(..., batched=True, **plan.policy_keywords)`."""
+        """The deterministic policy as it is now, for batches. A `Network` is saved as the run's `model.policy`."""
 
     def validation_policy(self) -> object:
         """For the learning curve: `policy`, or a quicker copy that differs only in its rounding."""
@@ -54,7 +62,3 @@ class Learner(ABC):
     @abstractmethod
     def load(self, archive: ZipFile) -> None:
         """Carry on from a checkpoint, whose `steps` the trainer has set. ValueError or KeyError means it is damaged."""
-
-    def export(self, about: dict[str, Any]) -> bytes | None:
-        """The run's `model.policy`, with `about` in its header. None if users open the checkpoint itself."""
-        return None

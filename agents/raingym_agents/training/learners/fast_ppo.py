@@ -7,7 +7,6 @@ from raingym.engine.jit.build import INDEX, array
 from raingym.engine.lanes import blocks, indices, span, spread, total, where
 from raingym.policies.dense import MATRIX, NUMBER, VECTOR, compiled, matrix, softmax
 from raingym_agents.training.learners.base import Metrics
-from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.learners.numpy_learner import NumpyLearner
 from raingym_agents.training.learners.rollout import Masks, Rollout
 from raingym_agents.training.recipes.plan import Plan
@@ -20,8 +19,8 @@ class FastPpo(NumpyLearner):
 
     extra_outputs = 1
 
-    def __init__(self, plan: Plan, make_envs: MakeEnvs) -> None:
-        super().__init__(plan, make_envs)
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
         self.network.layers[-1][-1, 0] = self.recipe.get("noop_logit", 0)  # the bias of action 0
         self._chances = matrix(self.most_rows, self.action_count + 1)
         self._old_chances = np.zeros((self.recipe["n_steps"], self.recipe["n_envs"]), np.float32)  # of those taken

@@ -1,11 +1,10 @@
 """What `fast-ppo` and `pqn` share: the loop of rollouts and updates, minibatches, checkpoints and the policy."""
 
 import contextlib
-import dataclasses
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import ClassVar
 from zipfile import ZipFile
 
 import numpy as np
@@ -14,7 +13,6 @@ from raingym.envs.vector import VectorEnv
 from raingym.policies.dense import CLOSED
 from raingym.policies.network import Network
 from raingym_agents.training.learners.base import AfterUpdate, DivergedError, Learner, Metrics
-from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.learners.mlp import Mlp
 from raingym_agents.training.learners.optimiser import Optimiser
 from raingym_agents.training.learners.rollout import Masks, Rollout
@@ -27,10 +25,9 @@ class NumpyLearner(Learner):
     extra_outputs: ClassVar[int] = 0
     layer_norm: ClassVar[bool] = False
 
-    def __init__(self, plan: Plan, make_envs: MakeEnvs) -> None:
-        super().__init__(plan, make_envs)
-        self.recipe = recipe = plan.recipe
-        core = VectorEnv(plan.id, 1, **plan.policy_keywords).core
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        recipe, core = plan.recipe, VectorEnv(plan.id, 1, **plan.scoring_keywords).core
         self.action_count, self.is_masked = len(core.action_names), "action_mask" in core.info_names
         sizes = [core.observation_space.shape[0], *recipe["net_arch"], self.action_count + self.extra_outputs]
         self.most_rows = max(recipe["n_envs"], min(recipe["batch_size"], recipe["n_envs"] * recipe["n_steps"]))
@@ -101,11 +98,9 @@ class NumpyLearner(Learner):
             )
 
     def policy(self) -> Network:
-        layers, about = self.network.arrays(self.extra_outputs), {"keywords": self.plan.policy_keywords}
-        return Network(layers, "relu", "argmax", (), self.layer_norm, self.is_masked, {"name": self.plan.algo, **about})
-
-    def export(self, about: dict[str, Any]) -> bytes:
-        return dataclasses.replace(self.policy(), about=about).to_bytes()
+        about = {"name": self.plan.algo, "keywords": self.plan.scoring_keywords}
+        layers = self.network.arrays(self.extra_outputs)
+        return Network(layers, "relu", "argmax", (), self.layer_norm, self.is_masked, about)
 
     def save(self, archive: ZipFile) -> None:
         for name, values in self._arrays().items():

@@ -8,6 +8,7 @@ import numbers
 import platform
 import statistics
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 from zipfile import ZipFile
 
 import numpy as np
@@ -20,7 +21,6 @@ from stable_baselines3.common.utils import FloatSchedule, LinearSchedule
 from raingym_agents.training import export
 from raingym_agents.training.learners import sb3_models, sb3_specs
 from raingym_agents.training.learners.base import AfterUpdate, DivergedError, Learner, Metrics
-from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.recipes.plan import Plan
 
 BUFFER = "raingym_replay_buffer.npz"
@@ -29,28 +29,24 @@ _BUFFER_ARRAYS = ("observations", "next_observations", "actions", "rewards", "do
 _LEFT_OUT = ("_last_obs", "_last_original_obs", "_last_lstm_states", "replay_buffer_class", "replay_buffer_kwargs")
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
+T = TypeVar("T")
+
 
 class Sb3Learner(Learner):
     """Off a track, it finishes the rollout in which it reaches its steps, as Stable-Baselines3 always does."""
 
-    def __init__(self, plan: Plan, make_envs: MakeEnvs) -> None:
-        super().__init__(plan, make_envs)
-        self.env = sb3_models.make_env(plan, make_envs)
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.env = sb3_models.make_env(plan, self.trial)
         self.model = sb3_models.make_model(plan, self.env)
         self._end = plan.recipe["steps"]
 
     @staticmethod
-    @contextlib.contextmanager
-    def on_threads(threads: int) -> Iterator[None]:
-        before = torch.get_num_threads()
-        torch.set_num_threads(threads)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
+    def on_threads(threads: int) -> contextlib.AbstractContextManager[None]:
+        return _changed(torch.get_num_threads, torch.set_num_threads, threads)
 
     def learn(self, steps: int, after_update: AfterUpdate) -> None:
-        model, recipe, seeds = self.model, self.plan.recipe, self.plan.seeds(self.steps)
+        model, recipe, seeds = self.model, self.recipe, self.plan.seeds(self.steps)
         rollout = sb3_specs.steps_per_update(recipe)
         self._end = steps - steps % rollout if self.plan.track else steps
         model.learning_rate = rate_schedule(recipe["learning_rate"], recipe["learning_rate_decay"], rollout / self._end)
@@ -65,10 +61,13 @@ class Sb3Learner(Learner):
                 after_update(self._metrics())
 
         _keep_freed_memory()
-        with contextlib.closing(self.env), _matmul_precision(recipe.get("matmul_precision", "highest")):
+        precision = recipe.get("matmul_precision", "highest")
+        precise = _changed(torch.get_float32_matmul_precision, torch.set_float32_matmul_precision, precision)
+        with contextlib.closing(self.env), precise:
             try:
                 if (remaining := self._end - self.steps) > 0:
                     model.learn(remaining, _Between(between_updates), log_interval=None, reset_num_timesteps=False)
+                    between_updates()
             except ValueError:  # perhaps torch's, about a tensor of NaN
                 self._require_finite(self.model.policy.parameters())
                 raise
@@ -107,7 +106,7 @@ class Sb3Learner(Learner):
 
     def load(self, archive: ZipFile) -> None:
         attributes = dict(json.loads(archive.read("data")))  # the model keeps these, whatever the recipe says
-        for key, value in self.plan.recipe.items():
+        for key, value in self.recipe.items():
             if isinstance(attributes.get(key), int | float) and attributes[key] != value:
                 raise ValueError(f"it was trained with {key}={attributes[key]}, not {value}")
         self.model = sb3_models.make_model(self.plan, self.env, archive.filename)
@@ -146,18 +145,16 @@ class _Between(BaseCallback):
     def _on_rollout_start(self) -> None:
         self._call()
 
-    def _on_training_end(self) -> None:
-        self._call()
-
 
 @contextlib.contextmanager
-def _matmul_precision(precision: str) -> Iterator[None]:
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision(precision)
+def _changed(get: Callable[[], T], set_to: Callable[[T], None], value: T) -> Iterator[None]:
+    """One of torch's settings, which are those of the caller's whole process."""
+    before = get()
+    set_to(value)
     try:
         yield
     finally:
-        torch.set_float32_matmul_precision(before)
+        set_to(before)
 
 
 def _keep_freed_memory() -> None:

@@ -1,18 +1,22 @@
 """From a plan to a Stable-Baselines3 env and model."""
 
 import contextlib
+import functools
 import pkgutil
 from typing import Any
 
+import gymnasium
 import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 from torch import nn
 
+import raingym
 from raingym import games
 from raingym.envs.vector import VectorEnv
+from raingym.tracks.track import Trial
 from raingym_agents.training.learners import sb3_specs
-from raingym_agents.training.learners.make_envs import MakeEnvs
 from raingym_agents.training.learners.spec import PIXELS, TOKENS
 from raingym_agents.training.muon import MuonAndAdam
 from raingym_agents.training.networks import SetNetwork, SmallCnn
@@ -36,60 +40,42 @@ PASSED_ON = ("learning_rate", "gamma", "n_steps", "batch_size")  # to every algo
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 
 
-class ScaledRewards(VecEnvWrapper):
-    """Keeps values near 1, where a small network learns them quickly. Logged returns are not scaled."""
+class ShapedRewards(VecEnvWrapper):
+    """Adds any bonus for actions that are closed at first, and scales the sum. Logged returns have neither."""
 
-    def __init__(self, venv: VecEnv, scale: float) -> None:
+    def __init__(self, venv: VecEnv, plan: Plan) -> None:
         super().__init__(venv)
-        self._scale = np.float32(scale)
+        self._scale, bonus = np.float32(plan.recipe["reward_scale"]), plan.recipe.get("rare_action_bonus")
+        self._bonuses = np.where(_open_at_first(plan), 0, bonus).astype(np.float32) if bonus else None
 
-    def reset(self) -> Any:
-        return self.venv.reset()
-
-    def step_wait(self) -> Any:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        return observations, rewards * self._scale, dones, infos
-
-
-class BonusRewards(VecEnvWrapper):
-    """Adds a bonus to the reward for each action that is not among the `usual` ones. Logged returns do not have it."""
-
-    def __init__(self, venv: VecEnv, usual: list[bool], bonus: float) -> None:
-        super().__init__(venv)
-        self._bonuses = np.where(usual, 0, bonus).astype(np.float32)
-
-    def reset(self) -> Any:
+    def reset(self) -> VecEnvObs:
         return self.venv.reset()
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._earned = self._bonuses[actions]
+        self._earned = 0 if self._bonuses is None else self._bonuses[actions]
         self.venv.step_async(actions)
 
-    def step_wait(self) -> Any:
+    def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
-        return observations, rewards + self._earned, dones, infos
+        return observations, (rewards + self._earned) * self._scale, dones, infos
 
 
-def make_env(plan: Plan, make_envs: MakeEnvs) -> VecEnv:
-    recipe = plan.recipe
-    env: VecEnv
-    if recipe["vec_env"] == "native":
-        env = make_envs.sb3(recipe["n_envs"])
-    else:
-        env = DummyVecEnv([lambda: Monitor(make_envs.single())] * recipe["n_envs"])
-    if recipe.get("rare_action_bonus"):
-        env = BonusRewards(env, _open_at_first(plan), recipe["rare_action_bonus"])
-    if recipe["reward_scale"] != 1:
-        env = ScaledRewards(env, recipe["reward_scale"])
-    return env
+def make_env(plan: Plan, trial: Trial | None) -> VecEnv:
+    slots, keywords = plan.recipe["n_envs"], plan.training_keywords
+    if plan.recipe["vec_env"] == "native":
+        make_batch = trial.make_sb3_env if trial else functools.partial(raingym.make_sb3_env, plan.id)
+        return ShapedRewards(make_batch(slots, **keywords), plan)
+    keywords.pop("num_threads", None)
+    make = trial.make if trial else functools.partial(gymnasium.make, plan.id)
+    return ShapedRewards(DummyVecEnv([lambda: Monitor(make(**keywords))] * slots), plan)
 
 
 def make_model(plan: Plan, env: VecEnv, saved: str | None = None) -> Any:
     """A new model, or the one in the file `saved`."""
-    algorithm = pkgutil.resolve_name(CLASSES[plan.parts.learner])
+    algorithm = pkgutil.resolve_name(CLASSES[plan.spec.algorithm])
     if saved:
         # Runs from before the env stacked its own frames have the bounds of `VecFrameStack`, which are out of order.
-        bounds = {} if plan.parts.view == PIXELS else {"observation_space": env.observation_space}
+        bounds = {} if plan.spec.view == PIXELS else {"observation_space": env.observation_space}
         model = algorithm.load(saved, env=env, device="cpu", custom_objects=bounds)
     else:
         model = algorithm(env=env, seed=plan.seeds().learner, device="cpu", **_arguments(plan, env))
@@ -108,24 +94,21 @@ def _arguments(plan: Plan, env: VecEnv) -> dict[str, Any]:
     }
     if recipe.get("muon"):
         keywords["optimizer_class"], keywords["optimizer_kwargs"]["muon"] = MuonAndAdam, recipe["muon"]
-    if plan.parts.view == PIXELS:
+    if plan.spec.view == PIXELS:
         sizes = {"layers": recipe["cnn"], "features": recipe["cnn_features"], "contrast": recipe.get("cnn_contrast", 0)}
         keywords.update(features_extractor_class=SmallCnn, features_extractor_kwargs=sizes)
-    elif plan.parts.view == TOKENS:
+    elif plan.spec.view == TOKENS:
         columns = env.get_attr("observation_names", 0)[0]
         places = [index for index, name in enumerate(columns) if name.partition("[")[0] in ("x", "y")]
         sizes = {"layers": recipe["token_layers"], "places": places}
         keywords.update(features_extractor_class=SetNetwork, features_extractor_kwargs=sizes)
-    return {
-        "policy": policy,
-        "policy_kwargs": {**keywords, **own},
-        **{key: recipe[key] for key in (*PASSED_ON, *sb3_specs.ARGUMENTS[plan.parts.lineage[0]])},
-    }
+    passed_on = {key: recipe[key] for key in (*PASSED_ON, *sb3_specs.ARGUMENTS[plan.spec.builds_on[0]])}
+    return {"policy": policy, "policy_kwargs": keywords | own, **passed_on}
 
 
 def _policy(plan: Plan) -> tuple[Any, dict[str, Any]]:
     """The policy's class, or Stable-Baselines3's name for it, and the keywords that only it takes."""
-    learner = plan.parts.learner
+    learner = plan.spec.algorithm
     if plan.recipe["policy"] == "grid":
         return pkgutil.resolve_name(GRID_POLICIES[learner]), {}
     if plan.recipe["policy"] == "threshold":
@@ -134,10 +117,10 @@ def _policy(plan: Plan) -> tuple[Any, dict[str, Any]]:
         return pkgutil.resolve_name(f"{CONTRIB}:QuickLstmPolicy"), {"lstm_hidden_size": plan.recipe["lstm_size"]}
     if learner == "ppo-masked" and not all(usual := _open_at_first(plan)):
         return pkgutil.resolve_name(f"{CONTRIB}:RareActionsPolicy"), {"usual": usual}
-    return "CnnPolicy" if plan.parts.view == PIXELS else "MlpPolicy", {}
+    return "CnnPolicy" if plan.spec.view == PIXELS else "MlpPolicy", {}
 
 
 def _open_at_first(plan: Plan) -> list[bool]:
-    with contextlib.closing(VectorEnv(plan.id, 1, **plan.test_keywords)) as env:
+    with contextlib.closing(VectorEnv(plan.id, 1, **plan.scoring_keywords)) as env:
         env.reset(seed=0)
         return env.action_masks()[0].tolist()

@@ -1,1 +1,1 @@
-"""What to train: the algorithms, the recipe files, their keys, and the plan for one run that they come to."""
+"""What to train: the recipe files, and the plan for one run that they come to."""

@@ -7,15 +7,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raingym import games
+from raingym import games, user_modules
 from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.runs.run import MAX_NAME
 from raingym.tracks.track import TRACKS, Track
-from raingym_agents.training.learners.spec import QUICK, Recipe
-from raingym_agents.training.recipes import algos
+from raingym_agents.training.learners.spec import QUICK, LearnerSpec, Recipe
+from raingym_agents.training.learners.table import LEARNERS
 
+SCRIPTED = ("random", "greedy", "expert", "planner")  # they learn nothing, so in a sweep each has one run
 TRAINING_ONLY = ("max_episode_steps", "seed_range")  # a run is scored on whole episodes that it has never met
 _NOT_IN_A_FILE_NAME = re.compile(r'[:/\\<>"|?*]')  # on Windows
+
+
+def agent_file(name: object) -> str | None:
+    """The file of an agent that is given by its path: `file.py`, `file.py:name`, or a saved model."""
+    found = isinstance(name, str) and re.fullmatch(r"(.+\.(?:py|policy|zip))(?::[\w.]+)?", name, re.IGNORECASE)
+    return found[1] if found else None
+
+
+def is_users(name: object) -> bool:
+    """Whether this names an agent of the user's own, by its file or as `module:name`."""
+    return agent_file(name) is not None or user_modules.is_place(name)
 
 
 class Seeds(NamedTuple):
@@ -40,8 +52,12 @@ class Plan:
         return "steps" not in self.recipe
 
     @property
-    def parts(self) -> algos.Algo:
-        return algos.named(self.algo)
+    def spec(self) -> LearnerSpec:
+        return LEARNERS[self.algo]
+
+    @property
+    def requires(self) -> tuple[str, ...]:
+        return () if self.is_scripted else self.spec.requires
 
     @property
     def budget(self) -> str:
@@ -76,40 +92,35 @@ class Plan:
         return {**self.recipe["env"], "frame_stack": self.recipe["frame_stack"], **skipping}
 
     @property
-    def test_keywords(self) -> dict[str, Any]:
-        """The env keywords that the run is validated and scored with, but for `frame_stack`."""
-        return {key: value for key, value in self.recipe["env"].items() if key not in (*TRAINING_ONLY, "render_mode")}
-
-    @property
-    def policy_keywords(self) -> dict[str, Any]:
-        """Those with `frame_stack`: the env that the learner's policy plays."""
-        return {**self.test_keywords, "frame_stack": self.recipe["frame_stack"]}
+    def scoring_keywords(self) -> dict[str, Any]:
+        """Those that it is validated and tested with. A scripted run has no training, so a step cap applies here."""
+        env = self.recipe["env"]
+        kept = {key: value for key, value in env.items() if key not in (*TRAINING_ONLY, "render_mode")}
+        if not self.is_scripted:
+            return kept | {"frame_stack": self.recipe["frame_stack"]}
+        cap = {key: value for key, value in env.items() if key == "max_episode_steps"}
+        return (kept if is_users(self.algo) else self.script_keywords) | cap
 
     @property
     def game_keywords(self) -> dict[str, Any]:
         """Those that change the game, and not the way that an agent sees it or acts."""
-        return {key: value for key, value in self.test_keywords.items() if key not in (*SPACE_KEYWORDS, "num_threads")}
+        others = (*TRAINING_ONLY, *SPACE_KEYWORDS, "render_mode", "num_threads")
+        return {key: value for key, value in self.recipe["env"].items() if key not in others}
 
     @property
-    def random_keywords(self) -> dict[str, Any]:
+    def script_keywords(self) -> dict[str, Any]:
         """The same game and actions, for an agent that chooses its own observations."""
         return {**self.game_keywords, "continuous": self.recipe["env"].get("continuous", False)}
 
-    @property
-    def scripted_keywords(self) -> dict[str, Any]:
-        """The env that a scripted run is scored in. It has no training, so a cap on its episodes applies here."""
-        cap = {key: value for key, value in self.recipe["env"].items() if key == "max_episode_steps"}
-        return (self.test_keywords if algos.is_users(self.algo) else self.random_keywords) | cap
-
-    def with_values(self, **values: Any) -> "Plan":
+    def with_values(self, **values: object) -> "Plan":
         return dataclasses.replace(self, recipe={**self.recipe, **values})
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """So that a worker process learns of an id that was registered here."""
         return Plan, (games.portable(self.id), self.algo, self.seed, self.recipe)
 
-    def differences(self, other: "Plan") -> list[str]:
-        """Each value that `other` changes, in words."""
+    def differences(self, other: "Plan") -> str:
+        """Each value that `other` changes, in words. It is empty if they agree."""
         mine, theirs = ({**vars(plan), "recipe": None, "budget": plan.budget, **plan.recipe} for plan in (self, other))
         changed = (key for key in {**mine, **theirs} if mine.get(key) != theirs.get(key))
-        return [f"{key}={mine.get(key)}, not {theirs.get(key)}" for key in changed]
+        return "; ".join(f"{key}={mine.get(key)}, not {theirs.get(key)}" for key in changed)

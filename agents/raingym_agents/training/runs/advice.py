@@ -4,7 +4,7 @@ from typing import Any
 
 from raingym.evaluation.report import Report
 from raingym.runs.run import Run, Score
-from raingym_agents.training.learners import sb3_specs
+from raingym_agents.training.learners.sb3_specs import GRID_IDS, GRID_POLICIES
 from raingym_agents.training.recipes import planning
 from raingym_agents.training.recipes.plan import TRAINING_ONLY, Plan
 
@@ -16,18 +16,15 @@ def before_training(plan: Plan) -> str | None:
     """A warning, if this way to train is likely to end near random's level."""
     if plan.is_scripted:
         return None
-    if (start := plan.recipe.get("learning_starts", 0)) >= plan.recipe["steps"]:
+    env, start = plan.recipe["env"], plan.recipe.get("learning_starts", 0)
+    if start >= plan.recipe["steps"]:
         return (
             f"This run ends before learning_starts={start}, so it will learn nothing. Lower that, or give more --steps"
         )
-    if _has_grid(plan) and plan.recipe["policy"] not in sb3_specs.GRID_POLICIES:
+    if _has_grid(plan) and plan.recipe["policy"] not in GRID_POLICIES:
         return f"Without the grid policy, a short run of Boomshine often ends near random's level. {better_way(plan)}"
-    env = plan.recipe["env"]
-    if (
-        planning.lineage(plan.id)[0] == "FloodStorm-v0"
-        and env.get("grayscale")
-        and env.get("palette") in (None, "default")
-    ):
+    is_plain_gray = env.get("grayscale") and env.get("palette") in (None, "default")
+    if is_plain_gray and planning.lineage(plan.id)[0] == "FloodStorm-v0":
         return "In gray, Storm's boxes and gems look like puddles. Use --set grayscale=false"
     if env.get("obs_type") == "entities":
         return f"A dense network learns next to nothing from the raw entity table. {better_way(plan)}"
@@ -61,13 +58,13 @@ def better_way(plan: Plan) -> str:
     """What to try in place of a plan that does not learn: our recipe for its algo, and the surest algo."""
     obs_type, continuous = plan.recipe["env"].get("obs_type", "vector"), plan.recipe["env"].get("continuous")
     if obs_type == "entities" and not _has_grid(plan):
-        return f"Use --algo {plan.parts.learner}-tokens, which reads the same table scaled, through a set network"
+        return f"Use --algo {plan.spec.algorithm}-tokens, which reads the same table scaled, through a set network"
     spaces = {"obs_type": obs_type, "continuous": bool(continuous)}
-    ours = planning.plan(plan.id, plan.algo, settings=spaces, budget=plan.budget, track=plan.track).recipe
+    ours = planning.Request(settings=spaces, budget=plan.budget, track=plan.track).plan(plan.id, plan.algo).recipe
     bearing = {key: value for key, value in ours.items() if key not in _NO_BEARING}
     changed = [f"{key}={value}" for key, value in bearing.items() if plan.recipe.get(key) != value]
     ways = []
-    if changed and (not _has_grid(plan) or ours["policy"] in sb3_specs.GRID_POLICIES):
+    if changed and (not _has_grid(plan) or ours["policy"] in GRID_POLICIES):
         ways.append(f"Our recipe for {plan.algo} has {', '.join(changed)}")
     if plan.recipe["env"].get("shared_spaces"):
         ways.append("The recipes are tuned for the id's own spaces, so leave out shared_spaces")
@@ -83,7 +80,7 @@ def on_scoring(plan: Plan) -> list[str]:
         return " and ".join(f"{key}={value}" for key, value in keywords.items() if key in names and value)
 
     notes, trained = [], not plan.is_scripted
-    if varied := listed(plan.test_keywords if trained else plan.game_keywords, "randomize", "split", "palette"):
+    if varied := listed(plan.scoring_keywords if trained else plan.game_keywords, "randomize", "split", "palette"):
         notes.append(f"it was trained and scored with {varied}" if trained else f"it was scored with {varied}")
     if not trained and (unused := listed(plan.recipe["env"], "seed_range")):
         notes.append(f"{unused} is only for training, so this agent did not play those episodes")
@@ -96,7 +93,7 @@ def on_scoring(plan: Plan) -> list[str]:
 
 def _has_grid(plan: Plan) -> bool:
     """Whether the id suits a grid policy, and the learner has policies to choose from."""
-    return "policy" in plan.recipe and planning.lineage(plan.id)[0] in sb3_specs.GRID_IDS
+    return "policy" in plan.recipe and planning.lineage(plan.id)[0] in GRID_IDS
 
 
 def _interval(score: Report | Score) -> tuple[float, float]:

@@ -6,14 +6,15 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from raingym.file_format import FormatError
 from raingym.files import write_atomically
 from raingym.policies.agents import RUN_POLICY
-from raingym.runs.run import POINT, SECONDS, STEPS, Point
+from raingym.policies.network import Network
+from raingym.runs.run import CLOCKS, POINT, SECONDS, STEPS, Point
 from raingym.schema import list_of, table
 from raingym_agents.training.learners.base import Learner
 from raingym_agents.training.recipes.plan import Plan
@@ -40,19 +41,15 @@ def save(folder: Path, learner: Learner, progress: Progress) -> None:
         learner.save(archive)
         archive.writestr(PLAN, json.dumps(asdict(plan)))
         archive.writestr(PROGRESS, json.dumps({**vars(progress), "curve": [each.to_dict() for each in progress.curve]}))
-    write_atomically(path_of(folder, plan), data.getvalue())
-    about = {"name": plan.algo, "keywords": plan.policy_keywords, "id": plan.id, "seed": plan.seed}
-    if policy := learner.export({**about, "steps": progress.steps}):
-        write_atomically(folder / RUN_POLICY, policy)
-
-
-def path_of(folder: Path, plan: Plan) -> Path:
-    return folder / plan.parts.spec.checkpoint
+    write_atomically(folder / plan.spec.checkpoint, data.getvalue())
+    if isinstance(policy := learner.policy(), Network):
+        about = {"name": plan.algo, "keywords": plan.scoring_keywords, "id": plan.id, "seed": plan.seed}
+        write_atomically(folder / RUN_POLICY, replace(policy, about={**about, "steps": progress.steps}).to_bytes())
 
 
 def read_progress(folder: Path, plan: Plan) -> Progress:
     """How far the checkpoint has come, if there is one. It must be of this run, whatever run.json now says."""
-    if not (path := path_of(folder, plan)).exists():
+    if not (path := folder / plan.spec.checkpoint).exists():
         return Progress()
     with _opened(path) as archive:
         if damaged := archive.testzip():
@@ -60,14 +57,16 @@ def read_progress(folder: Path, plan: Plan) -> Progress:
         if PLAN in archive.namelist():  # the first release's have none
             own = run_files.plan_of(json.loads(archive.read(PLAN)))
             if changed := own.with_values(steps=plan.recipe["steps"]).differences(plan):
-                raise ValueError(f"it was trained with {'; '.join(changed)}")
+                raise ValueError(f"it was trained with {changed}")
         return Progress(**_PROGRESS("it", json.loads(archive.read(PROGRESS))))
 
 
 def restore(folder: Path, learner: Learner, progress: Progress) -> None:
     """Bring a new learner to where its checkpoint is, if there is one."""
-    if (path := path_of(folder, learner.plan)).exists():
+    if (path := folder / learner.plan.spec.checkpoint).exists():
         learner.steps = progress.steps
+        if learner.trial:
+            learner.trial.spend(progress.steps)
         with _opened(path) as archive:
             learner.load(archive)
 
@@ -91,12 +90,5 @@ def _checked_row(name: str, row: Any) -> dict[str, float]:
     return row
 
 
-_PROGRESS = table(
-    {
-        "steps": STEPS,
-        "cpu_seconds": SECONDS,
-        "wall_seconds": SECONDS,
-        "curve": list_of(lambda name, point: Point(**POINT(name, point))),
-        "rows": list_of(_checked_row),
-    }
-)
+_CURVE = list_of(lambda name, point: Point(**POINT(name, point)))
+_PROGRESS = table({"steps": STEPS, **dict.fromkeys(CLOCKS, SECONDS), "curve": _CURVE, "rows": list_of(_checked_row)})

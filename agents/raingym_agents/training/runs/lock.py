@@ -19,38 +19,21 @@ from raingym.files import write_atomically
 LOCK, HEARTBEAT = ".lock", ".heartbeat"
 BEAT_SECONDS = 2.0  # a cloud bucket takes at most one write a second to a file
 SILENCE_SECONDS = 10.0  # a heartbeat that stands still for this long is that of a process that was killed
-TURN_SECONDS = 120.0
-
-
-class HeldError(OSError):
-    """Another process has the folder."""
+TURN_SECONDS = 120.0  # the patience of a process that needs a folder for a moment's work
 
 
 @contextlib.contextmanager
-def in_turn(folder: Path) -> Iterator[None]:
-    """Hold a folder for a moment's work, after waiting for any other process that is doing the same."""
-    deadline = time.monotonic() + TURN_SECONDS
-    with contextlib.ExitStack() as held:
-        while True:
-            try:
-                held.enter_context(only_process(folder))
-                break
-            except HeldError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.1)
-        yield
+def only_process(folder: Path, patience: float = 0) -> Iterator[Callable[[], None]]:
+    """Hold a folder, or raise OSError if another process has it for `patience` seconds more.
 
-
-@contextlib.contextmanager
-def only_process(folder: Path) -> Iterator[Callable[[], None]]:
-    """Hold the run, or raise OSError. It gives a function that raises OSError if the run has since been taken over."""
+    It gives a function that raises OSError if the folder has since been taken over.
+    """
     if not _has_locks(folder):
-        with contextlib.closing(_Heartbeat(folder)) as heartbeat:
+        with contextlib.closing(_Heartbeat(folder, patience)) as heartbeat:
             yield heartbeat.require_held
         return
     try:
-        held = filelock.FileLock(folder / LOCK).acquire(blocking=False)
+        held = filelock.FileLock(folder / LOCK).acquire(timeout=patience)
     except filelock.Timeout:
         raise _in_use(folder) from None
     with held:
@@ -74,10 +57,10 @@ def _has_locks(folder: Path) -> bool:
 class _Heartbeat:
     """A file that a thread keeps rewriting with new text. Machines' clocks may differ, so only a change counts."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, patience: float) -> None:
         self._path, self._owner = folder / HEARTBEAT, f"{secrets.token_hex(8)} {socket.gethostname()} "
         self._closed, self._is_lost = threading.Event(), False
-        self._wait_for_silence()
+        self._wait_for_silence(time.monotonic() + patience)
         self._beat(0)
         self._thread = threading.Thread(target=self._keep_beating, daemon=True)
         self._thread.start()
@@ -96,15 +79,16 @@ class _Heartbeat:
             self.require_held()
             self._path.unlink()
 
-    def _wait_for_silence(self) -> None:
-        if not (first := self._read()):
-            return
+    def _wait_for_silence(self, deadline: float) -> None:
         told = f"This file system has no locks. Waiting {SILENCE_SECONDS:g} s to see if this run is still being trained"
-        warnings.warn(told, stacklevel=1)
-        deadline = time.monotonic() + SILENCE_SECONDS
-        while (text := self._read()) and time.monotonic() < deadline:
-            if text != first:
-                raise _in_use(self._path.parent)
+        heard, heard_at = self._read(), time.monotonic()
+        if heard:
+            warnings.warn(told, stacklevel=1)
+        while (text := self._read()) and time.monotonic() < heard_at + SILENCE_SECONDS:
+            if text != heard:
+                heard, heard_at = text, time.monotonic()
+                if heard_at >= deadline:
+                    raise _in_use(self._path.parent)
             time.sleep(BEAT_SECONDS / 4)
 
     def _keep_beating(self) -> None:
@@ -128,5 +112,5 @@ class _Heartbeat:
             return self._read()  # on NFS, it was replaced just now
 
 
-def _in_use(folder: Path) -> HeldError:
-    return HeldError(f"Another process is at work in {folder}")
+def _in_use(folder: Path) -> OSError:
+    return OSError(f"Another process is at work in {folder}")

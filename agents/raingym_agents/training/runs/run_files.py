@@ -4,20 +4,21 @@ import contextlib
 import dataclasses
 import itertools
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from raingym import games, schema
+from raingym.checks import require_extra
 from raingym.evaluation.rules import fingerprint
 from raingym.file_format import FormatError
 from raingym.files import DRAFT_SUFFIX, writable_folder, write_atomically
-from raingym.policies.sb3.files import require_training
 from raingym.runs import file, folders
-from raingym.runs.provenance import provenance as measured_on
+from raingym.runs.provenance import provenance
 from raingym.runs.run import MAX_NAME, Run
 from raingym_agents.training.learners.spec import QUICK
-from raingym_agents.training.recipes import algos, planning
+from raingym_agents.training.learners.table import LEARNERS
+from raingym_agents.training.recipes import planning
 from raingym_agents.training.recipes.plan import Plan
 
 MAX_BYTES = 2**24
@@ -49,7 +50,7 @@ def read_plan(folder: Path) -> Plan:
 
 def write_plan(folder: Path, plan: Plan, replace: bool = True) -> None:
     about = {"format": FORMAT, "version": VERSION, "name": plan.agent, "rules": fingerprint(plan.id)}
-    document = {**about, **dataclasses.asdict(plan), **provenance(plan)}
+    document = {**about, **dataclasses.asdict(plan), **provenance(*plan.requires)}
     write_atomically(folder / RUN, json.dumps(document, indent=1).encode() + b"\n", replace=replace)
 
 
@@ -67,7 +68,7 @@ def read_result(folder: Path) -> Run | None:
     with schema.checking(path):
         its_plan = planning.stored(run.id, algo, run.seed, run.recipe)
     if changed := its_plan.differences(plan):
-        raise FormatError(f"{path} is not of the run in its {RUN}: it has {'; '.join(changed)}")
+        raise FormatError(f"{path} is not of the run in its {RUN}: it has {changed}")
     return run
 
 
@@ -76,16 +77,18 @@ def write_result(folder: Path, run: Run) -> None:
     (folder / FAILURE).unlink(missing_ok=True)
 
 
+def numbered(name: str) -> Iterator[str]:
+    return itertools.chain([name], (f"{name}-{count}" for count in itertools.count(2)))
+
+
 def start_run(plan: Plan, folder: Path | None = None) -> Path:
     """Make a run's folder: `folder` if that is new or empty, and by default the first free name under runs/."""
-    if folder is None:
-        writable_folder(RUNS)
-        for count in itertools.count(1):
-            folder = RUNS / (plan.name + f"-{count}" * (count > 1))
-            with contextlib.suppress(FileExistsError):
-                folder.mkdir()
-                break
-    assert folder is not None
+    names = numbered(plan.name)
+    while folder is None:
+        path = writable_folder(RUNS) / next(names)
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            folder = path
     folder = writable_folder(folder)
     if all(entry.name.endswith(DRAFT_SUFFIX) for entry in folder.iterdir()):
         with contextlib.suppress(FileExistsError):  # another command has taken the folder just now
@@ -95,11 +98,18 @@ def start_run(plan: Plan, folder: Path | None = None) -> Path:
     raise FileExistsError(f"{folder} is not empty, and a run never overwrites anything. {hint} another --out")
 
 
+def claim(plan: Plan, folder: Path) -> None:
+    """See that the folder is this run's. It may be new."""
+    if not (folder / RUN).exists():
+        start_run(plan, folder)
+    elif changed := read_plan(folder).differences(plan):
+        raise ValueError(f"{folder} holds a run with {changed}. Choose another folder")
+
+
 def latest_run(env_id: str | None, algo: str | None, seed: int | None, budget: str | None = None) -> Path:
     """The newest run under runs/ that matches whatever is given. An unfinished one comes first."""
     env_id, learner = env_id and games.load(env_id).id, algo and algo.lower()
-    budget = None if budget is None else algos.budget_named(budget)
-    names = [name for name, each in algos.by_name().items() if learner in (None, name, each.learner)]
+    names = [name for name, spec in LEARNERS.items() if learner in (None, name, spec.algorithm)]
 
     def matches(folder: Path) -> bool:
         try:
@@ -119,9 +129,5 @@ def latest_run(env_id: str | None, algo: str | None, seed: int | None, budget: s
 
 def require_libraries(plans: Iterable[Plan]) -> None:
     """Say how to install what these runs need, before any of them begins."""
-    for spec in {plan.parts.learner: plan.parts.spec for plan in plans if not plan.is_scripted}.values():
-        require_training(f"Training with {spec.name}", tuple(name.replace("-", "_") for name in spec.requires))
-
-
-def provenance(plan: Plan) -> dict[str, Any]:
-    return measured_on(*(() if plan.is_scripted else plan.parts.spec.requires))
+    for algo, packages in {plan.algo: plan.requires for plan in plans}.items():
+        require_extra(f"Training with {algo}", "train", *(name.replace("-", "_") for name in packages))
