@@ -150,6 +150,8 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _plain(value: object) -> int | float | None:
+    if type(value) is int or type(value) is float:  # as nearly all are. The abstract classes are slow to ask
+        return value
     value = _unwrapped(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         return None

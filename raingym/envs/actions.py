@@ -71,9 +71,12 @@ def as_choices(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
 
 def as_axes(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
     """Continuous actions of this shape plus `count` axes, as float32 rows in [-1, 1]."""
-    is_one = not shape and type(actions) is np.ndarray and actions.shape == (count,) and actions.dtype.kind == "f"
-    if is_one and all(-1 <= each <= 1 for each in actions.tolist()):  # for so few, Python is quicker than NumPy
-        return actions.astype(np.float32)[np.newaxis]
+    if not shape and type(actions) is np.ndarray and actions.shape == (count,) and actions.dtype.kind == "f":
+        for each in actions.tolist():  # for so few, Python is quicker than NumPy
+            if not -1 <= each <= 1:
+                break
+        else:
+            return actions.astype(np.float32)[np.newaxis]
     given = _as_numbers(actions, (*shape, count), also=shape if count == 1 else None).reshape(-1, count)
     if not (finite := np.isfinite(given)).all():
         raise _refusal(given, ~finite.all(axis=1), "finite", shape)

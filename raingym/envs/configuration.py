@@ -1,59 +1,67 @@
 """What each slot's next episode will be like: its settings, those that it draws, and its range of seeds."""
 
 import collections
-import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from raingym.checks import brief, counted, is_sequence, tensor_as_list, unknown
+from raingym.checks import brief, counted, is_sequence, one_of, require_known, tensor_as_list, unknown
 from raingym.engine import draws, settings
 from raingym.engine.batch import Batch
 from raingym.engine.records import as_bytes, take
 from raingym.engine.seeds import TRAINING_SEEDS
 from raingym.engine.settings import Range
 from raingym.envs import seed_arguments
-from raingym.envs.draw_table import DrawTable
+from raingym.envs.keywords import FIXED_KEYWORDS
+from raingym.envs.pickling import Picklable
 
 SPLITS = ("train", "held_out")
 KEYWORDS = ("seed_range", "randomize", "split")  # that `configure` takes, besides the game's settings
 
 Draw = tuple[str, float, float]  # a setting's name, and the ends of its range
 Plan = tuple[frozenset[Draw] | None, str | None]  # `randomize` and `split`
+Among = tuple[np.ndarray, int]  # the places of some slots among all that a caller chose, and how many those are
 
 
-class Configuration:
+class Configuration(Picklable):
     """Keeps a batch's slots as callers have asked. A change that is refused changes nothing."""
 
-    def __init__(self, batch: Batch, values: Mapping[str, Any], fixed: tuple[str, ...]) -> None:
-        """`fixed` are the env's other keywords, which no episode can change."""
-        self._batch, self._fixed = batch, fixed
+    def __init__(self, batch: Batch, values: Mapping[str, Any]) -> None:
+        self._batch, self._names = batch, (*batch.spec.settings, *KEYWORDS)
+        for name in values.keys() & FIXED_KEYWORDS:  # the env class would have taken it, if it had a use for it
+            raise TypeError(f"This kind of env does not take {name}. It is a keyword of gym.make_vec")
+        require_known(f"{batch.spec.id} keyword", values, (*self._names, *FIXED_KEYWORDS), TypeError)
         self._randomize, self._split = np.full((2, batch.size), None, object)
-        self._table = DrawTable()
-        self._table.add((None, None), batch.size, self._table.rows)
+        self._table, self._rows_used = np.zeros(0, draws.DRAW), 0  # slots with the same plan share its rows
+        self._marks: dict[Plan, tuple[int, int, int]] = {}  # where each plan's rows and its choices start, and its end
         batch.slots["settings"] = settings.record_of(batch.spec.settings, batch.slots.dtype["settings"])
-        self.checked_change(batch.everyone, {"seed_range": None, **values}, each_slot=False)()
+        self.checked_change(batch.everyone, {"seed_range": None, **values})()
 
-    def checked_change(self, indices: np.ndarray, values: Mapping[str, Any], each_slot: bool) -> Callable[[], None]:
-        """The function that makes this change. With `each_slot`, a value may be a list with one for each slot."""
-        batch, offered = self._batch, self._batch.spec.settings
+    def checked_change(
+        self, indices: np.ndarray, values: Mapping[str, Any], among: Among | None = None
+    ) -> Callable[[], None]:
+        """The function that makes this change. With `among`, a value may be a list with one for each chosen slot."""
+        batch = self._batch
+        for name in values.keys() & FIXED_KEYWORDS:
+            raise ValueError(f"{name} is fixed when an env is made, so configure() cannot change it")
+        require_known(f"{batch.spec.id} keyword", values, self._names, TypeError)
+        if batch.guard:
+            batch.guard.check(None, None, values)
         slots, randomize, split = take(batch.slots, indices), self._randomize[indices], self._split[indices]
-
-        def parsed(name: str, parse: Callable[[Any], Any]) -> list[Any]:
-            return _parse_each(name, values[name], parse, len(indices)) if each_slot else [parse(values[name])]
-
-        for name in values:
+        for name, value in values.items():
+            given = _values_for(name, value, *among) if among else [value]
             if name == "seed_range":
-                slots["seed_start"], slots["seed_stop"] = np.reshape(parsed(name, seed_arguments.seed_range), (-1, 2)).T
+                bounds = [seed_arguments.seed_range(each) for each in given]
+                slots["seed_start"], slots["seed_stop"] = np.reshape(bounds, (-1, 2)).T
             elif name == "randomize":
-                randomize[:] = parsed(name, self._parse_randomize)
+                randomize[:] = [self._parse_randomize(each) for each in given]
             elif name == "split":
-                split[:] = parsed(name, self._parse_split)
+                split[:] = [self._parse_split(each) for each in given]
             else:
-                slots["settings"][name] = parsed(name, functools.partial(offered[name].encode, name))
-        has_draws = len(self._table.rows) > 0
-        replans = any(values.get(name) is not None or has_draws for name in ("randomize", "split") if name in values)
+                slots["settings"][name] = [batch.spec.settings[name].encode(name, each) for each in given]
+        has_draws = self._rows_used > 0
+        replans = any(values[name] is not None or has_draws for name in ("randomize", "split") if name in values)
         plans = _group(randomize, split) if replans or has_draws else {(None, None): slice(None)}
         for plan, members in plans.items():
             self._check(plan, slots["settings"][members], values)
@@ -61,7 +69,8 @@ class Configuration:
         def change() -> None:
             as_bytes(batch.slots)[indices] = as_bytes(slots)
             if replans:
-                self._replan(indices, randomize, split)
+                self._randomize[indices], self._split[indices] = randomize, split
+                self._point_at_plans(indices)
 
         return change
 
@@ -86,7 +95,7 @@ class Configuration:
         offered = self._batch.spec.settings
         numbers = [each for each, setting in offered.items() if setting.dtype.kind != "b"]
         if name not in numbers:
-            if name in (*offered, *KEYWORDS, *self._fixed):
+            if name in (*self._names, *FIXED_KEYWORDS):
                 raise ValueError(f"randomize cannot vary {name}. It can vary: {', '.join(numbers)}")
             raise ValueError(unknown(f"{self._batch.spec.id} setting in randomize", name, numbers))
         is_pair = is_sequence(ends) and not isinstance(ends, range) and len(ends) == 2
@@ -100,11 +109,10 @@ class Configuration:
     def _parse_split(self, given: Any) -> str | None:
         if given is None:
             return None
-        if not isinstance(given, str) or given not in SPLITS:
-            raise ValueError(unknown("split", given, SPLITS))
+        split = one_of("split", given, SPLITS)
         if not self._batch.spec.splits:
             raise ValueError(f"{self._batch.spec.id} has no split. To vary its settings, use randomize")
-        return str(given)
+        return split
 
     def _draws(self, plan: Plan) -> tuple[list[Draw], list[Draw]]:
         """Those that every episode makes, and those of which it then makes one."""
@@ -125,37 +133,39 @@ class Configuration:
         for moved in [{}, *({name: (low, high)} for name, low, high in choices)]:
             settings.check_order(offered, records, ranges | moved)
 
-    def _replan(self, indices: np.ndarray, randomize: np.ndarray, split: np.ndarray) -> None:
-        """Give these slots their new plans, and point them at those plans' rows in the table of draws."""
-        slots, changed = self._batch.slots, np.unique(indices)  # a caller may name a slot twice
-        for plan, members in _group(self._randomize[changed], self._split[changed]).items():
-            self._table.remove(plan, len(members))
-        self._randomize[indices], self._split[indices] = randomize, split
-        for plan, members in _group(self._randomize[changed], self._split[changed]).items():
-            always, choices = self._draws(plan)
-            run = self._table.add(plan, len(members), draws.table(slots.dtype["settings"], always + choices))
-            marks = {"first_draw": run.start, "first_choice": run.start + len(always), "stop_draw": run.stop}
-            for name, mark in marks.items():
-                slots[name][changed[members]] = mark
-        self._batch.use_draws(self._table.rows)
+    def _point_at_plans(self, indices: np.ndarray) -> None:
+        """Point these slots at their plans' rows in the table of draws. That costs the same in a batch of any size."""
+        slots = self._batch.slots
+        for plan, members in _group(self._randomize[indices], self._split[indices]).items():
+            marks = self._marks.get(plan) or self._add_rows(plan)
+            for name, mark in zip(("first_draw", "first_choice", "stop_draw"), marks, strict=True):
+                slots[name][indices[members]] = mark
+        self._batch.use_draws(self._table[: self._rows_used])
+        if len(self._marks) > 1.5 * len(slots):  # many are no longer in use, so the table starts again
+            self._marks, self._rows_used = {}, 0
+            self._point_at_plans(self._batch.everyone)
+
+    def _add_rows(self, plan: Plan) -> tuple[int, int, int]:
+        (always, choices), start = self._draws(plan), self._rows_used
+        self._rows_used = stop = start + len(always) + len(choices)
+        if stop > len(self._table):
+            self._table = np.resize(self._table, 2 * stop)
+        self._table[start:stop] = draws.table(self._batch.slots.dtype["settings"], always + choices)
+        self._marks[plan] = start, start + len(always), stop
+        return self._marks[plan]
 
 
-def _parse_each(name: str, given: Any, parse: Callable[[Any], Any], count: int) -> list[Any]:
-    listed = for_each_slot(name, given, count)
-    return [parse(given)] if listed is None else [parse(each) for each in listed]
-
-
-def for_each_slot(name: str, given: Any, count: int) -> Any:
-    """What was given for a setting, if it is one value for each slot. None if it is one for all."""
-    given = tensor_as_list(given)
-    is_one = not is_sequence(given)
+def _values_for(name: str, given: Any, places: np.ndarray, count: int) -> list[Any]:
+    """The values at these places, if one was given for each of `count` slots. Otherwise, the one for all."""
+    listed = tensor_as_list(given)
+    is_one = not is_sequence(listed)
     if name == "seed_range" and not is_one:  # itself a pair
-        is_one = isinstance(given, range) or not any(each is None or is_sequence(each) for each in given)
+        is_one = isinstance(listed, range) or not any(each is None or is_sequence(each) for each in listed)
     if is_one:
-        return None
-    if len(given) != count:
-        raise ValueError(f"{name} must be one value, or one for each of {counted(count, 'slot')}, not {len(given):,}")
-    return given
+        return [given]
+    if len(listed) != count:
+        raise ValueError(f"{name} must be one value, or one for each of {counted(count, 'slot')}, not {len(listed):,}")
+    return [listed[place] for place in places.tolist()]
 
 
 def _group(randomize: np.ndarray, split: np.ndarray) -> dict[Plan, Any]:

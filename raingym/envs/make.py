@@ -1,10 +1,9 @@
 """Makes the envs that `gym.make_vec` does not make. Torch loads only when SB3's is asked for."""
 
-import importlib.util
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from raingym.checks import brief
+from raingym.checks import brief, require_extra
 from raingym.envs.vector import VectorEnv
 
 if TYPE_CHECKING:
@@ -31,9 +30,7 @@ def make_sb3_env(
 
     In place of an id and `n_envs`, it takes a mapping of ids to their numbers of slots, as `make_mixed` does.
     """
-    if importlib.util.find_spec("stable_baselines3") is None:
-        advice = 'This needs Stable-Baselines3. In the raingym folder, run: pip install ".[train]"'
-        raise ModuleNotFoundError(advice, name="stable_baselines3")
+    require_extra("make_sb3_env", "train", "stable_baselines3")
     from raingym.envs.sb3 import SB3VecEnv
 
     env = SB3VecEnv(env_id, n_envs, **keywords)

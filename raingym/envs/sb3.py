@@ -10,17 +10,14 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from raingym import games
 from raingym.checks import as_builtin, whole_number
-from raingym.envs import seed_arguments
 from raingym.envs.mixed import make_core
-from raingym.envs.observations import observer
 from raingym.envs.observations.dicts import each_row
+from raingym.envs.pickling import Picklable
 from raingym.envs.slot_calls import METHODS, Slots
-from raingym.envs.unpickling import OwnsItsArrays
 
 
-class SB3VecEnv(OwnsItsArrays, VecEnv):
+class SB3VecEnv(Picklable, VecEnv):
     """What `raingym.make_sb3_env` returns. For speed, a step's info has at most `task` unless it ends an episode."""
 
     def __init__(
@@ -32,18 +29,15 @@ class SB3VecEnv(OwnsItsArrays, VecEnv):
         max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
-        view = {key: keywords[key] for key in observer.KEYWORDS if key in keywords}
-        for env_id in list(game)[:1] if isinstance(game, Mapping) else [game]:  # before the batch, which may be large
-            seen = observer.Observer(games.load(env_id), **view)
-            seen.check_sb3_finds_channels(seen.depth)
-        self.core = core = make_core(game, n_envs, max_episode_steps, num_threads, False, **keywords)
+        self.core = core = make_core(game, n_envs, max_episode_steps, num_threads, **keywords)
+        core.observer.check_sb3_finds_channels(core.observer.view.frame_stack)
         self._keywords = as_builtin(keywords)
-        tasks = core.info(slice(None))["task"].tolist() if isinstance(game, Mapping) else []
+        tasks = core.info(core.everyone)["task"].tolist() if isinstance(game, Mapping) else []
         self._task_infos = [{"task": task} for task in tasks]
         self.render_mode = core.render_mode
         self.observation_names, self.action_names = core.observation_names, core.action_names
         self.entity_kinds = core.entity_kinds
-        super().__init__(core.batch.size, core.observation_space, core.action_space)
+        super().__init__(core.size, core.observation_space, core.action_space)
         self.metadata = core.metadata()
         self._actions: Any = None
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
@@ -57,13 +51,16 @@ class SB3VecEnv(OwnsItsArrays, VecEnv):
         super().set_options(as_builtin(options))  # the base class takes any mapping but a dict for a list
 
     def reset(self) -> Any:
-        core, everyone = self.core, self.core.batch.everyone
-        if any(self._options):
-            self._check_options()
-            for slot, options in enumerate(self._options):
-                core.reset(everyone[slot : slot + 1], self._seeds, options)
-        else:
+        core, everyone = self.core, self.core.everyone
+        if not any(self._options):
             core.reset(everyone, self._seeds, None)
+        elif len(self._options) != self.num_envs:
+            raise ValueError(f"options must be one dict or a list of {self.num_envs}, not of {len(self._options)}")
+        else:
+            slots = zip(everyone[:, np.newaxis], self._options, strict=True)
+            resets = [core.checked_reset(slot, self._seeds, options) for slot, options in slots]
+            for reset in resets:
+                reset()
         self._reset_seeds()
         self._reset_options()
         self._begin(everyone)
@@ -113,15 +110,6 @@ class SB3VecEnv(OwnsItsArrays, VecEnv):
 
     def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
         return [wrapper_class is Monitor] * len(self.core.select(indices))
-
-    def _check_options(self) -> None:
-        """Check every slot's options before any slot is reset."""
-        if len(self._options) != self.num_envs:
-            raise ValueError(f"options must be one dict or a list of {self.num_envs}, not of {len(self._options)}")
-        for slot, options in enumerate(self._options):
-            if options:
-                self.core.locate(slot)[0].parse_options(options)
-                seed_arguments.episode_seeds(options.get("episode_seed"), np.arange(1), 1)
 
     def _begin(self, slots: np.ndarray) -> None:
         """Start the books on episodes that have just been reset."""

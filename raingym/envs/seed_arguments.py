@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from raingym.checks import brief, is_sequence, tensor_as_list, whole_number
+from raingym.engine.entry import NO_INTS
 from raingym.engine.seeds import FROM_STREAM, MAX_EPISODE_SEED, TRAINING_SEEDS
 
 
@@ -39,7 +40,9 @@ def _numbers(given: Any, parse: Callable[[Any], int]) -> np.ndarray:
 
 def for_slots(seed: Any, indices: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Of these slots, those that `reset`'s seed, or list of seeds, reseeds; and their words."""
-    seeds = of_slots("seed", seed, indices, size)
+    if seed is None:
+        return NO_INTS, NO_INTS
+    seeds = _of_slots("seed", seed, indices, size)
     if not is_sequence(seeds):
         return indices, words(seed, size)[indices]
     if not isinstance(seeds, np.ndarray) or seeds.dtype == object:
@@ -47,7 +50,7 @@ def for_slots(seed: Any, indices: np.ndarray, size: int) -> tuple[np.ndarray, np
     return indices, words_of_each(seeds)
 
 
-def of_slots(name: str, given: Any, indices: np.ndarray, size: int) -> Any:
+def _of_slots(name: str, given: Any, indices: np.ndarray, size: int) -> Any:
     """These slots' seeds, from a list with one for each of them or for each slot of the batch. One for all stays so."""
     given = tensor_as_list(given)
     if not is_sequence(given) or len(given) == len(indices):
@@ -69,8 +72,8 @@ def word(seed: Any) -> int:
 
 def episode_seeds(given: Any, indices: np.ndarray, size: int) -> np.ndarray:
     """The option `episode_seed` for these slots: None, one for all, or a list."""
-    seeds = of_slots("episode_seed", given, indices, size)
-    if not is_sequence(seeds):
+    seeds = None if given is None else _of_slots("episode_seed", given, indices, size)
+    if seeds is None or not is_sequence(seeds):
         return np.full(len(indices), _episode_seed(seeds), np.int64)
     return _numbers(seeds, _episode_seed)
 

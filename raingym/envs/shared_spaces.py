@@ -66,13 +66,11 @@ class SharedActionSet(ActionSet):
     def checked(self, actions: Any, shape: tuple[int, ...]) -> Actions:
         if not self.continuous:
             return super().checked(actions, shape)
-        return self.played((NO_INTS, as_axes(actions, shape, len(AXES)), 1))
+        return self.played(as_axes(actions, shape, len(AXES)))
 
-    def played(self, actions: Actions) -> Actions:
-        """What the entry takes, for actions that have been checked against the shared space."""
-        if not self.continuous:
-            return actions
-        played = np.ascontiguousarray(self.narrowed(actions[1]))
+    def played(self, axes: np.ndarray) -> Actions:
+        """What the entry takes, for continuous actions that have been checked against the shared space."""
+        played = np.ascontiguousarray(self.narrowed(axes))
         return (NO_INTS, played, 1) if self.own_continuous else (played, NO_FLOATS, 1)
 
     def narrowed(self, axes: Any, numpy: Any = np) -> Any:

@@ -16,7 +16,6 @@ from raingym.engine.loop import TERMINATED
 from raingym.engine.records import allocate, as_bytes
 from raingym.envs import seed_arguments
 from raingym.envs.core import Core
-from raingym.envs.events import counts_in
 from raingym.envs.snapshot import State, records_of, states_in
 
 MAX_ROLLOUT = 2**27  # steps of all the plans together
@@ -113,12 +112,14 @@ class Simulator:
 
     def events(self, states: np.ndarray) -> dict[str, np.ndarray]:
         """How many times each event has happened in each game so far, as one array for each event."""
-        return counts_in(self.core.game, self._records(states))
+        records = self._records(states)
+        return {name: records[name].astype(np.int64) for name in self.core.game.counters}
 
     def pack(self, state: State | Sequence[State]) -> np.ndarray:
         """The rows of what an env's `get_state` returned. Each game keeps the settings that it was begun with."""
-        rows = self._new_rows(self._count(sum(map(len, states_in(state)))))
-        rows[:, :-CHECKSUM_BYTES] = as_bytes(records_of(state, self.core.game))
+        parts = states_in(state)
+        rows = self._new_rows(self._count(sum(map(len, parts))))
+        rows[:, :-CHECKSUM_BYTES] = as_bytes(records_of(parts, self.core.game))
         self._run(entry.ADOPT, rows)
         return rows
 

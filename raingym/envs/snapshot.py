@@ -49,7 +49,7 @@ class State:
 
     def to_bytes(self) -> bytes:
         """The contents of a snapshot file."""
-        records = records_of(self, self._game)
+        records = records_of([self], self._game)
         header = {"id": self.id, "count": len(records), "fields": snapshot_layout.layout(records)}
         return FORMAT.pack(header, b"".join(values.tobytes() for _, values in columns(records)))
 
@@ -104,9 +104,8 @@ def states_in(given: Any) -> Sequence[State]:
     return parts
 
 
-def records_of(state: State | Sequence[State], game: Game) -> np.ndarray:
-    """The records in a caller's state, or list of states, if they are whole and this game can play them."""
-    parts = states_in(state)
+def records_of(parts: Sequence[State], game: Game) -> np.ndarray:
+    """The records in these states, if they are whole and this game can play them."""
     for part in parts:
         if part.id != game.id and game.state_kind not in (part._game.state_kind, games.load(part.id).state_kind):
             raise ValueError(

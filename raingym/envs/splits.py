@@ -1,10 +1,7 @@
 """Telling from episodes alone which split they belong to. A split's settings follow from the episode seed."""
 
-import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
-
-import numpy as np
 
 from raingym.envs.configuration import SPLITS
 from raingym.envs.core import Core
@@ -17,9 +14,9 @@ def settings_under(game: Game, split: str | None, seeds: Sequence[int]) -> list[
     """The settings that these episode seeds have under a split. Under none, they are the defaults."""
     if split is None:
         return [game.plain_defaults] * len(seeds)
-    with contextlib.closing(Core(game.id, len(seeds), split=split)) as core:
-        core.reset(np.arange(len(seeds)), None, {"episode_seed": seeds})
-        return [core.standing(slot).settings for slot in range(len(seeds))]
+    core = Core(game.id, len(seeds), split=split)
+    core.reset(core.everyone, None, {"episode_seed": seeds})
+    return [core.standing(slot).settings for slot in range(len(seeds))]
 
 
 def split_of(game: Game, seeds: Sequence[int], played: Sequence[Settings]) -> str | None:

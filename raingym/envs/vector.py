@@ -12,21 +12,20 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from raingym.checks import as_builtin, brief, true_or_false, unknown
+from raingym.checks import as_builtin, brief, one_of, true_or_false
 from raingym.engine.loop import ENDED
-from raingym.envs.keywords import PlainSpec
+from raingym.envs.gymnasium_base import UNKNOWN, GymnasiumBase
 from raingym.envs.mixed import make_core
-from raingym.envs.np_random import UNKNOWN, Seeded
 from raingym.envs.observations.dicts import each_row, for_each, put_rows
+from raingym.envs.pickling import Picklable
 from raingym.envs.rendering import render_collection
 from raingym.envs.slot_calls import METHODS, Slots
 from raingym.envs.snapshot import State
-from raingym.envs.unpickling import OwnsItsArrays
 
 LARGE_BOX = 2**17  # numbers in a batch of observations
 
 
-class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
+class VectorEnv(GymnasiumBase, Picklable, gymnasium.vector.VectorEnv):
     """What `gym.make_vec` and `raingym.make_mixed` return."""
 
     def __init__(
@@ -41,15 +40,17 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
         disable_env_checker: bool | None = None,  # `make_vec` passes it on, and a batch has no checker
         **keywords: Any,
     ) -> None:
-        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+        self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, [each.value for each in AutoresetMode]))
         self.copy = true_or_false("copy", copy)
         self.render_mode = keywords.get("render_mode")
         collects = self.render_mode == render_collection.MODE
         drawing = keywords | {"render_mode": "rgb_array"} if collects else keywords
-        self.core = core = make_core(game, num_envs, max_episode_steps, num_threads, not self.copy, **drawing)
+        self.core = core = make_core(game, num_envs, max_episode_steps, num_threads, **drawing)
+        core.reuses = not self.copy
         self._collection = render_collection.RenderCollection(core) if collects else None
         self._keywords = as_builtin(keywords)
-        self.num_envs, self.metadata = core.batch.size, core.metadata()
+        self.num_envs, self.metadata = core.size, core.metadata()
         self.metadata["render_modes"] += [render_collection.MODE] * collects
         self.metadata["autoreset_mode"] = self.autoreset_mode
         self.single_observation_space, self.observation_names = core.observation_space, core.observation_names
@@ -75,7 +76,7 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
             self._np_random, self._np_random_seed = self.np_random, UNKNOWN
         observations, self._before_reset = self._before_reset, None
         if observations is None or len(indices) == self.num_envs:
-            observations = core.observe(core.batch.everyone)
+            observations = core.observe(core.everyone)
         else:
             put_rows(observations, indices, core.observe(indices))
         return observations, self._masked(core.info(indices), indices, mask)
@@ -89,7 +90,7 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
         elif ended and self._manual:
             self._before_reset = for_each(np.copy, observations)
         if self._collection:
-            self._collection.add(self.core.batch.everyone)
+            self._collection.add(self.core.everyone)
         if self.copy:
             for name, mask in self._info_masks:
                 info[name] = mask.copy()
@@ -103,7 +104,7 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
         """A picture of each slot in `rgb_array` mode, or a list of them in `rgb_array_list` mode."""
         if self._collection:
             return self._collection.pop()
-        pictures = self.core.render(self.core.batch.everyone)
+        pictures = self.core.render(self.core.everyone)
         return pictures and tuple(pictures)
 
     def close_extras(self, **keywords: Any) -> None:
@@ -121,7 +122,7 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
         """
         self._before_reset = None
         self.core.set_state(state, seed, indices, self._same_step)
-        return self.core.observe(self.core.batch.everyone)
+        return self.core.observe(self.core.everyone)
 
     def configure(self, indices: Any = None, **settings: Any) -> None:
         """Change settings for these slots, or for all, from their next episode on.
@@ -154,7 +155,7 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
         """Raises AttributeError, since a slot is not a Python object. Use `configure` to change a setting."""
         raise AttributeError(
             f"Cannot set {name!r} on the slots of a native vector env. To change a setting, call "
-            f"envs.unwrapped.configure({name if name in self.core.locate(0)[0].game.settings else 'name'}=value), "
+            f"envs.unwrapped.configure({name if name in self.core.tasks[0].game.settings else 'name'}=value), "
             "with one value or one for each slot"
         )
 
@@ -169,11 +170,8 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
         room = np.array(masks)
         return room.data.cast("B"), room.tobytes(), dict(zip(names, room, strict=True))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_reused_masks"}
-
     def _require_running(self) -> None:
-        waiting = (self.core.batch.steps == ENDED).nonzero()[0]
+        waiting = (self.core.steps == ENDED).nonzero()[0]
         if len(waiting):
             raise ResetNeeded(
                 f"Slot {waiting[0]} has ended, and autoreset is disabled. "
@@ -204,7 +202,7 @@ class VectorEnv(Seeded, PlainSpec, OwnsItsArrays, gymnasium.vector.VectorEnv):
         mask = np.asarray(given)
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, one for each slot, not {brief(given)}")
-        if not self.core.batch.all_reset and not mask.all():
+        if not self.core.tasks[0].batch.all_reset and not mask.all():
             raise ResetNeeded("The first reset() must cover every slot, so it cannot have a partial reset_mask")
         return mask
 
@@ -228,10 +226,3 @@ def _batched(single: Any, count: int) -> spaces.Space:
     if isinstance(single, spaces.Dict):
         return spaces.Dict({name: _batched(part, count) for name, part in single.items()})
     return batch_space(single, count) if count * single.low.size <= LARGE_BOX else _LargeBox(single, count)
-
-
-def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
-    try:
-        return AutoresetMode(given)
-    except ValueError:
-        raise ValueError(unknown("autoreset_mode", given, [mode.value for mode in AutoresetMode])) from None

@@ -7,10 +7,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from raingym.engine.batch import Actions, new_results
-from raingym.engine.entry import NO_FLOATS
-from raingym.envs.core import Core, Standing
+from raingym.envs.core import Core
 from raingym.envs.observations.dicts import rows_of
+from raingym.envs.standing import Standing
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.learning_wrappers import Witness
 from raingym.policies.calls import copy_of
@@ -18,8 +17,6 @@ from raingym.policies.policy import Observations
 
 Wrap = Callable[[Any], Any]
 StepAlone = Callable[[Any], tuple[Observations, bool]]  # from the only slot's action to what it sees, and its end
-
-_WHOLE_NUMBERS = (int, np.integer)
 
 
 class NativeBatch:
@@ -40,7 +37,7 @@ class NativeBatch:
     def reset(self, seeds: list[int]) -> Observations:
         if self._is_wrapped:
             return self._played.reset(options={"episode_seed": seeds})[0]
-        self.core.reset(self.core.batch.everyone, None, {"episode_seed": seeds})  # with no info, as in `_bare_step`
+        self.core.reset(self.core.batch.everyone, None, {"episode_seed": seeds})  # with no info, as in `step_one`
         return self.core.observe(self.core.batch.everyone)
 
     def step(self, actions: np.ndarray, running: np.ndarray) -> tuple[Observations, np.ndarray]:
@@ -53,7 +50,7 @@ class NativeBatch:
     @functools.cached_property
     def step_alone(self) -> StepAlone:
         if not self._is_wrapped and self.core.render_mode is None:
-            return _bare_step(self.core)
+            return self.core.step_one
 
         def step(action: Any) -> tuple[Observations, bool]:
             observations, _, terminated, truncated, _ = self._played.step(copy_of(action)[np.newaxis])
@@ -140,20 +137,6 @@ def single_env(env_id: str, keywords: Mapping[str, Any]) -> gymnasium.Env:
     own = {name: value for name, value in keywords.items() if name not in ("num_threads", "copy")}
     cap = own.pop("max_episode_steps", None)
     return gymnasium.make(env_id, max_episode_steps=cap, disable_env_checker=True, **own)
-
-
-def _bare_step(core: Core) -> StepAlone:
-    """The step of a batch of one, without the rewards and the info, which are most of its time."""
-    results, (frames, out), step_batch = new_results(1), core.observer.new(1), core.batch.step
-    frame, choices = frames[0] if core.is_plain else None, range(0 if core.continuous else len(core.action_names))
-    known: dict[Any, Actions] = {action: (np.array([action]), NO_FLOATS, 1) for action in choices}
-
-    def step(action: Any) -> tuple[Observations, bool]:
-        checked = known.get(action) if isinstance(action, _WHOLE_NUMBERS) else None
-        has_ended = step_batch(checked or core.actions(action, ()), results, out) > 0
-        return rows_of(core.finished(frames), 0) if frame is None else frame.copy(), has_ended
-
-    return step
 
 
 def _core_of(env: Any, env_id: str) -> Core:

@@ -10,7 +10,7 @@ import numpy as np
 
 from raingym.checks import counted
 from raingym.envs import splits
-from raingym.envs.core import Standing
+from raingym.envs.standing import Standing
 from raingym.evaluation.protocol import EPISODES, TEST_SEEDS, anchors, rescale
 from raingym.evaluation.rules import fingerprint
 from raingym.evaluation.stages import Stages

@@ -40,5 +40,5 @@ class StageLog:
         self._next[slots] = (self._stage[slots] + 1) * self._width
 
     def _totals_now(self) -> np.ndarray:
-        progress = self._core.progress()
-        return np.column_stack([progress.score, progress.counts])
+        games = self._core.batch.games
+        return np.array([games[name] for name in ("score", *self._core.game.counters)], np.int64).T

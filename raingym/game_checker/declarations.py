@@ -13,7 +13,8 @@ from raingym.engine.records import Field, fields_of
 from raingym.engine.settings import Varied
 from raingym.engine.spec import Option
 from raingym.envs import configuration
-from raingym.envs.core import OTHERS_OPTIONS, Core
+from raingym.envs.base_core import OTHERS_OPTIONS
+from raingym.envs.core import Core
 from raingym.envs.keywords import FIXED_KEYWORDS
 from raingym.games.game import Game
 from raingym.render.look import BAR, HIDDEN

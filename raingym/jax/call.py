@@ -78,7 +78,7 @@ mlir.register_lowering(_on_the_cpu, _lower_for_the_cpu, platform="cpu")
 def register(simulator: Simulator, params: EnvParams, seen: FrameType) -> str:
     """Register the handler for one type of observation with XLA, under a name that stands for all that it does."""
     core, slots = simulator.core, simulator.core.batch.slots
-    describer, converter, style = seen.conversion()
+    describer, converter, style = seen.conversion
     slots["stream"] = 0
     plan = handler.Plan(
         entry=address_of(entry.compiled(core.game)),

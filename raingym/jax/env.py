@@ -10,11 +10,11 @@ import numpy as np
 
 from raingym.checks import brief
 from raingym.engine import entry
-from raingym.envs.core import FLAGS
 from raingym.envs.observations.dicts import for_each
 from raingym.envs.observations.frame_type import FrameType
 from raingym.envs.shared_spaces import SharedActionSet
 from raingym.envs.simulator import Simulator
+from raingym.envs.task import FLAGS
 from raingym.jax import call, spaces
 from raingym.jax.params import EnvParams, defaults_of, values_of
 

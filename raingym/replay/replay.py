@@ -18,10 +18,11 @@ from raingym.checks import brief, counted, unknown, whole_number
 from raingym.engine.batch import Batch
 from raingym.engine.records import as_bytes
 from raingym.envs import splits
-from raingym.envs.core import Core, Standing
+from raingym.envs.core import Core
 from raingym.envs.env import Env
 from raingym.envs.observations import observer
 from raingym.envs.snapshot import State
+from raingym.envs.standing import Standing
 from raingym.file_format import FormatError
 from raingym.files import write_atomically
 from raingym.games.game import Game

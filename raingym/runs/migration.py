@@ -1,17 +1,15 @@
 """What a run from an earlier release lacks, worked out from what it has. No other module knows how old a run is."""
 
-import inspect
 from typing import Any
 
 from raingym.envs.keywords import SPACE_KEYWORDS
-from raingym.envs.observations.observer import Observer
+from raingym.envs.observations.observer import DEFAULTS
 from raingym.evaluation.protocol import anchors
 from raingym.evaluation.scoring import shows_palette
 from raingym.games import IDS
 from raingym.schema import of_type
 
-_DEFAULTS = {name: each.default for name, each in inspect.signature(Observer).parameters.items()}
-_DEFAULTS["continuous"] = False
+_DEFAULTS = {**DEFAULTS, "continuous": False}
 
 
 def upgraded(given: object) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from gymnasium.error import ResetNeeded
 import raingym
 from helpers.envs import ROOT
 from helpers.staging import DRY, Stage, flood_stage, with_drops
+from raingym.evaluation.stages import StageLog
 from raingym.games.boomshine.pieces import place_pieces
 from raingym.games.flood.state import BOX, GEM, SPONGE, UMBRELLA
 
@@ -136,10 +137,12 @@ def test_a_mixed_batch_gives_0_for_an_event_that_a_slots_id_lacks():
     assert rows(envs.events([2, 0])) == [dict.fromkeys(rain, 0) | flood, rain | dict.fromkeys(flood, 0)]
 
 
-def test_progress_has_each_slots_counts_score_and_stage():
+def test_a_stage_log_has_the_points_and_counts_of_each_stage():
     stage = flood_stage(prizes=[(320, 320, BOX), (500, 500, BOX), (540, 500, BOX)], level_frames=120)
+    log = StageLog(stage.env.core)
     stage.play(0, 120)
-    assert [each.tolist() for each in stage.env.core.progress()] == [[[1, 0, 2]], [1], [1]]
+    log.note_step()
+    assert {level: totals.tolist() for level, totals in log.finish(0).items()} == {0: [1, 1, 0, 2], 1: [0, 0, 0, 0]}
 
 
 def test_a_snapshot_from_before_counters_counts_from_0():

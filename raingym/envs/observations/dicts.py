@@ -1,7 +1,9 @@
 """Observations are one array, or a dict of arrays. These functions treat the two alike."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
+
+Observations: TypeAlias = Any  # an array, or a dict of them by type, as the env's keywords have chosen
 
 
 def for_each(function: Callable[..., Any], first: Any, *others: Any) -> Any:

@@ -1,12 +1,11 @@
 """The last few observations of each slot, side by side, as Stable-Baselines3's `VecFrameStack` gives them."""
 
 import functools
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from raingym.envs.unpickling import OwnsItsArrays
+from raingym.envs.pickling import Picklable
 
 MAX_FRAMES = 64
 
@@ -18,7 +17,7 @@ def stacked_space(space: spaces.Box, depth: int, axis: int) -> spaces.Box:
     return spaces.Box(low, high, dtype=space.low.dtype.type)
 
 
-class Stack(OwnsItsArrays):
+class Stack(Picklable):
     """The oldest frame comes first. `axis` is the first or the last of a frame."""
 
     def __init__(self, frame: spaces.Box, size: int, depth: int, axis: int) -> None:
@@ -53,6 +52,3 @@ class Stack(OwnsItsArrays):
 
     def _runs(self, frames: np.ndarray) -> np.ndarray:
         return frames.reshape(len(frames), -1).view(self._run)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_views"}

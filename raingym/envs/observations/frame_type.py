@@ -1,5 +1,6 @@
 """One type of observation of one game, with no stack: its space, its names, and how the entry writes it."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from raingym.engine.batch import Outputs
 from raingym.engine.entry import NO_BYTES, NO_FLOATS, NO_OBSERVATIONS, describer_of, frames_of
 from raingym.engine.jit.build import address_of
 from raingym.envs import shared_spaces
+from raingym.envs.pickling import Picklable
 from raingym.games.game import Game
 from raingym.render.pixels import Painter, Segmenter
 from raingym.render.tokens import Tokenizer
@@ -20,29 +22,31 @@ IMAGES = ("pixels", "segmentation")
 _NO_STYLE = NO_OBSERVATIONS.style
 
 
-class Shaping(NamedTuple):
-    """The checked keywords that shape a frame."""
+class View(NamedTuple):
+    """The keywords that choose an observation, with their defaults."""
 
-    pixel_size: int
-    grayscale: bool
-    channels_first: bool
-    palette: str
-    max_tokens: int | None
-    shared_spaces: bool
+    obs_type: str | tuple[str, ...] = "vector"
+    pixel_size: int = 84
+    grayscale: bool = False
+    channels_first: bool = False
+    palette: str = "default"
+    max_tokens: int | None = None
+    shared_spaces: bool = False
+    frame_stack: int = 1
 
 
-class FrameType:
+class FrameType(Picklable):
     """The entry writes frames of `own_shape`. Shared spaces pad those with zeros, to the shape of the `space`."""
 
-    def __init__(self, game: Game, name: str, shaping: Shaping) -> None:
+    def __init__(self, game: Game, name: str, view: View) -> None:
         self._game, self.name, self.is_vector = game, name, name == "vector"
-        self.named_axis = 0 if name in IMAGES and shaping.channels_first else -1
+        self.named_axis = 0 if name in IMAGES and view.channels_first else -1
         self._converter: Tokenizer | Painter | Segmenter | None = None
-        self.space, self.names = self._describe(game, name, shaping)
+        self.space, self.names = self._describe(game, name, view)
         self.own_shape, self._dtype = self.space.shape, self.space.dtype
-        if shaping.shared_spaces and self.is_vector:
+        if view.shared_spaces and self.is_vector:
             self.space, self.names = shared_spaces.padded_vector(game)
-        elif shaping.shared_spaces and name == "entities":
+        elif view.shared_spaces and name == "entities":
             self.space = _table_space(shared_spaces.table_rows(game))
         self.is_padded = self.own_shape != self.space.shape
 
@@ -55,8 +59,9 @@ class FrameType:
         """Frames with no padding, as the entry takes them."""
         if self.is_vector:
             return frames, NO_BYTES, 0, 0, _NO_STYLE
-        return NO_FLOATS, frames_of(frames), *self.conversion()
+        return NO_FLOATS, frames_of(frames), *self.conversion
 
+    @functools.cached_property
     def conversion(self) -> tuple[int, int, np.ndarray]:
         """The addresses of the kernels that write an entity table and make a frame of it, and the second's style."""
         describer = 0 if self.is_vector else describer_of(self._game.rules)
@@ -74,8 +79,8 @@ class FrameType:
         frames.view(np.uint8).fill(0)
         frames[:, : self.own_shape[0]] = own
 
-    def _describe(self, game: Game, name: str, shaping: Shaping) -> tuple[spaces.Box, tuple[str, ...]]:
-        size, grayscale, channels_first, palette, max_tokens, is_shared = shaping
+    def _describe(self, game: Game, name: str, view: View) -> tuple[spaces.Box, tuple[str, ...]]:
+        _, size, grayscale, channels_first, palette, max_tokens, is_shared, _ = view
         if name == "vector":
             names, least, most, _ = zip(*game.features, strict=True)
             return spaces.Box(np.array(least, np.float32), np.array(most, np.float32)), names

@@ -13,22 +13,22 @@ class RenderCollection:
     """Keeps each slot's entity tables since its episode began or was last rendered, and draws them only when asked."""
 
     def __init__(self, core: Core) -> None:
-        if core.batch.size > MAX_RENDERED_SLOTS:
-            raise ValueError(f"{MODE} takes at most {MAX_RENDERED_SLOTS:,} slots, not {core.batch.size:,}")
+        if core.size > MAX_RENDERED_SLOTS:
+            raise ValueError(f"{MODE} takes at most {MAX_RENDERED_SLOTS:,} slots, not {core.size:,}")
         self._core = core
-        self._tables: list[list[np.ndarray]] = [[] for _ in range(core.batch.size)]
+        self._tables: list[list[np.ndarray]] = [[] for _ in range(core.size)]
 
     def add(self, indices: np.ndarray) -> None:
         """Note these slots, which have just been reset or stepped."""
         for slot in indices.tolist():
-            core, own = self._core.locate(slot)
-            if core.batch.steps[own] == 0:
+            task, own = self._core.locate(slot)
+            if task.batch.steps[own] == 0:
                 self._tables[slot].clear()
-            self._tables[slot].append(core.table(own))
+            self._tables[slot].append(task.table(own))
 
     def pop(self) -> tuple[list[np.ndarray], ...]:
         """Each slot's pictures. They are then forgotten."""
-        self._core.batch.require_reset("render")
+        self._core.require_reset("render")
         if (count := sum(map(len, self._tables))) > MAX_PICTURES:
             raise ValueError(
                 f"render() returns at most {MAX_PICTURES:,} pictures, and {count:,} are waiting. "

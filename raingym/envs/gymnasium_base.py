@@ -1,19 +1,33 @@
-"""Gymnasium's `np_random` and `np_random_seed`, tied to the streams that episode seeds really come from."""
+"""What the single env and the vector env have in common: their spec, and their seed."""
+
+import dataclasses
 
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import seeding
 
+from raingym.checks import as_builtin
 from raingym.envs.core import Core
 
 UNKNOWN = -1  # Gymnasium's mark for a generator that was not made from a seed
 
 
-class Seeded:
-    """The part of both Gymnasium env classes that keeps their seed."""
+class GymnasiumBase:
+    """It ties `np_random` and `np_random_seed` to the streams that episode seeds really come from."""
 
     core: Core
+    _spec: EnvSpec | None = None
     _np_random: np.random.Generator | None
     _np_random_seed: int | None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """It has plain lists and dicts, so that it converts to JSON whatever a config library passed."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and dataclasses.replace(spec, kwargs=as_builtin(spec.kwargs))
 
     @property
     def np_random_seed(self) -> int:
