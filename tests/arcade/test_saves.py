@@ -2,6 +2,8 @@ import contextlib
 import errno
 import json
 import os
+import signal
+import threading
 from pathlib import Path
 
 import pygame
@@ -129,6 +131,52 @@ def test_two_arcades_keep_each_others_story_and_settings(path):
     path.unlink()  # which is no new story
     one.store()
     assert saves.decode(path.read_bytes()) == stored
+
+
+@pytest.mark.parametrize("no_flock", [None, errno.ENOLCK, errno.ENOSYS], ids=["flock", "ENOLCK", "ENOSYS"])
+def test_an_arcade_that_stores_in_the_middle_of_anothers_write_waits_its_turn(path, monkeypatch, no_flock):
+    def refuse(*_):
+        raise OSError(no_flock, os.strerror(no_flock))
+
+    def write_late(*given):
+        monkeypatch.setattr(saves, "write_atomically", write)
+        meanwhile.start()
+        meanwhile.join(0.1)  # without a lock, it has stored by now
+        write(*given)
+
+    if no_flock and os.name == "posix":
+        monkeypatch.setattr("fcntl.flock", refuse)
+    one, other = SaveFile(path.parent, pytest.fail), SaveFile(path.parent, pytest.fail)
+    one.save.story.money, other.save.story.money, other.save.best["a"] = 5, 7, 3
+    write, meanwhile = saves.write_atomically, threading.Thread(target=other.store)
+    monkeypatch.setattr(saves, "write_atomically", write_late)
+    one.store()
+    meanwhile.join()
+    assert saves.decode(path.read_bytes()) == Save({"a": 3}, Story(money=12))
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_lock_of_an_arcade_that_was_killed_on_another_machine_is_taken_over(path, monkeypatch):
+    monkeypatch.setattr(saves, "LOCK_SECONDS", 0.01)
+    (path.parent / saves.LOCK_NAME).write_text("4321\nanother-node\n")
+    SaveFile(path.parent, pytest.fail).switch("muted")
+    assert saves.decode(path.read_bytes()).settings.muted
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_ctrl_c_just_after_a_write_does_not_count_the_coins_twice(path, monkeypatch):
+    file, write = SaveFile(path.parent, pytest.fail), saves.write_atomically
+    file.save.story.money = 5
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(saves, "write_atomically", lambda *given: (write(*given), signal.raise_signal(signal.SIGINT)))
+            with pytest.raises(KeyboardInterrupt):
+                file.store()
+    finally:
+        signal.signal(signal.SIGINT, before)
+    file.store()
+    assert saves.decode(path.read_bytes()).story.money == 5
 
 
 def test_a_write_that_fails_leaves_the_old_save_and_warns_once(path, monkeypatch):

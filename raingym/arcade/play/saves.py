@@ -7,12 +7,14 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+import filelock
 import platformdirs
 
+from raingym import interrupts
 from raingym.checks import true_or_false
 from raingym.engine.episode import MAX_SCORE
 from raingym.evaluation.protocol import ladder
@@ -23,8 +25,9 @@ from raingym.games.raindrop.story import MAX_START_MONEY
 from raingym.schema import NewerFileError, checking, mapping_of, of_type, parse, pop_version, table, whole
 
 VERSION = 2  # version 1 had no medals
-FILE_NAME = "save.json"
+FILE_NAME, LOCK_NAME = "save.json", ".save.lock"
 MAX_BYTES = 2**20
+LOCK_SECONDS = 5.0  # a write takes far less, so a lock that is held for this long is that of an arcade that was killed
 
 
 @dataclass
@@ -95,6 +98,20 @@ def decode(data: bytes) -> Save:
     return Save(story=story, settings=Settings(**given.pop("settings", {})), **given)
 
 
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keep other arcades from writing. The lock is the mere presence of a file, since NFS and Lustre may lack flock."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.SoftFileLock(folder / LOCK_NAME, LOCK_SECONDS)
+    try:
+        held = lock.acquire()
+    except filelock.Timeout:
+        (folder / LOCK_NAME).unlink(missing_ok=True)
+        held = lock.acquire()
+    with held:
+        yield
+
+
 class SaveFile:
     """`save` is always usable. Whatever goes wrong on disk is told to `warn`. Other arcades may share the file."""
 
@@ -129,11 +146,11 @@ class SaveFile:
         if self._is_unread:
             return
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._merge()
-            merged = replace(copy.deepcopy(self.save), settings=replace(self._stored.settings, **self._switched))
-            write_atomically(self.path, encode(merged))
-            self._stored, self._switched = merged, {}
+            with interrupts.held(), _locked(self.path.parent):  # a write that went unnoted would be merged in again
+                self._merge()
+                merged = replace(copy.deepcopy(self.save), settings=replace(self._stored.settings, **self._switched))
+                write_atomically(self.path, encode(merged))
+                self._stored, self._switched = merged, {}
         except OSError as problem:
             self._cannot_save(problem)
 
