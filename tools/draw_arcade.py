@@ -62,7 +62,7 @@ def draw_versus(arcade: Arcade, env_id: str = "FloodStorm-v0") -> None:
     match_screens.end(series)
     while not series.is_decided:
         arcade.screen.tick()
-    while arcade.awaits_rest:  # until then its buttons are dim
+    while arcade.debouncer.awaits_rest:  # until then its buttons are dim
         arcade.advance(0.1)
     pygame.display.set_mode((918, 480))
     arcade.draw()

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +17,23 @@ from raingym.arcade.play.replay_store import ReplayStore
 from raingym.arcade.screens.loading import Loading
 from raingym.arcade.screens.menu import Menu
 from raingym.arcade.screens.menu_background import MenuBackground
-from raingym.arcade.ui import layout
 from raingym.arcade.ui.debounce import LONGEST_TICK, Debouncer
+from raingym.arcade.ui.lines import fit_font_size
 from raingym.arcade.ui.notices import Notices
-from raingym.arcade.ui.screen import Loaded, Screen
-from raingym.engine.episode import FRAME_RATE
+from raingym.arcade.ui.screen import Bar, Loaded, Screen
+from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.games.raindrop.art import catcher
 from raingym.render import sprites, window
+from raingym.render.canvas import LEFT, RIGHT, WHITE, Canvas
 from raingym.render.hands import CONFIRM_KEYS, Hands, shortcut_of
+from raingym.render.hud import GOLD, PALE
 from raingym.render.sprites import Point
 
 SOFT_FLASH = 0.12  # of a full one
 MAX_CATCH_UP = 0.5  # s; after a longer stall, such as a laptop's sleep, the game goes on from where it was
 SWITCH_INTERVAL = 0.001  # s; at Python's own 5 ms, a thread that compiles starves the one that draws
+BAR, GAP = 36, 12  # above a field and between two, in the field's units
+DESKTOP_SHARE = 0.96  # of its width, the most that the window grows to
 
 
 class Arcade:
@@ -57,10 +61,10 @@ class Arcade:
         self.pointer: Point | None = None
         self.is_running = True
         self.screen = Screen(self)
-        self._has_menu, self._has_opened = has_menu, False
+        self.has_menu, self._has_opened = has_menu, False
         self._menu: Menu | None = None
-        self._debouncer = Debouncer()
-        self._compiler = ThreadPoolExecutor(1, "raingym-compiler")
+        self.debouncer = Debouncer()
+        self.loader: Executor = ThreadPoolExecutor(1, "raingym-loader")
         self._frames_due = 0.0
         self._narrow: tuple[int, int] | None = None  # the window's size before it grew for a second field
 
@@ -83,12 +87,12 @@ class Arcade:
 
     def take_events(self) -> None:
         for event in pygame.event.get():
-            if self.is_running and not self._debouncer.is_stray(event):
+            if self.is_running and not self.debouncer.is_stray(event):
                 self._take(event)
 
     def advance(self, seconds: float) -> None:
         """Play the frames that fit into this much time, however many are drawn."""
-        self._debouncer.advance(min(seconds, LONGEST_TICK))  # first, since these frames may bring a new card
+        self.debouncer.advance(min(seconds, LONGEST_TICK))  # first, since these frames may bring a new card
         self._frames_due += min(seconds, MAX_CATCH_UP) * FRAME_RATE
         while self._frames_due > 1 - 1e-6 and self.is_running:
             self._frames_due -= 1
@@ -100,17 +104,17 @@ class Arcade:
         if self._has_opened and isinstance(self.screen, Loading) and self.screen.is_hidden:
             return  # the last picture stays, or the window would flicker on the way to every game
         surface, bars = window.surface(), self.screen.bars()
-        squares = layout.squares(surface.get_size(), len(bars))
+        squares = _squares(len(bars))
         if surface.get_size() != (squares[0].side,) * 2:
             surface.fill(window.MARGINS)
         for square, bar in zip(squares, bars, strict=False):
-            layout.draw_bar(surface, square, bar)
+            _draw_bar(surface, square, bar)
         flash = SOFT_FLASH if self.save_file.save.settings.soft_flash else 1
-        canvas, *others = (square.canvas(surface, flash) for square in squares)
-        self.screen.draw(canvas)
+        self.screen.draw(canvas := squares[0].canvas(surface, flash))
         self.notices.draw(canvas, self.screen.notice_top)
-        for other in others:
-            self.screen.draw_second_field(other)
+        for square, bar in zip(squares, bars, strict=False):
+            if bar.draw_field:
+                bar.draw_field(square.canvas(surface, flash))
         if pygame.mouse.get_visible() != self.screen.shows_cursor:
             pygame.mouse.set_visible(self.screen.shows_cursor)
         pygame.display.flip()
@@ -118,7 +122,7 @@ class Arcade:
     @property
     def square(self) -> window.Square:
         """The field that the person plays on."""
-        return layout.squares(window.surface().get_size(), len(self.screen.bars()))[0]
+        return _squares(len(self.screen.bars()))[0]
 
     def close(self) -> None:
         try:
@@ -127,13 +131,9 @@ class Arcade:
             self.agent_process.close()
             self.speaker.close()
             pygame.display.quit()
-            self._compiler.shutdown(wait=False, cancel_futures=True)
+            self.loader.shutdown(wait=False, cancel_futures=True)
 
     # What screens ask for
-
-    @property
-    def awaits_rest(self) -> bool:
-        return self._debouncer.awaits_rest
 
     def chosen_for(self, mode: Mode) -> Mapping[str, Any]:
         return self._chosen.get(mode.name, {})
@@ -151,14 +151,11 @@ class Arcade:
 
     def load(self, name: str, work: Callable[[], Loaded], then: Callable[[Loaded], Screen]) -> None:
         self.screen.leave()
-        self.go_to(Loading(self, name, self.submit(work), then, self.screen.tune))
-
-    def submit(self, work: Callable[[], Loaded]) -> Future[Loaded]:
-        return self._compiler.submit(work)
+        self.go_to(Loading(self, name, self.loader.submit(work), then, self.screen.tune))
 
     def open_menu(self) -> None:
         self.screen.leave()
-        if not self._has_menu or (isinstance(self.screen, Loading) and self.screen.then == self._make_menu):
+        if not self.has_menu or (isinstance(self.screen, Loading) and self.screen.then == self._make_menu):
             self.quit()
         elif self._menu is None:
             make_agent = self.agent_process.agents.make
@@ -167,7 +164,7 @@ class Arcade:
             self.go_to(self._make_menu(self._menu.background))
 
     def report_error(self, problem: BaseException) -> None:
-        if not (self._has_menu and self._has_opened):
+        if not (self.has_menu and self._has_opened):
             raise problem
         self.notices.warn(str(problem) or repr(problem))
         self.open_menu()
@@ -176,14 +173,12 @@ class Arcade:
         self.is_running = False
 
     def _notice_view(self) -> None:
-        if self._debouncer.see(self.screen, self.screen.is_sudden):
+        if self.debouncer.see(self.screen, self.screen.is_sudden):
             self.hands.forget()  # the key or click that opened a screen is not also a move in it
 
     def _make_menu(self, background: MenuBackground) -> Menu:
         """A new one, for the new best scores, with the focus where it was."""
-        focus = self._menu.focus if self._menu else 0
-        self._menu = Menu(self, background)
-        self._menu.focus = focus
+        self._menu = Menu(self, background, self._menu.focus if self._menu else 0)
         return self._menu
 
     def _take(self, event: pygame.event.Event) -> None:
@@ -219,6 +214,32 @@ class Arcade:
         """Widen the window for a second field, and narrow it again afterwards."""
         if window.is_full_screen() or (len(self.screen.bars()) > 1) == (self._narrow is not None):
             return
-        size = window.surface().get_size()
-        size, self._narrow = (self._narrow, None) if self._narrow else (layout.widened(size), size)
-        window.open_window("raingym", size)
+        width, height = window.surface().get_size()
+        wanted = height * (2 * FIELD + GAP) / (FIELD + BAR)
+        wide = max(width, int(min(wanted + 1, DESKTOP_SHARE * pygame.display.get_desktop_sizes()[0][0])))
+        window.open_window("raingym", self._narrow or (wide, height))
+        self._narrow = None if self._narrow else (width, height)
+
+
+def _squares(bars: int) -> list[window.Square]:
+    """Where the fields lie in the window: one under each bar, or with no bar one that is as large as can be."""
+    size = window.surface().get_size()
+    if not bars:
+        return [window.fit(size)]
+    width, height = bars * (FIELD + GAP) - GAP, FIELD + BAR
+    scale = min(size[0] / width, size[1] / height)
+    left, top = (size[0] - width * scale) / 2, (size[1] - height * scale) / 2 + BAR * scale
+    side = max(int(FIELD * scale), 1)
+    return [window.Square(int(left + place * (FIELD + GAP) * scale), int(top), side) for place in range(bars)]
+
+
+def _draw_bar(surface: pygame.Surface, square: window.Square, bar: Bar) -> None:
+    height = min(square.side * BAR // FIELD, square.top)
+    canvas, y = Canvas(surface.subsurface(square.left, square.top - height, square.side, height)), BAR / 2
+    size = fit_font_size(canvas, bar.name, 19, 230)
+    canvas.text(bar.name, 8, y, size, GOLD, LEFT)
+    left, right = canvas.width_of(bar.name, size) + 24, FIELD - 8.0
+    if bar.score is not None:
+        canvas.text(f"{bar.score:,}", right, y, 26, WHITE, RIGHT)
+        right -= canvas.width_of(f"{bar.score:,}", 26) + 16
+    canvas.text(bar.note, right, y, fit_font_size(canvas, bar.note, 13, right - left), PALE, RIGHT)

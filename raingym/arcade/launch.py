@@ -1,5 +1,6 @@
 """The ways into the arcade, one for each command. Each refuses bad arguments before there is a window."""
 
+import functools
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,13 @@ import gymnasium
 
 from raingym.arcade.app import Arcade
 from raingym.arcade.play.agent_process import Agents
-from raingym.arcade.play.baseline import open_baseline, unplayed_seeds
+from raingym.arcade.play.baseline import Baseline, unplayed_seeds
+from raingym.arcade.play.match import warm_up
 from raingym.arcade.play.modes import mode_of
-from raingym.arcade.play.story import open_solo
+from raingym.arcade.play.solo import open_solo
 from raingym.arcade.play.versus import open_versus
 from raingym.arcade.screens.playback import open_replay
-from raingym.arcade.screens.watch import WatchedEpisode, open_watch
+from raingym.arcade.screens.watch import open_watch
 from raingym.checks import counted, whole_number
 from raingym.evaluation.protocol import TEST_SEEDS
 from raingym.replay.folder import Folder
@@ -49,30 +51,23 @@ def play(
 def baseline(agents: Agents, env_id: str, folder: Path, episodes: int) -> Arcade:
     """Play those of the first test episodes that `folder` does not hold yet, and record them there."""
     mode, episodes = mode_of(env_id), whole_number("episodes", episodes, 1, len(TEST_SEEDS))
-    if not (seeds := unplayed_seeds(mode.env_id, episodes, folder)):
-        raise ValueError(
-            f"{folder} already holds {counted(episodes, 'test episode')} of {mode.env_id}. "
-            "Give each participant a folder of their own"
-        )
-    writable = Folder(folder)
+    records = Folder(folder)
+    if not (seeds := unplayed_seeds(mode.env_id, episodes, records.path)):
+        held = f"{counted(episodes, 'test episode')} of {mode.env_id}"
+        raise ValueError(f"{folder} already holds {held}. Give each participant a folder of their own")
     arcade = Arcade(agents, has_menu=False)
-    open_baseline(arcade, mode, writable, seeds, episodes)
+    work = functools.partial(warm_up, mode.env_id, {})
+    arcade.load(mode.label, work, lambda _: Baseline(arcade, mode, records, seeds, episodes).welcome())
     return arcade
 
 
 def watch(
-    agents: Agents,
-    env_id: str,
-    agent: str,
-    settings: Mapping[str, Any],
-    episodes: int | None,
-    seed: int | None,
-    on_episode: Callable[[WatchedEpisode], None],
+    agents: Agents, env_id: str, agent: str, settings: Mapping[str, Any], episodes: int | None, seed: int | None
 ) -> Arcade:
-    """Show an agent's episodes, and call `on_episode` as each ends."""
+    """Show an agent's episodes, and print the score of each."""
     episodes = None if episodes is None else whole_number("episodes", episodes, 1)
     arcade = Arcade(agents, has_menu=False, seed=_seed(seed), chosen=_checked(env_id, settings))
-    open_watch(arcade, mode_of(env_id), agent, episodes, on_episode)
+    open_watch(arcade, mode_of(env_id), agent, episodes)
     return arcade
 
 

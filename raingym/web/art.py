@@ -5,12 +5,10 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
-import pygame
-
 from raingym.arcade.audio import synth
 from raingym.arcade.games import boomshine as boomshine_presenter
-from raingym.arcade.games import effects
 from raingym.arcade.games import flood as flood_presenter
+from raingym.arcade.games import presenter
 from raingym.arcade.ui import debounce, medals
 from raingym.engine import episode, scene
 from raingym.games.boomshine import art as boomshine_art
@@ -50,9 +48,8 @@ class _PenRecorder(Pen):
         self._shapes.append(["disc", *self._scaled(x, y, radius), paint, *self._scaled(width)])
 
     def box(self, left: float, top: float, right: float, bottom: float, paint: Paint, corner: float = 0) -> None:
-        self._shapes.append(
-            ["panel", self._scaled(left, top, right - left, bottom - top), paint, *self._scaled(corner)]
-        )
+        box = self._scaled(left, top, right - left, bottom - top)
+        self._shapes.append(["panel", box, paint, *self._scaled(corner)])
 
     def polygon(self, points: Sequence[Point], paint: Paint) -> None:
         self._shapes.append(["polygon", [self._scaled(*point) for point in points], paint])
@@ -126,7 +123,7 @@ def _constants(*modules: ModuleType) -> dict[str, Any]:
 
 def _common(drawings: Drawings) -> dict[str, Any]:
     return {
-        **_constants(episode, scene, look, default_picture, effects, hud, debounce),
+        **_constants(episode, scene, look, default_picture, presenter, hud, debounce),
         **drawings.sprites_of(hud, "heart", "coin", "clock"),
         "medals": [(colour, drawings.sprite(medals.medal, colour)) for colour in medals.MEDAL_COLOURS],
         "crosshair": drawings.sprite(boomshine_presenter.crosshair),
@@ -166,14 +163,12 @@ def _flood(drawings: Drawings) -> dict[str, Any]:
             "waves": drawings.sprite(flood_art.waves, foam),
         }
 
-    glow: pygame.Surface = flood_night.glow_of(GLOW_STOPS)
+    glow, count = flood_night.glow_of(GLOW_STOPS), len(flood_art.LANDS)
     return {
         **_constants(flood_art, flood_picture, flood_night, flood_controls, flood_presenter),
         **drawings.sprites_of(flood_art, "chest", "umbrella", "marker"),
         "kinds": _constants(flood_look),
-        "lands": [
-            [land(turn * len(flood_art.LANDS) + n) for n in range(len(flood_art.LANDS))] for turn in range(FLOOD_ROUNDS)
-        ],
+        "lands": [[land(turn * count + place) for place in range(count)] for turn in range(FLOOD_ROUNDS)],
         "prizes": {kind: drawings.sprite(art) for kind, art in flood_picture.PRIZE_ART.items()},
         "currents": [drawings.sprite(flood_art.current, degrees) for degrees in range(0, 360, 15)],
         "glow": [tuple(glow.get_at((GLOW_STOPS + stop, GLOW_STOPS)))[:3] for stop in range(GLOW_STOPS + 1)],

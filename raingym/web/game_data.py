@@ -1,7 +1,7 @@
 """What a page is told of a game and of a recorded episode. `static/types.d.ts` has the same shapes."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -69,25 +69,21 @@ def game_data(game: Game, drawings: Drawings) -> dict[str, Any]:
     }
 
 
-def setup_data(game: Game, drawings: Drawings, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """How a person plays a game with these env keywords: what its episodes are made from, and the instructions."""
+def setup_data(game: Game, drawings: Drawings, is_solo: bool = False) -> dict[str, Any]:
+    """How a person plays a game, alone or at the benchmark's settings: what starts an episode, and the instructions."""
+    presenter_class = _presenter_class(game)
+    keywords = presenter_class.human_settings(game, {}, agent_speed=False) if is_solo else {}
     with Env(game.id, **keywords) as env:
         env.reset(seed=0)
-        core, settings = env.core, env.episode_settings()
-        presenter = _presenter_class(game)(game, settings, Scene(core.table(0)), silence)
-        presenter.is_continuous = core.continuous
-        data = {**_settings_data(core), "slot": as_bytes(core.batch.slots)[0].tobytes()}
+        presenter = presenter_class(game, env.episode_settings(), Scene(env.core.table(0)), silence)
+        presenter.is_continuous = env.core.continuous
+        data = {**_settings_data(env.core), "slot": as_bytes(env.core.batch.slots)[0].tobytes()}
     return data | {"instructions": _instructions(presenter, drawings)}
-
-
-def human_keywords(game: Game) -> dict[str, Any]:
-    """Those of the arcade's games for one."""
-    return _presenter_class(game).human_settings(game, {}, agent_speed=False)
 
 
 def recording_data(replay: Replay) -> dict[str, Any]:
     """The record that a replay begins with, whatever its options or snapshot, and its actions."""
-    core = replay.resume()[0].unwrapped.core  # type: ignore[attr-defined]
+    core = replay.resume()[0].get_wrapper_attr("core")
     actions = replay.actions.clip(-1, 1).astype("<f4") if replay.continuous else replay.actions.astype(np.dtype("<u2"))
     return {
         **_settings_data(core),
@@ -115,9 +111,6 @@ def _instructions(presenter: Presenter, drawings: Drawings) -> list[dict[str, An
         if is_paragraph:
             lines.append({"text": " ".join(line.text for line in group)})
         else:
-            lines += [
-                {"text": line.text, "key": line.key, "icon": line.icon and drawings.sprite(line.icon)}
-                for line in group
-                if line.text
-            ]
+            for line in (line for line in group if line.text):
+                lines.append({"text": line.text, "key": line.key, "icon": line.icon and drawings.sprite(line.icon)})
     return lines

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from raingym import games
-from raingym.arcade.play.opponent import describe
+from raingym.arcade.play.modes import describe
 from raingym.checks import real_number, whole_number
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.evaluation.protocol import TEST_SEEDS, ladder
@@ -20,7 +20,7 @@ from raingym.web import wasm_entry
 from raingym.web.addresses import origin_of
 from raingym.web.art import Drawings
 from raingym.web.document import document
-from raingym.web.game_data import game_data, human_keywords, recording_data, setup_data, shared_data, title_of
+from raingym.web.game_data import game_data, recording_data, setup_data, shared_data, title_of
 
 Races = Mapping[str, Sequence[Replay]]  # for each agent's name, its episodes
 
@@ -37,8 +37,8 @@ def play_page(ids: Iterable[str], races_of: Callable[[str], Races] = lambda env_
         ]
         return {
             **game_data(game, drawings),
-            "solo": setup_data(game, drawings, human_keywords(game)),
-            "benchmark": setup_data(game, drawings, {}),
+            "solo": setup_data(game, drawings, is_solo=True),
+            "benchmark": setup_data(game, drawings),
             "ladder": ladder(game.id),
             "opponents": opponents,
         }
@@ -55,14 +55,10 @@ def replay_page(
     first = round(real_number("start", start, 0, video.MAX_SECONDS) * FRAME_RATE)
     if first > replay.frames:
         raise ValueError(f"start is {start:g} seconds, and the replay is over by then")
-    clip = {
-        "size": whole_number("size", size, video.MIN_SIZE, video.FULL_SIZE),
-        "speed": real_number("speed", speed, video.MIN_SPEED, video.MAX_SPEED),
-        "first": first,
-        "frames": None
-        if seconds is None
-        else round(real_number("seconds", seconds, 0.1, video.MAX_SECONDS) * FRAME_RATE),
-    }
+    frames = None if seconds is None else round(real_number("seconds", seconds, 0.1, video.MAX_SECONDS) * FRAME_RATE)
+    size = whole_number("size", size, video.MIN_SIZE, video.FULL_SIZE)
+    speed = real_number("speed", speed, video.MIN_SPEED, video.MAX_SPEED)
+    clip = {"size": size, "speed": speed, "first": first, "frames": frames}
     _warn_if_inexact(game)
     data = {"games": [game_data(game, drawings)], "recording": recording_data(replay), "clip": clip}
     return document(f"Replay of {game.id}", "replay_page.js", data | shared_data([game], drawings, has_sound=False))
@@ -76,9 +72,9 @@ def study_page(ids: Iterable[str], episodes: int, post: str | None = None, finis
     if finish is not None:
         origin_of("--finish", finish)
     for game in chosen:
-        if inexact := wasm_entry.inexact_functions(wasm_entry.module_of(game)):
-            raise ValueError(f"{_inexact(game, inexact)}. Python could then not verify a study's episodes")
-    setups = {game.id: setup_data(game, drawings, {}) for game in chosen}
+        if inexact := wasm_entry.inexactness(game):
+            raise ValueError(f"{inexact}. Python could then not verify a study's episodes")
+    setups = {game.id: setup_data(game, drawings) for game in chosen}
     played = [game_data(game, drawings) | {"benchmark": setups[game.id]} for game in chosen]
     design = [episodes, *((env_id, fingerprint(env_id), setup["settings"]) for env_id, setup in setups.items())]
     study = {
@@ -90,10 +86,8 @@ def study_page(ids: Iterable[str], episodes: int, post: str | None = None, finis
         "longestId": participant.MAX_ID,
         "unfilledId": participant.UNFILLED_ID,
     }
-    title = ", ".join(map(title_of, chosen))
-    return document(
-        title, "study_page.js", {"games": played, "study": study, **shared_data(chosen, drawings)}, may_reach
-    )
+    data = {"games": played, "study": study, **shared_data(chosen, drawings)}
+    return document(", ".join(map(title_of, chosen)), "study_page.js", data, may_reach)
 
 
 def _load(ids: Iterable[str]) -> list[Game]:
@@ -101,9 +95,5 @@ def _load(ids: Iterable[str]) -> list[Game]:
 
 
 def _warn_if_inexact(game: Game) -> None:
-    if inexact := wasm_entry.inexact_functions(wasm_entry.module_of(game)):
-        warnings.warn(f"{_inexact(game, inexact)}, so a recorded episode may go another way there", stacklevel=2)
-
-
-def _inexact(game: Game, functions: Sequence[str]) -> str:
-    return f"The rules of {game.id} call {', '.join(functions)}, whose last bits can differ in a browser"
+    if inexact := wasm_entry.inexactness(game):
+        warnings.warn(f"{inexact}, so a recorded episode may go another way there", stacklevel=2)

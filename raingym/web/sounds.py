@@ -27,7 +27,7 @@ def packed(name: str) -> bytes:
 
     Those are small numbers for a smooth wave, so they compress well. Their low bytes come first, and then the high.
     """
-    rate, samples = _at_lowest_rate(synth.EFFECTS[name]() if name in synth.EFFECTS else synth.music(name))
+    rate, samples = _at_lowest_rate(synth.sound(name))
     with wave.open(file := io.BytesIO(), "wb") as writer:
         writer.setparams((1, 2, rate, 0, "NONE", ""))
         writer.writeframes(np.rint(samples.clip(-1, 1) * PEAK).astype(np.int16).tobytes())

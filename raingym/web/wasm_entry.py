@@ -40,9 +40,10 @@ def module_of(spec: Spec) -> wasm.Module:
     return module
 
 
-def inexact_functions(module: wasm.Module) -> list[str]:
-    """The functions by which the browser's game may part from Python's."""
-    return sorted({name.removesuffix("f") for name in module.functions}.intersection(_INEXACT))
+def inexactness(spec: Spec) -> str:
+    """Why the browser's game may part from Python's, if it may."""
+    called = ", ".join(sorted({name.removesuffix("f") for name in module_of(spec).functions}.intersection(_INEXACT)))
+    return called and f"The rules of {spec.id} call {called}, whose last bits can differ in a browser"
 
 
 @functools.cache

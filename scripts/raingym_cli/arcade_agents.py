@@ -14,17 +14,15 @@ def agents(env_id: str | None = None, named: str | None = None, vecnormalize: st
     """`named` is the agent that the command gives for `env_id`. A wrong name is refused now, before any window."""
     import raingym_agents
     from raingym import user_modules
+    from raingym.arcade.play.agent_process import Agents
     from raingym.policies.agents import find_saved
-    from raingym.render.pygame_loader import load_with_pygame
 
     if env_id is not None and named is not None and named not in raingym_agents.names(env_id):
         if user_modules.is_place(named):
             user_modules.load(named)
         elif not find_saved(named):
             raingym_agents.make(named, env_id)  # which says what is wrong
-    return load_with_pygame("raingym.arcade.play.agent_process").Agents(
-        offered, functools.partial(_make, {named: vecnormalize})
-    )
+    return Agents(offered, functools.partial(_make, {named: vecnormalize}))
 
 
 def ranked(env_id: str) -> list[str]:

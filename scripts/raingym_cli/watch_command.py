@@ -1,14 +1,11 @@
 """`raingym watch`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from raingym_cli import arcade_agents
 from raingym_cli.options import AgentName, Assignments, EnvId, Statistics, parse_assignments
-
-if TYPE_CHECKING:
-    from raingym.arcade.screens.watch import WatchedEpisode
 
 
 def command(
@@ -23,9 +20,4 @@ def command(
     agents = arcade_agents.agents(env_id, agent, vecnormalize)
     from raingym.arcade import launch
 
-    launch.watch(agents, env_id, agent, parse_assignments(assignments), episodes, seed, _print).run()
-
-
-def _print(episode: "WatchedEpisode") -> None:
-    notes = ", a win" * episode.won + ", with your help" * episode.helped
-    print(f"Episode {episode.number}: score {episode.score}{notes}", flush=True)
+    launch.watch(agents, env_id, agent, parse_assignments(assignments), episodes, seed).run()

@@ -18,8 +18,7 @@ from raingym.arcade import launch
 from raingym.arcade.games.flood import FloodPresenter
 from raingym.arcade.games.presenter import silence
 from raingym.arcade.play import agent_process, saves, versus
-from raingym.arcade.play.modes import MODES
-from raingym.arcade.play.opponent import describe
+from raingym.arcade.play.modes import MODES, describe
 from raingym.arcade.ui import card
 from raingym.arcade.ui.card import draw_panel
 from raingym.arcade.ui.medals import MEDAL_COLOURS
@@ -46,8 +45,8 @@ def click_a_bubble(driver):
     driver.click(driver.scene.one(boomshine.BUBBLE)[1:3])
 
 
-def watching(env_id, settings, agent, told):
-    return Driver(env_id, "mine", settings, 1, 2, told.append, command=launch.watch, agents=with_agent(agent))
+def watching(env_id, settings, agent):
+    return Driver(env_id, "mine", settings, 1, 2, command=launch.watch, agents=with_agent(agent))
 
 
 def test_both_play_one_episode_at_the_benchmarks_settings_and_the_agent_scores_as_in_evaluation(env_id, tmp_path):
@@ -293,7 +292,7 @@ def test_an_agent_with_shared_spaces_is_watched_in_the_games_own_actions(setting
             assert observations.shape == (1, 264)
             return [3]
 
-    with watching("Raindrop-v0", {"duration": 12, **settings}, GoesRight(), []) as driver:
+    with watching("Raindrop-v0", {"duration": 12, **settings}, GoesRight()) as driver:
         driver.wait_for(lambda: not driver.arcade.is_running)
         assert [driver.match.core.action_names[action] for action in driver.match.actions] == ["right"] * 3
 
@@ -306,14 +305,14 @@ def test_a_person_can_play_with_shared_spaces():
         assert driver.scene.one(raindrop.CATCHER)[1] < 320
 
 
-def test_in_watch_the_person_plays_while_shift_is_held_and_an_agent_with_a_memory_sees_those_steps_too():
+def test_in_watch_the_person_plays_while_shift_is_held_and_an_agent_with_a_memory_sees_those_steps_too(capsys):
     class Counter:
         def predict(self, observations, state=None, episode_start=None):
             self.count = 1 if episode_start[0] else state + 1
             return [2], self.count
 
-    agent, told = Counter(), []
-    with watching("Raindrop-v0", {"duration": 40}, agent, told) as driver:
+    agent = Counter()
+    with watching("Raindrop-v0", {"duration": 40}, agent) as driver:
         driver.send(pygame.KEYDOWN, key=pygame.K_LEFT)
         for steps, change in ((4, pygame.KEYDOWN), (7, pygame.KEYUP)):
             driver.wait_for(lambda steps=steps: len(driver.match.actions) == steps)
@@ -321,11 +320,11 @@ def test_in_watch_the_person_plays_while_shift_is_held_and_an_agent_with_a_memor
         driver.wait_for(lambda: not driver.arcade.is_running)
         assert driver.match.actions == [2] * 4 + [0] * 3 + [2] * 3
     assert agent.count == 10
-    assert [episode.helped for episode in told] == [True]
+    assert capsys.readouterr().out == "Episode 1: score 0, with your help\n"
 
 
 def test_taking_over_in_flood_leaves_the_marker_until_the_mouse_is_moved_on_purpose():
-    with watching("Flood-v0", {"puddles": 1}, lambda seen: 0, []) as driver:
+    with watching("Flood-v0", {"puddles": 1}, lambda seen: 0) as driver:
         driver.move((600, 320))
         driver.send(pygame.KEYDOWN, key=pygame.K_LSHIFT)
         for x, has_moved in ((600, False), (605, False), (550, True)):

@@ -114,6 +114,14 @@ def test_an_episode_is_on_record_before_it_is_seen_so_a_kill_cannot_offer_it_aga
         assert report_of(records(tmp_path / "lab")).marks == [["unfinished"]]
 
 
+@pytest.mark.needs("posix")
+def test_a_folder_that_cannot_all_be_read_is_refused_and_not_taken_for_an_empty_one(tmp_path):
+    with sitting("Raindrop-v0", tmp_path / "lab"):
+        (tmp_path / "lab" / "moved.replay").symlink_to(tmp_path / "gone")
+    with pytest.raises(FileNotFoundError, match=r"moved\.replay"):
+        next_seed(tmp_path / "lab")
+
+
 def test_an_episode_that_is_left_in_its_countdown_stays_unseen_and_is_offered_again(tmp_path):
     with sitting("Raindrop-v0", tmp_path / "lab", counts_down=False) as driver:
         driver.key(pygame.K_r, pygame.K_r)

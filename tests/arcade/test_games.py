@@ -11,7 +11,7 @@ from helpers.arcade_driver import Driver
 from raingym import games
 from raingym.arcade.play import saves
 from raingym.arcade.play.modes import presenter_of
-from raingym.arcade.play.story import SavedStory
+from raingym.arcade.play.solo import SavedStory
 from raingym.games.boomshine import look as boomshine
 from raingym.games.flood import look as flood
 from raingym.games.raindrop import look as raindrop

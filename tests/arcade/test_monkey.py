@@ -9,7 +9,7 @@ import pytest
 import raingym
 from helpers.arcade_driver import AGENTS, Driver, post
 from raingym.arcade import launch
-from raingym.arcade.play import agent_process, story, versus
+from raingym.arcade.play import agent_process, solo, versus
 from raingym.arcade.play.modes import MODES
 from raingym.arcade.screens import lists, loading, match_screens, menu, playback, watch
 
@@ -29,8 +29,8 @@ MATCH_SCREENS = {
     match_screens.Result,
 }
 SCREENS = {
-    *(menu.Menu, menu.QuitCard, menu.AgentsGrid, loading.Loading, story.Shop),
-    *(lists.Listing, lists.AgentList, lists.ReplayList, lists.SettingsList),
+    *(menu.Menu, menu.QuitCard, menu.AgentsGrid, loading.Loading, solo.Shop),
+    *(lists.Listing, lists.ReplayList, lists.SettingsList),
     *(*MATCH_SCREENS, match_screens.Banner, versus.VersusResult, watch.Watch, playback.Playback, playback.TakeOver),
 }
 
@@ -68,7 +68,7 @@ def run_wild(driver, events):
     """Return the screens that were drawn, and the modes that were played."""
     arcade, chance, drawn, played = driver.arcade, random.Random(4), set(), set()
     for _ in range(events):
-        arcade._debouncer.advance(chance.choice((0, 0, 2)))  # hands that never rested would never leave a result
+        arcade.debouncer.advance(chance.choice((0, 0, 2)))  # hands that never rested would never leave a result
         post_something(chance, arcade)
         arcade.take_events()
         arcade.is_running = True  # whoever quits comes straight back

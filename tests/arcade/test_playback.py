@@ -136,7 +136,7 @@ def test_the_list_gives_each_score_and_names_the_page_in_view_once(tmp_path):
         for page, others in enumerate((["Next"], ["Previous", "Next"], ["Previous"])):
             driver.wait()
             while "Finding" in " ".join(button.note for button in driver.arcade.screen.buttons):
-                driver.arcade.submit(int).result()
+                driver.arcade.loader.submit(int).result()
                 driver.wait()
             assert re.findall(r"Score (\d+)", driver.text()) == [str(each.score) for each in replays[6 * page :][:6]]
             assert re.findall("Page . of .", driver.text()) == [f"Page {page + 1} of 3"]

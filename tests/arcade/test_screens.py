@@ -293,7 +293,7 @@ def test_steady_presses_that_were_meant_for_the_game_do_not_answer_its_result_un
             press()
             driver.wait(gap)
         driver.arcade.advance(3)  # a stall, as of a slow disk
-        assert (driver.arcade.screen, driver.arcade.awaits_rest) == (result, True)
+        assert (driver.arcade.screen, driver.arcade.debouncer.awaits_rest) == (result, True)
         driver.wait(30)
         press()
         assert driver.arcade.screen is not result

@@ -98,7 +98,7 @@ class Driver:
 
     def send(self, kind, quickly=False, **attributes):
         """Unless it comes `quickly`, an event is too late to be part of a double click, or of steady tapping."""
-        self.arcade._debouncer.advance(0.1 if quickly else 1.5)
+        self.arcade.debouncer.advance(0.1 if quickly else 1.5)
         post(kind, **attributes)
         self.settle()
 

@@ -1,5 +1,7 @@
 """The speaker. Where there is no audio device, it is silent and nothing else changes."""
 
+import functools
+
 import numpy as np
 import pygame
 
@@ -56,7 +58,10 @@ class Speaker:
 
     def _sound(self, name: str) -> "pygame.mixer.Sound":
         if name not in self._sounds:
-            wave = synth.EFFECTS[name]() if name in synth.EFFECTS else synth.music(name)
-            samples = (wave.clip(-1, 1) * VOLUME * np.iinfo(np.int16).max).astype(np.int16)
-            self._sounds[name] = pygame.mixer.Sound(buffer=samples.tobytes())
+            self._sounds[name] = pygame.mixer.Sound(buffer=_samples(name))
         return self._sounds[name]
+
+
+@functools.cache
+def _samples(name: str) -> bytes:
+    return (synth.sound(name).clip(-1, 1) * VOLUME * np.iinfo(np.int16).max).astype(np.int16).tobytes()

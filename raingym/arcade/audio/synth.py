@@ -122,8 +122,13 @@ def music(name: str) -> Wave:
         parts += [(start, 0.04, note(pitch, bar * 1.2, SOFT, bar / 3, 2)) for pitch in chord]
         for place, step in enumerate(melody):
             if step != ".":
-                sound = note(degree(int(step), 60), tune.ring, tune.voice)
-                parts += [(start + (place + delay) * tune.beat, loud, sound) for delay, loud in ((0, 0.1), (3, 0.025))]
+                tone = note(degree(int(step), 60), tune.ring, tune.voice)
+                parts += [(start + (place + delay) * tune.beat, loud, tone) for delay, loud in ((0, 0.1), (3, 0.025))]
     wave, length = mix(*parts), round(bar * len(bars) * RATE)
     wave[: len(wave) - length] += wave[length:]
     return wave[:length]
+
+
+def sound(name: str) -> Wave:
+    """An effect or a tune."""
+    return EFFECTS[name]() if name in EFFECTS else music(name)

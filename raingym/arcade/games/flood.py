@@ -80,10 +80,8 @@ class FloodPresenter(Presenter):
             self._mouse = self._rested = None
         elif self._mouse is None and not self.grab(hands.pointer):
             self._rested = self._rested or hands.pointer
-            if (
-                not self.has_mouse_speed and math.dist(hands.pointer, self._rested) > NUDGE
-            ):  # it walks, so it cannot jump
-                self._mouse, self._gap = hands.pointer, (0, 0)
+            if not self.has_mouse_speed and math.dist(hands.pointer, self._rested) > NUDGE:
+                self._mouse, self._gap = hands.pointer, (0, 0)  # the marker walks there, so it cannot jump
         if self._mouse is None or hands.pointer is None:
             return super().steer(replace(hands, pointer=None))
         moved, self._mouse = math.dist(self._mouse, hands.pointer), hands.pointer

@@ -1,20 +1,26 @@
 """How an episode looks, sounds and is steered in the arcade. This much suits any game; ours each add their own."""
 
+import math
+import random
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, NamedTuple
 
-from raingym.arcade.games.effects import Effects
 from raingym.arcade.ui.lines import Line, paragraph
 from raingym.checks import counted
+from raingym.engine.episode import FIELD
 from raingym.engine.scene import Scene
 from raingym.games.game import Game
 from raingym.render.canvas import Canvas
 from raingym.render.hands import Control, Hands
-from raingym.render.sprites import Point
+from raingym.render.sprites import Paint, Point, faded
 
 PlaySound = Callable[..., None]  # takes an effect's name, and perhaps its volume
 
 WON, LOST, STOPPED = "You won!", "You lost", "You stopped"
+SPLASH_FRAMES, TEXT_FRAMES = 24, 48
+GRAVITY, RISE = 0.16, -0.7  # px a frame
 
 
 class Outcome(NamedTuple):
@@ -26,11 +32,56 @@ def silence(effect: str, volume: float = 1.0) -> None:
     """Play no sound."""
 
 
+@dataclass
+class Particle:
+    x: float
+    y: float
+    vx: float
+    vy: float
+    paint: Paint
+    frames_left: int
+    text: str = ""
+
+
+class Effects:
+    """Splashes and floating words. They are decoration, and no game knows of them."""
+
+    def __init__(self) -> None:
+        self._particles: list[Particle] = []
+        self._random = random.Random(0)
+
+    def splash(self, x: float, y: float, paint: Paint, count: int = 7) -> None:
+        for _ in range(count):
+            angle, speed = self._random.uniform(0.15, 0.85) * math.pi, self._random.uniform(1.4, 3.2)
+            vx, vy = speed * math.cos(angle), -speed * math.sin(angle)
+            self._particles.append(Particle(x, y, vx, vy, paint, SPLASH_FRAMES))
+
+    def float_text(self, text: str, x: float, y: float, paint: Paint) -> None:
+        margin = 6 * len(text) + 6
+        x = min(max(x, margin), FIELD - margin)
+        self._particles.append(Particle(x, max(y, 50), 0, RISE, paint, TEXT_FRAMES, text))
+
+    def tick(self) -> None:
+        for particle in self._particles:
+            particle.x, particle.y = particle.x + particle.vx, particle.y + particle.vy
+            particle.vy += 0 if particle.text else GRAVITY
+            particle.frames_left -= 1
+        self._particles = [particle for particle in self._particles if particle.frames_left > 0]
+
+    def draw(self, canvas: Canvas) -> None:
+        for particle in self._particles:
+            paint = faded(particle.paint, particle.frames_left / (SPLASH_FRAMES / 2))
+            if particle.text:
+                canvas.text(particle.text, particle.x, particle.y, 18, paint)
+            else:
+                canvas.disc(round(particle.x), round(particle.y), 2, paint)
+
+
 class Presenter:
     """It is fed one scene after another, by a person's game, an agent's or a replay. The rules are all in the env."""
 
     tune = "rain"
-    day_picture: Any = None  # for a night id, the picture without the dark
+    day_picture: ModuleType | None = None  # for a night id, the picture without the dark
 
     def __init__(self, game: Game, settings: Mapping[str, Any], scene: Scene, play: PlaySound) -> None:
         self.game, self.settings, self.scene, self.play_sound = game, settings, scene, play

@@ -49,9 +49,8 @@ class AgentProcess:
         # A game that the running script has registered as an object exists in no other process.
         is_unknown = _submit(self._process, pickle.loads, pickle.dumps(games.portable(env_id))).exception()
         self._worker = self._thread if isinstance(is_unknown, ValueError) else self._process
-        continuous, messages = _submit(
-            self._worker, _load_agent, self.agents.make, agent, env_id, dict(chosen)
-        ).result()
+        loading = _submit(self._worker, _load_agent, self.agents.make, agent, env_id, dict(chosen))
+        continuous, messages = loading.result()
         for message in messages:
             warnings.warn(message, stacklevel=2)
         return {key: chosen[key] for key in chosen if key != "shared_spaces"} | {"continuous": continuous}

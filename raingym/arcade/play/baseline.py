@@ -6,15 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import pygame
-
-from raingym.arcade.play.match import warm_up
 from raingym.arcade.play.modes import Mode
-from raingym.arcade.play.replay_store import replays_in
 from raingym.arcade.play.series import Series
 from raingym.arcade.screens.match_screens import Confirm, Intro, Pause, Result, resume
 from raingym.arcade.ui.lines import Line, Row, paragraph, title
-from raingym.arcade.ui.screen import ENTER, Bar, Button, Host, Screen
+from raingym.arcade.ui.screen import Bar, Host, Screen, keyed
 from raingym.checks import counted
 from raingym.envs.env import Env
 from raingym.evaluation.protocol import TEST_SEEDS
@@ -27,15 +23,8 @@ from raingym.replay.replay import Replay
 
 def unplayed_seeds(env_id: str, episodes: int, path: Path) -> list[int]:
     """The test seeds that a folder has no replay of. An unfinished episode has been seen, so it is not played again."""
-    played = {(replay.id, replay.episode_seed) for replay in map(folder.peek, replays_in(path))}
+    played = {(replay.id, replay.episode_seed) for replay in map(folder.peek, folder.files_in(path))}
     return [seed for seed in TEST_SEEDS[:episodes] if (env_id, seed) not in played]
-
-
-def open_baseline(host: Host, mode: Mode, records: folder.Folder, seeds: Sequence[int], episodes: int) -> None:
-    def then(_: None) -> Screen:
-        return Baseline(host, mode, records, seeds, episodes).welcome()
-
-    host.load(mode.label, lambda: warm_up(mode.env_id, {}), then)
 
 
 class Baseline(Series):
@@ -61,7 +50,7 @@ class Baseline(Series):
 
     def welcome(self) -> Screen:
         plan = f"This game does not count. After it you will play {counted(len(self._seeds), 'test episode')}."
-        return Intro(self, [title(f"{self.mode.label}: practice"), Line(plan, 14)])
+        return Intro(self, [title(f"{self.mode.label}: practice"), Line(plan, 14)], lambda: resume(self))
 
     def result(self) -> Screen:
         if self.is_test and not self.match.actions:
@@ -110,18 +99,16 @@ class Baseline(Series):
             lines = [title("Cannot save", RED), *paragraph(f"{self._records.path}: {self._error.strerror}.")]
             lines.append(Line("Please call whoever runs this test."))
             retry = functools.partial(self._save_again, outcome) if self._unsaved else self._test
-            buttons = [Button("Try again", retry, (pygame.K_SPACE,), "Space")]
+            buttons = [keyed("Try again", retry, "Space")]
         elif not self.is_test:
             lines += paragraph("Each test episode is played once, so begin when you are ready.")
-            again = Button("Practise again", self._practise, (pygame.K_SPACE,), "Space")
-            buttons = [again, Button("Begin the test", self._test, ENTER, "Enter")]
+            buttons = [keyed("Practise again", self._practise, "Space"), keyed("Begin the test", self._test, "Enter")]
         elif is_done:
             lines, buttons = [*lines, Line("That was the last episode. Thank you!", 18)], []
         else:
             lines.append(Line(f"{counted(len(self._seeds), 'episode')} to go. You may quit, and go on another time."))
-            buttons = [Button("Next episode", self._test, (pygame.K_SPACE,), "Space")]
-        leave = Button("Quit", self.host.quit if is_done else ask, (pygame.K_ESCAPE,), "Esc")
-        card = Result(self, lines, [*buttons, leave])
+            buttons = [keyed("Next episode", self._test, "Space")]
+        card = Result(self, lines, [*buttons, keyed("Quit", self.host.quit if is_done else ask, "Esc")])
         return card
 
     def _practise(self) -> None:

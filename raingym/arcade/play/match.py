@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from raingym import games
 from raingym.arcade.games.presenter import STOPPED, Outcome, PlaySound, silence
@@ -39,14 +40,14 @@ class Match:
     def __init__(self, env: gymnasium.Env, play: PlaySound = silence) -> None:
         """`env` stands where the match begins."""
         self.env = env
-        self.core: Core = env.unwrapped.core  # type: ignore[attr-defined]
+        self.core: Core = env.get_wrapper_attr("core")
         game, standing = self.core.game, self.core.standing(0)
         self.episode_seed, self.settings = standing.seed, standing.settings
         self.presenter = presenter_of(game)(game, self.settings, Scene(self.core.table(0)), play)
         self.presenter.last_score, self.presenter.is_continuous = standing.score, self.core.continuous
         self.actions: list[Any] = []
         self._last: tuple[bool, bool, dict[str, Any]] = False, False, {}  # what the last step returned
-        self._pending_frames: deque[Any] = deque()  # the tables of that step's frames that are still to be shown
+        self._pending_frames: deque[np.ndarray] = deque()  # that step's frames that are still to be shown
         # Showing the frames within a step takes a kernel of its own, so it is left out where there can be none.
         self._has_frames = self.settings["frameskip"] > 1 or self.settings.get("fast_forward", game.id not in games.IDS)
 
@@ -133,8 +134,5 @@ class Match:
 
     def _apply_step_result(self) -> None:
         terminated, _, info = self._last
-        self.presenter.is_over, self.presenter.is_success, self.presenter.last_score = (
-            terminated,
-            info["is_success"],
-            info["score"],
-        )
+        presenter = self.presenter
+        presenter.is_over, presenter.is_success, presenter.last_score = terminated, info["is_success"], info["score"]

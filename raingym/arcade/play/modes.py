@@ -1,4 +1,4 @@
-"""What the menu offers, in its three columns, and which presenter goes with a game."""
+"""What the menu offers: the games in their three columns, each with its presenter, and the agents."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -44,30 +44,34 @@ FREE_PLAY = Mode(
     {"clicks": None, "click_time": 7200},
     "Boomshine Classic with as many clicks as you like.",
 )
+_RAINDROP = (
+    Mode("Raindrop-v0", "Time Attack"),
+    Mode("RaindropSurvival-v0", "Survival"),
+    STORY,
+    Mode("RaindropNight-v0", "Raindrop Night"),
+)
+_FLOOD = (Mode("Flood-v0", "Flood"), Mode("FloodStorm-v0", "Flood Storm"), Mode("FloodNight-v0", "Flood Night"))
+_BOOMSHINE = (Mode("Boomshine-v0", "Boomshine"), Mode("BoomshineClassic-v0", "Boomshine Classic"), FREE_PLAY)
 COLUMNS = (
-    Column(
-        "Raindrop",
-        drop_icon,
-        (
-            Mode("Raindrop-v0", "Time Attack"),
-            Mode("RaindropSurvival-v0", "Survival"),
-            STORY,
-            Mode("RaindropNight-v0", "Raindrop Night"),
-        ),
-    ),
-    Column(
-        "Flood",
-        chest,
-        (Mode("Flood-v0", "Flood"), Mode("FloodStorm-v0", "Flood Storm"), Mode("FloodNight-v0", "Flood Night")),
-    ),
-    Column(
-        "Boomshine",
-        bubble,
-        (Mode("Boomshine-v0", "Boomshine"), Mode("BoomshineClassic-v0", "Boomshine Classic"), FREE_PLAY),
-    ),
+    Column("Raindrop", drop_icon, _RAINDROP),
+    Column("Flood", chest, _FLOOD),
+    Column("Boomshine", bubble, _BOOMSHINE),
 )
 MODES = {mode.name: mode for column in COLUMNS for mode in column.modes}
 _PRESENTERS = {"": Presenter, "raindrop": RaindropPresenter, "flood": FloodPresenter, "boomshine": BoomshinePresenter}
+_AGENTS = {
+    "random": "It picks its actions at random",
+    "greedy": "A simple script that never looks ahead",
+    "ppo": "A neural network, trained with PPO",
+    "expert": "A strong script that looks ahead",
+    "kinematic": "The expert, under its other name",
+    "planner": "A script that searches for a plan",
+}
+
+
+def describe(agent: str) -> str:
+    """What kind of player an agent is, from its name or path."""
+    return _AGENTS.get(agent, "An agent of your own")
 
 
 def mode_of(env_id: str) -> Mode:

@@ -1,33 +1,22 @@
 """An agent's side of a versus match."""
 
+import dataclasses
+import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
-import gymnasium
-
-from raingym.arcade.play.agent_process import AgentProcess
-from raingym.arcade.play.match import Match, warm_up
+from raingym.arcade.play.match import Match, make_env, warm_up
 from raingym.arcade.play.modes import Mode
+from raingym.arcade.ui.notices import print_line
 from raingym.arcade.ui.screen import Host, Screen
 from raingym.policies.agents import short_name
+from raingym.replay.replay import Replay
 
 CATCH_UP = 3  # frames that it may show in one, once it has fallen behind the person's game
 FAST_FORWARD_STEPS = 24  # steps that it takes in a frame, once the person has finished
-DESCRIPTIONS = {
-    "random": "It picks its actions at random",
-    "greedy": "A simple script that never looks ahead",
-    "ppo": "A neural network, trained with PPO",
-    "expert": "A strong script that looks ahead",
-    "kinematic": "The expert, under its other name",
-    "planner": "A script that searches for a plan",
-}
-
-
-def describe(agent: str) -> str:
-    """What kind of player an agent is, from its name or path."""
-    return DESCRIPTIONS.get(agent, "An agent of your own")
+THINKING_FRAMES = 30  # that an agent may fall behind before the bar says that it is thinking
 
 
 def cause_of(error: BaseException) -> str:
@@ -55,28 +44,34 @@ def load_agent(host: Host, mode: Mode, agent: str, then: Callable[[dict[str, Any
 class Opponent:
     """The agent plays ahead in its own process. This follows its actions, as far as they have come, and never waits."""
 
-    def __init__(self, agent_process: AgentProcess, env: gymnasium.Env) -> None:
-        """`env` has just been reset."""
-        self.match = Match(env)
+    def __init__(self, host: Host, name: str, env_id: str, keywords: Mapping[str, Any], episode_seed: int) -> None:
+        self._host, self._name = host, name
         self.error: BaseException | None = None  # why the agent will play no further
-        self._agent_process = agent_process
+        self.replay: Replay | None = None  # once it has finished
+        env = make_env(env_id, keywords, self._keep)
+        env.reset(options={"episode_seed": episode_seed})
+        self.match = Match(env)
         self._actions: deque[Any] = deque()
         self._frames_owed = 0
-        agent_process.reset(self.match.episode_seed)
-        self._request: Future[list[Any]] | None = agent_process.next_actions()
+        host.agent_process.reset(episode_seed)
+        self._request: Future[list[Any]] | None = host.agent_process.next_actions()
 
     @property
-    def is_thinking(self) -> bool:
-        """Whether it has fallen plainly behind."""
-        return self._frames_owed > 30 and not self.match.is_over
+    def status(self) -> str:
+        """In words, unless it is simply playing."""
+        if self.error:
+            return "has failed"
+        return "has finished" if self.match.is_over else "is thinking" if self._frames_owed > THINKING_FRAMES else ""
 
     def poll(self) -> None:
         """Take the actions that have come, and ask for more."""
         if self._request is not None and self._request.done():
             self.error = self._request.exception()
+            if self.error:
+                print_line(f"raingym: {self._name} has stopped playing. {cause_of(self.error)}", sys.stderr)
             actions = [] if self.error else self._request.result()
             self._actions += actions
-            self._request = self._agent_process.next_actions() if actions else None
+            self._request = self._host.agent_process.next_actions() if actions else None
 
     def keep_pace(self) -> None:
         """The person's game has played a frame."""
@@ -100,3 +95,6 @@ class Opponent:
         self.poll()
         if self._request is None and self._actions:
             self.fast_forward(len(self._actions))
+
+    def _keep(self, replay: Replay) -> None:
+        self.replay = dataclasses.replace(replay, player=self._name)

@@ -118,16 +118,11 @@ class SaveFile:
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
         self.path, self._warn = folder / FILE_NAME, warn
         self._has_warned = False
-        self._is_unread = False  # a save is there that could not be read, so ours must not replace it
-        self.save = Save()
-        try:
-            self.save = self._read() or Save()
-        except OSError as problem:
-            self._is_unread = True
-            self._cannot_save(problem)
-        self._stored = copy.deepcopy(self.save)  # the file, as this arcade last saw it
+        self.save, self._stored = Save(), Save()  # the second is the file, as this arcade last saw it
         self._switched: dict[str, bool] = {}  # the settings that it has yet to store
         try:
+            self._stored = self._read() or Save()
+            self.save = copy.deepcopy(self._stored)
             writable_folder(folder)
         except OSError as problem:
             self._cannot_save(problem)
@@ -143,8 +138,7 @@ class SaveFile:
             self._merge()
 
     def store(self) -> None:
-        if self._is_unread:
-            return
+        """Merge this arcade's progress into the file. One that cannot be read is not replaced."""
         try:
             with interrupts.held(), _locked(self.path.parent):  # a write that went unnoted would be merged in again
                 self._merge()
@@ -189,7 +183,5 @@ class SaveFile:
     def _cannot_save(self, problem: OSError) -> None:
         if not self._has_warned:
             self._has_warned = True
-            self._warn(
-                f"Progress cannot be saved to {self.path}: {problem.strerror}. "
-                "Set RAINGYM_HOME to a folder that you can write to."
-            )
+            advice = "Set RAINGYM_HOME to a folder that you can write to"
+            self._warn(f"Progress cannot be saved to {self.path}: {problem.strerror}. {advice}.")

@@ -9,7 +9,6 @@ from raingym.arcade.play.match import Match, make_env
 from raingym.arcade.play.modes import Mode
 from raingym.arcade.ui.lines import Line, Row, paragraph, title
 from raingym.arcade.ui.screen import Bar, Host, Screen
-from raingym.render.canvas import Canvas
 from raingym.render.hud import GOLD, GREEN, RED
 from raingym.replay.replay import Replay
 
@@ -89,9 +88,6 @@ class Series:
     def bars(self) -> Sequence[Bar]:
         return ()
 
-    def draw_second_field(self, canvas: Canvas) -> None:
-        """Draw the second field."""
-
     @property
     def is_new_best(self) -> bool:
         return self._best_name is not None and self.match.score > self.old_best
@@ -112,6 +108,5 @@ class Series:
         return Line(f"Your best for {game} is {old:,}." if old else f"You have no best yet for {game}.")
 
     def play_outcome_sound(self) -> None:
-        self.host.speaker.play(
-            "win" if self.match.outcome().headline == WON else "level" if self.is_new_best else "lose"
-        )
+        is_won = self.match.outcome().headline == WON
+        self.host.speaker.play("win" if is_won else "level" if self.is_new_best else "lose")

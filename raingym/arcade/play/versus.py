@@ -1,32 +1,25 @@
 """A person and an agent play the same episode side by side, at the benchmark's settings."""
 
-import dataclasses
 import functools
 import secrets
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import Any
 
-import pygame
-
 from raingym.arcade.games.presenter import LOST, WON
-from raingym.arcade.play.match import make_env
-from raingym.arcade.play.modes import Mode
-from raingym.arcade.play.opponent import Opponent, cause_of, describe, load_agent
+from raingym.arcade.play.modes import Mode, describe
+from raingym.arcade.play.opponent import Opponent, cause_of, load_agent
 from raingym.arcade.play.series import Series, best_name
 from raingym.arcade.screens.match_screens import COVER, Intro, Result, end, first_screen, resume
 from raingym.arcade.screens.playback import open_replay
-from raingym.arcade.ui.card import draw_panel, height_of, place
+from raingym.arcade.ui.card import draw_panel, place
 from raingym.arcade.ui.lines import Line, Row, paragraph, title
 from raingym.arcade.ui.medals import MedalLine, ladder_lines, medal_colour_of
-from raingym.arcade.ui.notices import print_line
-from raingym.arcade.ui.screen import ENTER, Bar, Button, Host, Screen
+from raingym.arcade.ui.screen import Bar, Host, Screen, keyed
 from raingym.evaluation.protocol import ladder
 from raingym.policies.agents import short_name
 from raingym.render.canvas import WHITE, Canvas
 from raingym.render.hud import GREEN, RED
-from raingym.replay.replay import Replay
 
 SEEDS = 100_000  # an unchosen seed is below this, so that it is easy to pass on
 CAUSES = {WON: "You reached the goal", LOST: "You missed the goal"}  # here, to win is to outscore the agent
@@ -39,9 +32,7 @@ def open_versus(host: Host, mode: Mode, agent: str) -> None:
 
 class Versus(Series):
     opponent: Opponent
-    _has_failed: bool
     _has_stored_replay: bool
-    _agent_replay: Replay | None  # once it has finished
 
     def __init__(self, host: Host, mode: Mode, agent: str, agent_keywords: Mapping[str, Any]) -> None:
         chosen = host.chosen_for(mode)
@@ -62,17 +53,17 @@ class Versus(Series):
     def introduction(self) -> Screen:
         terms = "the benchmark's settings" if not self.keywords else "your settings, so there is no medal"
         heading = title(f"{self.mode.label} against {self.name}")
-        return Intro(self, [heading, Line(f"Seed {self.seed}, at {terms}.", 14)], start=self._begin)
+        return Intro(self, [heading, Line(f"Seed {self.seed}, at {terms}.", 14)], self._begin)
 
     def result(self) -> Screen:
         self._settle()
         buttons = [
-            Button("Same seed", functools.partial(self._play, self.seed), (pygame.K_SPACE,), "Space"),
-            Button("Next seed", functools.partial(self._play, self.seed + 1), (pygame.K_n,), "N"),
-            Button("View its game", lambda: self._view_agent_replay(card), (pygame.K_v,), "V"),
-            Button("Menu", self.host.open_menu, ENTER, "Enter"),
+            keyed("Same seed", functools.partial(self._play, self.seed), "Space"),
+            keyed("Next seed", functools.partial(self._play, self.seed + 1), "N"),
+            keyed("View its game", lambda: self._view_agent_replay(card), "V"),
+            keyed("Menu", self.host.open_menu, "Enter"),
         ]
-        card = VersusResult(self, buttons)
+        card = VersusResult(self, self.result_lines(), buttons)
         return card
 
     def result_lines(self) -> list[Row]:
@@ -80,7 +71,7 @@ class Versus(Series):
         yours, its = self.match.score, self.opponent.match.score
         cause, so_far = self.match.outcome().headline, " so far" * (not self.is_decided)
         if not self.is_decided:
-            verdict = title(f"{self.name} has failed" if self._has_failed else f"{self.name} is still playing")
+            verdict = title(f"{self.name} has failed" if self.opponent.error else f"{self.name} is still playing")
         elif self.is_won:
             verdict = title(f"You beat {self.name}!", GREEN)
         else:
@@ -88,9 +79,8 @@ class Versus(Series):
         score = Line(f"{CAUSES.get(cause, cause)}. You scored {yours:,} to its {its:,}{so_far}.", 19, WHITE)
         last: Row = Line(f"Seed {self.seed}")
         if self._medal and self._has_new_medal:
-            last = MedalLine(
-                f"A new medal, for beating {self._ladder_name} on seed {self.seed}.", self._medal, last.height
-            )
+            words = f"A new medal, for beating {self._ladder_name} on seed {self.seed}."
+            last = MedalLine(words, self._medal, last.height)
         return [verdict, score, self.best_line(), last]
 
     def save_progress(self) -> None:
@@ -112,15 +102,12 @@ class Versus(Series):
     def close(self) -> None:
         """The agent's replay is written between games, since a disk can be slow."""
         super().close()
-        if self._agent_replay and not self._has_stored_replay:
+        if self.opponent.replay and not self._has_stored_replay:
             self._has_stored_replay = True
-            self.host.replay_store.add_recent(self._agent_replay, self.name)
+            self.host.replay_store.add_recent(self.opponent.replay, self.name)
 
     def tick(self, is_playing: bool) -> None:
         self.opponent.poll()
-        if self.opponent.error and not self._has_failed:
-            self._has_failed = True
-            print_line(f"raingym: {self.name} has stopped playing. {cause_of(self.opponent.error)}", sys.stderr)
         if not self._is_open:
             self.opponent.fast_forward()
             self._settle()
@@ -128,19 +115,16 @@ class Versus(Series):
             self.opponent.keep_pace()
 
     def bars(self) -> Sequence[Bar]:
-        opponent = self.opponent
-        doing = "has finished" if opponent.match.is_over else "is thinking" * opponent.is_thinking
-        doing = "has failed" if self._has_failed else doing
-        if self._is_open and not self.match.actions and not doing:
-            doing = describe(self._agent)
-        return Bar("You", score=self.match.score), Bar(self.name, doing, opponent.match.score)
+        status = self.opponent.status or (describe(self._agent) if self._is_open and not self.match.actions else "")
+        its = Bar(self.name, status, self.opponent.match.score, self._draw_opponent)
+        return Bar("You", score=self.match.score), its
 
-    def draw_second_field(self, canvas: Canvas) -> None:
+    def _draw_opponent(self, canvas: Canvas) -> None:
         match, error = self.opponent.match, self.opponent.error
         if self.is_decided:
             match.presenter.draw(canvas)
             if lines := [] if self.keywords else ladder_lines(self.mode.env_id, self.match.score):
-                draw_panel(canvas, place(height_of(lines), match.presenter.point_to_keep_visible()), lines)
+                draw_panel(canvas, place(lines, match.presenter.point_to_keep_visible()), lines)
         elif error:
             lines = [title(f"{self.name} has stopped"), *paragraph(cause_of(error))]
             _draw_message(canvas, [*lines, Line("It will be started again for your next game.")])
@@ -155,15 +139,10 @@ class Versus(Series):
                 canvas.fill((*COVER, 110))
 
     def _start_both(self, seed: int) -> None:
-        self.seed, self._agent_replay = seed, None
-        self._is_settled = self._has_new_medal = self._has_failed = self._has_stored_replay = False
+        self.seed = seed
+        self._is_settled = self._has_new_medal = self._has_stored_replay = False
         self.start_match(self.host.replay_store.record, seed)
-        env = make_env(self.mode.env_id, self._agent_keywords, self._on_agent_replay)
-        env.reset(options={"episode_seed": self.match.episode_seed})
-        self.opponent = Opponent(self.host.agent_process, env)
-
-    def _on_agent_replay(self, replay: Replay) -> None:
-        self._agent_replay = dataclasses.replace(replay, player=self.name)
+        self.opponent = Opponent(self.host, self.name, self.mode.env_id, self._agent_keywords, self.match.episode_seed)
 
     def _play(self, seed: int) -> None:
         self.close()
@@ -184,7 +163,7 @@ class Versus(Series):
             resume(self)
 
     def _view_agent_replay(self, card: Screen) -> None:
-        if replay := self._agent_replay:
+        if replay := self.opponent.replay:
             open_replay(self.host, lambda: replay, 0, lambda: self.host.go_to(card))
         else:
             self.host.notices.note(f"{self.name} has not finished its game")
@@ -205,10 +184,7 @@ class VersusResult(Result):
     """It is there at once, and its verdict comes when the agent has finished too."""
 
     series: Versus
-
-    def __init__(self, series: Versus, buttons: Sequence[Button]) -> None:
-        super().__init__(series, series.result_lines(), buttons)
-        self._has_sounded = False
+    _has_sounded = False
 
     def tick(self) -> None:
         super().tick()
@@ -220,4 +196,4 @@ class VersusResult(Result):
 
 def _draw_message(canvas: Canvas, lines: Sequence[Row]) -> None:
     canvas.fill(COVER)
-    draw_panel(canvas, place(height_of(lines), None), lines)
+    draw_panel(canvas, place(lines), lines)

@@ -1,4 +1,4 @@
-"""The lists behind the menu's buttons: agents, replays, users' own games, and the settings."""
+"""The lists behind the menu's buttons: any list of choices, the replays, and the settings."""
 
 import functools
 import math
@@ -6,22 +6,20 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
-from raingym.arcade.play.modes import MODES, Mode
-from raingym.arcade.play.opponent import describe
+from raingym.arcade.play.modes import MODES
 from raingym.arcade.screens.menu_background import MenuBackground
 from raingym.arcade.screens.playback import open_replay
 from raingym.arcade.ui.lines import LINE_WIDTH, MIDDLE, fit_font_size
-from raingym.arcade.ui.medals import medal_colour_of
 from raingym.arcade.ui.screen import Button, Host, Screen
 from raingym.checks import counted
-from raingym.evaluation.protocol import ladder
 from raingym.file_format import FormatError
-from raingym.policies.agents import short_name
 from raingym.render.canvas import Box, Canvas
 from raingym.render.hud import GOLD, PALE
 from raingym.replay import folder
+
+Entry = TypeVar("Entry")
 
 PAGE = 6  # entries
 FIRST_ROW, ROW_STRIDE, LAST_ROW = 150, 56, 494
@@ -31,6 +29,7 @@ class MenuScreen(Screen):
     """A screen in front of the menu's rain. Going back leads to the one that opened it."""
 
     has_focus = True
+    heading = hint = ""
 
     def __init__(self, host: Host, background: MenuBackground, parent: Screen | None = None) -> None:
         super().__init__(host)
@@ -45,31 +44,30 @@ class MenuScreen(Screen):
     def draw(self, canvas: Canvas) -> None:
         self.background.draw(canvas)
         super().draw(canvas)
-
-    @staticmethod
-    def draw_heading(canvas: Canvas, heading: str, hint: str) -> None:
-        canvas.text(heading, MIDDLE, 78, fit_font_size(canvas, heading, 38, LINE_WIDTH), GOLD)
-        canvas.text(hint, MIDDLE, 120, fit_font_size(canvas, hint, 14, 600), PALE)
+        if self.heading:
+            canvas.text(self.heading, MIDDLE, 78, fit_font_size(canvas, self.heading, 38, LINE_WIDTH), GOLD)
+            canvas.text(self.hint, MIDDLE, 120, fit_font_size(canvas, self.hint, 14, 600), PALE)
 
 
-class Listing(MenuScreen):
-    """A column of buttons, a page at a time. `button_for` is asked only for the entries in view."""
+class Listing(MenuScreen, Generic[Entry]):
+    """A column of buttons, a page at a time. `button` is asked only for the entries in view."""
 
     def __init__(
-        self, parent: MenuScreen, heading: str, hint: str, entries: Sequence[Any], button_for: Callable[[Any], Button]
+        self, parent: MenuScreen, heading: str, hint: str, entries: Sequence[Entry], button: Callable[[Entry], Button]
     ) -> None:
         super().__init__(parent.host, parent.background, parent)
-        self.heading, self.hint, self._entries, self._button_for = heading, hint, entries, button_for
+        self.heading, self._about, self._entries, self._button_for = heading, hint, entries, button
         self._page, self._pages = 0, max(math.ceil(len(entries) / PAGE), 1)
         self.turn(0)
 
     @property
-    def shown(self) -> Sequence[Any]:
+    def shown(self) -> Sequence[Entry]:
         return self._entries[self._page * PAGE :][:PAGE]
 
     def turn(self, pages: int) -> None:
         """Move on by this many pages, and label the buttons afresh."""
         self._page += pages
+        self.hint = self._about + (f" Page {self._page + 1} of {self._pages}." if self._pages > 1 else "")
         self.buttons = [
             self._button_for(entry)._replace(box=Box(MIDDLE - 200, FIRST_ROW + ROW_STRIDE * place, 400, 48))
             for place, entry in enumerate(self.shown)
@@ -81,34 +79,8 @@ class Listing(MenuScreen):
                     self.focus = len(self.buttons)
                 self.buttons.append(Button(label, act if step else self.back, box=box))
 
-    def draw(self, canvas: Canvas) -> None:
-        super().draw(canvas)
-        page = f" Page {self._page + 1} of {self._pages}." * (self._pages > 1)
-        self.draw_heading(canvas, self.heading, self.hint + page)
 
-
-class AgentList(Listing):
-    def __init__(
-        self,
-        parent: MenuScreen,
-        mode: Mode,
-        hint: str,
-        choose: Callable[[Host, Mode, str], None],
-        agents: Sequence[str],
-    ) -> None:
-        host, scores = parent.host, ladder(mode.env_id)
-        beaten = scores.get(host.save_file.save.beaten.get(mode.env_id, ""), -math.inf)
-
-        def button_for(agent: str) -> Button:
-            name = short_name(agent)
-            note = describe(agent) + (f". Its mean score is {scores[agent]:,.1f}" if agent in scores else "")
-            medal_colour = medal_colour_of(mode.env_id, agent) if scores.get(agent) == beaten else None
-            return Button(name, functools.partial(choose, host, mode, agent), note=note, medal_colour=medal_colour)
-
-        super().__init__(parent, mode.label, hint, agents, button_for)
-
-
-class ReplayList(Listing):
+class ReplayList(Listing[Path]):
     """A replay holds no score, so another thread plays those in view, one at a time, to find theirs."""
 
     def __init__(self, parent: MenuScreen) -> None:
@@ -124,7 +96,7 @@ class ReplayList(Listing):
             self._pending = None
             self.turn(0)
         if not self._pending and (path := next((path for path in self.shown if path not in self._scores), None)):
-            self._pending = self._scores[path] = self.host.submit(lambda: folder.load(path).score)
+            self._pending = self._scores[path] = self.host.loader.submit(lambda: folder.load(path).score)
 
     def _replay_button(self, path: Path) -> Button:
         """A file that cannot be read says why when it is chosen."""
@@ -142,7 +114,7 @@ class ReplayList(Listing):
         return Button(f"{game}, by {replay.player}" if replay.player else game, act, note=note)
 
 
-class SettingsList(Listing):
+class SettingsList(Listing[Sequence[str]]):
     SWITCHES = (  # the setting, its label when false and when true, and a note
         ("muted", "Sound: on", "Sound: off", "M does this at any time"),
         ("music", "Music: off", "Music: on", "The tunes, apart from the sound effects"),

@@ -3,12 +3,10 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
-
-import pygame
+from typing import Generic
 
 from raingym.arcade.ui.lines import LINE_WIDTH, MIDDLE, fit_font_size
-from raingym.arcade.ui.screen import Button, Host, Screen
+from raingym.arcade.ui.screen import Host, Loaded, Screen, keyed
 from raingym.games.raindrop import art
 from raingym.render.canvas import Box, Canvas
 from raingym.render.hud import PALE
@@ -22,16 +20,16 @@ def draw_logo(canvas: Canvas) -> None:
     canvas.text("raingym", MIDDLE, 84, 72, (214, 236, 255))
 
 
-class Loading(Screen):
+class Loading(Screen, Generic[Loaded]):
     """Waits for work in another thread, and then goes to the screen that `then` makes of its result."""
 
-    is_paused = False
+    is_paused, frames = False, 0
 
-    def __init__(self, host: Host, name: str, work: Future[Any], then: Callable[[Any], Screen], tune: str) -> None:
-        cancel = Button("Cancel", self.back, (pygame.K_ESCAPE,), "Esc", Box(MIDDLE - 65, 450, 130, 50))
-        super().__init__(host, [cancel])
+    def __init__(
+        self, host: Host, name: str, work: Future[Loaded], then: Callable[[Loaded], Screen], tune: str
+    ) -> None:
+        super().__init__(host, [keyed("Cancel", self.back, "Esc", Box(MIDDLE - 65, 450, 130, 50))])
         self.name, self.work, self.then, self.tune = name, work, then, tune
-        self.frames = 0
 
     @property
     def is_hidden(self) -> bool:

@@ -8,7 +8,7 @@ from raingym.arcade.games.flood import FloodPresenter
 from raingym.arcade.play.series import Series
 from raingym.arcade.ui.card import Card
 from raingym.arcade.ui.lines import MIDDLE, Line, Row, paragraph, title
-from raingym.arcade.ui.screen import FAINT, Bar, Button, Screen
+from raingym.arcade.ui.screen import FAINT, Bar, Button, Screen, keyed
 from raingym.engine.episode import FIELD
 from raingym.render import hud
 from raingym.render.canvas import Box, Canvas
@@ -60,70 +60,55 @@ class SeriesScreen(Screen):
     def bars(self) -> Sequence[Bar]:
         return self.series.bars()
 
-    def draw_second_field(self, canvas: Canvas) -> None:
-        self.series.draw_second_field(canvas)
-
     def draw_paused(self, canvas: Canvas) -> None:
         """The field while time stands still. Drawing a hidden one too makes its sprites before they are needed."""
         self.series.match.presenter.draw(canvas)
         if self.series.hides_field:
             canvas.fill(COVER)
 
-    def interrupt(self, key: int) -> bool:
-        """Answer a key that stops a game under way, and say whether it was one."""
+
+class UnderWay(SeriesScreen):
+    """A game under way, which a key can pause or end."""
+
+    is_paused = False
+
+    def key(self, key: int) -> None:
         series = self.series
         if key == pygame.K_p or (key == pygame.K_ESCAPE and series.is_timed) or (key == pygame.K_r and series.is_test):
-            self.host.go_to(Pause(series))
+            self.pause()
         elif key == pygame.K_r:
             end(series)
         else:
-            return False
-        return True
+            super().key(key)
+
+    def pause(self) -> None:
+        self.host.go_to(Pause(self.series))
 
 
 class MatchCard(SeriesScreen, Card):
     """A card in front of a match that stands still."""
 
-    def __init__(
-        self, series: Series, lines: Sequence[Row], buttons: Sequence[Button], is_sudden: bool = False
-    ) -> None:
-        avoid = series.match.presenter.point_to_keep_visible() if is_sudden and not series.hides_field else None
+    def __init__(self, series: Series, lines: Sequence[Row], buttons: Sequence[Button]) -> None:
         super().__init__(series)
-        self.lay_out(self.draw_paused, lines, buttons, avoid)
-        self._is_sudden = is_sudden
+        avoid = series.match.presenter.point_to_keep_visible() if self.is_sudden and not series.hides_field else None
+        self.lay_out(lines, buttons, avoid)
 
-    @property
-    def is_sudden(self) -> bool:
-        return self._is_sudden
+    def draw(self, canvas: Canvas) -> None:
+        self.draw_paused(canvas)
+        super().draw(canvas)
 
 
 class Intro(MatchCard):
-    def __init__(
-        self,
-        series: Series,
-        heading: Sequence[Row],
-        more: Sequence[Button] = (),
-        start: Callable[[], None] | None = None,
-    ) -> None:
+    def __init__(self, series: Series, heading: Sequence[Row], start: Callable[[], None], *more: Button) -> None:
         keys = ("P or Esc pauses" if series.is_timed else "P pauses     R ends the game") + OTHER_KEYS
         lines = [*heading, *series.match.presenter.introduction(), Line(), Line(keys, 13, FAINT)]
         if series.old_best:
             lines.insert(1, series.best_line()._replace(size=14, paint=hud.GREEN))
-        first = Button("Start", start or (lambda: resume(series)), CONFIRM_KEYS, "Space")
-        super().__init__(series, lines, [first, *more, Button(series.exit_label, self.back, note="Esc")])
+        leave = Button(series.exit_label, self.back, note="Esc")
+        super().__init__(series, lines, [Button("Start", start, CONFIRM_KEYS, "Space"), *more, leave])
 
 
-class FieldScreen(SeriesScreen):
-    """The field itself."""
-
-    is_paused = False
-
-    def key(self, key: int) -> None:
-        if not self.interrupt(key):
-            super().key(key)
-
-
-class Ready(FieldScreen):
+class Ready(UnderWay):
     """Flood waits here until the mouse is on the marker."""
 
     def __init__(self, series: Series, presenter: FloodPresenter) -> None:
@@ -161,11 +146,9 @@ class Ready(FieldScreen):
         self.host.go_to(Countdown(self.series) if self.series.hides_field else Play(self.series))
 
 
-class Countdown(FieldScreen):
+class Countdown(UnderWay):
     frames = 0
-
-    def lose_focus(self) -> None:
-        self.host.go_to(Pause(self.series))
+    lose_focus = UnderWay.pause
 
     def tick(self) -> None:
         super().tick()
@@ -190,7 +173,9 @@ class Countdown(FieldScreen):
         canvas.text(str(max(COUNTDOWN - self.frames // BEAT, 1)), MIDDLE, y, 84, hud.GOLD)
 
 
-class Play(FieldScreen):
+class Play(UnderWay):
+    lose_focus = UnderWay.pause
+
     @property
     def is_sudden(self) -> bool:
         return self.series.match.presenter.awaits_choice
@@ -198,9 +183,6 @@ class Play(FieldScreen):
     @property
     def shows_cursor(self) -> bool:
         return self.series.match.presenter.shows_cursor
-
-    def lose_focus(self) -> None:
-        self.host.go_to(Pause(self.series))
 
     def tick(self) -> None:
         match = self.series.match
@@ -216,14 +198,16 @@ class Play(FieldScreen):
 
 
 class Pause(MatchCard):
+    is_sudden = True
+
     def __init__(self, series: Series) -> None:
         keys = (pygame.K_p, *CONFIRM_KEYS, *[pygame.K_ESCAPE] * series.is_timed)
         buttons = [
             Button("Go on", lambda: resume(series), keys, "P or Esc" if series.is_timed else "P"),
-            Button("End the game", lambda: series.end_early(lambda: end(series)), (pygame.K_r,), "R"),
+            keyed("End the game", lambda: series.end_early(lambda: end(series)), "R"),
             Button(series.exit_label, self.back, note="" if series.is_timed else "Esc"),
         ]
-        super().__init__(series, [title("Paused")], buttons, is_sudden=True)
+        super().__init__(series, [title("Paused")], buttons)
 
 
 class Confirm(MatchCard):
@@ -231,7 +215,7 @@ class Confirm(MatchCard):
 
     def __init__(self, parent: SeriesScreen, question: str, loss: str, yes: str, act: Callable[[], None]) -> None:
         self._parent = parent
-        buttons = [Button(yes, act, (pygame.K_y,), "Y"), Button("Go back", self.back, note="Esc")]
+        buttons = [keyed(yes, act, "Y"), Button("Go back", self.back, note="Esc")]
         super().__init__(parent.series, [title(question, hud.RED), *paragraph(loss)], buttons)
 
     def back(self) -> None:
@@ -241,21 +225,18 @@ class Confirm(MatchCard):
         self.host.quit()
 
 
-class Banner(MatchCard):
+class Banner(UnderWay, MatchCard):
     """Between two levels."""
+
+    is_sudden = True
 
     def __init__(self, series: Series, lines: Sequence[Line]) -> None:
         buttons = [Button("Go on", lambda: self.host.go_to(Play(series)), CONFIRM_KEYS, "Space, or click anywhere")]
-        super().__init__(series, lines, buttons, is_sudden=True)
+        super().__init__(series, lines, buttons)
 
     def click(self, point: Point) -> None:
         self.press(self.buttons[0])
 
-    def key(self, key: int) -> None:
-        if not self.interrupt(key):
-            super().key(key)
-
 
 class Result(MatchCard):
-    def __init__(self, series: Series, lines: Sequence[Row], buttons: Sequence[Button]) -> None:
-        super().__init__(series, lines, buttons, is_sudden=True)
+    is_sudden = True

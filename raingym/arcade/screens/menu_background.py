@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from raingym.arcade.games.effects import Effects
-from raingym.arcade.games.presenter import PlaySound
+from raingym.arcade.games.presenter import Effects, PlaySound
 from raingym.arcade.games.raindrop import caught_and_missed, lightning_strikes
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.scene import Scene
@@ -39,9 +38,8 @@ class MenuBackground:
         self.tick()
 
     def tick(self) -> None:
-        self._observation, _, ended, _, _ = self._env.step(
-            self._agent.predict(self._observation, deterministic=True)[0]
-        )
+        action, _ = self._agent.predict(self._observation, deterministic=True)
+        self._observation, _, ended, _, _ = self._env.step(action)
         if ended:
             self._observation, _ = self._env.reset()
         before, self.scene = self.scene, Scene(self._env.core.table(0))

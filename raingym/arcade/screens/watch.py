@@ -1,14 +1,14 @@
 """Watching an agent play, and taking over from it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from typing import Any, NamedTuple
+from typing import Any
 
 import pygame
 
 from raingym.arcade.play.match import Match, make_env
 from raingym.arcade.play.modes import Mode
-from raingym.arcade.play.opponent import cause_of, load_agent
+from raingym.arcade.play.opponent import THINKING_FRAMES, cause_of, load_agent
 from raingym.arcade.ui.screen import Bar, Host, Screen
 from raingym.policies.agents import short_name
 from raingym.render.canvas import Canvas
@@ -16,40 +16,17 @@ from raingym.render.hands import SHIFT_KEYS
 from raingym.replay.replay import Replay
 
 CHOICE_FRAMES, END_FRAMES = 40, 90  # how long a choice in the shop, and the end of an episode, stay in view
-THINKING_FRAMES = 30  # frames after which the bar says that the agent is thinking
 
 
-class WatchedEpisode(NamedTuple):
-    number: int
-    score: int
-    won: bool
-    helped: bool  # a person took over for some of it
-
-
-def open_watch(
-    host: Host,
-    mode: Mode,
-    agent: str,
-    episodes: int | None = None,
-    on_episode: Callable[[WatchedEpisode], None] = lambda _: None,
-) -> None:
+def open_watch(host: Host, mode: Mode, agent: str, episodes: int | None = None) -> None:
     """Show that many episodes, or one after another until the person leaves."""
-    name = short_name(agent)
-    load_agent(host, mode, agent, lambda keywords: Watch(host, name, mode.env_id, keywords, episodes, on_episode))
+    load_agent(host, mode, agent, lambda keywords: Watch(host, short_name(agent), mode.env_id, keywords, episodes))
 
 
 class Watch(Screen):
-    def __init__(
-        self,
-        host: Host,
-        name: str,
-        env_id: str,
-        keywords: Mapping[str, Any],
-        episodes: int | None,
-        on_episode: Callable[[WatchedEpisode], None],
-    ) -> None:
+    def __init__(self, host: Host, name: str, env_id: str, keywords: Mapping[str, Any], episodes: int | None) -> None:
         super().__init__(host)
-        self.name, self._episodes, self._on_episode = name, episodes, on_episode
+        self.name, self._episodes = name, episodes
         self._env = make_env(env_id, keywords, self._keep)
         self._number = 0
         self._decision: Future[Any] | None = None  # the agent's next action
@@ -92,12 +69,10 @@ class Watch(Screen):
             note = "A win, with" if self.match.presenter.is_success else "The final score is"
         elif self.is_helping:
             return [Bar("You", f"Let go of Shift, and {self.name} plays on", self.match.score)]
+        elif self._waited > THINKING_FRAMES:
+            note = "is thinking"
         else:
-            note = (
-                "is thinking"
-                if self._waited > THINKING_FRAMES
-                else "Hold Shift to take over   Space: pause   Esc: leave"
-            )
+            note = "Hold Shift to take over   Space: pause   Esc: leave"
         return [Bar(self.name, note, self.match.score)]
 
     def draw(self, canvas: Canvas) -> None:
@@ -107,10 +82,8 @@ class Watch(Screen):
         self._env.reset(seed=seed)
         self.match = Match(self._env, self.host.speaker.play)
         self.host.agent_process.reset(self.match.episode_seed)
-        self._decision = None
-        self._actions_sent = self._waited = self._ending_frames = (
-            0  # actions that the agent knows of, and two counts of frames
-        )
+        self._decision, self._actions_sent = None, 0  # the second counts those that the agent has been told of
+        self._waited = self._ending_frames = 0
         self._number, self._was_helped, self.is_helping = self._number + 1, False, False
 
     def _follow_agent(self) -> None:
@@ -133,10 +106,11 @@ class Watch(Screen):
 
     def _show_ending(self) -> None:
         if not self._ending_frames:
-            self._on_episode(
-                WatchedEpisode(self._number, self.match.score, self.match.presenter.is_success, self._was_helped)
-            )
-            self.host.speaker.play("win" if self.match.presenter.is_success else "lose", 0.7)
+            is_won = self.match.presenter.is_success
+            self.host.speaker.play("win" if is_won else "lose", 0.7)
+            if not self.host.has_menu:  # `raingym watch` also reports on the terminal
+                notes = (", a win" if is_won else "") + (", with your help" if self._was_helped else "")
+                print(f"Episode {self._number}: score {self.match.score}{notes}", flush=True)
         self._ending_frames += 1
         if self._ending_frames < END_FRAMES:
             return

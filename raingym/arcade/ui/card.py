@@ -1,6 +1,6 @@
 """A card: lines of text and a row of buttons, in front of a picture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from raingym.arcade.ui.lines import MIDDLE, Row
 from raingym.arcade.ui.screen import EDGE, Button, Screen
@@ -14,16 +14,13 @@ WIDTH, PADDING, BUTTON_HEIGHT, GAP = 540, 22, 50, 10
 CLEARANCE = 30  # px that are kept clear around a point
 
 
-def place(height: float, avoid: Point | None) -> Box:
+def place(lines: Sequence[Row], avoid: Point | None = None, room_below: float = 0) -> Box:
     """A card's box: in the middle of the field, unless it would hide the point to `avoid` there."""
+    height = sum(line.height for line in lines) + 2 * PADDING + room_below
     top = (FIELD - height) / 2
     if avoid is not None and _hides(avoid, top, height):
         top = FIELD - height - 12 if avoid[1] < MIDDLE else hud.BOTTOM + hud.MARGIN
     return Box(MIDDLE - WIDTH / 2, top, WIDTH, height)
-
-
-def height_of(lines: Sequence[Row]) -> float:
-    return sum(line.height for line in lines) + 2 * PADDING
 
 
 def draw_panel(canvas: Canvas, box: Box, lines: Sequence[Row]) -> None:
@@ -36,21 +33,20 @@ def draw_panel(canvas: Canvas, box: Box, lines: Sequence[Row]) -> None:
 
 
 class Card(Screen):
-    def lay_out(
-        self, behind: Callable[[Canvas], None], lines: Sequence[Row], buttons: Sequence[Button], avoid: Point | None
-    ) -> None:
-        self.behind, self.lines, self.avoid = behind, lines, avoid
-        self.box = box = place(height_of(lines) + BUTTON_HEIGHT + GAP, avoid)
+    """Its `draw` leaves the picture to a subclass."""
+
+    def lay_out(self, lines: Sequence[Row], buttons: Sequence[Button], avoid: Point | None = None) -> None:
+        self.lines, self.avoid = lines, avoid
+        self.box = box = place(lines, avoid, BUTTON_HEIGHT + GAP)
         stride = min((WIDTH - 2 * PADDING + GAP) / len(buttons), 190)
         left, top = MIDDLE - (stride * len(buttons) - GAP) / 2, box.top + box.height - PADDING - BUTTON_HEIGHT
         boxes = (Box(left + stride * column, top, stride - GAP, BUTTON_HEIGHT) for column in range(len(buttons)))
         self.buttons = [button._replace(box=box) for button, box in zip(buttons, boxes, strict=True)]
 
     def draw(self, canvas: Canvas) -> None:
-        self.behind(canvas)
         draw_panel(canvas, self.box, self.lines)
         super().draw(canvas)
-        if self.host.awaits_rest:
+        if self.host.debouncer.awaits_rest:
             for button in self.buttons:
                 canvas.panel(button.box, (*CARD[:3], 140), 10)
 

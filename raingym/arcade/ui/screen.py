@@ -1,7 +1,7 @@
 """A screen with its buttons, and the little that a screen knows of the arcade that shows it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Executor
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import pygame
@@ -11,6 +11,7 @@ from raingym.arcade.play.agent_process import AgentProcess
 from raingym.arcade.play.modes import Mode
 from raingym.arcade.play.replay_store import ReplayStore
 from raingym.arcade.play.saves import SaveFile
+from raingym.arcade.ui.debounce import Debouncer
 from raingym.arcade.ui.lines import fit_font_size
 from raingym.arcade.ui.medals import medal
 from raingym.arcade.ui.notices import Notices
@@ -24,7 +25,7 @@ Loaded = TypeVar("Loaded")
 LABEL, FAINT = (140, 196, 255), (128, 144, 176)
 FACE, HIGHLIGHT, EDGE = (30, 44, 80, 225), (52, 104, 190), (74, 100, 152)
 ARROWS = {pygame.K_LEFT: (-1, 0), pygame.K_RIGHT: (1, 0), pygame.K_UP: (0, -1), pygame.K_DOWN: (0, 1)}
-ENTER = (pygame.K_RETURN, pygame.K_KP_ENTER)
+NAMED_KEYS = {"Space": (pygame.K_SPACE,), "Enter": (pygame.K_RETURN, pygame.K_KP_ENTER), "Esc": (pygame.K_ESCAPE,)}
 NOWHERE = Box(0, 0, 0, 0)
 
 
@@ -36,14 +37,13 @@ class Host(Protocol):
     notices: Notices
     agent_process: AgentProcess
     replay_store: ReplayStore
+    loader: Executor  # the thread that `load` uses
+    debouncer: Debouncer
+    has_menu: bool  # a command without one ends where the menu would open
     defaults: bool  # games run as they do for agents
     seed: int | None  # of the next game
     hands: Hands
     pointer: Point | None  # None while the keyboard chooses among buttons
-
-    @property
-    def awaits_rest(self) -> bool:
-        """Whether a sudden screen still ignores input."""
 
     def chosen_for(self, mode: Mode) -> Mapping[str, Any]:
         """The env keywords that the command line gives for this mode."""
@@ -53,11 +53,7 @@ class Host(Protocol):
     def load(self, name: str, work: Callable[[], Loaded], then: Callable[[Loaded], "Screen"]) -> None:
         """Leave this screen, do `work` in another thread behind a loading screen, and go to what `then` makes of it."""
 
-    def submit(self, work: Callable[[], Loaded]) -> Future[Loaded]:
-        """Do `work` in the thread that `load` uses, while this screen stays."""
-
-    def open_menu(self) -> None:
-        """Leave this screen for the menu. A command that has no menu ends."""
+    def open_menu(self) -> None: ...
 
     def report_error(self, problem: BaseException) -> None:
         """Say what has gone wrong, and open the menu. A command that has no menu fails."""
@@ -71,6 +67,7 @@ class Bar(NamedTuple):
     name: str
     note: str = ""
     score: int | None = None
+    draw_field: Callable[[Canvas], None] | None = None  # for a second field. The screen itself draws the first
 
 
 class Button(NamedTuple):
@@ -80,19 +77,23 @@ class Button(NamedTuple):
     note: str = ""  # a second, smaller line: its key, or its best score
     box: Box = NOWHERE
     medal_colour: Paint | None = None
+    hint: str = ""  # what the menu says of it while it is highlighted
 
     def draw(self, canvas: Canvas, highlighted: bool) -> None:
         (x, y), room = self.box.centre, self.box.width - 14
-        canvas.panel(self.box, HIGHLIGHT if highlighted else FACE, 10)
-        canvas.panel(self.box, LABEL if highlighted else EDGE, 10, 1.2)
-        size = fit_font_size(canvas, self.label, 17, room)
-        canvas.text(self.label, x, y - 8 * bool(self.note), size, WHITE if highlighted else LABEL)
+        face, edge, label, note = (HIGHLIGHT, LABEL, WHITE, WHITE) if highlighted else (FACE, EDGE, LABEL, FAINT)
+        canvas.panel(self.box, face, 10)
+        canvas.panel(self.box, edge, 10, 1.2)
+        canvas.text(self.label, x, y - 8 * bool(self.note), fit_font_size(canvas, self.label, 17, room), label)
         if self.note:
-            canvas.text(
-                self.note, x, y + 12, fit_font_size(canvas, self.note, 12, room), WHITE if highlighted else FAINT
-            )
+            canvas.text(self.note, x, y + 12, fit_font_size(canvas, self.note, 12, room), note)
         if self.medal_colour:
             canvas.sprite(medal, self.box.left + self.box.width - 7, y + 15, 9, self.medal_colour)
+
+
+def keyed(label: str, act: Callable[[], object], key: str, box: Box = NOWHERE) -> Button:
+    """A button that shows the key that presses it, which is a capital letter or one of the `NAMED_KEYS`."""
+    return Button(label, act, NAMED_KEYS.get(key) or (ord(key.lower()),), key, box)
 
 
 class Screen:
@@ -173,9 +174,6 @@ class Screen:
         highlighted = self.highlighted
         for place, button in enumerate(self.buttons):
             button.draw(canvas, place == highlighted)
-
-    def draw_second_field(self, canvas: Canvas) -> None:
-        """Draw the second field."""
 
     def notice_top(self, height: float) -> float | None:
         """The top of a strip in which a notice would hide nothing that matters. None makes it wait."""
