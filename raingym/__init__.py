@@ -19,11 +19,10 @@ if TYPE_CHECKING:
     from raingym.envs.snapshot import State
     from raingym.evaluation.animation import show
     from raingym.evaluation.datasets import make_dataset
-    from raingym.evaluation.protocol import TEST_SEEDS, VALIDATION_SEEDS
+    from raingym.evaluation.protocol import SUITES, TEST_SEEDS, VALIDATION_SEEDS
     from raingym.evaluation.recording import record
     from raingym.evaluation.report import Report
     from raingym.evaluation.scoring import evaluate
-    from raingym.evaluation.suites import SUITES
     from raingym.file_format import FormatError
     from raingym.game_checker import ContractError, check_game
     from raingym.replay.recorder import RecordReplay
@@ -62,7 +61,7 @@ __all__ = [
 _HOMES = {
     "TEST_SEEDS": "raingym.evaluation.protocol",
     "VALIDATION_SEEDS": "raingym.evaluation.protocol",
-    "SUITES": "raingym.evaluation.suites",
+    "SUITES": "raingym.evaluation.protocol",
     "Results": "raingym.reports.collection",
     "ContractError": "raingym.game_checker",
     "FormatError": "raingym.file_format",

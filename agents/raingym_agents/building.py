@@ -9,7 +9,7 @@ from raingym.envs.core import Core
 from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.games.game import Game
 from raingym.policies.agents import as_policy
-from raingym.policies.guess_keywords import with_guesses
+from raingym.policies.env_keywords import with_guesses
 from raingym.policies.policy import Policy
 from raingym.policies.predictor import Predictor
 from raingym.policies.preprocessing import fitted

@@ -65,9 +65,8 @@ def _anchors_for(env_id: str, keywords: dict[str, Any] | None) -> tuple[float, f
         problem = "its episodes differ in their settings, did not begin with a plain reset, or were all cut short"
     else:
         changed = protocol.not_at_defaults(games.load(env_id), keywords)
-        published = protocol.anchors(env_id, changed.get("split")) if changed.keys() <= {"split"} else None
-        if published:
-            return published["random"], published["expert"]
+        if changed.keys() <= {"split"} and (published := protocol.anchors(env_id, changed.get("split"))):
+            return published
         try:
             cap = {"max_episode_steps": protocol.LONGEST_EPISODE // keywords.get("frameskip", 1)}
             return pkgutil.resolve_name(MEASURE_ANCHORS)(env_id, **cap | changed)

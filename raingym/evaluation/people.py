@@ -141,7 +141,7 @@ def _of_group(env_id: str, study: str | None, sittings: list[Sitting]) -> Score:
         "returns": means,
         "mean_return": mean,
         "return_interval": interval,
-        "normalized": None if mean is None else rescale(mean, ends),
+        "normalized": None if mean is None else ends and rescale(mean, ends),
         "normalized_interval": ends and interval and [rescale(end, ends) for end in interval],
         "off_protocol": list(dict.fromkeys(reason for row in members for reason in row["off_protocol"])),
     }

@@ -1,12 +1,14 @@
-"""What makes two scores comparable: the same episodes, the same settings and the same scale."""
+"""What makes two scores comparable: the same ids, the same episodes, the same settings and the same scale."""
 
 import functools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
+from types import MappingProxyType
 from typing import Any
 
 from raingym import games
+from raingym.checks import brief, unknown
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.seeds import TRAINING_SEEDS
 from raingym.games.game import Game
@@ -18,6 +20,15 @@ LONGEST_EPISODE = 3600 * FRAME_RATE  # frames, where the expert plays unasked. I
 REFERENCE_FILE, LADDER_FILE, SPLITS_FILE = (  # written by `python -m raingym_agents.reference`
     resources.files("raingym.evaluation") / name for name in ("reference.json", "ladder.json", "reference_splits.json")
 )
+SUITES: Mapping[str, tuple[str, ...]] = MappingProxyType(  # a released suite never changes
+    {
+        "core": ("RaindropSurvival-v0", "RaindropStory-v0", "Flood-v0", "FloodStorm-v0", "Boomshine-v0"),
+        "memory": ("RaindropNight-v0", "FloodNight-v0"),
+    }
+)
+
+Suite = str | Iterable[str]  # a name in SUITES, an id, or several of those
+Anchors = tuple[float, float]  # the mean scores of `random` and of `expert`
 
 
 @functools.cache
@@ -38,20 +49,16 @@ def split_returns() -> dict[str, dict[str, dict[str, list[int]]]]:
     return json.loads(SPLITS_FILE.read_text("utf-8"))["scores"]
 
 
-def anchors(
-    env_id: str, split: str | None = None, episodes: Sequence[int] = range(EPISODES)
-) -> dict[str, float] | None:
-    """The mean scores of `random` and `expert`: ours, or those that a registered game declares, or None.
-
-    A split also has them for any part of the protocol's `episodes`.
-    """
-    if split is None:
-        declared = games.load(env_id).anchors if env_id in games.ids() and env_id not in games.IDS else None
-        return {"random": declared[0], "expert": declared[1]} if declared else reference_scores().get(env_id)
-    returns = split_returns().get(env_id, {}).get(split)
-    if returns is None:
-        return None
-    return {agent: sum(scores[n] for n in episodes) / len(episodes) for agent, scores in returns.items()}
+def anchors(env_id: str, split: str | None = None, episodes: Sequence[int] = range(EPISODES)) -> Anchors | None:
+    """Ours, or those that a registered game declares. A split also has them for any of the protocol's `episodes`."""
+    if split is not None:
+        returns = split_returns().get(env_id, {}).get(split, {})
+        scores = {agent: sum(own[n] for n in episodes) / len(episodes) for agent, own in returns.items()}
+    elif env_id in games.ids() and env_id not in games.IDS:
+        return games.load(env_id).anchors
+    else:
+        scores = reference_scores().get(env_id, {})
+    return (scores["random"], scores["expert"]) if scores else None
 
 
 def not_at_defaults(game: Game, keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,6 +66,22 @@ def not_at_defaults(game: Game, keywords: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in keywords.items() if name not in defaults or value != defaults[name]}
 
 
-def rescale(score: Any, ends: dict[str, float] | None) -> Any:
-    """A score, or an array of them, on the scale where random is 0 and the expert is 1. None without anchors."""
-    return ends and (score - ends["random"]) / (ends["expert"] - ends["random"])
+def rescale(score: float, ends: Anchors) -> float:
+    """A score on the scale where random play is 0 and the expert is 1."""
+    random, expert = ends
+    return (score - random) / (expert - random)
+
+
+def ids_of(suite: Suite, stored_ids: Iterable[str] = ()) -> list[str]:
+    """The ids of a suite. Each must be registered, or be among the `stored_ids` that there are runs of."""
+    known = list(dict.fromkeys([*games.ids(), *stored_ids]))
+    names = [suite] if isinstance(suite, str) else map(str, suite) if isinstance(suite, Iterable) else ()
+    ids = [env_id for name in names for env_id in SUITES.get(name, [name.rpartition(":")[2]])]
+    if not ids:
+        raise ValueError(f"suite must be {' or '.join(map(repr, SUITES))}, or a list of ids, not {brief(suite)}")
+    for env_id in ids:
+        if env_id not in known:
+            raise ValueError(unknown("suite or id", env_id, [*SUITES, *known]))
+        if ids.count(env_id) > 1:
+            raise ValueError(f"The suite has {env_id} twice")
+    return ids

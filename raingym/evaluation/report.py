@@ -11,7 +11,7 @@ import numpy as np
 from raingym.checks import counted
 from raingym.envs import splits
 from raingym.envs.standing import Standing
-from raingym.evaluation.protocol import EPISODES, TEST_SEEDS, anchors, rescale
+from raingym.evaluation.protocol import EPISODES, TEST_SEEDS, Anchors, anchors, rescale
 from raingym.evaluation.rules import fingerprint
 from raingym.evaluation.stages import Stages
 from raingym.evaluation.statistics import Interval, mean_interval
@@ -62,7 +62,7 @@ class Report:
     split: str | None = None  # "train" or "held_out", whose own anchors `normalized` then uses
     by_setting: dict[str, dict[str, Any]] = field(repr=False, default_factory=dict)  # held-out scores, by what moved
     palette: str | None = "default"  # like `obs_type`, it is unknown for a replay
-    anchors: tuple[float, float] | None = None  # the mean scores that are 0 and 1 in `normalized`
+    anchors: Anchors | None = None  # the mean scores that are 0 and 1 in `normalized`
     anchors_source: str | None = None  # "id", "given", or "defaults" if other settings than the id's were played
     keywords: dict[str, Any] = field(default_factory=dict)  # each env keyword that was not at its default
     rules: str | None = None  # a fingerprint of how the game plays. A report from before 0.3 has none
@@ -103,7 +103,7 @@ def summarize(
     obs_type: str | tuple[str, ...] | None,
     palette: str | None,
     keywords: dict[str, Any],
-    given_anchors: tuple[float, float] | None = None,
+    given_anchors: Anchors | None = None,
 ) -> Report:
     """The report of these episodes. It goes by what was played, so a wrapper's doings show too."""
     played, lengths = [episode.end for episode in episodes], [episode.length for episode in episodes]
@@ -113,7 +113,7 @@ def summarize(
     departures = [_departures(*pair) for pair in zip(played, expected, strict=True)]
     marks = _marks(played, departures)
     reasons = _reasons(played, departures, marks)
-    ends = dict(zip(("random", "expert"), given_anchors, strict=True)) if given_anchors else anchors(game.id, split)
+    ends = given_anchors or anchors(game.id, split)
     fits = all(episode.settings == due for episode, due in zip(played, expected, strict=True))
     return Report(
         id=game.id,
@@ -134,7 +134,7 @@ def summarize(
         split=split,
         by_setting=_by_setting(game, returns, expected, not given_anchors) if split == "held_out" else {},
         palette=palette,
-        anchors=(ends["random"], ends["expert"]) if ends else None,
+        anchors=ends,
         anchors_source="given" if given_anchors else None if not ends else "id" if fits else "defaults",
         keywords=keywords,
         rules=fingerprint(game.id),
@@ -143,13 +143,13 @@ def summarize(
     )
 
 
-def _scores(returns: list[float], ends: dict[str, float] | None) -> dict[str, Any]:
+def _scores(returns: list[float], ends: Anchors | None) -> dict[str, Any]:
     mean, interval = float(np.mean(returns)), mean_interval(returns)
     return {
         "episodes": len(returns),
         "mean_return": mean,
         "return_interval": interval,
-        "normalized": rescale(mean, ends),
+        "normalized": ends and rescale(mean, ends),
         "normalized_interval": ends and interval and (rescale(interval[0], ends), rescale(interval[1], ends)),
     }
 

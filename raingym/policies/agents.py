@@ -2,11 +2,9 @@
 
 import os
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from gymnasium import spaces
 
 from raingym import user_modules
@@ -14,10 +12,10 @@ from raingym.checks import brief
 from raingym.envs.keywords import SPACE_KEYWORDS, recorded_on
 from raingym.files import as_path
 from raingym.policies import network
-from raingym.policies.calls import Batched, Instances, OneByOne, Predict
-from raingym.policies.policy import Masks, Memory, Policy, Training
+from raingym.policies.calls import Instances, OneByOne, Predict
+from raingym.policies.policy import Policy
 from raingym.policies.sb3 import files, models
-from raingym.policies.sb3.vecnormalize import Statistics, named_normalizers
+from raingym.policies.sb3.vecnormalize import Statistics, with_statistics
 
 RUN_POLICY = "model.policy"  # in the folder of a run whose policy is plain arrays
 RUN_FILES = (RUN_POLICY, files.RUN_MODEL)
@@ -33,11 +31,9 @@ def as_policy(agent: object, batched: bool = False, vecnormalize: Statistics = N
         policy = agent
     elif hasattr(type(agent), "as_policy") and "predict" not in vars(agent):  # so neither a proxy nor a patched one
         policy = agent.as_policy()  # type: ignore[attr-defined]
-    elif isinstance(agent, network.Network):
-        policy = _of_network(agent)
     else:
         policy = _of_users_code(Instances(agent), batched)
-    return policy if vecnormalize is None else replace(policy, normalizers=named_normalizers(vecnormalize))
+    return with_statistics(policy, vecnormalize, {}, None)
 
 
 def find_saved(given: str | os.PathLike[str]) -> Path | None:
@@ -67,31 +63,12 @@ def _stored(given: str | os.PathLike[str], batched: bool, vecnormalize: Statisti
     return replace(policy, name=short_name(path))
 
 
-def _of_network(trained: network.Network) -> Policy:
-    keywords, (inputs, *_, outputs) = trained.about.get("keywords", {}), trained.sizes
-    return Policy(
-        partial(_ask_network, trained),
-        name=trained.about.get("name", ""),
-        stateless=True,
-        env_keywords={name: keywords[name] for name in SPACE_KEYWORDS if name in keywords},
-        observation_space=spaces.Box(-1, 1, (inputs,)) if keywords.get("obs_type", "vector") == "vector" else None,
-        action_space=spaces.Discrete(outputs) if trained.head == "argmax" else spaces.Box(-1, 1, (outputs,)),
-        training=Training(keywords),
-    )
-
-
-def _ask_network(
-    trained: network.Network, observations: np.ndarray, memory: Memory, starting: np.ndarray, masks: Masks
-) -> tuple[np.ndarray, None]:
-    return trained(observations, masks() if trained.needs_masks else None), None
-
-
 def _of_users_code(instances: Instances, batched: bool) -> Policy:
     agent = instances.current
     if hasattr(agent, "predict"):
         policy = Policy(Predict(instances), stateless=bool(getattr(agent, "stateless", False)))
     elif callable(agent):
-        policy = Policy(Batched(instances)) if batched else Policy(OneByOne(instances), one_at_a_time=True)
+        policy = Policy(instances.call_batch) if batched else Policy(OneByOne(instances), one_at_a_time=True)
     else:
         raise TypeError(f"An agent must have predict(), or be a function or a model's path, and this is {brief(agent)}")
     observation_space, action_space = (

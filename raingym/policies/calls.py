@@ -10,11 +10,12 @@ import numpy as np
 
 from raingym.envs.actions import as_array
 from raingym.envs.observations.dicts import rows_of
-from raingym.policies.policy import Choose, Masks, Memory, Observations
+from raingym.policies.policy import Decision, Masks, Memory, Observations
 
 SB3_ORDER = ("state", "episode_start", "deterministic")  # the parameters of `predict` after the observation
 MASKS = ("action_masks", "action_mask")
 LIKE_STATE = re.compile("state|hidden|memory|carry|rnn|lstm", re.IGNORECASE)
+NEEDS_ARGUMENTS = "This agent's reset() is called before each episode, so it must need no arguments"
 
 
 @contextlib.contextmanager
@@ -35,13 +36,12 @@ class Instances:
             self.current, self._is_fresh = self._class() if self._class else agent, True
         # A learner with `predict` may mean by `reset` that it forgets all that it has learned.
         self._resets = not hasattr(self.current, "predict") and callable(_reset_of(self.current))
-        if self._resets and not _takes_nothing(_reset_of(self.current)):
-            raise TypeError("This agent's reset() is called before each episode, so it must need no arguments")
-
-    @property
-    def forgets(self) -> bool:
-        """Whether `renew` does anything, which shows that the agent has a memory."""
-        return self._resets or self._class is not None
+        self.forgets = self._resets or self._class is not None  # `renew` does something, so the agent has a memory
+        if self._resets:
+            try:
+                inspect.signature(_reset_of(self.current)).bind()
+            except (TypeError, ValueError):
+                raise TypeError(NEEDS_ARGUMENTS) from None
 
     def renew(self) -> Any:
         """The agent, ready for a new episode."""
@@ -52,38 +52,25 @@ class Instances:
             _reset_of(self.current)()
         return self.current
 
+    def call_batch(self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks) -> Decision:
+        """The `Decide` of a function that takes a batch of observations."""
+        function = self.renew() if starting.all() else self.current
+        return _one_for_each(function(observations), len(starting)), None
+
 
 class OneByOne:
     """Calls a function of one observation. Its memory is each row's own instance, if it has any use for one."""
 
     def __init__(self, instances: Instances) -> None:
-        self._instances = instances
+        self.begin_episode, self._forgets = instances.renew, instances.forgets
 
-    def begin_episode(self) -> Choose:
-        return self._instances.renew()
-
-    def __call__(
-        self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks
-    ) -> tuple[np.ndarray, Memory]:
-        rows, forgets = range(len(starting)), self._instances.forgets
+    def __call__(self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks) -> Decision:
+        rows = range(len(starting))
         players = [self.begin_episode() if memory is None or starting[row] else memory[row] for row in rows]
-        if forgets and len(set(map(id, players))) < len(players):
+        if self._forgets and len(set(map(id, players))) < len(players):
             raise ValueError("This agent has one memory, so it cannot play several episodes at once. Give its class")
         actions = [copy_of(players[row](rows_of(observations, row))) for row in rows]
-        return np.array(actions), players if forgets else None
-
-
-class Batched:
-    """Calls a function of a batch of observations."""
-
-    def __init__(self, instances: Instances) -> None:
-        self._instances = instances
-
-    def __call__(
-        self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks
-    ) -> tuple[np.ndarray, Memory]:
-        function = self._instances.renew() if starting.all() else self._instances.current
-        return _one_for_each(function(observations), len(starting)), None
+        return np.array(actions), players if self._forgets else None
 
 
 class Predict:
@@ -95,9 +82,7 @@ class Predict:
         self._taken = {*self._by_place, *self._by_name.values()}
         self._is_named = "state" in self._by_place or any(map(LIKE_STATE.search, self._by_name))
 
-    def __call__(
-        self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks
-    ) -> tuple[np.ndarray, Memory]:
+    def __call__(self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks) -> Decision:
         agent = self._instances.renew() if starting.all() else self._instances.current
         offered = {"state": memory, "episode_start": starting, "deterministic": self._deterministic}
         if "action_masks" in self._taken:
@@ -122,9 +107,9 @@ class Predict:
 
 def _arguments_of(predict: Callable[..., Any]) -> tuple[list[str], dict[str, str], list[str]]:
     """What to pass by place, what to pass under each name, and the parameters whose meaning is unknown."""
-    _, *parameters = inspect.signature(predict).parameters.values()
-    kinds = {each.kind for each in inspect.signature(predict).parameters.values()}
-    named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    parameters = list(inspect.signature(predict).parameters.values())
+    kinds = {each.kind for each in parameters}
+    named = [each for each in parameters[1:] if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
     meanings = {each.name: each.name for each in named if each.name in SB3_ORDER}
     meanings |= {each.name: "action_masks" for each in named if each.name in MASKS}
     others = [each for each in named if each.name not in meanings]
@@ -162,11 +147,3 @@ def copy_of(action: Any) -> np.ndarray:
 def _reset_of(agent: object) -> Any:
     """A method's is that of its object."""
     return getattr(agent.__self__ if inspect.ismethod(agent) else agent, "reset", None)
-
-
-def _takes_nothing(method: Any) -> bool:
-    try:
-        inspect.signature(method).bind()
-    except (TypeError, ValueError):
-        return False
-    return True

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from gymnasium import spaces
 
-from raingym.policies.guess_keywords import bounds
+from raingym.policies.env_keywords import bounds
 from raingym.policies.policy import Policy, warn
 
 # Wrappers that evaluation reproduces, or that change neither observations nor actions. So do those named for rewards.

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from gymnasium import spaces
 
+from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.file_format import Format
 from raingym.policies import dense
+from raingym.policies.policy import Decision, Masks, Memory, Policy, Training
 
 # The body is each layer's weights (inputs x outputs) and then its biases, as little-endian float32. Version 1 has
 # no `gates` in its header, and version 2 has neither `layer_norm` nor `needs_masks`.
@@ -48,8 +51,10 @@ class Network:
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
         """Each action's score, or a continuous action before it is clipped."""
-        rows = len(observations)
-        values = inputs = self._as_inputs(observations)
+        given, rows, wanted = np.asarray(observations, np.float32), len(observations), len(self.layers[0][0])
+        if given.size != rows * wanted:
+            raise ValueError(f"This policy takes rows of {wanted} numbers, not a batch of shape {given.shape}")
+        values = inputs = given.reshape(rows, wanted)
         for index, (layer, width) in enumerate(zip(self._padded_layers, self.sizes[1:], strict=True)):
             out = np.empty((rows, layer.shape[1]), np.float32)
             dense.multiply(values, layer[:-1], layer[-1], out)
@@ -63,11 +68,20 @@ class Network:
             values = out[:, :width]
         return self._gated(out, inputs) if self.gates else values
 
-    def _as_inputs(self, observations: np.ndarray) -> np.ndarray:
-        values, wanted = np.asarray(observations, np.float32), len(self.layers[0][0])
-        if values.size != len(values) * wanted:
-            raise ValueError(f"This policy takes rows of {wanted} numbers, not a batch of shape {values.shape}")
-        return values.reshape(len(values), wanted)
+    def as_policy(self) -> Policy:
+        keywords, (inputs, *_, outputs) = self.about.get("keywords", {}), self.sizes
+        return Policy(
+            self._decide,
+            name=self.about.get("name", ""),
+            stateless=True,
+            env_keywords={name: keywords[name] for name in SPACE_KEYWORDS if name in keywords},
+            observation_space=spaces.Box(-1, 1, (inputs,)) if keywords.get("obs_type", "vector") == "vector" else None,
+            action_space=spaces.Discrete(outputs) if self.head == "argmax" else spaces.Box(-1, 1, (outputs,)),
+            training=Training(keywords),
+        )
+
+    def _decide(self, observations: np.ndarray, memory: Memory, starting: np.ndarray, masks: Masks) -> Decision:
+        return self(observations, masks() if self.needs_masks else None), None
 
     @functools.cached_property
     def _padded_layers(self) -> list[np.ndarray]:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
@@ -13,15 +13,11 @@ from raingym.envs.observations.dicts import rows_of
 Observations: TypeAlias = Any  # an array, or any nest of dicts and tuples of arrays that a wrapper makes
 Memory: TypeAlias = Any  # whatever a policy keeps between steps, such as an LSTM's state. None is nothing
 Masks = Callable[[], np.ndarray | None]  # called only by a policy that wants them
+EnvMasks = Callable[[], np.ndarray]  # an env always has some, where the caller of `predict` may give none
 Choose = Callable[[Observations], Any]  # from each observation of one episode to its action
-
-
-class Decide(Protocol):
-    """From a batch of observations to its actions, and the memory for the next step. It leaves `memory` as it was."""
-
-    def __call__(
-        self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks, /
-    ) -> tuple[np.ndarray, Memory]: ...
+Decision = tuple[np.ndarray, Memory]  # a batch's actions, and the memory for the next step
+# The array says which rows are starting an episode. It leaves the memory that it is given as it was.
+Decide = Callable[[Observations, Memory, np.ndarray, Masks], Decision]
 
 
 class Normalizer(Protocol):
@@ -32,11 +28,6 @@ class Normalizer(Protocol):
     def normalize_obs(self, observations: Observations, /) -> Observations: ...
 
 
-class TrainingEpisode(NamedTuple):
-    reward: float
-    length: int
-
-
 @dataclass(frozen=True)
 class Training:
     """What a trained model says of the env that it learned in."""
@@ -45,7 +36,7 @@ class Training:
     wrappers: Sequence[str] | None = ()  # their class names. None if nothing recorded them
     env_id: str | None = None
     last_observations: Observations = None  # a raw batch, for a file that records no keywords
-    last_episodes: Sequence[TrainingEpisode] = ()
+    last_episodes: Sequence[tuple[float, int]] = ()  # the return and the length of each
     explore: Decide | None = None  # how it chose its actions in those episodes
 
 
@@ -69,7 +60,7 @@ class Policy:
         """An actor for so many episodes, which all begin now."""
         return Actor(self, slots)
 
-    def start_alone(self, masks: Masks) -> Choose:
+    def start_alone(self, masks: EnvMasks) -> Choose:
         """The same for one episode, whose observations and actions are not batches."""
         if begin := getattr(self.decide, "begin_episode", None):  # a plain function, which no stage adapts
             return begin()
@@ -83,29 +74,26 @@ class Policy:
         return choose
 
 
+@dataclass
 class Actor:
     """A policy's memory of one batch of episodes."""
 
-    def __init__(self, policy: Policy, slots: int) -> None:
-        self._policy, self._slots = policy, slots
-        self._memory: Memory = None
+    policy: Policy
+    slots: int
+    memory: Memory = None
 
-    def act(self, observations: Observations, starting: np.ndarray, masks: Masks, running: np.ndarray) -> np.ndarray:
+    def act(self, observations: Observations, starting: np.ndarray, masks: EnvMasks, running: np.ndarray) -> np.ndarray:
         """An action for each slot, in a new array. It is 0 for each slot that is not `running`."""
-        drops_rows = self._policy.stateless and self._memory is None and not running.all()
+        drops_rows = self.policy.stateless and self.memory is None and not running.all()
         rows = running if drops_rows else slice(None)
-        chosen, self._memory = self._policy.decide(
-            rows_of(observations, rows), self._memory, starting[rows], lambda: _rows_if_any(masks(), rows)
+        chosen, self.memory = self.policy.decide(
+            rows_of(observations, rows), self.memory, starting[rows], lambda: masks()[rows]
         )
-        actions = np.zeros((self._slots, *chosen.shape[1:]), chosen.dtype)
+        actions = np.zeros((self.slots, *chosen.shape[1:]), chosen.dtype)
         actions[running] = chosen if drops_rows else chosen[running]
         return actions
 
 
-def _rows_if_any(masks: np.ndarray | None, rows: np.ndarray | slice) -> np.ndarray | None:
-    return None if masks is None else masks[rows]
-
-
 def warn(message: str) -> None:
-    """Tell the user of something that may make an agent play worse than it did in training."""
+    """Tell the user of something that may make a score mislead."""
     warnings.warn(message, stacklevel=2)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from raingym.policies.policy import Decide, Masks, Memory, Normalizer, Observations, Policy
+from raingym.policies.policy import Decide, Decision, Masks, Memory, Normalizer, Observations, Policy
 
 
 class Stacking(NamedTuple):
@@ -51,9 +51,7 @@ class _Preprocessed:
     decide: Decide
     layers: Sequence[Layer]
 
-    def __call__(
-        self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks
-    ) -> tuple[np.ndarray, Memory]:
+    def __call__(self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks) -> Decision:
         inner, earlier = memory or (None, Stacks())
         stacks: Stacks = {}
 

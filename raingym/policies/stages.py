@@ -1,7 +1,7 @@
 """Stages that adapt a policy's observations or actions, and those that fit a script to an env with other spaces."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,17 +11,23 @@ from raingym.envs.core import Core
 from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.envs.observations.frame_type import IMAGES
 from raingym.games.game import Game
-from raingym.policies.policy import Decide, Masks, Memory, Observations, Policy
+from raingym.policies.policy import Decide, Decision, Masks, Memory, Observations, Policy
 
 
-def seeing(policy: Policy, convert: Callable[[Observations], Observations]) -> Policy:
-    """The policy, with its observations converted first."""
-    return replace(policy, decide=partial(_seeing, policy.decide, convert))
+@dataclass(frozen=True)
+class _Converted:
+    decide: Decide
+    see: Callable[[Observations], Observations] | None = None
+    act: Callable[[np.ndarray], np.ndarray] | None = None
+
+    def __call__(self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks) -> Decision:
+        actions, memory = self.decide(self.see(observations) if self.see else observations, memory, starting, masks)
+        return self.act(actions) if self.act else actions, memory
 
 
 def acting(policy: Policy, convert: Callable[[np.ndarray], np.ndarray]) -> Policy:
     """The policy, with its actions converted afterwards."""
-    return replace(policy, decide=partial(_acting, policy.decide, convert))
+    return replace(policy, decide=_Converted(policy.decide, act=convert))
 
 
 def made_for(policy: Policy, env: Core) -> Policy:
@@ -37,8 +43,10 @@ def adapted(policy: Policy, own: Core, env: Core) -> Policy:
     """
     if env.observation_space != own.observation_space:
         axis = -3 if own.obs_type in IMAGES and own.channels_first else -1
-        frame = own.observer.types.space.shape
-        policy = seeing(policy, partial(_newest, str(own.obs_type), frame, axis, own.frame_stack, env.frame_stack))
+        see = partial(
+            _newest, str(own.obs_type), own.observer.types.space.shape, axis, own.frame_stack, env.frame_stack
+        )
+        policy = replace(policy, decide=_Converted(policy.decide, see))
     if env.action_set.own_continuous and not own.continuous:
         policy = acting(policy, partial(as_axes, env.game))
     if env.shared_spaces != own.shared_spaces:
@@ -51,29 +59,6 @@ def as_axes(game: Game, choices: np.ndarray) -> np.ndarray:
     axes = controls_of(game.actions)[choices]
     axes[:, 2] = np.where(axes[:, 2], 1, -1)
     return np.ascontiguousarray(axes[:, : len(game.axes)])
-
-
-def _seeing(
-    decide: Decide,
-    convert: Callable[[Observations], Observations],
-    observations: Observations,
-    memory: Memory,
-    starting: np.ndarray,
-    masks: Masks,
-) -> tuple[np.ndarray, Memory]:
-    return decide(convert(observations), memory, starting, masks)
-
-
-def _acting(
-    decide: Decide,
-    convert: Callable[[np.ndarray], np.ndarray],
-    observations: Observations,
-    memory: Memory,
-    starting: np.ndarray,
-    masks: Masks,
-) -> tuple[np.ndarray, Memory]:
-    actions, memory = decide(observations, memory, starting, masks)
-    return convert(actions), memory
 
 
 def _newest(

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from raingym.checks import as_builtin, brief, counted, unknown
+from raingym.evaluation.protocol import Suite
 from raingym.evaluation.report import Report
-from raingym.evaluation.suites import Suite
 from raingym.files import AnyPath, as_path, writable_folder
 from raingym.reports import baselines, tables
 from raingym.reports.comparison import Comparison, run_counts

@@ -7,7 +7,7 @@ import numpy as np
 
 from raingym.checks import counted, unknown
 from raingym.evaluation import statistics
-from raingym.evaluation.suites import SUITES, Suite, ids_of
+from raingym.evaluation.protocol import SUITES, Suite, ids_of
 from raingym.reports import caveats
 from raingym.reports.cells import Estimate
 from raingym.reports.grouping import agent_order, by_id, grouped, on_one_track, unfinished_rows

@@ -71,5 +71,4 @@ def _as_dict(value: object) -> dict[str, Any]:
 
 def standard_anchors(env_id: str, split: str | None = None) -> tuple[float, float] | None:
     """Those of a built-in id. No other game is loaded, since a stored file never causes an import."""
-    ends = anchors(env_id, split) if env_id in IDS else None
-    return (ends["random"], ends["expert"]) if ends else None
+    return anchors(env_id, split) if env_id in IDS else None

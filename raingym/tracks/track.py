@@ -18,10 +18,9 @@ from raingym.envs.core import Core
 from raingym.envs.env import Env
 from raingym.envs.make import make_sb3_env
 from raingym.envs.vector import VectorEnv
-from raingym.evaluation.protocol import VALIDATION_SEEDS
+from raingym.evaluation.protocol import VALIDATION_SEEDS, Suite, ids_of
 from raingym.evaluation.report import Report
 from raingym.evaluation.scoring import evaluate
-from raingym.evaluation.suites import Suite, ids_of
 from raingym.policies.agents import as_policy
 from raingym.reports.collection import Results
 from raingym.runs.provenance import provenance

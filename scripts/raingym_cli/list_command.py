@@ -24,6 +24,6 @@ def command(env_id: Annotated[str | None, typer.Argument(metavar="[ID]", show_de
             table.add_row(name, str(setting.default), setting.allowed, setting.doc)
     console = Console(markup=False, highlight=False)
     console.print(table)
-    if env_id and (scores := ladder(env_id) or anchors(env_id)):
+    if env_id and (scores := ladder(env_id) or dict(zip(("random", "expert"), anchors(env_id) or (), strict=False))):
         listed = ", ".join(f"{name} {scores[name]:,.1f}" for name in sorted(scores, key=scores.__getitem__))
         console.print(f"\nMean scores under the protocol: {listed}")

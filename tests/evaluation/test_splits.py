@@ -74,15 +74,15 @@ def test_the_anchors_are_what_the_agents_score_now(env_id, split):
 def test_the_expert_triples_random_in_every_part_and_the_docs_give_each(env_id):
     page, moved, game = (ROOT / "docs" / "studies.md").read_text(encoding="utf-8"), moves(env_id), games.load(env_id)
     for split in ("train", "held_out"):
-        ends = anchors(env_id, split)
-        assert ends["expert"] >= 3 * ends["random"]
-        assert f"| `{env_id}` | `{split}` | {ends['random']:.2f} | {ends['expert']:.2f} |" in page
+        random, expert = anchors(env_id, split)
+        assert expert >= 3 * random
+        assert f"| `{env_id}` | `{split}` | {random:.2f} | {expert:.2f} |" in page
     for name, varied in game.splits.items():
         ranges = (f"{ends[0]:g} to {ends[1]:g}" if ends else "none" for ends in varied)
         assert f"| `{name}` | {' | '.join(ranges)} |" in page
         for side in filter(varied._asdict().get, ("below", "above")):
-            ends = anchors(env_id, "held_out", [n for n, move in enumerate(moved) if move == (name, side)])
-            assert ends["expert"] >= 3 * ends["random"]
+            random, expert = anchors(env_id, "held_out", [n for n, move in enumerate(moved) if move == (name, side)])
+            assert expert >= 3 * random
 
 
 def test_the_held_out_score_is_broken_down_by_the_setting_that_moved(held_out):
@@ -146,7 +146,7 @@ def test_a_dataset_keeps_its_split_and_that_splits_anchors(tmp_path, monkeypatch
     assert run_command("dataset", "a-v0", RAINDROP, "--episodes=2", "--set=split=held_out") == 0
     assert "differ in their settings" not in capsys.readouterr().err
     stored = minari.load_dataset("a-v0")
-    assert minari.get_normalized_score(stored, anchors(RAINDROP, "held_out")["expert"]) == 1
+    assert minari.get_normalized_score(stored, anchors(RAINDROP, "held_out")[1]) == 1
     env = stored.recover_environment()
     for seed, episode in enumerate(stored):
         assert np.array_equal(env.reset(options={"episode_seed": seed})[0], episode.observations[0])

@@ -18,7 +18,7 @@ def _greedy(env_id):
 
 def report(env_id="Flood-v0", normalized=0.5, **changes):
     """A report under the protocol, as a dict, in which every episode has this normalised score."""
-    random, expert = changes.pop("anchors", None) or anchors(env_id, changes.get("split")).values()
+    random, expert = changes.pop("anchors", None) or anchors(env_id, changes.get("split"))
     score = random + normalized * (expert - random)
     scores = {"returns": [score] * 100, "mean_return": score, "normalized": normalized, "anchors": [random, expert]}
     return {**_greedy(env_id), **scores, **changes}

@@ -1,7 +1,6 @@
 """The file of a Stable-Baselines3 model, and the settings that our runs and rl-zoo3's leave beside it."""
 
 import contextlib
-import importlib.util
 import json
 import os
 import re
@@ -9,6 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from raingym.checks import require_extra
 from raingym.files import as_path
 from raingym.policies.sb3.policy_file import load_policy
 
@@ -16,14 +16,6 @@ RUN_MODEL = "model.zip"  # in the folder of a training run
 CHECKPOINT = re.compile(r".*_\d+_steps")  # the stem of a file from CheckpointCallback
 _ZOO_RUN = re.compile(r"(.+-v\d+)_\d+.*")  # rl-zoo3's folder for a run, which holds ID.zip
 _ZOO_YAML = "!!python/object/apply:collections.OrderedDict"
-
-
-def require_training(what: str, packages: tuple[str, ...] = ("stable_baselines3", "torch")) -> None:
-    for package in packages:
-        if importlib.util.find_spec(package) is None:
-            raise ModuleNotFoundError(
-                f'{what} needs the train extra, and {package} is missing. In the raingym folder: pip install ".[train]"'
-            )
 
 
 def find_model(given: str | os.PathLike[str]) -> Path | None:
@@ -43,7 +35,7 @@ def load(path: Path) -> tuple[Any, dict[str, Any]]:
             f"{path} is not a Stable-Baselines3 model: it is not a zip file, or it is cut short"
             + hint * (path.suffix == ".pkl")
         )
-    require_training("Opening a Stable-Baselines3 model")
+    require_extra("Opening a Stable-Baselines3 model", "train", "stable_baselines3", "torch")
     from stable_baselines3.common.save_util import load_from_zip_file
 
     try:
@@ -95,7 +87,7 @@ def _zoo_file(path: Path) -> dict[str, Any]:
     text = path.read_text("utf-8", errors="replace") if path.is_file() else ""
     if not text.startswith(_ZOO_YAML):
         return {}
-    require_training("Reading the settings of an rl-zoo3 run", ("yaml",))
+    require_extra("Reading the settings of an rl-zoo3 run", "train", "yaml")
     import yaml
 
     class Loader(yaml.SafeLoader):

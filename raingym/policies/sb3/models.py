@@ -1,7 +1,6 @@
 """The `Policy` of a Stable-Baselines3 model, saved or in memory."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,9 @@ import numpy as np
 from raingym.envs.keywords import SPACE_KEYWORDS, recorded_on
 from raingym.policies.calls import Instances, Predict
 from raingym.policies.missing_wrappers import wrapper_names
-from raingym.policies.policy import Decide, Masks, Memory, Observations, Policy, Training, TrainingEpisode
+from raingym.policies.policy import Decision, Masks, Memory, Observations, Policy, Training
 from raingym.policies.sb3 import files
-from raingym.policies.sb3.vecnormalize import Statistics, found_normalizers, named_normalizers
+from raingym.policies.sb3.vecnormalize import Statistics, with_statistics
 
 
 def is_model(agent: object) -> bool:
@@ -22,11 +21,7 @@ def is_model(agent: object) -> bool:
 
 def saved(path: Path, vecnormalize: Statistics) -> Policy:
     network, attributes = files.load(path)
-    policy = _policy(network, attributes, *files.training_env(path))
-    if vecnormalize is not None:
-        return replace(policy, normalizers=named_normalizers(vecnormalize))
-    normalizers, doubts = found_normalizers(attributes, path)
-    return replace(policy, normalizers=normalizers, doubts=doubts)
+    return with_statistics(_policy(network, attributes, *files.training_env(path)), vecnormalize, attributes, path)
 
 
 def live(model: Any, vecnormalize: Statistics) -> Policy:
@@ -43,13 +38,10 @@ def live(model: Any, vecnormalize: Statistics) -> Policy:
     learned_here = venv is not None and model._last_obs is not None
     are_known = bool(wrappers) or (learned_here and core is not None)
     policy = _policy(model, vars(model), core.env_keywords() if core else {}, wrappers if are_known else None)
-    if vecnormalize is not None:
-        return replace(policy, normalizers=named_normalizers(vecnormalize))
     own = [layer for layer in layers if isinstance(layer, VecNormalize)]
-    if own or learned_here:
+    if vecnormalize is None and (own or learned_here):
         return replace(policy, normalizers=[layer for layer in own if layer.norm_obs])
-    normalizers, doubts = found_normalizers(vars(model), None)  # it may have been loaded without them
-    return replace(policy, normalizers=normalizers, doubts=doubts)
+    return with_statistics(policy, vecnormalize, vars(model), None)  # it may have been loaded without them
 
 
 def _policy(agent: Any, attributes: dict[str, Any], keywords: dict[str, Any], wrappers: list[str] | None) -> Policy:
@@ -62,8 +54,8 @@ def _policy(agent: Any, attributes: dict[str, Any], keywords: dict[str, Any], wr
         () if wrappers is None and "env_settings" in attributes else wrappers,
         getattr(agent.action_space, "raingym_env", {}).get("id"),
         attributes.get("_last_obs") if raw is None else raw,
-        [TrainingEpisode(float(each["r"]), int(each["l"])) for each in attributes.get("ep_info_buffer") or ()],
-        partial(_explore, Predict(Instances(agent), deterministic=False), np.random.default_rng(0)),
+        [(float(each["r"]), int(each["l"])) for each in attributes.get("ep_info_buffer") or ()],
+        _Explore(agent),
     )
     return Policy(
         Predict(Instances(agent)),
@@ -75,17 +67,16 @@ def _policy(agent: Any, attributes: dict[str, Any], keywords: dict[str, Any], wr
     )
 
 
-def _explore(
-    sample: Decide,
-    seeds: np.random.Generator,
-    observations: Observations,
-    memory: Memory,
-    starting: np.ndarray,
-    masks: Masks,
-) -> tuple[np.ndarray, Memory]:
-    """The same draws every time, and none from the generator that the user's training goes on with."""
-    import torch
+class _Explore(Predict):
+    """Samples actions: the same draws every time, and none from the generator that the user's training goes on with."""
 
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(int(seeds.integers(2**63)))
-        return sample(observations, memory, starting, masks)
+    def __init__(self, model: Any) -> None:
+        super().__init__(Instances(model), deterministic=False)
+        self._seeds = np.random.default_rng(0)
+
+    def __call__(self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks) -> Decision:
+        import torch
+
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(self._seeds.integers(2**63)))
+            return super().__call__(observations, memory, starting, masks)

@@ -3,16 +3,17 @@
 import os
 import pickle
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from raingym.checks import brief
+from raingym.checks import brief, require_extra
 from raingym.files import as_path
-from raingym.policies.policy import Normalizer, warn
-from raingym.policies.sb3.files import CHECKPOINT, require_training, zoo_folders
+from raingym.policies.policy import Normalizer, Policy, warn
+from raingym.policies.sb3.files import CHECKPOINT, zoo_folders
 
 CLIP = 10  # VecNormalize's default bound on a normalised value
 HOW_TO_NAME = "vecnormalize=PATH (--vecnormalize PATH)"
@@ -22,34 +23,21 @@ _FILE_NAME = re.compile(r"vec[-_]?norm[a-z]*([-_]?stats)?")
 Statistics = Normalizer | str | os.PathLike[str] | bool | None  # False is none, and None leaves them to be found
 
 
-def named_normalizers(given: Any) -> list[Normalizer]:
-    """From a `VecNormalize`, the path of its file, or False. The file is a pickle, so it must be trusted."""
-    if isinstance(given, str | os.PathLike):
-        require_training("Opening a VecNormalize file")
-        data = (path := as_path(given)).read_bytes()
-        try:
-            given = pickle.loads(data)
-        except Exception as problem:  # unpickling can raise anything
-            raise ValueError(f"{path} is not a VecNormalize file that can be opened here: {problem}") from problem
-        if not hasattr(given, "normalize_obs"):
-            raise ValueError(f"{path} is not a VecNormalize file: it holds a {type(given).__name__}")
-    if given is not False and not hasattr(given, "normalize_obs"):
-        raise TypeError(f"vecnormalize must be a VecNormalize, the path of its file, or False, not {brief(given)}")
-    return [given] if given is not False and given.norm_obs else []
-
-
-def found_normalizers(attributes: dict[str, Any], model: Path | None) -> tuple[list[Normalizer], tuple[str, ...]]:
-    """The statistics beside a model's file if it needs them, and any doubt. ValueError if they are missing."""
-    needed, path = _saw_normalized(attributes), model and _file_beside(model)
-    if model and path:
-        normalizers = named_normalizers(path)
+def with_statistics(policy: Policy, given: Statistics, attributes: dict[str, Any], model: Path | None) -> Policy:
+    """The policy with the `given` statistics, or else those beside its file if its model's attributes call for any."""
+    if given is not None:
+        return replace(policy, normalizers=_normalizers(given))
+    needed = _saw_normalized(attributes)
+    if model and (path := _file_beside(model)):
+        normalizers = _normalizers(path)
         if normalizers and needed is False:
             warn(f"{model} was trained on raw observations, so {path} is not used. To use it, pass {HOW_TO_NAME}")
-            return [], ()
+            return policy
         if normalizers and CHECKPOINT.fullmatch(model.stem) and not CHECKPOINT.fullmatch(path.stem):
             warn(f"{model} has no VecNormalize statistics of its own, so it plays with {path}, from another moment")
-            return normalizers, ("the agent's VecNormalize statistics are from another moment of its training",)
-        return normalizers, ()
+            doubt = "the agent's VecNormalize statistics are from another moment of its training"
+            return replace(policy, normalizers=normalizers, doubts=(doubt,))
+        return replace(policy, normalizers=normalizers)
     if needed:
         raise ValueError(
             f"{model or 'This model'} was trained under VecNormalize, and cannot play without its statistics. Name the "
@@ -61,8 +49,25 @@ def found_normalizers(attributes: dict[str, Any], model: Path | None) -> tuple[l
             "This model may have been trained under VecNormalize, and plays here without statistics. "
             f"If it was, pass {HOW_TO_NAME}. If not, {HOW_TO_DECLINE} says so"
         )
-        return [], ("the agent may have been trained under VecNormalize, and played without statistics",)
-    return [], ()
+        doubt = "the agent may have been trained under VecNormalize, and played without statistics"
+        return replace(policy, doubts=(doubt,))
+    return policy
+
+
+def _normalizers(given: Any) -> list[Normalizer]:
+    """From a `VecNormalize`, the path of its file, or False. The file is a pickle, so it must be trusted."""
+    if isinstance(given, str | os.PathLike):
+        require_extra("Opening a VecNormalize file", "train", "stable_baselines3", "torch")
+        data = (path := as_path(given)).read_bytes()
+        try:
+            given = pickle.loads(data)
+        except Exception as problem:  # unpickling can raise anything
+            raise ValueError(f"{path} is not a VecNormalize file that can be opened here: {problem}") from problem
+        if not hasattr(given, "normalize_obs"):
+            raise ValueError(f"{path} is not a VecNormalize file: it holds a {type(given).__name__}")
+    if given is not False and not hasattr(given, "normalize_obs"):
+        raise TypeError(f"vecnormalize must be a VecNormalize, the path of its file, or False, not {brief(given)}")
+    return [given] if given is not False and given.norm_obs else []
 
 
 def _saw_normalized(attributes: dict[str, Any]) -> bool | None:
