@@ -10,78 +10,55 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from raingym import games
-from raingym.games import IDS, register
+from raingym.games import IDS as IDS
+from raingym.games import register as register
 from raingym.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from raingym.envs.make import make_mixed, make_sb3_env
-    from raingym.envs.simulator import Simulator
-    from raingym.envs.snapshot import State
-    from raingym.evaluation.animation import show
-    from raingym.evaluation.datasets import make_dataset
-    from raingym.evaluation.protocol import SUITES, TEST_SEEDS, VALIDATION_SEEDS
-    from raingym.evaluation.recording import record
-    from raingym.evaluation.report import Report
-    from raingym.evaluation.scoring import evaluate
-    from raingym.file_format import FormatError
-    from raingym.game_checker import ContractError, check_game
-    from raingym.replay.recorder import RecordReplay
-    from raingym.replay.replay import Replay
-    from raingym.reports.collection import Results
-    from raingym.tracks.budget import BudgetError
-    from raingym.tracks.track import TRACKS, Track, Trial
+    from raingym.envs.make import make_mixed as make_mixed
+    from raingym.envs.make import make_sb3_env as make_sb3_env
+    from raingym.envs.simulator import Simulator as Simulator
+    from raingym.envs.snapshot import State as State
+    from raingym.evaluation.animation import show as show
+    from raingym.evaluation.datasets import make_dataset as make_dataset
+    from raingym.evaluation.protocol import SUITES as SUITES
+    from raingym.evaluation.protocol import TEST_SEEDS as TEST_SEEDS
+    from raingym.evaluation.protocol import VALIDATION_SEEDS as VALIDATION_SEEDS
+    from raingym.evaluation.recording import record as record
+    from raingym.evaluation.report import Report as Report
+    from raingym.evaluation.scoring import evaluate as evaluate
+    from raingym.file_format import FormatError as FormatError
+    from raingym.game_checker import ContractError as ContractError
+    from raingym.game_checker import check_game as check_game
+    from raingym.replay.recorder import RecordReplay as RecordReplay
+    from raingym.replay.replay import Replay as Replay
+    from raingym.reports.collection import Results as Results
+    from raingym.tracks.budget import BudgetError as BudgetError
+    from raingym.tracks.track import TRACKS as TRACKS
+    from raingym.tracks.track import Track as Track
+    from raingym.tracks.track import Trial as Trial
 
-__all__ = [
-    "IDS",
-    "SUITES",
-    "TEST_SEEDS",
-    "TRACKS",
-    "VALIDATION_SEEDS",
-    "BudgetError",
-    "ContractError",
-    "FormatError",
-    "RecordReplay",
-    "Replay",
-    "Report",
-    "Results",
-    "Simulator",
-    "State",
-    "Track",
-    "Trial",
-    "check_game",
-    "evaluate",
-    "make_dataset",
-    "make_mixed",
-    "make_sb3_env",
-    "record",
-    "register",
-    "show",
-]
-
-_HOMES = {
-    "TEST_SEEDS": "raingym.evaluation.protocol",
-    "VALIDATION_SEEDS": "raingym.evaluation.protocol",
-    "SUITES": "raingym.evaluation.protocol",
-    "Results": "raingym.reports.collection",
-    "ContractError": "raingym.game_checker",
-    "FormatError": "raingym.file_format",
-    "Report": "raingym.evaluation.report",
-    "Simulator": "raingym.envs.simulator",
-    "State": "raingym.envs.snapshot",
-    "check_game": "raingym.game_checker",
-    "evaluate": "raingym.evaluation.scoring",
-    "make_mixed": "raingym.envs.make",
-    "make_sb3_env": "raingym.envs.make",
-    "Replay": "raingym.replay.replay",
-    "RecordReplay": "raingym.replay.recorder",
-    "make_dataset": "raingym.evaluation.datasets",
-    "record": "raingym.evaluation.recording",
-    "show": "raingym.evaluation.animation",
-    "TRACKS": "raingym.tracks.track",
-    "Track": "raingym.tracks.track",
-    "Trial": "raingym.tracks.track",
-    "BudgetError": "raingym.tracks.budget",
+_NAMES_BY_MODULE = {
+    "envs.make": ["make_mixed", "make_sb3_env"],
+    "envs.simulator": ["Simulator"],
+    "envs.snapshot": ["State"],
+    "evaluation.animation": ["show"],
+    "evaluation.datasets": ["make_dataset"],
+    "evaluation.protocol": ["SUITES", "TEST_SEEDS", "VALIDATION_SEEDS"],
+    "evaluation.recording": ["record"],
+    "evaluation.report": ["Report"],
+    "evaluation.scoring": ["evaluate"],
+    "file_format": ["FormatError"],
+    "game_checker": ["ContractError", "check_game"],
+    "replay.recorder": ["RecordReplay"],
+    "replay.replay": ["Replay"],
+    "reports.collection": ["Results"],
+    "tracks.budget": ["BudgetError"],
+    "tracks.track": ["TRACKS", "Track", "Trial"],
 }
+_HOMES = {name: f"raingym.{module}" for module, names in _NAMES_BY_MODULE.items() for name in names}
+if not TYPE_CHECKING:  # a type checker would take only the names that are spelt out here
+    __all__ = sorted(["IDS", "register", *_HOMES], key=lambda name: (not name.isupper(), name))
 
 
 def __getattr__(name: str) -> Any:

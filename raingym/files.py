@@ -47,18 +47,33 @@ def writable_folder(path: AnyPath) -> Path:
 
 def write_atomically(path: AnyPath, data: bytes, *, replace: bool = True) -> None:
     """`publish` a file that holds `data`."""
-    with _publish(path, replace, try_first=False) as draft:
+    with publish(path, replace=replace, try_first=False) as draft:
         draft.write_bytes(data)
 
 
-def publish(path: AnyPath, *, replace: bool = True) -> contextlib.AbstractContextManager[Path]:
+@contextlib.contextmanager
+def publish(path: AnyPath, *, replace: bool = True, try_first: bool = True) -> Iterator[Path]:
     """Give a free path at which to make a file or a folder, which becomes `path` if the block ends well.
 
     With `replace=False`, whatever has that name stays and FileExistsError is raised, so of two writers exactly one
-    wins. A folder is always published so. Nothing but the draft is ever removed. A place where nothing can be published
-    is refused before the block does its work.
+    wins. A folder is always published so. Nothing but the draft is ever removed. With `try_first`, a place where
+    nothing can be published is refused before the block does its work.
     """
-    return _publish(path, replace, try_first=True)
+    given = as_path(path)
+    if os.path.lexists(given):
+        if not replace:
+            raise _taken(given)
+        if given.is_dir():
+            raise IsADirectoryError(errno.EISDIR, "This is a folder, where a file's name is needed", str(given))
+        if given.exists() and not given.is_file():
+            raise OSError(errno.EINVAL, "This is a device or a pipe, and only a file can be replaced", str(given))
+    target = Path(os.path.realpath(given))  # a link stays a link
+    if try_first:
+        _try_publishing(target.parent, known_as=given)
+    with _draft_in(target.parent, known_as=given) as draft:
+        yield draft
+        flush(draft)
+        _move_patiently(draft, target, replace and draft.is_file())
 
 
 @contextlib.contextmanager
@@ -76,25 +91,6 @@ def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
             _move_patiently(source, target, replace=True)
             undo.callback(os.replace, target, source)
         undo.pop_all()
-
-
-@contextlib.contextmanager
-def _publish(path: AnyPath, replace: bool, try_first: bool) -> Iterator[Path]:
-    given = as_path(path)
-    if os.path.lexists(given):
-        if not replace:
-            raise _taken(given)
-        if given.is_dir():
-            raise IsADirectoryError(errno.EISDIR, "This is a folder, where a file's name is needed", str(given))
-        if given.exists() and not given.is_file():
-            raise OSError(errno.EINVAL, "This is a device or a pipe, and only a file can be replaced", str(given))
-    target = Path(os.path.realpath(given))  # a link stays a link
-    if try_first:
-        _try_publishing(target.parent, known_as=given)
-    with _draft_in(target.parent, known_as=given) as draft:
-        yield draft
-        flush(draft)
-        _move_patiently(draft, target, replace and draft.is_file())
 
 
 def _try_publishing(folder: Path, known_as: Path) -> None:

@@ -159,7 +159,7 @@ def main() -> None:
         page.write_text(rewritten(page.read_text(encoding="utf-8")), encoding="utf-8")
     for env_id, start in GIFS.items() if arguments.gifs else ():
         frames = video.sample(expert_frames(env_id), GIF_RATE, start=start, seconds=GIF_SECONDS)
-        video.write_gif(PAGES / f"{env_id}.gif", video.pictures(games.load(env_id), False, frames, GIF_SIZE), GIF_RATE)
+        video.write_gif(PAGES / f"{env_id}.gif", video.pictures(games.load(env_id), frames, GIF_SIZE), GIF_RATE)
 
 
 if __name__ == "__main__":

@@ -131,10 +131,9 @@ def _carried_over(state: State, game: Game) -> bytes:
         ) from None
 
 
-def _unpickle(named: str | Game, dtype: np.dtype, data: bytes, fingerprint: str | None = None) -> State:
-    """Older pickles hold the game in place of its id, and no fingerprint."""
-    game, records = games.load(named) if isinstance(named, str) else named, np.frombuffer(data, dtype)
-    if dtype == game.rules.dtype and fingerprint in (None, live_edits.fingerprint(game)):
+def _unpickle(env_id: str, dtype: np.dtype, data: bytes, fingerprint: str) -> State:
+    game, records = games.load(env_id), np.frombuffer(data, dtype)
+    if dtype == game.rules.dtype and fingerprint == live_edits.fingerprint(game):
         return State(game, records)
     with _refusing():
         return State(game, snapshot_layout.records_from(game, dict(columns(records))))

@@ -6,13 +6,13 @@ import os
 from typing import Any
 
 from raingym import games
-from raingym.checks import real_number, whole_number
+from raingym.checks import real_number, require_extra, whole_number
 from raingym.engine.episode import FRAME_RATE
 from raingym.engine.seeds import MAX_EPISODE_SEED
 from raingym.evaluation.recording import record
 from raingym.files import write_atomically
 from raingym.policies.agents import as_policy
-from raingym.replay import optional_imports, video
+from raingym.replay import video
 from raingym.replay.replay import Replay
 
 MAX_SHOWN_SECONDS = 600  # the animation is held in memory, and stored in the notebook
@@ -26,8 +26,8 @@ class Animation:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the GIF."""
-        if video.writer_for(path)[0] is not video.write_gif:
-            raise ValueError("An animation is a GIF. For an MP4, call animation.replay.export(path)")
+        if not os.fspath(path).lower().endswith(".gif"):
+            raise ValueError("An animation's name must end in .gif. For an MP4, call animation.replay.export(path)")
         write_atomically(path, self.gif)
 
     def _repr_html_(self) -> str:
@@ -44,7 +44,7 @@ def show(
 
     It takes the agents and keywords of `evaluate`.
     """
-    optional_imports.require("raingym.show", "video", "PIL")
+    require_extra("raingym.show", "video", "PIL")
     game, seconds = games.load(id), real_number("seconds", seconds, 0.1, MAX_SHOWN_SECONDS)
     policy = as_policy(agent, keywords.get("batched", False), keywords.pop("vecnormalize", None))
     setting = game.settings["frameskip"]
@@ -52,4 +52,4 @@ def show(
     keywords.setdefault("max_episode_steps", math.ceil(seconds * FRAME_RATE / setting.encode("frameskip", frameskip)))
     replay = record(policy, id, seeds=[whole_number("seed", seed, 0, MAX_EPISODE_SEED)], **keywords)[-1]
     tables = video.sample(replay.tables(), video.GIF_RATE, speed, seconds=seconds)
-    return Animation(b"".join(video.encode_gif(video.pictures(game, replay.continuous, tables, size))), replay)
+    return Animation(b"".join(video.encode_gif(video.pictures(game, tables, size))), replay)

@@ -28,8 +28,10 @@ def links(tables: np.ndarray, rewards: ArrayLike = 0.0, terminated: ArrayLike = 
     return [head + entities[start:end] for head, (start, end) in zip(as_bytes, spans, strict=True)]
 
 
-def chained(digest: bytes, link: bytes) -> bytes:
-    return hashlib.sha256(digest + link).digest()
+def chained(digest: bytes, *links: bytes) -> bytes:
+    for link in links:
+        digest = hashlib.sha256(digest + link).digest()
+    return digest
 
 
 def as_text(digest: bytes) -> str:

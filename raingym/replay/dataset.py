@@ -9,25 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
-import numpy as np
 
-from raingym.checks import as_builtin, brief, counted, unknown
-from raingym.envs.core import Core
+from raingym.checks import as_builtin, brief, counted, require_extra, require_known
 from raingym.envs.env import Env
 from raingym.envs.observations import observer
-from raingym.envs.observations.dicts import for_each
-from raingym.envs.observations.frame_stack import Stack
 from raingym.files import publish
-from raingym.replay import optional_imports
-from raingym.replay.replay import Replay, stretches
+from raingym.replay.replay import Replay
 from raingym.version import __version__
 
 if TYPE_CHECKING:
     from minari import MinariDataset
-    from minari.dataset.minari_storage import MinariStorage
 
 VIEW_KEYWORDS = observer.KEYWORDS
-CHUNK_BYTES = 2**20  # observations are compressed, and held in memory, about this much at a time
 
 # The rest of a dataset's metadata, from its id and the keywords of an env that simply resets into all of its episodes.
 Describe = Callable[[str, dict[str, Any] | None], dict[str, Any]]
@@ -46,15 +39,14 @@ def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: 
         raise ValueError("A dataset needs at least one replay")
     first.verify()
     keywords, have_one_env, are_plain, have_ends, steps = first.env_keywords, True, True, False, 0
-    with gymnasium.make(first.id, continuous=first.continuous, **keywords, **view) as env:
-        pass
+    env = gymnasium.make(first.id, continuous=first.continuous, **keywords, **view)
     minari_storage.make_namespaces(name, home)
     with publish(home, replace=False) as draft:
         stored = minari_storage.create(draft, name, env)
         for number, replay in enumerate(itertools.chain([first], episodes)):
             if _kind(replay) != _kind(first):
                 raise ValueError(f"One dataset cannot hold both {_kind(first)} and {_kind(replay)}")
-            _add(stored, number, replay, cast(Env, env.unwrapped).core)
+            minari_storage.add(stored, number, replay, cast(Env, env.unwrapped).core)
             steps += len(replay)
             have_one_env = have_one_env and replay.env_keywords == keywords
             are_plain = are_plain and not replay.options and replay.snapshot is None
@@ -80,13 +72,11 @@ def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: 
 
 def check(name: str, view: Iterable[str]) -> Path:
     """Refuse what can be refused before any episode is played. Return the folder that the dataset would have."""
-    optional_imports.require("A dataset", "data", "minari", "h5py", "PIL")
+    require_extra("A dataset", "data", "minari", "h5py", "PIL")
     from minari.dataset.minari_dataset import DATASET_ID_RE
     from minari.storage import get_dataset_path
 
-    for keyword in view:
-        if keyword not in VIEW_KEYWORDS:
-            raise TypeError(unknown("keyword for a dataset of replays", keyword, VIEW_KEYWORDS))
+    require_known("keyword for a dataset of replays", view, VIEW_KEYWORDS, TypeError)
     parts = DATASET_ID_RE.fullmatch(name) if isinstance(name, str) else None
     if parts is None or parts["version"] is None or "//" in name:
         raise ValueError(f"A dataset's name must look like raindrop/expert-v0, with its version, not {brief(name)}")
@@ -128,58 +118,3 @@ def _has_steps(replay: object) -> bool:
 
 def _kind(replay: Replay) -> str:
     return f"{replay.id} with {'continuous' if replay.continuous else 'discrete'} actions"
-
-
-def _by_path(observation: Any) -> dict[str, np.ndarray]:
-    """Each array of an observation, by its path in an episode's part of the file."""
-    if isinstance(observation, dict):
-        return {f"observations/{name}": part for name, part in observation.items()}
-    return {"observations": observation}
-
-
-def _add(stored: "MinariStorage", number: int, replay: Replay, core: Core) -> None:
-    """Write an episode in Minari's layout. `core` has the dataset's view.
-
-    Minari's own writer would hold all of the observations at once, and store them raw or as JPEG. Here they are
-    streamed, and compressed without loss.
-    """
-    import h5py
-    from minari.dataset._storages.hdf5_storage import flatten_dict
-
-    from raingym.replay.minari_storage import guarded
-
-    replay.verify()
-    seen, count, steps = core.observer, len(replay) + 1, []
-    at_once, stack = min(max(CHUNK_BYTES // seen.bytes_a_slot(), 1), count), seen.new_stack(1)
-    with guarded(stored) as (target, raise_pending), h5py.File(target, "a", track_order=True) as file:
-        group = file.create_group(f"episode_{number}")
-        group.attrs.update(id=number, total_steps=len(replay), settings=json.dumps(replay.settings))
-        if replay.snapshot is None:
-            group.attrs.update(flatten_dict({**replay.options, "episode_seed": replay.episode_seed}, "options"))
-        arrays = {
-            path: group.create_dataset(
-                path, (count, *part.shape[1:]), part.dtype, chunks=part.shape, compression="gzip"
-            )
-            for path, part in _by_path(seen.empty(at_once)).items()
-        }
-        for start, stretch in zip(itertools.count(0, at_once), stretches(replay.begin(), replay.actions, at_once)):
-            frames = seen.frames(stretch.batch, stretch.slots)
-            for path, part in _by_path(for_each(_stacked, stack, frames) if stack else frames).items():
-                arrays[path][start : start + len(part)] = part
-            info = core.info_of(stretch.batch.games, core.info_names, stretch.slots)
-            steps.append({"rewards": stretch.rewards, "terminations": stretch.terminated, **info})
-            raise_pending()
-        columns = for_each(lambda *parts: np.concatenate(parts), *steps)
-        group["rewards"], group["terminations"] = columns.pop("rewards")[1:], columns.pop("terminations")[1:]
-        group["truncations"] = np.arange(1, count) == (0 if replay.terminated else len(replay))
-        group["actions"] = core.action_set.from_own(replay.actions, replay.continuous)
-        for name, values in columns.items():
-            group[f"infos/{name}"] = values
-
-
-def _stacked(stack: Stack, frames: np.ndarray) -> np.ndarray:
-    """What the stack of one slot holds after each of these frames."""
-    stacked = np.empty((len(frames), *stack.frames.shape[1:]), frames.dtype)
-    for frame, room in zip(frames, stacked, strict=True):
-        stack.push_and_copy(frame, room)
-    return stacked

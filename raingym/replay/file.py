@@ -1,5 +1,6 @@
 """The replay file. Its header is JSON; its body is the starting snapshot, if there is one, and then the actions."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -45,26 +46,22 @@ def unpack(data: bytes) -> dict[str, Any]:
     header, body = FORMAT.unpack(data)
     with checking("The replay"):
         header = _CHECK_HEADER("its header", {name: kind() for name, kind in _OPTIONAL.items()} | header)
-        stored = header["made_with"]
-        made_with = {name: check(name, stored[name]) for name, check in _CHECK_MADE_WITH.items() if name in stored}
-    fields = {name: header[name] for name in (*_HEADER, "player")}
-    fields["made_with"] = made_with
-    if fields["id"] not in games.ids():
-        raise FORMAT.error(f"is of {games.unregistered(fields['id'])}")
-    offered = games.load(fields["id"]).settings
-    fields["settings"] = {name: each.value_when_absent for name, each in offered.items()} | fields["settings"]
+        given = header["made_with"]
+        made_with = {name: check(name, given[name]) for name, check in _CHECK_MADE_WITH.items() if name in given}
+    if header["id"] not in games.ids():
+        raise FORMAT.error(f"is of {games.unregistered(header['id'])}")
+    game, fields = games.load(header["id"]), {name: header[name] for name in (*_HEADER, "player")}
     steps, split = fields.pop("steps"), fields.pop("snapshot_bytes")
     _check_length(steps)
-    axes = len(games.load(fields["id"]).axes)
-    step_bytes = axes * _AXIS.itemsize if fields["continuous"] else _CHOICE.itemsize
-    if min(steps, split) < 0 or split + steps * step_bytes != len(body):
+    stored, kept, shape = (_AXIS, np.float32, [len(game.axes)]) if fields["continuous"] else (_CHOICE, np.int64, [])
+    if min(steps, split) < 0 or split + steps * math.prod(shape) * stored.itemsize != len(body):
         raise FORMAT.error("is damaged: its size does not fit its count of steps")
-    actions: np.ndarray
-    if fields["continuous"]:
-        actions = np.frombuffer(body[split:], _AXIS).astype(np.float32).reshape(steps, axes)
-    else:
-        actions = np.frombuffer(body[split:], _CHOICE).astype(np.int64)
-    return {**fields, "actions": actions, "snapshot": State.from_bytes(body[:split]) if split else None}
+    return fields | {
+        "settings": {name: each.value_when_absent for name, each in game.settings.items()} | fields["settings"],
+        "actions": np.frombuffer(body[split:], stored).astype(kept).reshape(steps, *shape),
+        "snapshot": State.from_bytes(body[:split]) if split else None,
+        "made_with": made_with,
+    }
 
 
 def _check_length(steps: int) -> None:

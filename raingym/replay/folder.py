@@ -42,46 +42,28 @@ def find(paths: Iterable[AnyPath]) -> list[Path]:
     for given in map(as_path, paths):
         matches = [] if os.path.lexists(given) else sorted(glob.glob(str(given)))  # Windows's shells leave `*` to us
         for path in [Path(match) for match in matches] or [given]:
-            found += _contents_of(path) if path.is_dir() else _episodes_in(path)
+            found += _contents_of(path) if path.is_dir() else _episodes_in(path) or [path]
     return found
 
 
 def _episodes_in(path: Path) -> list[Path]:
-    """A file that cannot be read stands for itself, so that loading it says why."""
-    with contextlib.suppress(FormatError, OSError):
-        if _is_participants(path):
-            return [path / str(number + 1) for number in range(participant.count_episodes(path))]
-    return [path]
-
-
-def _is_participants(path: Path) -> bool:
-    return path.suffix.lower() == participant.SUFFIX and path.is_file()
-
-
-def _participants_episode(path: Path) -> Replay | None:
-    """The replay, if the path is of a participant's episode. Their whole file stands for its first."""
-    if _is_participants(path.parent):
-        return participant.load_episode(path.parent, path.name)
-    return participant.load_episode(path, "1") if _is_participants(path) else None
+    """JSON of another kind has none. A file that cannot be read stands for itself, so that loading it says why."""
+    if path.suffix.lower() != participant.SUFFIX:
+        return [path]
+    try:
+        return [path / str(number + 1) for number in range(participant.count_episodes(path))]
+    except (participant.OtherJsonError, IsADirectoryError):
+        return []
+    except (FormatError, OSError):
+        return [path]
 
 
 def _contents_of(folder: Path) -> list[Path]:
     """Its replays, and then its participants' episodes."""
-    inside = files_in(folder)
-    for path in files_in(folder, participant.SUFFIX):
-        inside += _episodes_in(path) if _may_be_participants(path) else []
+    inside = files_in(folder) + [each for path in files_in(folder, participant.SUFFIX) for each in _episodes_in(path)]
     if not inside:
         raise ValueError(f"The folder {folder} has no {SUFFIX} files, and no participants' {participant.SUFFIX} files")
     return inside
-
-
-def _may_be_participants(path: Path) -> bool:
-    """A damaged file may be, so it is not passed over in silence."""
-    try:
-        participant.count_episodes(path)
-    except (FormatError, OSError) as problem:
-        return not isinstance(problem, participant.OtherJsonError | IsADirectoryError)
-    return True
 
 
 def files_in(folder: Path, suffix: str = SUFFIX) -> list[Path]:
@@ -97,19 +79,20 @@ def files_in(folder: Path, suffix: str = SUFFIX) -> list[Path]:
 
 
 def peek(path: Path) -> Replay:
-    """A file's replay, unverified, so that no game is compiled. It verifies itself before it is played."""
-    if (episode := _participants_episode(path)) is not None:  # which only playing it turns into a replay
-        return episode
+    """A file's replay, unverified, so that no game is compiled. Only a participant's episode has to be played."""
+    for file, number in ((path.parent, path.name), (path, "1")):  # their whole file stands for its first
+        if file.suffix.lower() == participant.SUFFIX and file.is_file():
+            return participant.load_episode(file, number)
     with _naming(path):
         return Replay(**unpack(FORMAT.read(path)))
 
 
 def load(path: Path) -> Replay:
     """`Replay.load`, with the file's name in any complaint."""
-    if (episode := _participants_episode(path)) is not None:
-        return episode
+    replay = peek(path)
     with _naming(path):
-        return Replay.load(path)
+        replay.verify()
+    return replay
 
 
 @contextlib.contextmanager

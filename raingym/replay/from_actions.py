@@ -1,6 +1,5 @@
 """Replays of episodes whose actions are known, made by playing them all again in one batch."""
 
-import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from raingym.envs.core import Core
 from raingym.replay import checksum
-from raingym.replay.replay import Outcome, Replay
+from raingym.replay.replay import Outcome, Replay, with_outcome
 
 Start = tuple[int, dict[str, Any]]  # an episode's seed, and all of its settings
 
@@ -22,28 +21,17 @@ def replays_from(
     for slot, own in enumerate(actions):
         by_step[: len(own), slot] = own
     replays: dict[int, Replay] = {}
-    with contextlib.closing(Core(env_id, len(starts), continuous=continuous)) as core:
-        playing = core.batch.everyone
-        core.configure(None, {name: [each[name] for _, each in starts] for name in starts[0][1]}, each_slot=True)
-        core.reset(playing, None, {"episode_seed": [seed for seed, _ in starts]})
-        digests = [checksum.chained(checksum.START, link) for link in checksum.links(core.batch.tables(playing))]
-        for step, chosen in enumerate(by_step, 1):
-            _, rewards, terminated, *_ = core.step(chosen)
-            links = checksum.links(core.batch.tables(playing), rewards[playing], terminated[playing])
-            for slot, link in zip(playing.tolist(), links, strict=True):
-                digests[slot] = checksum.chained(digests[slot], link)
-            for slot in (lengths == step).nonzero()[0].tolist():
-                playing, end = playing[playing != slot], core.standing(slot)
-                replays[slot] = Replay(
-                    id=env_id,
-                    settings=end.settings,
-                    continuous=continuous,
-                    episode_seed=end.seed,
-                    options={},
-                    snapshot=None,
-                    actions=actions[slot],
-                    checksum=checksum.as_text(digests[slot]),
-                    **facts,
-                )
-                vars(replays[slot])["outcome"] = Outcome(end, end.frames)  # so that it is not played a third time
+    core = Core(env_id, len(starts), continuous=continuous)
+    core.configure(None, {name: [each[name] for _, each in starts] for name in starts[0][1]}, each_slot=True)
+    core.reset(playing := core.everyone, None, {"episode_seed": [seed for seed, _ in starts]})
+    digests = [checksum.chained(checksum.START, link) for link in checksum.links(core.batch.tables(playing))]
+    for step, chosen in enumerate(by_step, 1):
+        _, rewards, terminated, *_ = core.step(chosen)
+        links = checksum.links(core.batch.tables(playing), rewards[playing], terminated[playing])
+        for slot, link in zip(playing.tolist(), links, strict=True):
+            digests[slot] = checksum.chained(digests[slot], link)
+        for slot in (lengths == step).nonzero()[0].tolist():
+            playing, end = playing[playing != slot], core.standing(slot)
+            outcome = Outcome(end, end.frames, checksum.as_text(digests[slot]))
+            replays[slot] = with_outcome(outcome, id=env_id, continuous=continuous, actions=actions[slot], **facts)
     return [replays[slot] for slot in range(len(starts))]

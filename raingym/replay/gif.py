@@ -7,7 +7,6 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 TICKS = 100  # a GIF counts time in hundredths of a second
-MAX_RATE = 50  # browsers show a picture of under two ticks for ten
 CLEAR = 255  # the palette's index for a pixel that stays as it was
 _LOOP_FOREVER = b"!\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
 _KEEP_PREVIOUS = 1  # a "disposal method"

@@ -2,19 +2,29 @@
 
 import contextlib
 import io
+import itertools
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import gymnasium
+import h5py
 import minari
+import numpy as np
+from minari.dataset._storages.hdf5_storage import flatten_dict
 from minari.dataset.minari_storage import MinariStorage
 from minari.namespace import NAMESPACE_METADATA_FILENAME
 
 from raingym import interrupts
+from raingym.envs.core import Core
+from raingym.envs.observations.dicts import Observations, for_each
+from raingym.envs.observations.frame_stack import Stack
 from raingym.files import writable_folder, write_atomically
+from raingym.replay.replay import Replay, stretches
 
 MAIN_FILE = "main_data.hdf5"
+CHUNK_BYTES = 2**20  # observations are compressed, and held in memory, about this much at a time
 
 
 def make_namespaces(name: str, home: Path) -> None:
@@ -34,8 +44,58 @@ def create(folder: Path, name: str, env: gymnasium.Env) -> MinariStorage:
     return storage
 
 
+def add(stored: MinariStorage, number: int, replay: Replay, core: Core) -> None:
+    """Write an episode in Minari's layout. `core` has the dataset's view.
+
+    Minari's own writer would hold all of the observations at once, and store them raw or as JPEG. Here they are
+    streamed, and compressed without loss.
+    """
+    replay.verify()
+    seen, count, steps = core.observer, len(replay) + 1, []
+    at_once, stack = min(max(CHUNK_BYTES // seen.bytes_a_slot(), 1), count), seen.new_stack(1)
+    with _guarded(stored) as (target, raise_pending), h5py.File(target, "a", track_order=True) as file:
+        group = file.create_group(f"episode_{number}")
+        group.attrs.update(id=number, total_steps=len(replay), settings=json.dumps(replay.settings))
+        if replay.snapshot is None:
+            group.attrs.update(flatten_dict({**replay.options, "episode_seed": replay.episode_seed}, "options"))
+        arrays = {
+            path: group.create_dataset(
+                path, (count, *part.shape[1:]), part.dtype, chunks=part.shape, compression="gzip"
+            )
+            for path, part in _by_path(seen.empty(at_once)).items()
+        }
+        for start, stretch in zip(itertools.count(0, at_once), stretches(replay.begin(), replay.actions, at_once)):
+            frames = seen.frames(stretch.batch, stretch.slots)
+            for path, part in _by_path(for_each(_stacked, stack, frames) if stack else frames).items():
+                arrays[path][start : start + len(part)] = part
+            info = core.info_of(stretch.batch.games, core.info_names, stretch.slots)
+            steps.append({"rewards": stretch.rewards, "terminations": stretch.terminated, **info})
+            raise_pending()
+        columns = for_each(lambda *parts: np.concatenate(parts), *steps)
+        group["rewards"], group["terminations"] = columns.pop("rewards")[1:], columns.pop("terminations")[1:]
+        group["truncations"] = np.arange(1, count) == (0 if replay.terminated else len(replay))
+        group["actions"] = core.action_set.from_own(replay.actions, replay.continuous)
+        for name, values in columns.items():
+            group[f"infos/{name}"] = values
+
+
+def _by_path(observation: Observations) -> dict[str, np.ndarray]:
+    """Each array of an observation, by its path in an episode's part of the file."""
+    if isinstance(observation, dict):
+        return {f"observations/{name}": part for name, part in observation.items()}
+    return {"observations": observation}
+
+
+def _stacked(stack: Stack, frames: np.ndarray) -> np.ndarray:
+    """What the stack of one slot holds after each of these frames."""
+    stacked = np.empty((len(frames), *stack.frames.shape[1:]), frames.dtype)
+    for frame, room in zip(frames, stacked, strict=True):
+        stack.push_and_copy(frame, room)
+    return stacked
+
+
 @contextlib.contextmanager
-def guarded(storage: MinariStorage) -> Iterator[tuple[io.FileIO, Callable[[], None]]]:
+def _guarded(storage: MinariStorage) -> Iterator[tuple[io.FileIO, Callable[[], None]]]:
     """The file to give h5py, and a function that raises whatever has been put off.
 
     Python would raise Ctrl-C inside HDF5, or in one of h5py's finalizers, where it is dropped.

@@ -4,21 +4,20 @@ It holds no checksums. Each episode is played again here, and must come to the s
 """
 
 import functools
-from dataclasses import replace
+from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
 
 from raingym import games, schema
-from raingym.checks import brief, counted, unknown
+from raingym.checks import brief, counted, require_known
 from raingym.engine.episode import MAX_SCORE
 from raingym.engine.seeds import TRAINING_SEEDS
-from raingym.envs.env import Env
 from raingym.file_format import FormatError
-from raingym.replay.episode_buffer import EpisodeBuffer
 from raingym.replay.file import MAX_STEPS
-from raingym.replay.replay import Replay
+from raingym.replay.replay import Replay, play, with_outcome
 from raingym.schema import list_of, of_type, such_that, table, whole
 
 SUFFIX = ".json"
@@ -79,7 +78,7 @@ def load_episode(path: Path, number: str) -> Replay:
         raise FormatError(f"{path} has {counted(len(contents['episodes']), 'episode')}, from 1, and no {brief(number)}")
     claimed = contents["episodes"][int(number) - 1]
     with schema.checking(path / number):
-        replay = _play(claimed)
+        replay = _play(claimed, contents["participant"])
         claim = (claimed["score"], claimed["terminated"])
         was_under_way = claimed.get("ended", "") is None and claim == (0, False)  # the page claims only at the end
         if (replay.score, replay.terminated) != claim and not was_under_way:
@@ -87,7 +86,7 @@ def load_episode(path: Path, number: str) -> Replay:
                 f"it claims {_outcome(*claim)}, but its actions give "
                 f"{_outcome(replay.score, replay.terminated)}. {_ALTERED}"
             )
-    return replace(replay, player=contents["participant"])
+    return replay
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -102,37 +101,34 @@ def _parse(path: Path, data: bytes) -> dict[str, Any]:
         raise OtherJsonError(f'{path} is not a participant\'s file: it lacks "format": "{FORMAT}"')
     schema.pop_version(path, contents, VERSION)
     with schema.checking(path):
-        contents, played = table(_FILE, {"study": of_type(str)}, unknown_key=None)("it", contents), dict[str, int]()
+        contents, played = table(_FILE, {"study": of_type(str)}, unknown_key=None)("it", contents), Counter[str]()
         if (steps := sum(len(episode["actions"]) for episode in contents["episodes"])) > MAX_TOTAL_STEPS:
             raise ValueError(f"it has {steps:,} steps, and the limit is {MAX_TOTAL_STEPS:,}")
         for number, episode in enumerate(contents["episodes"], 1):
             env_id, seed = episode["id"], episode["episode_seed"]
             if env_id not in games.ids():
                 raise ValueError(f"episode {number} is of {games.unregistered(env_id)}")
-            if seed != _FIRST_TEST_SEED + played.get(env_id, 0):
+            if seed != _FIRST_TEST_SEED + played[env_id]:
                 raise ValueError(f"episode {number} is not the next test episode, so one has been removed or moved")
-            played[env_id] = played.get(env_id, 0) + 1
+            played[env_id] += 1
     return contents
 
 
-def _play(claimed: dict[str, Any]) -> Replay:
-    offered, options = games.load(claimed["id"]).settings, {"episode_seed": claimed["episode_seed"]}
-    for name in claimed["settings"].keys() - offered.keys():
-        raise ValueError(unknown("setting", name, offered))
-    newer = {name: each.value_when_absent for name, each in offered.items() if name not in claimed["settings"]}
-    with Env(claimed["id"], **newer) as env:
-        env.reset(options=options)
-        for name, value in env.episode_settings().items():
-            if claimed["settings"].get(name, value) != value:
-                raise ValueError(f"its {name} is {brief(claimed['settings'][name])}, not {value!r}. {_ALTERED}")
-        buffer = EpisodeBuffer(env, options)
-        try:
-            for action in claimed["actions"]:
-                buffer.add(action, *env.step(action)[1:3])
-        except gymnasium.error.ResetNeeded:
-            raise ValueError(f"its game ends before its actions do. {_ALTERED}") from None
-        replay = buffer.replay()
-    return replay
+def _play(claimed: dict[str, Any], player: str) -> Replay:
+    offered, settings = games.load(claimed["id"]).settings, {}
+    require_known("setting", claimed["settings"], offered)
+    for name, each in offered.items():  # one that the file lacks has been added since
+        settings[name] = value = each.plain(
+            name, each.default if name in claimed["settings"] else each.value_when_absent
+        )
+        if claimed["settings"].get(name, value) != value:
+            raise ValueError(f"its {name} is {brief(claimed['settings'][name])}, not {value!r}. {_ALTERED}")
+    actions, fields = np.array(claimed["actions"]), {"id": claimed["id"], "continuous": False, "player": player}
+    unchecked = Replay(settings=settings, episode_seed=claimed["episode_seed"], actions=actions, checksum="", **fields)
+    try:
+        return with_outcome(play(unchecked), actions=actions.astype(np.int64), **fields)
+    except ResetNeeded:
+        raise ValueError(f"its game ends before its actions do. {_ALTERED}") from None
 
 
 def _outcome(score: int, terminated: bool) -> str:

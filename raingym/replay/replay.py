@@ -3,7 +3,6 @@
 import functools
 import html
 import itertools
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -14,8 +13,9 @@ import gymnasium
 import numpy as np
 
 from raingym import games
-from raingym.checks import brief, counted, unknown, whole_number
+from raingym.checks import brief, counted, require_known, whole_number
 from raingym.engine.batch import Batch
+from raingym.engine.episode import FRAME_RATE
 from raingym.engine.records import as_bytes
 from raingym.envs import splits
 from raingym.envs.core import Core
@@ -28,9 +28,11 @@ from raingym.files import write_atomically
 from raingym.games.game import Game
 from raingym.render.pygame_loader import load_with_pygame
 from raingym.replay import checksum, file, video
+from raingym.schema import json_object
 
 VIEW_KEYWORDS = (*observer.KEYWORDS, "render_mode")  # those that cannot change how a game goes
 PAGE_SUFFIXES = (".html", ".htm")
+_VIDEOS = {".gif": (video.write_gif, video.GIF_RATE), ".mp4": (video.write_mp4, FRAME_RATE)}
 _STEPS_AT_ONCE = 256
 _FRAME_SIZE = 'width="420" height="516" style="max-width: 100%; border: 0"'
 
@@ -38,6 +40,7 @@ _FRAME_SIZE = 'width="420" height="516" style="max-width: 100%; border: 0"'
 class Outcome(NamedTuple):
     end: Standing
     frames: int  # that the replay plays, which leaves out any before its snapshot
+    checksum: str
 
 
 class Stretch(NamedTuple):
@@ -60,8 +63,8 @@ class Replay:
     settings: dict[str, Any]  # all of them, so that it does not depend on defaults
     continuous: bool
     episode_seed: int
-    options: dict[str, Any]  # the game's own reset options
-    snapshot: State | None  # where it starts, if that is not where a reset leaves the game
+    options: dict[str, Any] = field(default_factory=dict)  # the game's own reset options
+    snapshot: State | None = None  # where it starts, if that is not where a reset leaves the game
     actions: np.ndarray
     checksum: str
     player: str = ""  # who played it, such as "expert", where that is known
@@ -116,9 +119,7 @@ class Replay:
 
     def resume(self, step: int = 0, **keywords: Any) -> tuple[gymnasium.Env, Any]:
         """An env that has played this many of the replay's steps, and its observation. `keywords` choose the view."""
-        for name in keywords:
-            if name not in VIEW_KEYWORDS:
-                raise TypeError(unknown("keyword for viewing a replay", name, VIEW_KEYWORDS))
+        require_known("keyword for viewing a replay", keywords, VIEW_KEYWORDS, TypeError)
         step = whole_number("step", step, 0, len(self))
         self.verify()
         env = gymnasium.make(self.id, continuous=self.continuous, **self.settings, **keywords)
@@ -154,12 +155,17 @@ class Replay:
         seconds: float | None = None,
     ) -> None:
         """Write a GIF, an MP4 or an HTML page, by the path's suffix, of `seconds` of play from `start` seconds in."""
-        if Path(path).suffix.lower() in PAGE_SUFFIXES:
+        if (suffix := Path(path).suffix.lower()) in PAGE_SUFFIXES:
             return write_atomically(path, self.to_html(size=size, speed=speed, start=start, seconds=seconds).encode())
-        write, rate = video.writer_for(path, ". For a web page, end it in .html")
+        if suffix not in _VIDEOS:
+            raise ValueError(
+                f"A video's name must end in .gif or .mp4, and {os.fspath(path)!r} does not. "
+                "For a web page, end it in .html"
+            )
         self.verify()
+        write, rate = _VIDEOS[suffix]
         tables = video.sample(self.tables(), rate, speed, start, seconds)
-        write(path, video.pictures(games.load(self.id), self.continuous, tables, size), rate)
+        write(path, video.pictures(games.load(self.id), tables, size), rate)
 
     def to_html(
         self, *, size: int = video.FULL_SIZE, speed: float = 1, start: float = 0, seconds: float | None = None
@@ -209,9 +215,9 @@ class Replay:
         env = Env(self.id, continuous=self.continuous, **self.settings)
         self._reset(env)
         if self.snapshot is not None:
-            announced = identity(env.core)
+            announced = env.core.standing(0)
             env.set_state(self.snapshot)
-            if identity(env.core) != announced:
+            if (announced.settings, announced.seed) != (env.episode_settings(), env.core.standing(0).seed):
                 raise ValueError("its snapshot has other settings or another seed")
         return env
 
@@ -222,21 +228,33 @@ class Replay:
     def outcome(self) -> Outcome:
         """How the game stands after the last step. The first call plays the episode, and verifies it."""
         try:
-            env = self.begin()
-            first_frame, digest = env.core.standing(0).frames, checksum.START
-            for kept, rows, rewards, terminated in stretches(env, self.actions, _STEPS_AT_ONCE):
-                links = checksum.links(kept.tables(rows), rewards, terminated)
-                digest = functools.reduce(checksum.chained, links, digest)
+            outcome = play(self)
         except FormatError:
             raise
         except gymnasium.error.ResetNeeded:
             raise _mismatch("its game ends before its actions do") from None
         except (ValueError, TypeError) as problem:
             raise file.FORMAT.error(f"is damaged: {problem}") from None
-        if checksum.as_text(digest) != self.checksum:
+        if outcome.checksum != self.checksum:
             raise _mismatch("the checksum of its episode differs")
-        end = env.core.standing(0)
-        return Outcome(end, end.frames - first_frame)
+        return outcome
+
+
+def play(replay: Replay) -> Outcome:
+    """What its actions come to, whatever its own checksum says."""
+    env = replay.begin()
+    first_frame, digest = env.core.standing(0).frames, checksum.START
+    for kept, rows, rewards, terminated in stretches(env, replay.actions, _STEPS_AT_ONCE):
+        digest = checksum.chained(digest, *checksum.links(kept.tables(rows), rewards, terminated))
+    end = env.core.standing(0)
+    return Outcome(end, end.frames - first_frame, checksum.as_text(digest))
+
+
+def with_outcome(outcome: Outcome, **fields: Any) -> Replay:
+    """The replay of an episode that has just been played from its reset, so that it need not be verified."""
+    replay = Replay(settings=outcome.end.settings, episode_seed=outcome.end.seed, checksum=outcome.checksum, **fields)
+    vars(replay)["outcome"] = outcome
+    return replay
 
 
 def stretches(env: Env, actions: np.ndarray, most: int) -> Iterator[Stretch]:
@@ -259,13 +277,7 @@ def stretches(env: Env, actions: np.ndarray, most: int) -> Iterator[Stretch]:
 def made_with(core: Core, step_cap: int | None) -> dict[str, Any]:
     """A replay's field of that name, for an episode that has begun with a reset of this env."""
     keywords = {"max_episode_steps": step_cap, "randomize": core.settings(0).get("randomize")}
-    return json.loads(json.dumps({name: value for name, value in keywords.items() if value}))
-
-
-def identity(core: Core) -> tuple[dict[str, Any], int]:
-    """The settings and the seed of the episode under way. `configure` may have set others for the next one."""
-    standing = core.standing(0)
-    return standing.settings, standing.seed
+    return json_object("keywords", {name: value for name, value in keywords.items() if value})
 
 
 def unveiled(core: Core) -> Batch:

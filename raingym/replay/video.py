@@ -3,34 +3,21 @@
 import contextlib
 import itertools
 import math
-import os
 import subprocess
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from raingym.checks import real_number, whole_number
+from raingym.checks import real_number, require_extra, whole_number
 from raingym.engine.episode import FIELD, FRAME_RATE
 from raingym.envs.rendering.viewer import Viewer
-from raingym.files import publish
+from raingym.files import AnyPath, publish
 from raingym.games.game import Game
-from raingym.replay import optional_imports
 
 MIN_SIZE, FULL_SIZE = 64, FIELD  # pixels a side
 MIN_SPEED, MAX_SPEED = 0.1, 100
 MAX_SECONDS = 10**7
 GIF_RATE = 30  # a GIF cannot show 60 pictures a second, and of the rates that it can this is the best even one
-
-Writer = Callable[[str | os.PathLike[str], Iterable[np.ndarray], float], None]
-
-
-def writer_for(path: str | os.PathLike[str], hint: str = "") -> tuple[Writer, int]:
-    """The function that writes this kind of file, and its pictures a second."""
-    writers: dict[str, tuple[Writer, int]] = {".gif": (write_gif, GIF_RATE), ".mp4": (write_mp4, FRAME_RATE)}
-    if (suffix := Path(path).suffix.lower()) not in writers:
-        raise ValueError(f"A video's name must end in .gif or .mp4, and {os.fspath(path)!r} does not{hint}")
-    return writers[suffix]
 
 
 def sample(
@@ -54,35 +41,34 @@ def sample(
         yield left_out
 
 
-def pictures(game: Game, continuous: bool, tables: Iterable[np.ndarray], size: int = FULL_SIZE) -> Iterator[np.ndarray]:
+def pictures(game: Game, tables: Iterable[np.ndarray], size: int = FULL_SIZE) -> Iterator[np.ndarray]:
     """Each table as the game's window would show it, `size` pixels a side."""
     size = whole_number("size", size, MIN_SIZE, FULL_SIZE)
-    with contextlib.closing(Viewer(game, continuous)) as viewer:
-        for picture in map(viewer.picture, tables):
-            yield picture if size == FULL_SIZE else _shrunk(picture, size)
+    for picture in map(Viewer(game).picture, tables):
+        yield picture if size == FULL_SIZE else _shrunk(picture, size)
 
 
-def write_gif(path: str | os.PathLike[str], pictures: Iterable[np.ndarray], rate: float = GIF_RATE) -> None:
+def write_gif(path: AnyPath, pictures: Iterable[np.ndarray], rate: float = GIF_RATE) -> None:
     """Write uint8 RGB pictures of one size as a looping GIF, at `rate` pictures a second."""
     with publish(path) as draft, draft.open("wb") as file:
         file.writelines(encode_gif(pictures, rate))
 
 
 def encode_gif(pictures: Iterable[np.ndarray], rate: float = GIF_RATE) -> Iterator[bytes]:
-    optional_imports.require("A GIF", "video", "PIL")
+    require_extra("A GIF", "video", "PIL")
     from raingym.replay import gif
 
-    return gif.encode(_checked(pictures), real_number("rate", rate, 0.1, gif.MAX_RATE))
+    return gif.encode(pictures, rate)
 
 
-def write_mp4(path: str | os.PathLike[str], pictures: Iterable[np.ndarray], rate: float = FRAME_RATE) -> None:
+def write_mp4(path: AnyPath, pictures: Iterable[np.ndarray], rate: float = FRAME_RATE) -> None:
     """Write uint8 RGB pictures of one size as H.264, at `rate` pictures a second."""
-    optional_imports.require("An MP4", "video", "imageio_ffmpeg", "PIL")
+    require_extra("An MP4", "video", "imageio_ffmpeg", "PIL")
     import imageio_ffmpeg
 
     with publish(path) as draft:
         draft.touch()  # a folder that is missing or closed is then refused in plainer words than ffmpeg's
-        stream = _checked(pictures)
+        stream = iter(pictures)
         first = next(stream)
         command = [
             *(imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-loglevel", "error"),
@@ -98,7 +84,7 @@ def write_mp4(path: str | os.PathLike[str], pictures: Iterable[np.ndarray], rate
                 ffmpeg.stdin.writelines(picture.tobytes() for picture in itertools.chain([first], stream))
             complaint = ffmpeg.communicate()[1].decode(errors="replace").strip()
         if ffmpeg.returncode:
-            raise OSError(f"ffmpeg could not write {os.fspath(path)}: {complaint or f'status {ffmpeg.returncode}'}")
+            raise OSError(f"ffmpeg could not write {path}: {complaint or f'status {ffmpeg.returncode}'}")
 
 
 def _shrunk(picture: np.ndarray, size: int) -> np.ndarray:
@@ -108,14 +94,3 @@ def _shrunk(picture: np.ndarray, size: int) -> np.ndarray:
     if FULL_SIZE % size == 0:
         return np.asarray(image.reduce(FULL_SIZE // size))
     return np.asarray(image.resize((size, size), Image.Resampling.HAMMING))
-
-
-def _checked(pictures: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    shape = None
-    for picture in pictures:
-        shape = shape or (*picture.shape[:2], 3)
-        if picture.shape != shape or picture.dtype != np.uint8:
-            raise ValueError(f"Each picture must be uint8 of shape {shape}, not {picture.dtype} of {picture.shape}")
-        yield picture
-    if shape is None:
-        raise ValueError("A video needs at least one picture")

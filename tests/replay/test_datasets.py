@@ -15,7 +15,7 @@ import raingym
 import raingym_agents
 from helpers.envs import LONG_STEPS, ROOT, variants
 from helpers.states import future, run_command, under_way
-from raingym.replay import dataset
+from raingym.replay import minari_storage
 from raingym.replay.recorder import Recorder
 
 pytestmark = [pytest.mark.needs("data"), pytest.mark.filterwarnings("ignore:This dataset has no reference scores")]
@@ -70,7 +70,7 @@ def test_a_dataset_is_true_to_its_env(env_id, continuous):
     ids=str,
 )
 def test_observations_are_lossless_across_chunks(view, monkeypatch):
-    monkeypatch.setattr(dataset, "CHUNK_BYTES", 50_000)
+    monkeypatch.setattr(minari_storage, "CHUNK_BYTES", 50_000)
     raingym.make_dataset("seen-v0", random_play(max_episode_steps=23), **view)
     assert assert_true_to_its_env("seen-v0").total_steps == 23
 

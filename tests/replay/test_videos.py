@@ -103,7 +103,7 @@ def test_a_replays_mp4_has_every_frame(replay, tmp_path, monkeypatch):
     replay.export(name, size=160)
     facts, *frames = imageio_ffmpeg.read_frames(str(tmp_path / name))
     assert (facts["size"], facts["fps"], len(frames)) == ((160, 160), 60, 61)
-    (true,) = video.pictures(games.load(replay.id), False, list(replay.tables())[-1:], 160)
+    (true,) = video.pictures(games.load(replay.id), list(replay.tables())[-1:], 160)
     assert np.abs(np.frombuffer(frames[-1], np.uint8) - true.ravel().astype(int)).mean() < 4
 
 

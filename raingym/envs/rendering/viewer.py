@@ -18,7 +18,7 @@ _drawing = threading.RLock()  # all envs share the sprites and the window
 class Viewer:
     """Every method takes one game's entity table, and keeps nothing of it."""
 
-    def __init__(self, game: Game, continuous: bool) -> None:
+    def __init__(self, game: Game, continuous: bool = False) -> None:
         self.game, self.continuous = game, continuous
         self._pane: Pane | None = None
 
