@@ -1,7 +1,8 @@
 """Noticing a wrapper that learns while it is scored, as `NormalizeObservation` does unless it is frozen."""
 
+import contextlib
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import gymnasium
@@ -9,14 +10,12 @@ import numpy as np
 
 from raingym.envs.observations.dicts import rows_of
 from raingym.policies.calls import copy_of
-from raingym.policies.policy import Observations
+from raingym.policies.policy import Observations, warn
 
 EPISODES = 8  # that are played again
 OPENING = 16  # steps, which are all compared. After them, the steps that are compared lie ever further apart
 LOOKS = frozenset({*range(OPENING + 1), *(int(OPENING * 1.2**power) for power in range(100))})
-MARGINS = np.array(
-    [2, 4]
-)  # by which drift must pass noise: in the opening, and later, when chance has parted the games
+MARGINS = (2, 4)  # by which drift must pass noise: in the opening, and later, when chance has parted the games
 SHARE = 0.75  # of the episodes, which must have drifted
 RECORDERS = ("Recorder", "RecordReplay", "RecordVideo", "DataCollector", "Monitor")  # they would store the repeats
 NORMALIZERS = gymnasium.wrappers.NormalizeObservation, gymnasium.wrappers.vector.NormalizeObservation
@@ -29,17 +28,15 @@ ADVICE = (
 
 
 class Witness:
-    """Stands before a wrapped env, and notes an episode's actions and some of its observations, to play it again.
+    """Stands before a wrapped env, and notes the actions and some observations of its first `count` episodes."""
 
-    With `slots`, the env is a vector env, and it watches so many of the first.
-    """
-
-    def __init__(self, env: Any, slots: int | None = None) -> None:
-        self._env, self._slots = env, slots
+    def __init__(self, env: Any, count: int) -> None:
+        self._env, self._is_vector = env, isinstance(env.unwrapped, gymnasium.vector.VectorEnv)
+        self._count = min(count, env.unwrapped.num_envs) if self._is_vector else 1
 
     def reset(self, **keywords: Any) -> Any:
         self._start, self._actions = copy.deepcopy(keywords), list[Any]()
-        self._running = np.ones(self._slots or 1, bool)
+        self._running = np.ones(self._count, bool)
         self._seen: list[dict[int, np.ndarray]] = [{} for _ in self._running]  # for each episode, by step
         result = self._env.reset(**keywords)
         self._look(result[0])
@@ -52,16 +49,16 @@ class Witness:
         observations, _, terminated, truncated, _ = result = self._env.step(action)
         if len(self._actions) in LOOKS:
             self._look(observations)
-        self._running &= ~np.atleast_1d(terminated | truncated)[: len(self._running)]
+        self._running &= ~np.atleast_1d(terminated | truncated)[: self._count]
         return result
 
-    def drifts(self, bare: Any) -> np.ndarray:
-        """For each episode, whether the wrapper has changed since: in the opening, and later. `bare` has no wrapper.
+    def drifts(self, bare: Callable[[], Any]) -> np.ndarray:
+        """For each episode, whether the wrapper has changed since: in the opening, and later.
 
         Noise differs as much between two repeats, while a wrapper that learns has drifted more since the start.
         """
-        none = np.zeros((len(self._seen), len(MARGINS)), bool)
-        if any(isinstance(layer, NORMALIZERS) and layer.update_running_mean for layer in _layers(self._env)):
+        none = np.zeros((self._count, len(MARGINS)), bool)
+        if any(isinstance(layer, NORMALIZERS) and layer.update_running_mean for layer in layers_of(self._env)):
             return ~none  # even if it began with so many samples that short episodes show no drift
         if self._changes_nothing(bare):
             return none  # and a wrapper that only keeps a log is spared the repeats
@@ -72,14 +69,15 @@ class Witness:
             return none
         return drift > MARGINS * second._distances(self._again(self._env, actions))
 
-    def _changes_nothing(self, bare: Any) -> bool:
+    def _changes_nothing(self, bare: Callable[[], Any]) -> bool:
         try:
-            return not self._distances(self._again(bare, self._actions)).any()
+            with contextlib.closing(bare()) as env:
+                return not self._distances(self._again(env, self._actions)).any()
         except (ValueError, TypeError):  # its actions or observations are not even of the game's shape
             return False
 
     def _again(self, env: Any, actions: Sequence[Any]) -> "Witness":
-        other = Witness(env, self._slots)
+        other = Witness(env, self._count)
         other.reset(**self._start)
         for action in actions:
             if other._running.any():
@@ -88,12 +86,12 @@ class Witness:
 
     def _look(self, observations: Observations) -> None:
         for slot in np.flatnonzero(self._running):
-            own = rows_of(observations, slot) if self._slots else observations
+            own = rows_of(observations, slot) if self._is_vector else observations
             self._seen[slot][len(self._actions)] = _flattened(own)
 
     def _distances(self, other: "Witness") -> np.ndarray:
         """For each episode, how far apart its observations are while both last: in the opening, and later."""
-        distances = np.zeros((len(self._seen), len(MARGINS)))
+        distances = np.zeros((self._count, len(MARGINS)))
         for slot, (ours, theirs) in enumerate(zip(self._seen, other._seen, strict=True)):
             for step in ours.keys() & theirs.keys():
                 if ours[step].shape != theirs[step].shape:
@@ -102,12 +100,15 @@ class Witness:
         return distances
 
 
-def have_learned(drifts: Sequence[np.ndarray]) -> bool:
-    """Rare noise can look like drift in one episode, so most of the episodes must show it."""
-    return len(drifts) > 0 and bool((np.mean(drifts, axis=0) >= SHARE).any())
+def doubts(drifts: Sequence[np.ndarray]) -> list[str]:
+    """The reason, if most episodes have drifted, since rare noise can look like drift in one. It warns of it."""
+    if not drifts or (np.mean(drifts, axis=0) < SHARE).all():
+        return []
+    warn(ADVICE)
+    return [REASON]
 
 
-def _layers(env: Any) -> Iterator[Any]:
+def layers_of(env: Any) -> Iterator[Any]:
     while env is not None:
         yield env
         env = getattr(env, "env", None)

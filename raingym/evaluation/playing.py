@@ -1,30 +1,33 @@
 """Playing a policy's episodes to their end: many at once, or one at a time if the policy needs that."""
 
 import contextlib
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import gymnasium
 import numpy as np
 
+from raingym.envs.observations.dicts import rows_of
 from raingym.envs.snapshot import State
 from raingym.evaluation import learning_wrappers
-from raingym.evaluation.batches import Batch, NativeBatch, Wrap, make_batch, single_env
+from raingym.evaluation.batches import NativeBatch, Wrap, WrappedSingles, joined, make_batch
 from raingym.evaluation.report import Episode
-from raingym.evaluation.slips import Slips
+from raingym.evaluation.slips import Slipping, Slips
 from raingym.evaluation.stages import StageLog
 from raingym.policies.calls import copy_of, refusing_exit
 from raingym.policies.missing_wrappers import missing_wrappers
 from raingym.policies.policy import Observations, Policy
 from raingym.policies.preprocessing import fitted
+from raingym.replay.recorder import Recorder
+from raingym.replay.replay import Replay
 
 BATCH = 250  # episodes played at once
 
 
 @dataclass
 class Player:
-    """A policy whose `env_keywords` are complete, and how it is to play. `epsilon` and stages go with no `wrap`."""
+    """A policy whose `env_keywords` are complete, and how it is to play. Stages are noted only with no `wrap`."""
 
     policy: Policy
     env_id: str
@@ -32,59 +35,73 @@ class Player:
     epsilon: float = 0
     keeps_actions: bool = False
     notes_stages: bool = False
+    recorded: list[list[Replay]] = field(init=False, default_factory=list)  # by episode, under a `wrap`
     doubts: list[str] = field(init=False)  # after `play`, each reason to distrust its scores
-    batch: Batch = field(init=False)  # the last that it played in
+    batch: NativeBatch | WrappedSingles = field(init=False)  # the last that it played in
+
+    @property
+    def step_cap(self) -> int | None:
+        cap = self.policy.env_keywords.get("max_episode_steps") or -1
+        return int(cap) if cap > 0 else None
 
     def play(self, seeds: Sequence[int], states: Sequence[State] = ()) -> list[Episode]:
         """An episode for each seed. With `states`, each begins from its state."""
-        size = 1 if self.policy.one_at_a_time else BATCH
-        is_reused = size == 1 and self.wrap is None  # making an env takes as long as a short episode
-        episodes: list[Episode] = []
-        drifts: list[np.ndarray] = []
+        size, wrap = 1 if self.policy.one_at_a_time else BATCH, self.wrap and self._wrapped
+        is_reused = size == 1 and wrap is None  # making an env takes as long as a short episode
+        episodes, drifts = list[Episode](), list[np.ndarray]()
         with contextlib.ExitStack() as closing:
             for start in range(0, len(seeds), size):
                 some = list(seeds[start : start + size])
                 if start == 0 or not is_reused:
                     closing.close()
-                    self.batch = make_batch(self.env_id, len(some), self.policy.env_keywords, self.wrap)
+                    self.batch = make_batch(self.env_id, len(some), self.policy.env_keywords, wrap)
                     closing.callback(self.batch.close)
                 if start == 0:
                     policy = fitted(self.policy, self.env_id, *self.batch.spaces)
                     self.doubts = [*policy.doubts, *missing_wrappers(policy, self.batch.env, *self.batch.spaces)]
-                wanted = learning_wrappers.EPISODES - len(drifts) if self.wrap else 0
-                witnesses = self.batch.witnesses(wanted) if wanted else []
+                witnesses = self.batch.witnesses(learning_wrappers.EPISODES - len(drifts)) if wrap else []
                 episodes += self._play_batch(policy, some, states[start : start + size])
-                for witness in witnesses:
-                    with contextlib.closing(self._bare_env(len(some))) as bare:
-                        drifts += list(witness.drifts(bare))
-        if learning_wrappers.have_learned(drifts):
-            warnings.warn(learning_wrappers.ADVICE, stacklevel=2)
-            self.doubts.append(learning_wrappers.REASON)
+                drifts += [drift for witness in witnesses for drift in witness.drifts(self.batch.bare)]
+        self.doubts += learning_wrappers.doubts(drifts)
+        for number, own in enumerate(self.recorded):
+            if own:  # a wrapper may take several of the game's steps for each of the agent's
+                episodes[number] = episodes[number]._replace(length=len(own[0]), actions=own[0].actions)
         return episodes
+
+    def _wrapped(self, env: Any) -> Any:
+        """Slips and the recorder go under the caller's wrappers, where the actions are those that reach the game."""
+        assert self.wrap
+        if self.keeps_actions and isinstance(env, gymnasium.Env):
+            self.recorded.append([])
+            recorder = Recorder(env, self.recorded[-1].append)
+            return self.wrap(Slipping(recorder, self.epsilon) if self.epsilon else recorder)
+        wrapped = self.wrap(env)
+        if self.keeps_actions:
+            raise ValueError("Actions cannot be recorded under a vector wrapper. Give a `wrap` for single envs")
+        return wrapped
 
     def _play_batch(self, policy: Policy, seeds: list[int], states: Sequence[State]) -> list[Episode]:
         core, observations = self.batch.core, self.batch.reset(seeds)
         if states:
             observations = self.batch.env.set_state(states)
-        slips = Slips(self.epsilon, core.action_set, seeds) if self.epsilon else None
+        slips = Slips(self.epsilon, core.action_set, seeds) if self.epsilon and not self.wrap else None
         log = StageLog(core) if self.notes_stages else None
         with refusing_exit():
             if policy.one_at_a_time:
-                return [self._alone(policy, self.batch.first_of(observations), slips, log)]
+                return [self._alone(policy, rows_of(observations, 0), slips, log)]
             return self._together(policy, observations, len(seeds), slips, log)
 
     def _alone(self, policy: Policy, observation: Observations, slips: Slips | None, log: StageLog | None) -> Episode:
         choose, step = policy.start_alone(self.batch.masks), self.batch.step_alone
-        kept, keeps_actions, length = [], self.keeps_actions, 0
+        kept, keeps_actions, length = [], self.keeps_actions and not self.wrap, 0
         while True:
-            action = slips(copy_of(choose(observation))[np.newaxis])[0] if slips else choose(observation)
-            if keeps_actions:
-                kept.append(copy_of(action).ravel())
+            action = slips.of_one(choose(observation)) if slips else choose(observation)
             observation, has_ended = step(action)
             length += 1
+            if keeps_actions:
+                kept.append(copy_of(action).reshape(1, *self.batch.core.action_space.shape))
             if has_ended:
-                episode = Episode(self.batch.standing(0), length, stages=log.finish(0) if log else {})
-                return episode._replace(actions=np.array(kept)) if kept else episode
+                return self._ended(0, length, kept, log)
             if log:
                 log.note_step()
 
@@ -94,24 +111,22 @@ class Player:
         actor, kept, played, length = policy.start(count), [], dict[int, Episode](), 0
         running, starting = np.ones(count, bool), np.ones(count, bool)
         while len(played) < count:
-            actions = actor.act(observations, starting, self.batch.masks, running)
+            actions = actor.act(joined(observations), starting, self.batch.masks, running)
             actions = slips(actions) if slips else actions
-            if self.keeps_actions:
-                kept.append(actions.reshape(count, -1))
             observations, ended = self.batch.step(actions, running)
             length += 1
+            if self.keeps_actions and not self.wrap:
+                kept.append(actions.reshape(count, *self.batch.core.action_space.shape))
             for slot in (ended & running).nonzero()[0].tolist():
-                played[slot] = Episode(self.batch.standing(slot), length, stages=log.finish(slot) if log else {})
+                played[slot] = self._ended(slot, length, kept, log)
             if log:
                 log.note_step()
             running, starting = running & ~ended, np.zeros(count, bool)
-        episodes = [played[slot] for slot in range(count)]
-        if not kept:
-            return episodes
-        by_slot = np.stack(kept, axis=1)
-        return [each._replace(actions=own[: each.length].copy()) for each, own in zip(episodes, by_slot, strict=True)]
+        return [played[slot] for slot in range(count)]
 
-    def _bare_env(self, count: int) -> Any:
-        if isinstance(self.batch, NativeBatch):
-            return NativeBatch(self.env_id, count, self.policy.env_keywords).env
-        return single_env(self.env_id, self.policy.env_keywords)
+    def _ended(self, slot: int, length: int, kept: list[np.ndarray], log: StageLog | None) -> Episode:
+        episode = Episode(self.batch.standing(slot), length, stages=log.finish(slot) if log else {})
+        if not kept:
+            return episode
+        offered, own = self.batch.core.action_set, np.array([actions[slot] for actions in kept])
+        return episode._replace(actions=offered.to_own(offered.checked(own, (length,))))

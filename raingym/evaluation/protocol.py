@@ -4,6 +4,7 @@ import functools
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
+from importlib.resources.abc import Traversable
 from types import MappingProxyType
 from typing import Any
 
@@ -32,21 +33,23 @@ Anchors = tuple[float, float]  # the mean scores of `random` and of `expert`
 
 
 @functools.cache
+def _scores_in(file: Traversable) -> dict[str, Any]:
+    return json.loads(file.read_text("utf-8"))["scores"]
+
+
 def reference_scores() -> dict[str, dict[str, float]]:
     """For each id, the mean scores of `random` and `expert` under the protocol."""
-    return json.loads(REFERENCE_FILE.read_text("utf-8"))["scores"]
+    return _scores_in(REFERENCE_FILE)
 
 
 def ladder(env_id: str) -> dict[str, float]:
     """The mean score of each of our agents under the protocol. `planner` is left out where it is the expert."""
-    others = json.loads(LADDER_FILE.read_text("utf-8"))["scores"].get(env_id, {})
-    return {**reference_scores().get(env_id, {}), **others}
+    return reference_scores().get(env_id, {}) | _scores_in(LADDER_FILE).get(env_id, {})
 
 
-@functools.cache
 def split_returns() -> dict[str, dict[str, dict[str, list[int]]]]:
     """For each id and split, the score of `random` and of `expert` in each of the protocol's episodes."""
-    return json.loads(SPLITS_FILE.read_text("utf-8"))["scores"]
+    return _scores_in(SPLITS_FILE)
 
 
 def anchors(env_id: str, split: str | None = None, episodes: Sequence[int] = range(EPISODES)) -> Anchors | None:

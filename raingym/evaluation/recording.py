@@ -4,18 +4,13 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import gymnasium
-
 from raingym import games
 from raingym.checks import real_number
-from raingym.engine.batch import NO_STEP_CAP
 from raingym.evaluation.playing import BATCH, Player
 from raingym.evaluation.protocol import EPISODES, not_at_defaults
 from raingym.evaluation.report import Episode, Report, summarize
 from raingym.evaluation.scoring import player_for, score
-from raingym.evaluation.slips import Slipping
 from raingym.replay.from_actions import replays_from
-from raingym.replay.recorder import Recorder
 from raingym.replay.replay import Replay, made_with
 
 
@@ -24,49 +19,22 @@ def record(agent: object, id: str, *, seeds: Iterable[int], epsilon: float = 0, 
 
     With the chance `epsilon`, a random action takes the place of the agent's. The draws follow from the episode seed.
     """
-    return evaluate_and_record(agent, id, seeds=seeds, epsilon=epsilon, **keywords)[1]
-
-
-def evaluate_and_record(
-    agent: object,
-    env_id: str,
-    *,
-    episodes: int = EPISODES,
-    seeds: Iterable[int] | None = None,
-    anchors: tuple[float, float] | None = None,
-    epsilon: float = 0,
-    **keywords: Any,
-) -> tuple[Report, list[Replay]]:
-    """`evaluate`, with the replays of its episodes in the order of their seeds."""
-    player, epsilon = player_for(agent, env_id, **keywords), real_number("epsilon", epsilon, 0, 1)
-    if (wrap := player.wrap) is None:
-        player.epsilon, player.keeps_actions = epsilon, True
-        report, played = score(player, episodes, seeds, anchors)
-        return report, replays_of(player, played)
-    by_env: list[list[Replay]] = []
-
-    def recorded(env: gymnasium.Env) -> gymnasium.Env:
-        """Only a recorder under the caller's wrappers knows what reaches the game."""
-        by_env.append([])
-        env = Recorder(env, by_env[-1].append)
-        return wrap(Slipping(env, epsilon) if epsilon else env)
-
-    player.wrap = recorded
-    report = score(player, episodes, seeds, anchors)[0]
-    return report, [dataclasses.replace(each, player=player.policy.name) for replays in by_env for each in replays]
+    episodes, anchors = keywords.pop("episodes", EPISODES), keywords.pop("anchors", None)
+    player = player_for(agent, id, **keywords)
+    player.epsilon, player.keeps_actions = real_number("epsilon", epsilon, 0, 1), True
+    return replays_of(player, score(player, episodes, seeds, anchors)[1])
 
 
 def replays_of(player: Player, played: Sequence[Episode]) -> list[Replay]:
-    """The replays of episodes that a player with no `wrap` has kept the actions of."""
+    """The replays of episodes that a player has kept the actions of."""
+    if player.wrap:
+        return [dataclasses.replace(each, player=player.policy.name) for own in player.recorded for each in own]
     core, replays = player.batch.core, []
-    offered, cap = core.action_set, core.batch.setup.step_cap
-    facts = {"player": player.policy.name, "made_with": made_with(core, None if cap == NO_STEP_CAP else cap)}
+    facts = {"player": player.policy.name, "made_with": made_with(core, player.step_cap)}
     for start in range(0, len(played), BATCH):
         some = played[start : start + BATCH]
-        shaped = (each.actions if offered.continuous else each.actions[:, 0] for each in some)
-        actions = [offered.to_own(offered.checked(each, (len(each),))) for each in shaped]
-        starts = [(each.end.seed, each.end.settings) for each in some]
-        replays += replays_from(player.env_id, offered.own_continuous, starts, actions, **facts)
+        starts, actions = [(each.end.seed, each.end.settings) for each in some], [each.actions for each in some]
+        replays += replays_from(player.env_id, core.action_set.own_continuous, starts, actions, **facts)
     return replays
 
 

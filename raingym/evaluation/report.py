@@ -32,7 +32,7 @@ class Episode(NamedTuple):
 
     end: Standing
     length: int  # in steps
-    actions: np.ndarray = np.empty((0, 1))  # the agent's, a row for each step, if they were kept
+    actions: np.ndarray = np.empty(0)  # as the game's own, if they were kept
     stages: Stages = MappingProxyType({})  # if they were noted
 
 

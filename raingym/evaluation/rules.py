@@ -29,15 +29,14 @@ def _of_game(game: Game) -> str:
     # Without fast-forward the probe's frames are few.
     whole_frames: dict[str, Any] = {"fast_forward": False} if "fast_forward" in game.settings else {}
     core, digest = Core(game.id, SLOTS, **whole_frames), hashlib.sha256()
-    core.reset(core.batch.everyone, 0, None)
+    core.reset(core.everyone, 0, None)
     for step, actions in enumerate(_probe_actions(len(game.actions))):
         observations, rewards, terminated, *_ = core.step(actions)
         digest.update(rewards.tobytes() + terminated.tobytes())
         if step % STEPS_BETWEEN_LOOKS == 0:
-            tables = core.batch.tables(core.batch.everyone)
+            tables = core.batch.tables(core.everyone)
             for seen in (observations, tables[tables[..., KIND] != PADDING]):
                 digest.update((seen + np.float32(0)).tobytes())  # the sum turns -0.0 into 0.0
-    core.close()
     return digest.hexdigest()[:16]
 
 

@@ -1,24 +1,23 @@
 """`raingym.evaluate`: play the test episodes to their end, and report the scores."""
 
-import json
-import warnings
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
 from raingym import games
 from raingym.checks import anchor_pair, brief, true_or_false, whole_number
-from raingym.engine.batch import NO_STEP_CAP
 from raingym.engine.seeds import MAX_EPISODE_SEED
-from raingym.envs.core import Core
-from raingym.envs.observations.observer import Observer
+from raingym.envs.observations import observer
 from raingym.evaluation.batches import Wrap
 from raingym.evaluation.playing import Player
-from raingym.evaluation.protocol import EPISODES, TEST_SEEDS
+from raingym.evaluation.protocol import EPISODES, TEST_SEEDS, Anchors
 from raingym.evaluation.report import Episode, Report, summarize
 from raingym.evaluation.training_returns import shortfall
 from raingym.policies.agents import as_policy
 from raingym.policies.env_keywords import with_keywords
+from raingym.policies.policy import warn
 from raingym.policies.sb3.vecnormalize import Statistics
+from raingym.schema import any_json
 
 MAX_EPISODES = len(TEST_SEEDS)
 
@@ -32,7 +31,7 @@ def evaluate(
     wrap: Wrap | None = None,
     batched: bool = False,
     vecnormalize: Statistics = None,
-    anchors: tuple[float, float] | None = None,
+    anchors: Anchors | None = None,
     **settings: Any,
 ) -> Report:
     """Score an agent on the first `episodes` of `TEST_SEEDS`, or on `seeds`.
@@ -68,19 +67,15 @@ def player_for(
     policy = with_keywords(as_policy(agent, batched, vecnormalize), game.id, settings)
     obs_type = policy.env_keywords.get("obs_type", "vector")
     if settings.get("palette", "default") != "default" and not shows_palette(obs_type):
-        warnings.warn(
+        warn(
             f"palette={settings['palette']!r} changes only pixels, and this evaluation has obs_type={obs_type!r}. "
-            "So it tests no colours, and its report names no palette",
-            stacklevel=2,
+            "So it tests no colours, and its report names no palette"
         )
     return Player(policy, game.id, wrap)
 
 
 def score(
-    player: Player,
-    episodes: int = EPISODES,
-    seeds: Iterable[int] | None = None,
-    anchors: tuple[float, float] | None = None,
+    player: Player, episodes: int = EPISODES, seeds: Iterable[int] | None = None, anchors: Anchors | None = None
 ) -> tuple[Report, list[Episode]]:
     """The second half of `evaluate`: its report, and the episodes behind that."""
     chosen, anchors = _seeds(episodes, seeds), None if anchors is None else anchor_pair("anchors", anchors)
@@ -89,31 +84,31 @@ def score(
     doubted = [
         each._replace(end=each.end._replace(interventions=(*each.end.interventions, *doubts))) for each in played
     ]
-    core = player.batch.core
-    keywords = _changed_keywords(core)
-    if not shows_palette(core.obs_type):
-        keywords.pop("palette", None)
+    core, keywords = player.batch.core, _changed_keywords(player)
     return summarize(core.game, doubted, core.obs_type, keywords.get("palette", "default"), keywords, anchors), doubted
 
 
-def _changed_keywords(core: Core) -> dict[str, Any]:
-    """The env's keywords that are not at their defaults, as JSON holds them."""
-    defaults = {**Observer(core.game).keywords, "continuous": False, "max_episode_steps": NO_STEP_CAP}
-    used = {**core.env_keywords(), "max_episode_steps": core.batch.setup.step_cap}
-    return json.loads(json.dumps({name: value for name, value in used.items() if value != defaults.get(name, ...)}))
+def _changed_keywords(player: Player) -> dict[str, Any]:
+    """The env's keywords that are not at their defaults, and that the agent could notice."""
+    core = player.batch.core
+    defaults = {**observer.DEFAULTS, "continuous": False, "max_episode_steps": None}
+    used = {**core.env_keywords(), "max_episode_steps": player.step_cap}
+    if not shows_palette(core.obs_type):
+        del used["palette"]
+    return any_json("keywords", {name: value for name, value in used.items() if value != defaults.get(name, ...)})
 
 
 def shows_palette(obs_type: str | Iterable[str]) -> bool:
     return "pixels" in ([obs_type] if isinstance(obs_type, str) else obs_type)
 
 
-def _seeds(episodes: Any, seeds: Any) -> list[int]:
+def _seeds(episodes: object, seeds: object) -> list[int]:
     count = whole_number("episodes", episodes, 1, MAX_EPISODES)
     if seeds is None:
         return list(TEST_SEEDS[:count])
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         raise ValueError(f"seeds must be a list of episode seeds, not {brief(seeds)}")
-    given = [seed for seed, _ in zip(seeds, range(MAX_EPISODES + 1), strict=False)]
+    given = list(itertools.islice(seeds, MAX_EPISODES + 1))
     if not 1 <= len(given) <= MAX_EPISODES:
         raise ValueError(f"seeds must hold from 1 to {MAX_EPISODES:,} episode seeds")
     if count not in (EPISODES, len(given)):

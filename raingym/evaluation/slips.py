@@ -31,6 +31,9 @@ class Slips:
         slips = self._slips[at, :, np.newaxis] if drawn.ndim > 1 else self._slips[at]
         return np.where(slips, drawn, np.reshape(actions, drawn.shape))
 
+    def of_one(self, action: Any) -> Any:
+        return self(copy_of(action)[np.newaxis])[0]
+
     def _draw(self) -> None:
         game, is_continuous = self._offered.game, self._offered.own_continuous
         shape = STEPS_AT_ONCE, 1 + (len(game.axes) if is_continuous else 1)
@@ -55,4 +58,4 @@ class Slipping(gymnasium.Wrapper):
         return observation, info
 
     def step(self, action: Any) -> Any:
-        return self.env.step(self._slips(copy_of(action)[np.newaxis])[0])
+        return self.env.step(self._slips.of_one(action))

@@ -31,7 +31,7 @@ def shortfall(policy: Policy, env_id: str, played: Sequence[Episode]) -> list[st
     rewards, lengths = np.transpose(training.last_episodes)
     are_scores = (rewards == rewards.round()).all()  # if not, a wrapper changed them, and only the lengths can tell
     what, then = ("return", rewards) if are_scores else ("length", lengths)
-    least = SHORTFALL * _interval(then)[0]
+    least = SHORTFALL * min(mean_interval(then) or ())
 
     def measured(episodes: Sequence[Episode]) -> np.ndarray:
         return np.array([episode.end.score if are_scores else episode.length for episode in episodes])
@@ -45,7 +45,7 @@ def shortfall(policy: Policy, env_id: str, played: Sequence[Episode]) -> list[st
     }
     as_trained = replace(policy, decide=training.explore, env_keywords={**training.keywords, **keywords})
     now = measured(Player(as_trained, trained_id).play(VALIDATION_SEEDS[:TRIAL_EPISODES]))
-    if _interval(now)[1] >= least:
+    if max(mean_interval(now) or ()) >= least:
         return []
     reason = (
         f"the agent's mean {what} was {then.mean():.1f} at the end of training, and is {now.mean():.1f} when it plays "
@@ -53,7 +53,3 @@ def shortfall(policy: Policy, env_id: str, played: Sequence[Episode]) -> list[st
     )
     warn(f"The score may be far too low: {reason}. {ADVICE}")
     return [reason]
-
-
-def _interval(values: np.ndarray) -> tuple[float, float]:
-    return mean_interval(values) or (-np.inf, np.inf)

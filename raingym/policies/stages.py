@@ -43,9 +43,8 @@ def adapted(policy: Policy, own: Core, env: Core) -> Policy:
     """
     if env.observation_space != own.observation_space:
         axis = -3 if own.obs_type in IMAGES and own.channels_first else -1
-        see = partial(
-            _newest, str(own.obs_type), own.observer.types.space.shape, axis, own.frame_stack, env.frame_stack
-        )
+        frame = own.observer.types.space.shape
+        see = partial(_newest, str(own.obs_type), frame, axis, own.frame_stack, env.frame_stack)
         policy = replace(policy, decide=_Converted(policy.decide, see))
     if env.action_set.own_continuous and not own.continuous:
         policy = acting(policy, partial(as_axes, env.game))

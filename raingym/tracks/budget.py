@@ -1,7 +1,6 @@
 """The guard on a trial's envs: it counts their steps, and keeps them to the trial's own episodes."""
 
 import os
-import weakref
 from collections.abc import Iterable
 from typing import NoReturn, Self
 
@@ -15,7 +14,6 @@ ONE_PROCESS = (
     "A trial counts its steps in one process, so it and its envs cannot be pickled or used in a subprocess. "
     "Start each trial in the process that trains it, and use trial.make_vec(n), which is faster than subprocess envs"
 )
-_budgets: "weakref.WeakSet[Budget]" = weakref.WeakSet()
 
 
 class BudgetError(RuntimeError):
@@ -25,12 +23,11 @@ class BudgetError(RuntimeError):
 class Budget:
     """Each batch takes its steps from `steps_left` itself, since a call would slow a small batch."""
 
-    __slots__ = ("__weakref__", "_steps", "_why_closed", "episode_seeds", "steps_left")
-
     def __init__(self, steps: int, episode_seeds: range) -> None:
         self.steps_left, self.episode_seeds = steps, episode_seeds
         self._steps, self._why_closed = steps, ""
-        _budgets.add(self)
+        if hasattr(os, "register_at_fork"):  # a child has a copy of the count, whose steps the parent would never see
+            os.register_at_fork(after_in_child=lambda: self.close(ONE_PROCESS))
 
     @property
     def steps_taken(self) -> int:
@@ -82,13 +79,3 @@ class Budget:
 
 def _are_in(seeds: np.ndarray, within: range) -> np.ndarray:
     return (seeds >= within.start) & (seeds < within.stop)
-
-
-def _close_all() -> None:
-    """A forked child has a copy of each count, whose steps the parent would never learn of."""
-    for budget in _budgets:
-        budget.close(ONE_PROCESS)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_close_all)

@@ -1,6 +1,5 @@
-"""A run's test episodes: keeping their actions, and playing those again to see that its report is true."""
+"""Playing a run's stored test episodes again, to see that its report is true."""
 
-import contextlib
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -11,9 +10,9 @@ from raingym.checks import as_builtin, brief
 from raingym.envs.core import Core
 from raingym.envs.observations import observer
 from raingym.envs.simulator import Simulator
-from raingym.evaluation import scoring
-from raingym.evaluation.protocol import EPISODES, TEST_SEEDS
-from raingym.evaluation.recording import evaluate_and_record
+from raingym.envs.snapshot import records_of
+from raingym.envs.standing import standing_of
+from raingym.evaluation.protocol import EPISODES, TEST_SEEDS, Anchors
 from raingym.evaluation.report import Episode, Report, summarize
 from raingym.replay.from_actions import replays_from
 from raingym.replay.replay import Replay
@@ -27,17 +26,6 @@ COMPARED = (
 )
 
 
-def play_test(agent: object, env_id: str, anchors: Any = None, **options: Any) -> tuple[Report, str]:
-    """`evaluate`, and the stored form of the actions that reached the game."""
-    if options.get("wrap") or options.get("shared_spaces"):  # the game then gets other actions than the agent gives
-        report, replays = evaluate_and_record(agent, env_id, anchors=anchors, **options)
-        return report, actions.encode([replay.actions for replay in replays])
-    player = scoring.player_for(agent, env_id, **options)
-    player.keeps_actions = True
-    report, played = scoring.score(player, anchors=anchors)
-    return report, actions.encode([each.actions if report.continuous else each.actions[:, 0] for each in played])
-
-
 class Playback:
     """A run's stored actions, played again. It raises ValueError unless each episode ends as the report says."""
 
@@ -45,8 +33,8 @@ class Playback:
         """`keywords` are those of the run's track."""
         if list(report.seeds) != SEEDS or len(report.lengths) != EPISODES:
             raise ValueError(f"its episodes are not those of the first {EPISODES} test seeds")
-        with contextlib.closing(Core(report.id, 1, **keywords)) as core:
-            self._game, self._continuous = core.game, core.action_set.own_continuous
+        core = Core(report.id, 1, **keywords)
+        self._game, self._continuous = core.game, core.action_set.own_continuous
         self._report, self._is_randomized = report, bool(keywords.get("randomize"))
         self._actions = actions.decode(stored, report.lengths, len(core.game.axes) if self._continuous else 0)
         settings = {name: value for name, value in keywords.items() if name not in observer.KEYWORDS}
@@ -57,7 +45,7 @@ class Playback:
             if episode.end.score != claim:
                 raise ValueError(f"episode {number} claims a score of {claim:g}, and earns {episode.end.score}")
 
-    def check_report(self, anchors: tuple[float, float] | None = None) -> None:
+    def check_report(self, anchors: Anchors | None = None) -> None:
         """Raise ValueError unless the rest of the report is true as well."""
         claimed, played = self._report, summarize(self._game, self._played, None, None, {}, anchors)
         if claimed.rules not in (None, played.rules):
@@ -84,10 +72,7 @@ class Playback:
         for slot in np.flatnonzero(simulator.info(states)["terminated"]).tolist():
             raise ValueError(f"the game of episode {slot + 1} ends before its actions do")
         states = simulator.step(states, np.array([own[-1] for own in self._actions]))[0]
-        with contextlib.closing(Core(self._game.id, EPISODES, **keywords)) as core:
-            core.reset(core.batch.everyone, None, None)
-            core.set_state(simulator.unpack(states), None, None)
-            ends = [core.standing(slot)._replace(interventions=()) for slot in range(EPISODES)]
+        ends = (standing_of(self._game, record) for record in records_of([simulator.unpack(states)], self._game))
         return [Episode(end, len(own)) for end, own in zip(ends, self._actions, strict=True)]
 
 

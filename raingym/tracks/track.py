@@ -1,32 +1,31 @@
 """A track, and a trial: one training run on it. docs/tracks.md has the rules."""
 
-import contextlib
 import dataclasses
 import hashlib
-import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import gymnasium
 from gymnasium.spaces import flatdim
 
-from raingym.checks import as_builtin, brief, is_sequence, unknown, whole_number
+from raingym.checks import as_builtin, brief, is_sequence, one_of, whole_number
 from raingym.engine.seeds import TRAINING_SEEDS
 from raingym.envs.core import Core
 from raingym.envs.env import Env
 from raingym.envs.make import make_sb3_env
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.protocol import VALIDATION_SEEDS, Suite, ids_of
-from raingym.evaluation.report import Report
-from raingym.evaluation.scoring import evaluate
-from raingym.policies.agents import as_policy
+from raingym.evaluation.report import Episode, Report
+from raingym.evaluation.scoring import player_for, score
 from raingym.reports.collection import Results
 from raingym.runs.provenance import provenance
 from raingym.runs.run import MAX_NAME
+from raingym.schema import json_object
+from raingym.tracks import actions
 from raingym.tracks.budget import Budget
-from raingym.tracks.playback import Playback, play_test
+from raingym.tracks.playback import SEEDS, Playback
 
 if TYPE_CHECKING:
     from raingym.envs.sb3 import SB3VecEnv
@@ -64,7 +63,7 @@ class Track:
         own_seeds = tuple(whole_number("Each of seeds", seed, 0, BLOCKS - 1) for seed in seeds)
         if len(set(own_seeds)) < len(own_seeds):
             raise ValueError(f"seeds must all differ, and these are {brief(own_seeds)}")
-        ids, steps = tuple(ids_of(suite, ())), whole_number("steps", steps, 1, MAX_STEPS)
+        ids, steps = tuple(ids_of(suite)), whole_number("steps", steps, 1, MAX_STEPS)
         vars(self).update(name=name, ids=ids, seeds=own_seeds, steps=steps, _keywords=as_builtin(keywords))
         if self.keywords:
             for env_id in ids:
@@ -88,18 +87,18 @@ class Track:
 
     def to_dict(self) -> dict[str, Any]:
         """Its rules, as a run stores them under `track_rules`."""
-        return _as_json({"ids": self.ids, "seeds": self.seeds, "steps": self.steps, "keywords": self._keywords})
+        rules = {"ids": self.ids, "seeds": self.seeds, "steps": self.steps, "keywords": self._keywords}
+        return json_object("keywords", rules)
 
     def require_place(self, env_id: str, seed: int) -> None:
         """Raise ValueError unless the track has a run of this id and seed."""
-        if env_id not in self.ids:
-            raise ValueError(unknown(f"id of {self.name}", env_id, self.ids))
+        one_of(f"id of {self.name}", env_id, self.ids)
         if seed not in self.seeds:
             raise ValueError(f"The seeds of {self.name} are {brief(list(self.seeds))}, and {seed} is not among them")
 
     def require_keywords(self, env_id: str, used: Mapping[str, Any]) -> None:
         """Raise ValueError unless an env with these keywords plays the id as the track does."""
-        due, found = _in_full(env_id, self.keywords), _in_full(env_id, {}) | _as_json(used)
+        due, found = _in_full(env_id, self.keywords), _in_full(env_id, {}) | json_object("keywords", used)
         free = {"seed_range", "frame_stack"} if self.allows_frame_stack else {"seed_range"}
         for name in sorted((due.keys() | found.keys()) - free):
             if due.get(name) != found.get(name):
@@ -165,33 +164,30 @@ class Trial:
         self._budget.spend(steps := whole_number("steps", steps, 0))
         self._declared += steps
 
-    def check(self, agent: Any, **options: Any) -> Report:
+    def check(self, agent: object, **options: Any) -> Report:
         """Score an agent on 32 validation episodes, and add that to the curve. It costs no steps.
 
         It takes the agents of `evaluate`, and its `batched`, `wrap`, `vecnormalize` and `frame_stack`.
         """
-        self._budget.require_open()
         clocks = self._clocks()
-        report = evaluate(agent, self.id, seeds=CURVE_SEEDS, **self._options(agent, options))
-        self.track.require_keywords(self.id, report.keywords)
+        report, _ = self._score(agent, options, CURVE_SEEDS)
         self.curve.append({"steps": self.steps_taken, **clocks, "mean_return": report.mean_return})
         return report
 
-    def finish(self, name: str, agent: Any, *, config: Any = None, **options: Any) -> Results:
+    def finish(self, name: str, agent: object, *, config: Any = None, **options: Any) -> Results:
         """End the trial, and score its final policy on the test episodes. `options` are those of `check`.
 
         It returns `Results` with one run, which holds those episodes' actions. `config` is any JSON.
         """
-        self._budget.require_open()
         run = {"name": name, "id": self.id, "seed": self.seed, "steps": self.steps_taken, **self._clocks()}
-        report, stored = play_test(agent, self.id, **self._options(agent, options))
-        self.track.require_keywords(self.id, report.keywords)
+        report, played = self._score(agent, options, SEEDS, keeps_actions=True)
+        stored = actions.encode([episode.actions for episode in played])
         if not report.on_protocol:  # which the settings of a user's own track may explain
             Playback(report, stored, self.track.keywords).check_report(options.get("anchors"))
         run |= {"track": self.track.name, "track_rules": self.track.to_dict(), **provenance(), "curve": self.curve}
         run |= {"budget": self.track.steps, "declared_steps": self._declared, "curve_episodes": len(CURVE_SEEDS)}
         run |= {} if config is None else {"config": config}
-        run |= {"report": _as_json(report.to_dict()), "actions": stored}
+        run |= {"report": json_object("report", report.to_dict()), "actions": stored}
         self.results = Results.from_runs([run])
         self._budget.close("This trial has finished, and a trial is scored once. Its results are in trial.results")
         return self.results
@@ -224,25 +220,27 @@ class Trial:
         self._frame_stacks.add(core.frame_stack)
         return env
 
-    def _options(self, agent: object, given: dict[str, Any]) -> dict[str, Any]:
+    def _score(
+        self, agent: object, options: dict[str, Any], seeds: Sequence[int], keeps_actions: bool = False
+    ) -> tuple[Report, list[Episode]]:
         """An agent is scored with the frame stack that it was trained with."""
-        for name in given.keys() & {"episodes", "seeds", "max_episode_steps"}:
+        self._budget.require_open()
+        track, stacks = self.track, self._frame_stacks
+        for name in options.keys() & {"episodes", "seeds", "max_episode_steps"}:
             raise TypeError(f"A track chooses the episodes and plays each to its end, so this takes no {name}")
-        if given.get("anchors") is not None and self.track.name in TRACKS:
-            raise TypeError(f"{self.track.name} is scored against each id's own anchors, so this takes no others")
-        if not self.track.allows_frame_stack:
-            self._refuse_own_stack(as_policy(agent, vecnormalize=given.get("vecnormalize")).observation_space)
-        stacks = self._frame_stacks
         stack = {"frame_stack": max(stacks)} if len(stacks) == 1 and max(stacks) > 1 else {}
-        return {**self.track.keywords, **stack, **given}
-
-    def _refuse_own_stack(self, wanted: gymnasium.Space | None) -> None:
-        """`evaluate` would stack frames for a model that was trained under a wrapper such as `VecFrameStack`."""
-        if wanted is not None:
-            with contextlib.closing(Core(self.id, 1, **self.track.keywords)) as core:
-                frames, rest = divmod(flatdim(wanted), flatdim(core.observation_space))
+        keywords = track.keywords | stack | options
+        if (anchors := keywords.pop("anchors", None)) is not None and track.name in TRACKS:
+            raise TypeError(f"{track.name} is scored against each id's own anchors, so this takes no others")
+        player = player_for(agent, self.id, **keywords)
+        player.keeps_actions, wanted = keeps_actions, player.policy.observation_space
+        if wanted is not None and not track.allows_frame_stack:  # the player would stack frames as VecFrameStack did
+            frames, rest = divmod(flatdim(wanted), flatdim(Core(self.id, 1, **track.keywords).observation_space))
             if frames > 1 and not rest:
-                raise ValueError(f"This agent stacks {frames} observations, which {self.track.name} does not allow")
+                raise ValueError(f"This agent stacks {frames} observations, which {track.name} does not allow")
+        report, played = score(player, seeds=seeds, anchors=anchors)
+        track.require_keywords(self.id, report.keywords)
+        return report, played
 
     def _clocks(self) -> dict[str, float]:
         cpu, wall = time.process_time() - self._began[0], time.monotonic() - self._began[1]
@@ -260,12 +258,7 @@ class Trial:
 
 def _in_full(env_id: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
     """These keywords as an env has checked them, with the defaults of those that shape its spaces."""
-    with contextlib.closing(Core(env_id, 1, **keywords)) as core:
-        return _as_json(core.env_keywords())
-
-
-def _as_json(value: Mapping[str, Any]) -> dict[str, Any]:
-    return json.loads(json.dumps(value))
+    return json_object("keywords", Core(env_id, 1, **keywords).env_keywords())
 
 
 _released["core-1M"] = Track("core-1M", "core", 1_000_000)

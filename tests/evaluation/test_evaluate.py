@@ -188,9 +188,11 @@ def test_the_command_prints_the_reports_attributes(capsys):
     assert printed["mean_return"] == np.mean(printed["returns"])
 
 
-def test_a_report_has_the_keywords_that_were_not_at_their_defaults():
+@pytest.mark.parametrize("wrap", [None, gym.Wrapper, gym.vector.VectorWrapper])
+def test_a_report_has_the_keywords_that_were_not_at_their_defaults(wrap):
     given = {"frame_stack": 3, "max_episode_steps": 2, "thrust": 1, "obs_type": ("vector", "entities")}
-    report = raingym.evaluate(lambda _: 1, RAINDROP, episodes=1, frameskip=4, grayscale=False, num_threads=2, **given)
+    unreported = {"frameskip": 4, "grayscale": False, "num_threads": 2}
+    report = raingym.evaluate(lambda _: 1, RAINDROP, episodes=1, wrap=wrap, **unreported, **given)
     assert report.keywords == {**given, "obs_type": ["vector", "entities"]}
 
 

@@ -90,6 +90,11 @@ def test_a_callable_plays_one_episode_at_a_time_under_a_vector_wrapper(delayed):
     assert report.lengths == list(map(len, delayed))
 
 
+def test_recording_under_a_vector_wrapper_says_what_to_do():
+    with pytest.raises(ValueError, match="Give a `wrap` for single envs"):
+        recorded(towards, wrap=gym.vector.VectorWrapper)
+
+
 def test_a_callable_with_no_reset_keeps_its_memory_from_episode_to_episode():
     mine, theirs = Delayed(), Delayed()
     assert recorded(mine) == in_a_loop(lambda: theirs)

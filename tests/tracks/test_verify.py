@@ -6,6 +6,7 @@ import json
 import lzma
 import re
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -178,6 +179,12 @@ def test_runs_of_no_track_have_nothing_to_verify(runs, tmp_path):
 def test_a_track_of_ones_own_is_verified_by_its_own_rules(keywords, policy, tmp_path):
     trial = Track("own", "Flood-v0", 10, seeds=[42], **keywords).start("Flood-v0", 42)
     assert problems(tmp_path, trial.finish("mine", policy, batched=True, anchors=(0, 50)).runs) == ""
+
+
+def test_a_run_under_a_wrapper_that_repeats_actions_is_verified(tmp_path):
+    trial = Track("own", "Flood-v0", 10, seeds=[0]).start("Flood-v0", 0)
+    results = trial.finish("twice", jitter, batched=True, wrap=lambda env: gym.wrappers.MaxAndSkipObservation(env, 2))
+    assert problems(tmp_path, results.runs) == ""
 
 
 def test_a_stored_episode_is_a_replay(runs, tmp_path):
