@@ -39,7 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"raingym: {message}", file=sys.stderr)
-            status = application()(words, prog_name="raingym", standalone_mode=False)
+            needed = words[:1] if words[0] in COMMANDS else COMMANDS
+            status = application(needed)(words, prog_name="raingym", standalone_mode=False)
     except Exception as problem:
         if os.environ.get("RAINGYM_DEBUG"):
             raise
@@ -48,8 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.exit(status or 0)
 
 
-def application() -> typer.Typer:
-    """The parser, with every subcommand."""
+def application(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    """The parser, with these subcommands."""
     app = typer.Typer(
         help="Three arcade games for reinforcement learning, and for people.",
         add_completion=False,
@@ -58,7 +59,7 @@ def application() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_options)
-    for name in COMMANDS:
+    for name in names:
         app.command(name)(shell.in_shell(importlib.import_module(f"raingym_cli.{name}_command").command))
     return app
 
