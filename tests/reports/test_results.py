@@ -168,7 +168,7 @@ def test_runs_under_a_baselines_name_never_join_the_baseline():
 
 def as_swept(*names):
     """The published runs as a sweep of raingym 0.1.0 stored them."""
-    runs = (run for run in published().runs if run["name"] in names and run["id"] in CORE and "track" not in run)
+    runs = (run.to_dict() for run in published().records if run.name in names and run.id in CORE and not run.track)
     return [{key: run[key] for key in run if key not in ("name", "published", "origin", "scripted")} for run in runs]
 
 

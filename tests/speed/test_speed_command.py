@@ -15,6 +15,14 @@ from raingym_cli.speed import loops, peers, processes, simulation, suite, timing
 QUICK = ["--rounds", "1", "--seconds", "0"]
 
 
+@pytest.fixture(autouse=True)
+def short_warm_up(monkeypatch):
+    """Playing into mid-game, and drawing a large pool of actions, matter only to the rates."""
+    for module in (timing, loops):
+        monkeypatch.setattr(module, "WARM_FRAMES", 4)
+    monkeypatch.setattr(timing, "ACTION_POOL", 2**10)
+
+
 def test_the_grid_covers_each_observation_type_and_is_saved_and_drawn(tmp_path, capsys):
     out = tmp_path / "new földer"
     with pytest.raises(SystemExit, match="0"):
@@ -68,7 +76,7 @@ def test_each_keyword_is_timed_beside_its_alternative_for_any_registered_id(monk
 
 def test_the_loops_are_those_of_the_chosen_ids(monkeypatch, capsys):
     monkeypatch.setattr(loops, "LABELLED_SLOTS", 1)
-    monkeypatch.setattr(loops, "WARM_FRAMES", 4)
+    monkeypatch.setattr(loops, "LABELLED_STEPS", 2)
     with pytest.raises(SystemExit, match="0"):
         main(["speed", "Raindrop-v0", "Flood-v0", "FloodNight-v0", "--part", "loops", "--slots", "1", *QUICK])
     lines = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]

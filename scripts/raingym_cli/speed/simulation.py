@@ -68,8 +68,9 @@ def _scanning(env: Any, params: Any, states: Any, stores: bool) -> Work:
     Unless it `stores` the results of every step, each step's replace those of the last, as in a loop over a vector env.
     """
     jax, slots = importlib.import_module("jax"), len(states.time)
-    shape = max(SCAN_STEPS, LEAST_SCAN_WORK // slots), slots
-    given = jax.random.split(jax.random.key(0), shape), jax.random.randint(jax.random.key(1), shape, 0, env.num_actions)
+    shape, rng = (max(SCAN_STEPS, LEAST_SCAN_WORK // slots), slots), np.random.default_rng(0)
+    keys = jax.random.wrap_key_data(rng.integers(2**32, size=(*shape, 2), dtype=np.uint32), impl="threefry2x32")
+    given = jax.device_put((keys, rng.integers(env.num_actions, size=shape, dtype=np.int32)))
 
     def step(latest: Any, given: Any) -> Any:
         observations, states, *results, _ = jax.vmap(env.step, (0, 0, 0, None))(given[0], latest[0], given[1], params)
