@@ -18,9 +18,8 @@ from raingym.reports.folder import replacing_report
 from raingym.reports.grouping import agent_order, grouped, on_one_track, source
 from raingym.reports.notes import Note, sentences
 from raingym.runs import file, folders
-from raingym.runs.curve import stored_curve
-from raingym.runs.file import Contents
-from raingym.runs.run import Origin, Run, Unfinished, composed
+from raingym.runs.file import Contents, Unfinished
+from raingym.runs.run import Origin, Run, composed, stored_curve
 
 _NOT_OF_A_REPORT = ("explanation", "paths", "participant", "source", "left_out")  # which `--json` may print beside it
 

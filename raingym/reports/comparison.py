@@ -12,7 +12,8 @@ from raingym.reports import caveats
 from raingym.reports.cells import Estimate
 from raingym.reports.grouping import agent_order, by_id, grouped, on_one_track, unfinished_rows
 from raingym.reports.notes import Note, steps_named
-from raingym.runs.run import Run, Unfinished
+from raingym.runs.file import Unfinished
+from raingym.runs.run import Run
 
 ENOUGH_RUNS = 3  # with two, a bootstrap can only choose between them
 MAX_PAIRED = 8  # learners in the table of improvements, which grows as their square

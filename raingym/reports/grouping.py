@@ -6,7 +6,8 @@ from collections.abc import Hashable, Sequence
 from raingym import games
 from raingym.reports import baselines
 from raingym.reports.notes import Note
-from raingym.runs.run import Origin, Run, TrackDefinition, Unfinished
+from raingym.runs.file import Unfinished
+from raingym.runs.run import Origin, Run, TrackDefinition
 
 PUBLISHED = "published"
 SOURCES = (PUBLISHED, Origin.OWN, Origin.SWEEP)  # of those that use a name, the first keeps it

@@ -11,13 +11,34 @@ from raingym import schema
 from raingym.checks import brief, counted
 from raingym.file_format import FormatError
 from raingym.files import write_atomically
-from raingym.runs.run import Place, Run, Unfinished
+from raingym.runs.run import MAX_NAME, Place, Run, composed
+from raingym.schema import line, list_of, or_none, table, whole
 
 MANY, ONE = "raingym results", "raingym result"  # the formats of our file, and of a training run's result.json
 VERSIONS = {MANY: 3, ONE: 2}
 MAX_BYTES = 2**28
 PUBLISHED = resources.files("raingym") / "reports" / "published.json"  # written by tools/publish_baselines.py
 PUBLISHED_TRACKS = resources.files("raingym") / "reports" / "published_tracks.json"  # the scoreboard's runs
+
+
+class Unfinished(NamedTuple):
+    """A training run that was begun and has no result."""
+
+    name: str
+    id: str
+    seed: int
+    track: str | None
+    reason: str
+
+    @property
+    def place(self) -> Place:
+        return self.name, self.id, self.seed
+
+    @staticmethod
+    def from_dict(source: str, given: object) -> "Unfinished":
+        keys = {"name": line, "id": line, "seed": whole(0), "track": or_none(line), "reason": line}
+        run = Unfinished(**table(keys)(source, given))
+        return run._replace(name=composed(run.name)[:MAX_NAME], id=run.id[:MAX_NAME])
 
 
 class Contents(NamedTuple):
@@ -109,8 +130,8 @@ def contents_of(path: Path, document: dict[str, Any]) -> Contents:
     with schema.checking(path):
         if not isinstance(stored := document.get("runs"), list) or not stored:
             raise ValueError(f"it holds no list of runs, but {brief(stored)}")
-        unfinished = schema.list_of(Unfinished.from_dict)("unfinished", document.get("unfinished", []))
-        skipped = schema.list_of(schema.line)("skipped", document.get("skipped", []))
+        unfinished = list_of(Unfinished.from_dict)("unfinished", document.get("unfinished", []))
+        skipped = list_of(line)("skipped", document.get("skipped", []))
     return Contents([_run(f"Run {number} in {path}", run) for number, run in enumerate(stored, 1)], unfinished, skipped)
 
 

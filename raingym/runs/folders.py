@@ -9,9 +9,9 @@ from raingym import schema
 from raingym.checks import brief
 from raingym.file_format import FormatError
 from raingym.runs import file
-from raingym.runs.file import MANY, ONE, Contents, format_of
+from raingym.runs.file import MANY, ONE, Contents, Unfinished, format_of
 from raingym.runs.migration import name_of
-from raingym.runs.run import Origin, Unfinished
+from raingym.runs.run import Origin
 
 PLAN, RESULT, FAILURE = "run.json", "result.json", "failure.txt"  # in the folder of a training run
 MAX_REASON = 500  # characters

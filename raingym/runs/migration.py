@@ -4,7 +4,7 @@ from typing import Any
 
 from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.envs.observations.observer import DEFAULTS
-from raingym.evaluation.protocol import anchors
+from raingym.evaluation.protocol import Anchors, anchors
 from raingym.evaluation.scoring import shows_palette
 from raingym.games import IDS
 from raingym.schema import of_type
@@ -69,6 +69,6 @@ def _as_dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def standard_anchors(env_id: str, split: str | None = None) -> tuple[float, float] | None:
+def standard_anchors(env_id: str, split: str | None = None) -> Anchors | None:
     """Those of a built-in id. No other game is loaded, since a stored file never causes an import."""
     return anchors(env_id, split) if env_id in IDS else None

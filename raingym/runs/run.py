@@ -4,28 +4,18 @@ import dataclasses
 import enum
 import itertools
 import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from raingym.checks import brief, true_or_false
+from raingym.checks import brief, real_number, true_or_false
+from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.evaluation.protocol import VALIDATION_SEEDS
 from raingym.evaluation.report import Report
 from raingym.evaluation.statistics import Interval
 from raingym.runs.migration import upgraded
 from raingym.runs.stored_report import MAX_NUMBER, NUMBER, SCORE, checked_report
-from raingym.schema import (
-    Check,
-    any_json,
-    json_object,
-    line,
-    list_of,
-    mapping_of,
-    or_none,
-    real,
-    such_that,
-    table,
-    whole,
-)
+from raingym.schema import Check, any_json, json_object, line, list_of, mapping_of, real, such_that, table, whole
 
 MAX_NAME = 100  # characters
 MAX_ACTIONS = 2**24  # characters
@@ -151,24 +141,35 @@ class Run:
         return Run.from_dict(self.to_dict())
 
 
-class Unfinished(NamedTuple):
-    """A training run that was begun and has no result."""
+def stored_curve(given: Iterable[Any] | None, env_id: str) -> dict[str, Any]:
+    """A caller's `curve` as stored, with `curve_episodes` if each score is a report on the first validation seeds."""
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable | None):
+        raise ValueError(f"curve must be a list of (steps, score), not {brief(given)}")
+    points = [] if given is None else [_given_point(each, env_id) for each in given]
+    stored: dict[str, Any] = {"curve": [point for point, _ in points]}
+    if points and (first := points[0][1]) and all(seeds == list(VALIDATION_SEEDS[: len(first)]) for _, seeds in points):
+        stored["curve_episodes"] = len(first)
+    return stored
 
-    name: str
-    id: str
-    seed: int
-    track: str | None
-    reason: str
 
-    @property
-    def place(self) -> Place:
-        return self.name, self.id, self.seed
-
-    @staticmethod
-    def from_dict(source: str, given: object) -> "Unfinished":
-        keys = table({"name": line, "id": line, "seed": whole(0), "track": or_none(line), "reason": line})
-        run = Unfinished(**keys(source, given))
-        return run._replace(name=composed(run.name)[:MAX_NAME], id=run.id[:MAX_NAME])
+def _given_point(given: Any, env_id: str) -> tuple[dict[str, Any], list[int]]:
+    """A point, and its episodes' seeds if they are known. A dict, which may hold the clocks too, is as in the file."""
+    if isinstance(given, Mapping):
+        return table(*_POINT_KEYS)("A point of curve", dict(given)), []
+    try:
+        steps, score = given
+    except (TypeError, ValueError):
+        raise ValueError(f"Each point of curve must be (steps, score), not {brief(given)}") from None
+    seeds: list[int] = []
+    if isinstance(score, Report):
+        if score.id != env_id:
+            raise ValueError(f"A point of curve is a report of {score.id}, and the run is of {env_id}")
+        if score.keywords.keys() <= set(SPACE_KEYWORDS) and not score.split:  # or else a seed is another episode
+            seeds = score.seeds
+        score = score.mean_return
+    steps = round(real_number("The steps of a point of curve", steps, 0, MAX_NUMBER))
+    score = real_number(f"The score at {steps:,} steps", score, -MAX_NUMBER, MAX_NUMBER)
+    return {"steps": steps, "mean_return": score}, seeds
 
 
 def composed(name: str) -> str:
@@ -223,9 +224,9 @@ def _check_agreement(run: Run) -> None:
 
 
 SECONDS, STEPS = real(0, MAX_NUMBER), whole(0, int(MAX_NUMBER))
-POINT_KEYS = {"steps": STEPS, "mean_return": NUMBER}, dict.fromkeys(CLOCKS, SECONDS)  # the required, and the optional
-_POINT_CHECKS = POINT_KEYS[0] | POINT_KEYS[1]
-POINT = table(*POINT_KEYS, unknown_key=None)
+_POINT_KEYS = {"steps": STEPS, "mean_return": NUMBER}, dict.fromkeys(CLOCKS, SECONDS)  # required, and optional
+_POINT_CHECKS = _POINT_KEYS[0] | _POINT_KEYS[1]
+POINT = table(*_POINT_KEYS, unknown_key=None)
 _KEPT_AS_THEY_ARE: dict[str, Check] = {
     "algo": _name,
     "steps": STEPS,

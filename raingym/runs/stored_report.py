@@ -7,7 +7,7 @@ from collections.abc import Sized
 
 from raingym.checks import brief, true_or_false
 from raingym.envs.configuration import SPLITS
-from raingym.evaluation.protocol import EPISODES, TEST_SEEDS
+from raingym.evaluation.protocol import EPISODES, TEST_SEEDS, rescale
 from raingym.evaluation.report import ANCHOR_SOURCES, SIDES, Report
 from raingym.evaluation.statistics import Interval, mean_interval
 from raingym.schema import json_object, line, list_of, mapping_of, or_none, real, such_that, table, whole
@@ -74,7 +74,7 @@ def checked_report(name: str, stored: object) -> Report:
     if report.anchors and report.normalized is not None:
         if report.anchors[0] == report.anchors[1]:
             raise ValueError(f"The two anchors must differ, and both are {report.anchors[0]:g}")
-        if not _agree(due := rescaled(mean, report.anchors), report.normalized):
+        if not _agree(due := rescale(mean, report.anchors), report.normalized):
             raise ValueError(f"normalized is {report.normalized}, and a mean return of {mean:g} gives {due:g}")
     if report.on_protocol == bool(report.off_protocol):
         raise ValueError(f"on_protocol is {report.on_protocol}, and off_protocol is {brief(report.off_protocol)}")
@@ -87,16 +87,11 @@ def _with_own_spread(report: Report) -> Report:
     """The intervals follow from the returns, so one that says otherwise is worked out again."""
     interval, scaled = mean_interval(report.returns), report.normalized_interval
     if interval and report.anchors and report.normalized is not None:
-        scaled = rescaled(interval[0], report.anchors), rescaled(interval[1], report.anchors)
+        scaled = rescale(interval[0], report.anchors), rescale(interval[1], report.anchors)
     elif scaled and (report.normalized is None or not scaled[0] <= report.normalized <= scaled[1]):
         scaled = None
     interval, scaled = _corrected(report.return_interval, interval), _corrected(report.normalized_interval, scaled)
     return dataclasses.replace(report, return_interval=interval, normalized_interval=scaled)
-
-
-def rescaled(score: float, anchors: tuple[float, float]) -> float:
-    random, expert = anchors
-    return (score - random) / (expert - random)
 
 
 def _agree(one: float, other: float) -> bool:

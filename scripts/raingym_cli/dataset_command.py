@@ -60,7 +60,7 @@ def command(
         # Random play is then drawn from each episode's seed, and not from one generator for them all.
         replays, count = _played(player, sources[0], seeds, 1 if agent == "random" else epsilon, settings), len(seeds)
         pair = chosen_anchors(anchors, sources[0], player.env_keywords | settings)
-        agent += f", epsilon {epsilon:g}" * (epsilon > 0)
+        agent = f"{agent}, epsilon {epsilon:g}" if epsilon else agent
     else:
         view, paths = settings, folder.find(sources)
         for path in paths:

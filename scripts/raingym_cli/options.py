@@ -1,6 +1,7 @@
 """Arguments that several subcommands share."""
 
 import ast
+import contextlib
 import re
 import tomllib
 from collections.abc import Callable
@@ -122,9 +123,7 @@ def _value(text: str) -> Any:
 
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
-    for read in (int, typed_number, *[toml] * text.startswith(("{", "[")), ast.literal_eval):
-        try:
+    for read in (toml, ast.literal_eval) if text.startswith(("{", "[")) else (int, typed_number, ast.literal_eval):
+        with contextlib.suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             return read(text)
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            continue
     return text

@@ -12,6 +12,7 @@ import raingym
 from helpers.reports import FLOOD, csv_rows, on_track, report, results_of, runs_of
 from helpers.training import command
 from raingym.reports import latex
+from raingym.tracks import verify
 
 pytestmark = [pytest.mark.usefixtures("base_install"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -184,6 +185,14 @@ def test_what_a_sweeps_folder_says_now_counts_before_its_copy_and_only_once():
     Path("sweep/runs/cut.json").unlink()
     assert "skipped" not in raingym.Results.load("sweep").write("report")
     assert [row["failure"] for row in csv_rows("report/results.csv")] == ["", "Out of memory"]
+
+
+def test_verifying_a_folder_heeds_what_is_missing_there_and_not_what_its_files_recall():
+    swept_with_gaps()
+    Path("handed-in").mkdir()
+    shutil.copy("sweep/results.json", "handed-in")
+    for place, problems in (("handed-in", 0), ("sweep", 2)):
+        assert (len(verify.read([Path(place)], unread := [])), len(unread)) == (1, problems)
 
 
 def test_saving_forgets_a_failed_run_only_once_it_has_a_result():

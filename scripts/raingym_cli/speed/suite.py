@@ -48,7 +48,7 @@ def _keywords(env_id: str) -> Iterator[Comparison]:
         yield row(f"copy=False, {obs_type}, {slots:,} slots", partial(copying, copy=False), "copy=True", copying)
     tokens, entities = (partial(ours, 4096, obs_type=obs_type, copy=False) for obs_type in ("tokens", "entities"))
     yield row("tokens, 4,096 slots, copy=False", tokens, "entities", entities)
-    gray = plain | {"obs_type": "pixels", "grayscale": True, "frame_stack": 4}
+    gray: dict[str, Any] = plain | {"obs_type": "pixels", "grayscale": True, "frame_stack": 4}
     stacked, by_sb3 = partial(ours, 256, **gray), partial(timing.stacked_by_sb3, env_id, 256, **gray)
     yield row("frame_stack=4, gray, 256 slots", stacked, "VecFrameStack", by_sb3, needs="Stable-Baselines3")
     fixed = partial(ours, 4096)
@@ -71,8 +71,8 @@ class Suite:
 
     def check(self) -> None:
         """Refuse bad keywords and sizes before any time is spent."""
-        for env_id, obs_type, slots in self._cells():
-            gymnasium.make_vec(env_id, slots, **self.keywords | {"obs_type": obs_type})
+        for env_id, keywords, slots in self._cells():
+            gymnasium.make_vec(env_id, slots, **keywords)
 
     def header(self) -> Row:
         method = {**self.clock._asdict(), "keywords": self.keywords}
@@ -94,8 +94,8 @@ class Suite:
             yield from processes.on_one_core(in_jax) if importlib.util.find_spec("jax") else in_jax()
 
     def grid(self) -> Iterator[Row]:
-        for env_id, obs_type, slots in self._cells():
-            work = partial(batch, env_id, slots, **self.keywords | {"obs_type": obs_type})
+        for env_id, keywords, slots in self._cells():
+            work, obs_type = partial(batch, env_id, slots, **keywords), keywords["obs_type"]
             row = Comparison(env_id, f"{obs_type}, {counted(slots, 'slot')}", work).measure(self.clock)
             yield row | {"obs_type": obs_type, "slots": slots}
 
@@ -114,9 +114,9 @@ class Suite:
     def _measured(self, comparisons: Iterable[Comparison]) -> Iterator[Row]:
         return (each.measure(self.clock) for each in comparisons if each.id in self.ids)
 
-    def _cells(self) -> Iterator[tuple[str, str, int]]:
+    def _cells(self) -> Iterator[tuple[str, dict[str, Any], int]]:
         obs_types = [self.keywords["obs_type"]] if "obs_type" in self.keywords else OBS_TYPES
-        return itertools.product(self.ids, obs_types, self.slots)
+        return itertools.product(self.ids, [self.keywords | {"obs_type": each} for each in obs_types], self.slots)
 
 
 def line(row: Row) -> str:
