@@ -77,6 +77,7 @@ def test_each_keyword_is_timed_beside_its_alternative_for_any_registered_id(monk
 def test_the_loops_are_those_of_the_chosen_ids(monkeypatch, capsys):
     monkeypatch.setattr(loops, "LABELLED_SLOTS", 1)
     monkeypatch.setattr(loops, "LABELLED_STEPS", 2)
+    monkeypatch.setattr(loops, "MIXED_ACTIONS", 2)
     with pytest.raises(SystemExit, match="0"):
         main(["speed", "Raindrop-v0", "Flood-v0", "FloodNight-v0", "--part", "loops", "--slots", "1", *QUICK])
     lines = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
