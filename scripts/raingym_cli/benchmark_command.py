@@ -11,7 +11,7 @@ import typer
 
 from raingym_cli import report_command
 from raingym_cli.options import Assignments, EpisodeSeeds, TimeLimit, chosen_limit, chosen_seeds, parse_assignments
-from raingym_cli.train_options import Budget, Params, RecipeFile, Steps, recipe_values, warn
+from raingym_cli.train_command import Budget, Params, RecipeFile, Steps, recipe_values, warn
 
 SEEDS = 5
 

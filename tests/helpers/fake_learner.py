@@ -3,6 +3,7 @@
 After `updates` updates, its policy always takes action `updates % 3`. `python -m helpers.fake_learner` is the command.
 """
 
+import time
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ SPEC = LearnerSpec(
     keys={key: USUAL[key] for key in ("n_steps", "gamma")},
     recipes={"quick": Path(__file__).with_suffix(".toml")},
 )
+HANGS = 1  # with this gamma, a run that was not resumed hangs after its first update
 _work = workers._work
 
 
@@ -29,11 +31,14 @@ class Fake(Learner):
         n_envs, n_steps = self.plan.recipe["n_envs"], self.plan.recipe["n_steps"]
         envs = self.make_envs(n_envs, autoreset_mode="SameStep")
         envs.reset(seed=self.plan.seeds(self.steps).envs)
+        hangs = self.plan.recipe["gamma"] == HANGS and not self.steps
         while self.steps + n_envs * n_steps <= steps:
             for _ in range(n_steps):
                 envs.step(np.zeros(n_envs, int))
             self.steps, self.updates = self.steps + n_envs * n_steps, self.updates + 1
             after_update({"train/updates": self.updates})
+            if hangs:
+                time.sleep(600)
         envs.close()
 
     def policy(self):

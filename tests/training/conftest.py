@@ -1,6 +1,13 @@
+import multiprocessing
+
 import pytest
 
 from helpers import fake_learner
+from raingym_agents.sweeps import runner
+
+# All tests share one fork server. Whichever starts it, no later run should have to import TensorBoard anew.
+runner.PRELOADED += runner.TO_TRAIN
+multiprocessing.set_forkserver_preload(runner.PRELOADED)
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from helpers.training import plan_for
 from raingym_agents.training.learners.spec import VIEWS
 from raingym_agents.training.learners.table import LEARNERS
 from raingym_agents.training.runs import advice
-from raingym_cli.train_options import recipe_values
+from raingym_cli.train_command import recipe_values
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "recipe-v1.toml"
 TEXT = SAMPLE.read_text("utf-8")

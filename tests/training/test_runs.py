@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -287,6 +288,27 @@ def test_resume_names_what_is_wrong_with_a_folder():
         assert "Another process" in command("train", "--resume", folder)[1]
     (folder / "checkpoint.zip").write_bytes(b"PK")
     assert "checkpoint.zip is damaged" in command("train", "--resume", folder)[1]
+
+
+@pytest.mark.filterwarnings("ignore:This file system has no locks")
+@pytest.mark.parametrize("has_locks", [True, False])
+def test_a_patient_process_gets_a_folder_only_once_the_other_has_let_go(monkeypatch, has_locks):
+    monkeypatch.setattr(lock, "_has_locks", lambda _: has_locks)
+    monkeypatch.setattr(lock, "BEAT_SECONDS", 0.01)
+    events = []
+
+    def take_turn(patience):
+        with lock.only_process(Path(), patience):
+            events.append("taken")
+
+    with ThreadPoolExecutor() as pool:
+        with lock.only_process(Path()):
+            patient = pool.submit(take_turn, 240)
+            with pytest.raises(OSError, match="Another process"):
+                pool.submit(take_turn, 0.05).result()
+            events.append("let go")
+        patient.result()
+    assert events == ["let go", "taken"]
 
 
 def test_a_run_cannot_claim_a_recipe_that_its_checkpoint_did_not_have():

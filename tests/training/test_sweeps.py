@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import raingym
+from helpers.fake_learner import HANGS
 from helpers.training import FAKE, SHORT, TINY, command, fake_command, flags, plan_for, wait_for
 from raingym.runs import file
 from raingym.tracks.track import TRACKS
@@ -100,7 +101,7 @@ def test_scripted_agents_keep_their_own_observations_and_take_every_other_keywor
 
 
 def test_on_a_track_a_run_keeps_to_its_budget_and_stores_its_test_actions():
-    arguments = ["benchmark", "Boomshine-v0", "--track", "core-1M", "--algo", FAKE, "--first-seed", 9]
+    arguments = ["benchmark", "RaindropSurvival-v0", "--track", "core-1M", "--algo", FAKE, "--first-seed", 9]
     status, printed = command(*arguments, "--param", "n_envs=60000", "--param", "n_steps=1", "--param", "evaluations=1")
     assert status == 0, printed
     (run,) = stored(Path("sweeps/core-1M"))
@@ -193,11 +194,11 @@ def test_a_killed_worker_is_replaced_and_carries_on_from_its_checkpoint():
 
     killer = threading.Thread(target=kill_the_worker)
     killer.start()
-    status, printed = benchmark("--algo", FAKE, "--seeds", 1, steps=64 * 200, checkpoint_seconds=0)
+    status, printed = benchmark("--algo", FAKE, "--seeds", 1, gamma=HANGS, checkpoint_seconds=0)
     killer.join()
     run = run_files.read_result(FIRST)
     assert status == 0, printed
-    assert killed[0].steps < run.steps == 64 * 200
+    assert (killed[0].steps, run.steps) == (64, 512)
     assert run.curve[0] == killed[0].curve[0]
 
 

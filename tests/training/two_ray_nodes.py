@@ -67,6 +67,7 @@ def main(home):
     second = start_node(home, "second", out, f"--address={ADDRESS}")
 
     os.chdir(out)
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # so this takes loopback, and looks for no route out
     sys.modules.update(dict.fromkeys(["torch", "stable_baselines3", "matplotlib"]))  # Ray itself needs none of these
     killing = ThreadPoolExecutor().submit(kill_midway, home, second)
     arguments = ["my_game:Mine-v0", "--algo", "fast-ppo,my_agents:still", "--seeds", 2, "--ray", ADDRESS]

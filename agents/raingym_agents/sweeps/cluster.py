@@ -25,19 +25,16 @@ def run(jobs: Sequence[sweep.Job], address: str) -> sweep.Outcomes:
     """Yield each run as it ends. Ray starts a run again elsewhere if its worker or its node is lost."""
     require_extra("--ray", "ray", "ray")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    import ray
+    sent = sources.of_paths(modules := user_modules.paths_in_working_folder())
+    try:  # Ray waits many minutes for a cluster that is not there, so a mistyped address would look like a hang
+        place = urllib.parse.urlsplit(address if "://" in address else f"//{address}")
+        if place.port:  # "auto" has none
+            socket.create_connection((place.hostname, place.port), CONNECT_SECONDS).close()
+        import ray
 
-    try:
-        _knock(address)
-        modules = user_modules.paths_in_working_folder()
-        sent = sources.of_paths(modules)
-        ray.init(
-            address,
-            runtime_env={"py_modules": modules} if modules else None,
-            logging_level=logging.ERROR,
-            log_to_driver=False,
-        )
-    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as problem:
+        runtime = {"py_modules": modules} if modules else None
+        ray.init(address, runtime_env=runtime, logging_level=logging.ERROR, log_to_driver=False)
+    except Exception as problem:  # Ray's are of many classes
         raise ConnectionError(f"Cannot reach a Ray cluster at {address}: {problem}") from None
     try:
         task, pending = ray.remote(_work), {}
@@ -56,13 +53,6 @@ def run(jobs: Sequence[sweep.Job], address: str) -> sweep.Outcomes:
             yield job, failure
     finally:
         ray.shutdown()
-
-
-def _knock(address: str) -> None:
-    """Ray waits many minutes for a cluster that is not there, so a mistyped address would look like a hang."""
-    place = urllib.parse.urlsplit(address if "://" in address else f"//{address}")
-    if place.port:  # "auto" has none
-        socket.create_connection((place.hostname, place.port), CONNECT_SECONDS).close()
 
 
 def _work(plan: Plan, begun: Files, version: str) -> Files:

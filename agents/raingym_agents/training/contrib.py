@@ -6,6 +6,7 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.torch_layers import MlpExtractor
+from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
 from raingym_agents.training.networks import GridActor
@@ -47,7 +48,7 @@ class RareActionsPolicy(MaskableActorCriticPolicy):
         self._usual = usual
         super().__init__(*arguments, **keywords)
 
-    def _build(self: Any, lr_schedule: Any) -> None:
+    def _build(self: Any, lr_schedule: Schedule) -> None:
         super()._build(lr_schedule)
         self.mlp_extractor.policy_net = WithInputs(*self.mlp_extractor.policy_net)
         self.action_net = RelativeScores(self.action_net, self.features_dim, self._usual)

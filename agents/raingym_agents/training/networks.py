@@ -8,6 +8,7 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import nn
 
@@ -106,7 +107,7 @@ class GridActor:
     net_arch: Any
     action_net: Any
 
-    def _build(self: Any, lr_schedule: Any) -> None:
+    def _build(self: Any, lr_schedule: Schedule) -> None:
         if is_sequence(self.net_arch):
             self.net_arch = {"pi": [], "vf": list(self.net_arch)}
         super()._build(lr_schedule)  # type: ignore[misc]

@@ -10,11 +10,12 @@ import torch
 from stable_baselines3.common.distributions import CategoricalDistribution
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import create_mlp
+from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
 from raingym.games.boomshine.observe import GRID
+from raingym_agents.training.networks import CELLS
 
-CELLS = GRID * GRID
 RINGS = (0, 1, 2, 3, 4.5, 6.5)  # radii in cells. The kernel is a weighted sum of these, so it is round and smooth
 RAMPS = (1 / 16, 1 / 4, 1 / 2, 1, 2)  # the threshold is piecewise linear in each status feature, and bends here
 THRESHOLD_STEP = 0.1  # it moves this much slower than the kernel, or it would run away before the critic is of use
@@ -118,7 +119,7 @@ class WhenAndWhere(CategoricalDistribution):
 class ThresholdPolicy(ActorCriticPolicy):
     """PPO's policy with `RingScores` as its actor. `net_arch` shapes the critic."""
 
-    def _build(self: Any, lr_schedule: Any) -> None:
+    def _build(self: Any, lr_schedule: Schedule) -> None:
         self.mlp_extractor = ScoresAndCritic(self.features_dim, self.net_arch, self.activation_fn)
         self.value_net = nn.Linear(self.mlp_extractor.latent_dim_vf, 1)
         self.sharpness = nn.Parameter(torch.tensor([0, FIRST_SHARPNESS]))

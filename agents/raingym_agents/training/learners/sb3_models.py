@@ -106,7 +106,7 @@ def _arguments(plan: Plan, env: VecEnv) -> dict[str, Any]:
     return {"policy": policy, "policy_kwargs": keywords | own, **passed_on}
 
 
-def _policy(plan: Plan) -> tuple[Any, dict[str, Any]]:
+def _policy(plan: Plan) -> tuple[type | str, dict[str, object]]:
     """The policy's class, or Stable-Baselines3's name for it, and the keywords that only it takes."""
     learner = plan.spec.algorithm
     if plan.recipe["policy"] == "grid":

@@ -31,26 +31,23 @@ def before_training(plan: Plan) -> str | None:
     return None
 
 
-def stayed_random(run: Run) -> bool:
+def _stayed_random(run: Run) -> bool:
     """Whether a learner ended no better than random play in the same episodes, or hardly better."""
-    if run.is_scripted:
-        return False
-    if run.report.on_protocol and run.report.normalized is not None and run.report.normalized < NEAR_RANDOM:
+    report, random = run.report, run.random
+    if not run.is_scripted and report.on_protocol and report.normalized is not None and report.normalized < NEAR_RANDOM:
         return True
-    return run.random is not None and _interval(run.report)[0] <= _interval(run.random)[1]
+    return random is not None and _interval(report)[0] <= _interval(random)[1]
 
 
 def after_training(plan: Plan, run: Run) -> str | None:
     """A warning, if the run stayed at random's level."""
-    if not stayed_random(run):
-        return None
     level = f" ({run.random.mean_return:.1f})" if run.random else ""
-    return f"This run stayed at or near random's level{level}. {better_way(plan)}"
+    return f"This run stayed at or near random's level{level}. {better_way(plan)}" if _stayed_random(run) else None
 
 
 def notes(plan: Plan, run: Run) -> tuple[str, ...]:
     """What a report should say of a run, which only its recipe can tell."""
-    stuck = [f"it stayed at or near random's level. {better_way(plan)}"] if stayed_random(run) else []
+    stuck = [f"it stayed at or near random's level. {better_way(plan)}"] if _stayed_random(run) else []
     return (*on_scoring(plan), *stuck)
 
 
