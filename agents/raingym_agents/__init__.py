@@ -23,8 +23,8 @@ _LADDERS = {
     "RaindropStory-v0": ("greedy:Spender", "raindrop.expert:Shopper", "raindrop.planner:Investor"),
     "Flood-v0": ("greedy:Grabber", "flood.expert:Planner", "flood.expert:Planner"),
     "FloodStorm-v0": ("greedy:Grabber", "flood.expert:Planner", "flood.expert:Planner"),
-    "Boomshine-v0": ("greedy:Hottest", "boomshine:CampaignSearch", "boomshine:CampaignSearch"),
-    "BoomshineClassic-v0": ("greedy:Hottest", "boomshine:Search", "boomshine:PatientSearch"),
+    "Boomshine-v0": ("greedy:Hottest", "boomshine.expert:CampaignSearch", "boomshine.expert:CampaignSearch"),
+    "BoomshineClassic-v0": ("greedy:Hottest", "boomshine.expert:Search", "boomshine.expert:PatientSearch"),
     "RaindropNight-v0": ("greedy:Sweeper", "raindrop.expert:NightCatcher", "raindrop.planner:Planner"),
     "FloodNight-v0": ("greedy:Circler", "flood.night:NightPlanner", "flood.night:NightPlanner"),
 }

@@ -100,6 +100,11 @@ class Recurrent(Agent):
         return self.act_and_remember(self._checked(observations), new), new
 
 
+def first_rows(tables: np.ndarray, kind: int) -> np.ndarray:
+    """Each table's first row of a kind."""
+    return tables[np.arange(len(tables)), (tables[:, :, KIND] == kind).argmax(axis=1)]
+
+
 def length(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """`np.hypot`, with the same bits on every machine."""
     wide_x, wide_y = x.astype(np.float64), y.astype(np.float64)

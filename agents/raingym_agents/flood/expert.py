@@ -13,10 +13,9 @@ from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, Scene, X, Y
 from raingym.envs.core import Core
 from raingym.games.flood import look
 from raingym.games.flood.state import NOWHERE, SPONGE
-from raingym_agents.base import Agent, length
-from raingym_agents.flood.routes import EMPTY, MARGIN, MOVES_SHAPE, ROUTE, search
+from raingym_agents.base import Agent, first_rows, length
+from raingym_agents.flood.routes import EMPTY, MARGIN, MOVES_SHAPE, ROUTE, STAY, search
 
-STAY = 0
 NUMBERS_AND_PLAYER = (look.CLOCK, look.WATER, look.PULSE, look.UMBRELLA_HELD, look.SHELTER, look.PLAYER)
 LEAST_STRIDE = 4  # frames in one planned move
 CRUISE = 8  # px a frame: the most that it uses with continuous actions, so that its moves stay short
@@ -98,10 +97,8 @@ class Planner(Agent):
         cells_a_side = int(np.clip(FIELD / (speed * stride) + 2, LEAST_CELLS, MOST_CELLS))  # no move stays in its cell
         routes = np.empty((-(-frames_left // stride) + 1, cells_a_side**2), ROUTE)
         games, worths = self._rebuild(table, scene, speed), _worths(table, frames_left, water.value)
-        room = np.zeros(MOVES_SHAPE, np.float32), routes
-        steps = self.game.rules.kernel(search, *_SEARCH_TYPES)(
-            games, self._controls, worths, stride, cells_a_side, *room
-        )
+        fill_routes = self.game.rules.kernel(search, *_SEARCH_TYPES)
+        steps = fill_routes(games, self._controls, worths, stride, cells_a_side, np.zeros(MOVES_SHAPE, "f4"), routes)
 
         if steps < len(routes) - 1:  # no way out, so take the most treasure
             steps = int(steps - routes["worth"][steps::-1].max(axis=1).argmax())
@@ -168,8 +165,3 @@ def _worths(table: np.ndarray, frames_left: int, growth: float) -> np.ndarray:
 
 def _rows(table: np.ndarray, kinds: tuple[int, ...]) -> np.ndarray:
     return table[sum(1 << kind for kind in kinds) >> table[:, KIND].astype(np.int64) & 1 == 1]
-
-
-def first_rows(tables: np.ndarray, kind: int) -> np.ndarray:
-    """Each table's first row of a kind."""
-    return tables[np.arange(len(tables)), (tables[:, :, KIND] == kind).argmax(axis=1)]

@@ -5,8 +5,8 @@ import numpy as np
 from raingym.engine.scene import KIND, PADDING, SIZE, VALUE, X, Y
 from raingym.games.flood import look
 from raingym.games.flood.night import LANTERN
-from raingym_agents.base import Memory, Recurrent
-from raingym_agents.flood.expert import Planner, first_rows, moments
+from raingym_agents.base import Memory, Recurrent, first_rows
+from raingym_agents.flood.expert import Planner, moments
 
 
 class NightPlanner(Recurrent, Planner):

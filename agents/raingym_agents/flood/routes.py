@@ -11,7 +11,7 @@ import numpy as np
 from raingym.engine.compiler import f32, rule, unsigned
 from raingym.engine.episode import FIELD
 from raingym.engine.lanes import LANES, block_at, blocks, clip, greater, length, lesser, span, spread, squared
-from raingym.engine.sets import each_member, holds, indices_below, members, without
+from raingym.engine.sets import SET_SIZE, each_member, holds, indices_below, members, without
 from raingym.games.flood.prizes import prizes_on
 from raingym.games.flood.puddles import HALF, drifter_count, entry, hazard_count, radii
 from raingym.games.flood.rules import spread_water, velocity
@@ -34,10 +34,13 @@ EMPTY = f32(-1e9)  # the worth of a cell that no route reaches
 UMBRELLA_WORTH = f32(1.5)  # in points
 MARGIN = f32(0.05)  # px kept from the water, against rounding
 
-# All the moves from one place are worked out together, in a table with a column for each action.
-ACTIONS = 1 + LANES
+
+# The eight moves from one place are worked out together, in a table with a lane for each. Move 0 is action 1.
+STAY = 0
 DX, DY, END_X, END_Y = range(4)
-MOVES_SHAPE = (4, 2 * LANES)
+MOVES_SHAPE = (4, LANES)
+
+Step = tuple[int, int, float, float, bool, bool]  # from which cell, by which action, to where; if wet, if near a prize
 
 
 @rule
@@ -56,35 +59,45 @@ def forecast(game: Flood, widest: Flood, frames: int) -> None:
 
 
 @rule
-def straight_moves(route: Any, moves: np.ndarray, actions: slice) -> int:
-    """Note where these moves from the route end. Return the set of those that no wall bends, as it may a diagonal."""
-    dx, dy = moves[DX][actions], moves[DY][actions]
-    x, y = clip(route.x + dx, 0, FIELD), clip(route.y + dy, 0, FIELD)
-    moves[END_X][actions], moves[END_Y][actions] = x, y
+def straight_moves(route: Any, moves: np.ndarray) -> int:
+    """Note where the moves from the route end. Return the set of those that no wall bends, as it may a diagonal."""
+    each = block_at(0)
+    dx, dy = moves[DX][each], moves[DY][each]
+    moves[END_X][each] = x = clip(route.x + dx, 0, FIELD)
+    moves[END_Y][each] = y = clip(route.y + dy, 0, FIELD)
     stopped_by = greater(abs(x - (route.x + dx)), abs(y - (route.y + dy)))
-    return members((stopped_by <= 0) | (lesser(abs(dx), abs(dy)) <= 0), actions)
+    return members((stopped_by <= 0) | (lesser(abs(dx), abs(dy)) <= 0), each)
 
 
 @rule
-def wet_moves(water: Flood, route: Any, moves: np.ndarray, actions: slice, reach: float) -> int:
-    """The set of these moves that touch a puddle. None of them is longer than `reach`."""
-    wet, dx, dy = 0, moves[END_X][actions] - route.x, moves[END_Y][actions] - route.y
-    for puddles in blocks(water.settings.puddles):
-        ox, oy = water.puddle_x[puddles] - route.x, water.puddle_y[puddles] - route.y
+def puddles_near(water: Flood, route: Any, group: int, reach: float) -> int:
+    """Of the 64 puddles from `group` on, the set of those whose edge is within reach of the route's end."""
+    near = 0
+    for places in blocks(min(water.settings.puddles - group, SET_SIZE)):
+        puddles = block_at(group + places.start)
+        squares = squared(water.puddle_x[puddles] - route.x, water.puddle_y[puddles] - route.y)
         limit = radii(water, puddles) + reach
-        for lane in each_member(members(squared(ox, oy) <= limit * limit, block_at(0))):
-            puddle = puddles.start + lane
+        near |= members(squares <= limit * limit, places)
+    return near
+
+
+@rule
+def wet_moves(water: Flood, route: Any, moves: np.ndarray, reach: float) -> int:
+    """The set of the moves that touch a puddle. None of them is longer than `reach`."""
+    wet, dx, dy = 0, moves[END_X][block_at(0)] - route.x, moves[END_Y][block_at(0)] - route.y
+    for group in range(0, water.settings.puddles, SET_SIZE):
+        for near in each_member(puddles_near(water, route, group, reach)):
+            puddle = unsigned(group + near)
             x, y = spread(water.puddle_x[puddle] - route.x), spread(water.puddle_y[puddle] - route.y)
             radius = water.puddle_radius[puddle] if hazard_count(water) else water.water
-            wet |= members(entry(x, y, radius, dx, dy) <= 1, actions)
+            wet |= members(entry(x, y, radius, dx, dy) <= 1, block_at(0))
     return wet
 
 
 @rule
-def end_of(moves: np.ndarray, action: int, cells_a_side: int) -> tuple[float, float, int]:
-    """The place at which a move ends, and its cell."""
-    x, y, scale = moves[END_X, unsigned(action)], moves[END_Y, unsigned(action)], f32(cells_a_side) / f32(FIELD + 1)
-    return x, y, unsigned(int(y * scale) * cells_a_side + int(x * scale))
+def cell_at(x: float, y: float, cells_a_side: int) -> int:
+    scale = f32(cells_a_side) / f32(FIELD + 1)
+    return unsigned(int(y * scale) * cells_a_side + int(x * scale))
 
 
 @rule
@@ -103,45 +116,68 @@ def beats(worth: float, action: int, other: Any) -> bool:
 
 
 @rule
-def extend(
+def can_wade(water: Flood, route: Any, frames: int) -> bool:
+    """Whether a shelter, or the one that an umbrella would give, outlasts these frames."""
+    return route.shelter > frames or (route.has_umbrella and water.settings.shelter_frames > frames)
+
+
+@rule
+def arrive(water: Flood, route: Any, step: Step, frames: int, worths: np.ndarray, target: Any) -> None:
+    """Put the route, with one more step, in place of the `target` if it is better."""
+    parent, action, x, y, is_wet, may_find = step
+    worth, has_umbrella, shelter, found = route.worth, route.has_umbrella, max(route.shelter - frames, 0), 0
+    if is_wet:  # whatever lies in the water may have sunk, so it finds nothing
+        if shelter == 0:
+            worth, has_umbrella, shelter = worth - UMBRELLA_WORTH, False, water.settings.shelter_frames - frames + 1
+    elif may_find:
+        found = without(prizes_on(water, route.x, route.y, x - route.x, y - route.y), route.taken)
+    for prize in each_member(found):
+        worth += worths[prize]
+        if water.prize_sort[prize] == UMBRELLA and not has_umbrella:
+            worth, has_umbrella = worth + UMBRELLA_WORTH, True
+    if action == STAY or beats(worth, action, target):
+        target.taken, target.x, target.y, target.worth = route.taken | found, x, y, worth
+        target.parent, target.action, target.has_umbrella, target.shelter = parent, action, has_umbrella, shelter
+
+
+@rule
+def stay(water: Flood, earlier: np.ndarray, later: np.ndarray, frames: int, worths: np.ndarray) -> None:
+    """Begin the `later` routes with those that can stay where they are."""
+    for cell in span(0, len(earlier)):
+        route, later[cell].worth = earlier[cell], EMPTY
+        if route.worth > EMPTY:
+            is_wet = False
+            for group in range(0, water.settings.puddles, SET_SIZE):
+                is_wet |= puddles_near(water, route, group, f32(0)) != 0
+            if not is_wet or can_wade(water, route, frames):
+                step = (cell, STAY, route.x, route.y, is_wet, has_prize_near(water, route, f32(1)))
+                arrive(water, route, step, frames, worths, later[cell])
+
+
+@rule
+def move(
     water: Flood,
-    routes: np.ndarray,
-    following: np.ndarray,
+    route: Any,
     cell: int,
+    later: np.ndarray,
     moves: np.ndarray,
-    is_stay: bool,
     frames: int,
     worths: np.ndarray,
-    cells_a_side: int,
+    side: int,
 ) -> None:
-    """Add the stay, or each of the eight moves, to the route in `cell`. Keep those that are the best in their cells."""
-    route, first, count = routes[cell], 0 if is_stay else 1, 1 if is_stay else LANES
-    reach = f32(1) + (f32(0) if is_stay else water.settings.max_speed * f32(frames))
-    straight, may_find, tried = straight_moves(route, moves, block_at(first)), has_prize_near(water, route, reach), 0
-    for action in range(first, first + count):
-        is_better = beats(route.worth, action, following[end_of(moves, action, cells_a_side)[2]])
-        tried |= int(may_find | is_better) << action
-    if not tried & straight:
+    """Add each of the eight moves to the route in `cell`, and keep those that are the best in their cells."""
+    reach = f32(1) + water.settings.max_speed * f32(frames)
+    tried, may_find, better = straight_moves(route, moves), has_prize_near(water, route, reach), 0
+    if not may_find:  # most moves then have no chance, and need no test
+        for n in range(LANES):
+            better |= int(beats(route.worth, 1 + n, later[cell_at(moves[END_X, n], moves[END_Y, n], side)])) << n
+        tried &= better
+    if not tried:
         return
-    wet, shelter_left = wet_moves(water, route, moves, block_at(first), reach), max(route.shelter - frames, 0)
-    if shelter_left == 0 and (not route.has_umbrella or water.settings.shelter_frames <= frames):
-        tried = without(tried, wet)
-    for action in each_member(tried & straight):
-        x, y, end = end_of(moves, action, cells_a_side)
-        target = following[end]
-        worth, has_umbrella, shelter, found = route.worth, route.has_umbrella, shelter_left, 0
-        if holds(wet, action):  # whatever lies in the water may have sunk, so it finds nothing
-            if shelter == 0:
-                worth, has_umbrella, shelter = worth - UMBRELLA_WORTH, False, water.settings.shelter_frames - frames + 1
-        elif may_find:
-            found = without(prizes_on(water, route.x, route.y, x - route.x, y - route.y), route.taken)
-        for prize in each_member(found):
-            worth += worths[prize]
-            if water.prize_sort[prize] == UMBRELLA and not has_umbrella:
-                worth, has_umbrella = worth + UMBRELLA_WORTH, True
-        if beats(worth, action, target):
-            target.taken, target.x, target.y, target.worth = route.taken | found, x, y, worth
-            target.parent, target.action, target.has_umbrella, target.shelter = cell, action, has_umbrella, shelter
+    wet = wet_moves(water, route, moves, reach)
+    for n in each_member(tried if can_wade(water, route, frames) else without(tried, wet)):
+        x, y = moves[END_X, unsigned(n)], moves[END_Y, unsigned(n)]
+        arrive(water, route, (cell, 1 + n, x, y, holds(wet, n), may_find), frames, worths, later[cell_at(x, y, side)])
 
 
 def search(
@@ -155,29 +191,26 @@ def search(
 ) -> int:
     """Fill `routes`, a row for each step of `stride` frames from `games[0]`. Return the last row that any reaches.
 
-    `moves` is room to work in, of zeros in `MOVES_SHAPE`.
+    `moves` is room to work in, of `MOVES_SHAPE`.
     """
     games[1] = games[0]
-    game, water, start = games[0], games[1], routes[0, 0]
+    game, water = games[0], games[1]
     for cell in span(0, routes.shape[1]):
         routes[0, cell].worth = EMPTY
+    start = routes[0, cell_at(clip(game.x, 0, FIELD), clip(game.y, 0, FIELD), cells_a_side)]
     start.x, start.y, start.worth, start.taken = game.x, game.y, 0, 0
     start.has_umbrella, start.shelter = game.has_umbrella, game.shelter_left
     for step in range(1, len(routes)):
         frames = min(stride, game.settings.level_frames - game.level_frame)
         forecast(game, water, frames)
         earlier, later, reached = routes[step - 1], routes[step], False
-        for action in range(ACTIONS):
-            vx, vy = velocity(game, controls[action, 0], controls[action, 1])
-            moves[DX, action], moves[DY, action] = vx * f32(frames), vy * f32(frames)
-        for cell in span(0, len(later)):
-            later[cell].worth = EMPTY
-        for cell in span(0, len(earlier)):  # the stays go first, since most moves then have no chance
-            if earlier[cell].worth > EMPTY:
-                extend(water, earlier, later, cell, moves, True, frames, worths, cells_a_side)
+        for n in range(LANES):
+            vx, vy = velocity(game, controls[1 + n, 0], controls[1 + n, 1])
+            moves[DX, n], moves[DY, n] = vx * f32(frames), vy * f32(frames)
+        stay(water, earlier, later, frames, worths)
         for cell in span(0, len(earlier)):
             if earlier[cell].worth > EMPTY:
-                extend(water, earlier, later, cell, moves, False, frames, worths, cells_a_side)
+                move(water, earlier[cell], cell, later, moves, frames, worths, cells_a_side)
         for cell in span(0, len(later)):
             reached = later[cell].worth > EMPTY
             if reached:

@@ -4,46 +4,29 @@ import itertools
 
 import numpy as np
 
-from raingym.engine.compiler import rule
 from raingym.engine.jit.build import INDEX, array
-from raingym.engine.records import allocate
+from raingym.engine.records import allocate, take
 from raingym.engine.scene import KIND, SIZE, VALUE, VY, X, Y
+from raingym.engine.sets import without
 from raingym.envs.core import Core
 from raingym.games.boomshine import look
 from raingym.games.boomshine.physics import play_physics
 from raingym.games.boomshine.pieces import as_set, place_pieces
-from raingym.games.boomshine.rules import count_hits, has_bursts, press
-from raingym.games.boomshine.state import DIAMETERS, RATES, Boomshine
-from raingym_agents.base import Agent
+from raingym.games.boomshine.rules import count_hits
+from raingym.games.boomshine.state import DIAMETERS, MAX_BUBBLES, RATES
+from raingym_agents.base import Agent, first_rows
+from raingym_agents.boomshine.clicks import AHEAD, GOAL_WORTH, try_clicks
 
 WAIT = 0
-GOAL_WORTH, CLICK_WORTH = 1000, 3  # in points
 MEMORY = 2**20  # scenes whose planned actions are kept
 _AGES = {(diameter / 2, rate): age for age, (diameter, rate) in enumerate(zip(DIAMETERS, RATES, strict=True))}
+_PIECES = np.int64(1) << np.arange(MAX_BUBBLES)  # each as a set of one
 _FREE = (look.BUBBLE, look.GOLD, look.MINE)
-
-
-@rule
-def run_frame(game: Boomshine) -> None:
-    hit = play_physics(game)
-    if hit:
-        count_hits(game, hit)
 
 
 def let_pass(games: np.ndarray, frames: int) -> None:
     for _ in range(frames):
-        run_frame(games[0])
-
-
-def try_clicks(games: np.ndarray, controls: np.ndarray, worth: np.ndarray) -> None:
-    """Play each click out from `games[0]`, on `games[1]`."""
-    for action in range(1, len(controls)):
-        games[1] = games[0]
-        game = games[1]
-        press(game, 1, controls[action, 0], controls[action, 1])
-        while has_bursts(game) and game.free:
-            run_frame(game)
-        worth[action] = game.points + CLICK_WORTH * game.clicks + GOAL_WORTH * (game.count >= game.goal)
+        count_hits(games[0], play_physics(games[0]))
 
 
 class Search(Agent):
@@ -59,48 +42,46 @@ class Search(Agent):
         self._planned: dict[int, int] = {}  # the action for each scene on the way to a planned click
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        return self.as_actions(np.array([self._choose(table) for table in observations.astype(np.float32)], np.int64))
+        tables, choices = np.asarray(observations, np.float32), np.full(len(observations), WAIT)
+        kinds = tables[:, :, KIND]
+        bubbles, click_bursts = (kinds == look.BUBBLE) | (kinds == look.GOLD), (kinds == look.CLICK).sum(axis=1)
+        for row in np.flatnonzero((first_rows(tables, look.CLICKS)[:, VALUE] != 0) & bubbles.any(axis=1)).tolist():
+            scene = _fingerprint(tables[row, :, X], tables[row, :, Y], bubbles[row], click_bursts[row])
+            if scene not in self._planned:
+                games = self._rebuild(tables[row])
+                self._remember(games, *self._search(games, _value(tables[row], look.CLOCK)))
+            choices[row] = self._planned[scene]
+        return self.as_actions(choices)
 
-    def _choose(self, table: np.ndarray) -> int:
-        kinds = table[:, KIND]
-        bubbles = table[(kinds == look.BUBBLE) | (kinds == look.GOLD)]
-        if _value(table, look.CLICKS) == 0 or not len(bubbles):
-            return WAIT
-        scene = _fingerprint(bubbles[:, X], bubbles[:, Y], (kinds == look.CLICK).sum())
-        if scene not in self._planned:
-            self._remember(table, *self._search(table))
-        return self._planned[scene]
-
-    def _search(self, table: np.ndarray) -> tuple[int, int]:
+    def _search(self, scene: np.ndarray, frames_left: int) -> tuple[int, int]:
         """The best number of steps to wait, and the click to make then."""
-        rules, frameskip = self.game.rules, self.settings["frameskip"]
-        games, worth = self._rebuild(table), np.full(len(self.controls), -GOAL_WORTH, np.int64)
-        pause = self.steps_in(self.pause)
-        moments = min(self.most_moments, (_value(table, look.CLOCK) - 1) // (pause * frameskip) + 1)
-        best, plan = -GOAL_WORTH, (0, WAIT)
-        for moment in range(moments):
+        rules, pause = self.game.rules, self.steps_in(self.pause)
+        search = rules.kernel(try_clicks, array(rules.dtype), array(np.int64, 2), array(np.float32, 2), array(np.int64))
+        games, worth = take(scene, [0, 0, 0]), np.full(len(self.controls), -GOAL_WORTH, np.int64)
+        room = allocate(rules.dtype, len(worth), np.empty), np.empty((AHEAD, len(worth)), np.int64)
+        best, plan, frames = -GOAL_WORTH, (0, WAIT), pause * self.settings["frameskip"]
+        for moment in range(min(self.most_moments, (frames_left - 1) // frames + 1)):
             if moment >= self.moments_once_safe and best > GOAL_WORTH / 2:
                 break
-            rules.kernel(try_clicks, array(np.float32, 2), array(np.int64))(games, self.controls, worth)
+            search(games, *room, self.controls, worth)
             if worth.max() > best:
                 best, plan = int(worth.max()), (moment * pause, int(worth.argmax()))
-            rules.kernel(let_pass, INDEX)(games, pause * frameskip)
+            rules.kernel(let_pass, INDEX)(games, frames)
         return plan
 
-    def _remember(self, table: np.ndarray, steps: int, click: int) -> None:
+    def _remember(self, games: np.ndarray, steps: int, click: int) -> None:
         if len(self._planned) > MEMORY:
             self._planned = dict(itertools.islice(self._planned.items(), MEMORY // 2, None))
-        games, wait = self._rebuild(table), self.game.rules.kernel(let_pass, INDEX)
-        x, y, places = games["x"][0], games["y"][0], np.arange(games["piece_count"][0])
+        game, wait = games[0], self.game.rules.kernel(let_pass, INDEX)
+        x, y = game["x"], game["y"]
         for step in range(steps + 1):
-            bubbles = places[(games["free"][0] & ~games["mined"][0]) >> places & 1 == 1]
-            scene = _fingerprint(x[bubbles], y[bubbles], games["click_count"][0])
-            self._planned[scene] = click if step == steps else WAIT
+            bubbles = _PIECES & without(game["free"], game["mined"]) != 0
+            self._planned[_fingerprint(x, y, bubbles, game["click_count"])] = click if step == steps else WAIT
             wait(games, self.settings["frameskip"])
 
     def _rebuild(self, table: np.ndarray) -> np.ndarray:
-        """Two records, the first holding the scene in the table."""
-        games = allocate(self.game.rules.dtype, 2)
+        """One record, which holds the scene in the table."""
+        games = allocate(self.game.rules.dtype, 1)
         game = games.view(np.recarray)[0]
         pieces = table[np.isin(table[:, KIND], look.PIECES)]
         kinds, clicks = pieces[:, KIND], table[table[:, KIND] == look.CLICK]
@@ -138,5 +119,5 @@ def _ages(bursts: np.ndarray) -> list[int]:
     return [_AGES[size, rate] for size, rate in bursts[:, [SIZE, VALUE]]]
 
 
-def _fingerprint(x: np.ndarray, y: np.ndarray, click_bursts: int) -> int:
-    return hash((x.tobytes(), y.tobytes(), int(click_bursts)))
+def _fingerprint(x: np.ndarray, y: np.ndarray, bubbles: np.ndarray, click_bursts: int) -> int:
+    return hash((x[bubbles].tobytes(), y[bubbles].tobytes(), int(click_bursts)))

@@ -1,0 +1,1 @@
+"""Boomshine's scripted agents."""
