@@ -95,20 +95,20 @@ class Canvas:
 
     def text(self, text: str, x: float, y: float, size: float, paint: Paint = WHITE, align: float = CENTRE) -> None:
         """One line, with its middle at height `y`."""
-        letters = self._letters(text, size, paint)
+        letters = sprites.lettering(text, self._type_size(size), paint)
         left, top = x * self.scale - letters.get_width() * align, y * self.scale - letters.get_height() * 0.5
         self._blend(letters, round(left), round(top))
 
     def width_of(self, text: str, size: float) -> float:
-        return self._letters(text, size, WHITE).get_width() / self.scale
+        return sprites.letters(text, self._type_size(size)).get_width() / self.scale
 
     def pixels(self) -> np.ndarray:
         """What has been drawn, as a new uint8 array of height x width x RGB."""
         side = self.surface.get_width()
         return np.frombuffer(pygame.image.tobytes(self.surface, "RGB"), np.uint8).reshape(side, side, 3).copy()
 
-    def _letters(self, text: str, size: float, paint: Paint) -> Surface:
-        return sprites.lettering(text, max(round(size * self.scale), 4), paint)
+    def _type_size(self, size: float) -> int:
+        return max(round(size * self.scale), 4)
 
     def _stamp(self, make: Callable[..., Surface], x: float, y: float, glides: bool, *arguments: Any) -> None:
         """Centre an image on the nearest pixel, or if it `glides` on the nearest half of one."""

@@ -179,15 +179,20 @@ def panel(width: int, height: int, corner: float, paint: Paint, edge: float) -> 
 
 @kept
 def lettering(text: str, size: int, paint: Paint) -> Surface:
+    return _covered(pygame.surfarray.array_alpha(letters(text, size)) / np.float32(255), paint)
+
+
+@kept
+def letters(text: str, size: int) -> Surface:
+    """The shapes of a text, in its alpha. They are slow to set, so every paint shares them."""
     # No font is kept: one that outlives somebody's pygame.quit() crashes the process when it is next used.
     pygame.freetype.init()
     samples = max(EVEN_TEXT // size, 1)
     font = pygame.freetype.Font(None, size * samples)
     font.kerning, font.pad = False, True  # the font's own kerning parts letters, as in "At tack"
-    letters, _ = font.render(text.encode(errors="replace").decode() or " ", (255, 255, 255))
-    width, height = (max(round(length / samples), 1) for length in letters.get_size())
-    letters = pygame.transform.smoothscale(letters, (width, height))
-    return _covered(pygame.surfarray.array_alpha(letters) / np.float32(255), paint)
+    large, _ = font.render(text.encode(errors="replace").decode() or " ", (255, 255, 255))
+    width, height = (max(round(length / samples), 1) for length in large.get_size())
+    return pygame.transform.smoothscale(large, (width, height))
 
 
 def _covered(cover: np.ndarray, paint: Paint) -> Surface:
