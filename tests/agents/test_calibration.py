@@ -3,26 +3,27 @@
 The experts' means are read from the reference scores, which another test measures again.
 """
 
-import gymnasium as gym
 import numpy as np
 
 import raingym
 from raingym import games
 from raingym.evaluation.protocol import reference_scores
 
-EPISODES = 100
+EPISODES, STRETCH = 100, 200  # the second is in steps
 
 
 def constant_action_returns(env_id):
-    envs = gym.make_vec(env_id, num_envs=EPISODES)
-    for action in range(len(games.load(env_id).actions)):
-        envs.reset(options={"episode_seed": raingym.TEST_SEEDS[:EPISODES]})
-        returns, running = np.zeros(EPISODES), np.ones(EPISODES, bool)
-        while running.any():
-            _, rewards, ended, _, _ = envs.step(np.full(EPISODES, action))
-            returns += rewards * running
-            running &= ~ended
-        yield returns.mean()
+    """The mean score of each action, if it is the only one played."""
+    sim, count = raingym.Simulator(env_id), len(games.load(env_id).actions)
+    starts, returns = sim.reset(raingym.TEST_SEEDS[:EPISODES])[0], np.zeros(count)
+    for action in range(count):
+        states = starts
+        while len(states):
+            states, rewards = sim.rollout(states, np.full((len(states), STRETCH), action))
+            states, _, last_rewards, ended = sim.step(states, np.full(len(states), action))
+            states = states[~ended]
+            returns[action] += rewards.sum() + last_rewards.sum()
+    return returns / EPISODES
 
 
 def test_the_expert_is_far_ahead_of_random_and_of_any_constant_action(env_id):

@@ -13,13 +13,12 @@ import raingym
 import raingym_agents
 from helpers.staging import Stage
 from raingym import games
-from raingym.envs.core import Core
 from raingym.games.flood import look as flood
-from raingym_agents.raindrop.expert import Kinematic, Shopper
+from raingym.games.raindrop.observe import AT
 
 
-def score(agent, env_id, episodes=100, **keywords):
-    agent = raingym_agents.make(agent, env_id, **keywords) if isinstance(agent, str) else agent
+def score(name, env_id, episodes=100, **keywords):
+    agent = raingym_agents.make(name, env_id, **keywords)
     return raingym.evaluate(agent, env_id, seeds=range(episodes), **keywords).mean_return
 
 
@@ -65,13 +64,19 @@ def test_the_kinematic_catcher_survives_one_to_three_minutes():
 
 
 def test_in_story_buying_beats_never_buying_and_every_upgrade_helps():
-    story = "RaindropStory-v0"
-    never = score(Kinematic(Core(story, 1)), story)
-    assert score("expert", story) >= 1.25 * never
-    for upgrade in Shopper.WANTED:
-        agent = Shopper(Core(story, 1))
-        agent.WANTED = (upgrade,)
-        assert score(agent, story) >= 1.05 * never
+    """The expert plays the same 100 episodes in six shops: with nothing on offer, with all, and with each upgrade."""
+    sim, agent = raingym.Simulator("RaindropStory-v0"), raingym_agents.make("expert", "RaindropStory-v0")
+    on_offer = np.repeat([np.zeros(4), np.ones(4), *np.eye(4)], 100, axis=0)
+    (states, seen), running, returns = sim.reset([*range(100)] * 6), np.arange(600), np.zeros(600)
+    while len(running):
+        seen[:, AT.can_buy_size : AT.can_buy_life + 1] *= on_offer[running]
+        states, seen, rewards, ended = sim.step(states, agent.predict(seen)[0])
+        returns[running] += rewards
+        if ended.any():
+            states, seen, running = states[~ended], seen[~ended], running[~ended]
+    never, always, *with_each = returns.reshape(6, 100).mean(axis=1)
+    assert always >= 1.25 * never
+    assert min(with_each) >= 1.05 * never
 
 
 @pytest.mark.parametrize("name", ["random", "greedy", "expert"])
@@ -123,6 +128,15 @@ def test_the_storm_planner_takes_gems_and_sponges_and_spends_umbrellas():
 @pytest.mark.parametrize("keywords", [{"continuous": True}, {"frameskip": 1, "fast_forward": False}, {"click_time": 3}])
 def test_the_boomshine_search_copes_with_other_settings(keywords):
     assert score("expert", "BoomshineClassic-v0", 4, **keywords) >= 18
+
+
+def test_the_boomshine_search_picks_the_click_that_the_game_rewards_most():
+    """With a click that expires at once, there is only one moment to choose from."""
+    sim = raingym.Simulator("BoomshineClassic-v0", obs_type="entities", click_time=1, bubbles=64)
+    states, tables = sim.reset(range(8))
+    chosen = raingym_agents.make("expert", "BoomshineClassic-v0").predict(tables)[0]
+    rewards = sim.rollout(states.repeat(256, axis=0), np.tile(np.arange(1, 257), 8)[:, np.newaxis])[1]
+    assert chosen.tolist() == (1 + rewards.reshape(8, 256).argmax(axis=1)).tolist()
 
 
 def test_an_agent_names_the_observations_that_it_needs():

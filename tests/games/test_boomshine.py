@@ -57,20 +57,21 @@ def test_classic_reproduces_the_sketch_frame_by_frame(number):
 def sketch(bubbles, clicks):
     """The sketch's loop as it is written: one list, visited in order, in float32. Yields each frame's new bursts."""
     f32 = np.float32
-    pieces = [{"at": f32(row[:2]), "speed": f32(row[2:]), "size": f32(30), "rate": None} for row in bubbles]
+    pieces = [{"at": [*f32(row[:2])], "speed": [*f32(row[2:])], "size": f32(30), "rate": None} for row in bubbles]
     for frame in range(10**6):
         if frame in clicks:
-            pieces.append({"at": f32(clicks[frame]), "size": f32(2), "rate": f32(2)})
+            pieces.append({"at": [*f32(clicks[frame])], "size": f32(2), "rate": f32(2)})
         count = 0
         for piece in [piece for piece in pieces if piece["size"] >= 1]:
+            at = piece["at"]
             if piece["rate"] is None:
-                moved = piece["at"] + piece["speed"]
-                high, low = moved + 15 > 640, moved - 15 < 0
-                piece["at"] = np.where(high, f32(625), np.where(low, f32(15), moved))
-                piece["speed"] = np.where(high | low, -piece["speed"], piece["speed"])
+                for axis in (0, 1):
+                    at[axis] += piece["speed"][axis]
+                    if at[axis] + 15 > 640 or at[axis] - 15 < 0:
+                        at[axis], piece["speed"][axis] = f32(625 if at[axis] > 320 else 15), -piece["speed"][axis]
                 continue
             for other in (other for other in pieces if other["rate"] is None):
-                dx, dy = other["at"] - piece["at"]
+                dx, dy = other["at"][0] - at[0], other["at"][1] - at[1]
                 if np.sqrt(dx * dx + dy * dy) < piece["size"] / 2 + 15:
                     other["rate"], count = f32(2), count + 1
             piece["size"] += piece["rate"]
