@@ -3,7 +3,7 @@
 import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pygame
@@ -89,7 +89,7 @@ class Hands:
         self.clicks.clear()
 
 
-def action_for(control: Control, game: Spec, continuous: bool) -> int | np.ndarray:
+def action_for(control: Control, game: Spec, continuous: bool) -> Any:
     """The env's action that is nearest to `control`."""
     if continuous:
         axes = (control.x, control.y, 1 if control.button else -1)
