@@ -50,8 +50,8 @@ _OBSERVED_TOGETHER = 4 * GROUP
 
 def suits(spec: Spec, slots: int) -> bool:
     dtype = spec.rules.dtype
-    has_arrays = any(values.ndim > 1 for _, values in columns(np.zeros(1, dtype)))
-    return HAS_OWN_PIPELINE and slots >= GROUP and dtype.itemsize <= MOST_BYTES and not has_arrays
+    may_suit = HAS_OWN_PIPELINE and slots >= GROUP and dtype.itemsize <= MOST_BYTES
+    return may_suit and all(values.ndim == 1 for _, values in columns(np.zeros(1, dtype)))
 
 
 def compiled(spec: Spec) -> Callable[..., int]:

@@ -1,5 +1,6 @@
 """A batch of slots that all play one id: the records, and the calls of the entry on them. It trusts its arguments."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NoReturn, Protocol
@@ -7,12 +8,13 @@ from typing import Any, NoReturn, Protocol
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from raingym.engine import across, entry, kernels, loop
+from raingym.engine import across, entry, loop
 from raingym.engine.actions import controls_of
 from raingym.engine.draws import DRAW
 from raingym.engine.entry import NO_ACTIONS, NO_INTS, NO_OBSERVATIONS, NO_RESULTS, Games, Observations, Setup
 from raingym.engine.episode import OVER
 from raingym.engine.jit import memory
+from raingym.engine.jit.build import type_of
 from raingym.engine.records import allocate, as_bytes, take
 from raingym.engine.scene import COLUMNS
 from raingym.engine.seeds import FROM_STREAM
@@ -24,11 +26,13 @@ MAX_THREADS = 256
 NO_STEP_CAP = 2**63 - 1
 
 _BOOL, _INT64 = np.dtype(np.bool_), np.dtype(np.int64)  # NumPy takes these faster than the types
+_FOR_ONE_FRAME = type_of((entry.NO_FLOATS, NO_INTS, entry.NO_FLOATS, 0))
 
 # The entry's tuples of these names. A step makes plain ones, which is quicker.
 Actions = tuple[np.ndarray, np.ndarray, int]
 Results = tuple[np.ndarray, np.ndarray, np.ndarray]
 Outputs = tuple[np.ndarray, np.ndarray, int, int, np.ndarray]  # its `Observations`
+Kernel = Callable[..., int]
 
 
 def new_results(size: int, horizon: int = 1) -> Results:
@@ -47,11 +51,17 @@ class Guard(Protocol):
         """Raise unless these episode seeds, seeds of streams, and names of settings or reset options may be used."""
 
 
+class _Scratch(threading.local):
+    """The entry's first two arguments, of which each thread has its own."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.arrays = entry.new_scratch(spec)
+
+
 class Batch:
     guard: Guard | None = None
-    _entry: Any
-    _stepper: Any  # the entry, or the step across slots
-    _step_arguments: tuple[Any, ...]
+    _stepper: Kernel | None = None  # where a step across slots is possible: the quicker of that and the entry
+    _step_arguments: tuple[Any, ...] = ()
 
     def __init__(self, spec: Spec, size: int, step_cap: int = NO_STEP_CAP, threads: int = 1) -> None:
         self.spec, self.size = spec, size
@@ -62,7 +72,7 @@ class Batch:
         self.steps = np.full(size, loop.NEVER_RESET, np.int64)
         self.all_reset = False
         self.setup = Setup(controls_of(spec.actions), np.zeros(0, DRAW), spec.rows, step_cap)
-        self._forget_the_entry()
+        self._rows = as_bytes(self.games)
 
     def use_draws(self, draws: np.ndarray) -> None:
         """Replace the table that the slots point into for the settings that they draw."""
@@ -83,17 +93,7 @@ class Batch:
 
     def step(self, actions: Actions, results: Results, out: Outputs = NO_OBSERVATIONS) -> int:
         """Step every slot, or reset it if it had ended, and observe it. Return how many have ended now."""
-        if not self._step_arguments:
-            self.require_reset("step")
-            self._load_the_entry()
-            setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games, bool(self.spec.veil)))
-            games = Games(self._rows, self.slots, self.steps)
-            if self._stepper is None and across.suits(self.spec, self.size):
-                steppers = [self._entry, across.compiled(self.spec)]
-                self._stepper = across.quicker(steppers, self._scratch, setup, games, actions)
-            self._stepper = self._stepper or self._entry
-            self._step_arguments = (*self._scratch, setup, games)
-        copies, spare, setup, games = self._step_arguments
+        stepper, copies, spare, setup, games = self._step_arguments or self._prepare_steps(actions)
         threads, size, guard = self.threads, self.size, self.guard
         if guard is not None:
             if guard.steps_left < size:
@@ -101,26 +101,21 @@ class Batch:
             guard.steps_left -= size
         if threads.count > 1 and threads.is_worth_sharing(size, entry.STEP):
             arguments = setup, games, entry.STEP, NO_INTS, actions, results, out
-            return threads.share(self._call_slice, size, (self._stepper, *arguments), entry.STEP)
+            return threads.share(self._call_slice, size, (stepper, *arguments), entry.STEP)
         # In a small batch, every call that Python need not make counts.
-        return self._stepper(copies, spare, setup, games, entry.STEP, NO_INTS, actions, results, out, 0, size)
+        return stepper(copies, spare, setup, games, entry.STEP, NO_INTS, actions, results, out, 0, size)
 
-    def call_entry(self, count: int, arguments: tuple[Any, ...]) -> int:
+    def call_entry(self, count: int, arguments: tuple[Any, ...], may_share: bool = True) -> int:
         """Call the entry on so many games, with the batch's threads. `arguments` are those from `setup` to `out`."""
-        self._load_the_entry()
-        operation, (_, frames, _, converter, _) = arguments[2], arguments[-1]
-        job = operation, len(frames) > 0, converter
-        if self.threads.count > 1 and self.threads.is_worth_sharing(count, job):
-            return self.threads.share(self._call_slice, count, (self._entry, *arguments), job)
-        return self._call_slice(self._entry, *arguments, 0, count)
+        if self.threads.count > 1 and may_share and count:
+            operation, (_, frames, _, converter, _) = arguments[2], arguments[-1]
+            if self.threads.is_worth_sharing(count, job := (operation, len(frames) > 0, converter)):
+                return self.threads.share(self._call_slice, count, (self._entry, *arguments), job)
+        return self._entry(*self._scratch.arrays, *arguments, 0, count)
 
     def observe(self, indices: np.ndarray, out: Outputs) -> None:
         """Write these slots' observations, one after another."""
-        if self.threads.count == 1:
-            self._run(entry.OBSERVE, indices, out=out)
-        elif len(indices):
-            games = Games(self._rows, self.slots, NO_INTS, indices)
-            self.call_entry(len(indices), (self.setup, games, entry.OBSERVE, NO_INTS, NO_ACTIONS, NO_RESULTS, out))
+        self._run(entry.OBSERVE, indices, out=out)
 
     def tables(self, indices: np.ndarray) -> np.ndarray:
         """These slots' entity tables, in a new array."""
@@ -129,7 +124,7 @@ class Batch:
     def frames(self, slot: int, actions: Actions) -> Iterator[np.ndarray]:
         """The entity table after each frame that this slot's next step would play. The game itself is not changed."""
         copy, own = take(self.games, [slot]), [part[slot : slot + 1] for part in actions[:2]]
-        play = kernels.compiled(kernels.step_one_frame, self.spec.rules)
+        play = self.spec.rules.kernel(loop.step_one_frame, *_FOR_ONE_FRAME)
         frame, goes_on = 0, self.steps[slot] >= 0
         while goes_on:
             goes_on = play(copy, self.setup.controls, *own, frame)
@@ -161,23 +156,30 @@ class Batch:
         out: Outputs = NO_OBSERVATIONS,
         rows: np.ndarray | None = None,
     ) -> None:
-        self._load_the_entry()
         games = (self._rows if rows is None else rows, self.slots, NO_INTS, indices, entry.NO_BYTES)
-        self._entry(*self._scratch, self.setup, games, operation, seeds, NO_ACTIONS, NO_RESULTS, out, 0, len(indices))
+        arguments = self.setup, games, operation, seeds, NO_ACTIONS, NO_RESULTS, out
+        self.call_entry(len(indices), arguments, operation == entry.OBSERVE)  # a slot may be named twice
 
-    def _call_slice(self, kernel: Callable[..., int], *arguments: Any) -> int:
-        own = vars(self._of_each_thread)
-        if not own:
-            own["scratch"] = entry.new_scratch(self.spec)
-        return kernel(*own["scratch"], *arguments)
+    def _call_slice(self, kernel: Kernel, *arguments: Any) -> int:
+        return kernel(*self._scratch.arrays, *arguments)
 
-    def _load_the_entry(self) -> None:
-        if self._entry is None:
-            self._entry, self._scratch = entry.compiled(self.spec), entry.new_scratch(self.spec)
+    def _prepare_steps(self, actions: Actions) -> tuple[Any, ...]:
+        """The kernel that steps, and those of its arguments that stay the same."""
+        self.require_reset("step")
+        setup = self.setup._replace(lines=memory.lines_to_prefetch(self.games, bool(self.spec.veil)))
+        scratch, games = self._scratch.arrays, Games(self._rows, self.slots, self.steps)
+        if self._stepper is None and across.suits(self.spec, self.size):
+            self._stepper = across.quicker([self._entry, across.compiled(self.spec)], scratch, setup, games, actions)
+        self._step_arguments = (self._stepper or self._entry, *scratch, setup, games)
+        return self._step_arguments
 
-    def _forget_the_entry(self) -> None:
-        self._rows, self._entry, self._stepper, self._step_arguments = as_bytes(self.games), None, None, ()
-        self._of_each_thread = threading.local()
+    @functools.cached_property
+    def _entry(self) -> Kernel:
+        return entry.compiled(self.spec)
+
+    @functools.cached_property
+    def _scratch(self) -> _Scratch:
+        return _Scratch(self.spec)
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -190,4 +192,4 @@ class Batch:
         for name, dtype in (("games", self.spec.rules.dtype), ("slots", loop.slot_dtype(self.spec.rules))):
             setattr(self, name, allocate(dtype, self.size))
             as_bytes(getattr(self, name))[:] = state[name]
-        self._forget_the_entry()
+        self._rows = as_bytes(self.games)

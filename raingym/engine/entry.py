@@ -17,9 +17,9 @@ from raingym.engine.episode import OVER, Episode
 from raingym.engine.jit import memory
 from raingym.engine.jit.build import INDEX, address_of, array, type_of
 from raingym.engine.jit.checksum import checksum_matches
+from raingym.engine.jit.errors import blame, is_checked
 from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.jit.pointers import call_kernel_at, never_inline, view
-from raingym.engine.jit.when_checked import blame, is_checked
 from raingym.engine.lanes import span
 from raingym.engine.loop import ENDED, NEVER_RESET, Results, begin_episode, control_of, report, reward_for, slot_dtype
 from raingym.engine.records import CACHE_LINE, allocate
@@ -101,11 +101,14 @@ CONVERTER_ARGUMENTS = (array(np.uint8), array(np.float32, 2), array(np.uint8), I
 def new_scratch(spec: Spec) -> tuple[np.ndarray, np.ndarray]:
     """The entry's first two arguments: room for copies of records, and for a table. Each thread needs its own.
 
-    A converter may read a cache line before its table, and has another to spare at the end.
+    The second begins with the address of the veil. A converter may read that cache line, which lies before its
+    table, and has another to spare at the end.
     """
     dtype, table_bytes = spec.rules.dtype, 2 * CACHE_LINE + spec.rows * (4 * WIDTH + SPARE_BYTES_A_ROW)
     copies = allocate(dtype, group_size(dtype.itemsize), np.empty) if spec.veil else np.empty(1, dtype)
-    return copies, np.empty(table_bytes, np.uint8)
+    scratch = np.empty(table_bytes, np.uint8)
+    scratch[:8].view(np.int64)[0] = veil_of(spec)
+    return copies, scratch
 
 
 def frames_of(observations: np.ndarray) -> np.ndarray:
@@ -220,59 +223,54 @@ def write_frames(
     return 0
 
 
-@functools.cache
-def entry_for(veil: Callable[[Any], None] | None) -> Callable[..., int]:
-    is_veiled, hide = veil is not None, hooks.veil_rule(veil)
-
-    def entry(
-        copies: np.ndarray,
-        scratch: np.ndarray,
-        setup: Setup,
-        games: Games,
-        operation: int,
-        seeds: np.ndarray,
-        actions: Actions,
-        results: Results,
-        out: Observations,
-        first: int,
-        stop: int,
-    ) -> int:
-        """Do the operation to the games from `first` to `stop`, and observe them. Return how many steps end one."""
-        use_standard_floats()
-        rows, slots, _, indices, _ = games
-        key, ended, observes = setup.checksum_key, 0, len(out.vectors) + len(out.frames) > 0
-        ahead, ahead_of_play = (rows, setup.lines), (rows, setup.lines[:0] if observes else setup.lines)
-        size = len(copies) if is_veiled else max(group_size(copies.itemsize), LEAST_GROUP)
-        for start in range(first, stop, size):
-            group = start, min(start + size, stop)
-            if key and operation >= OBSERVE and not copy_and_check(copies, games, key, group):
-                return REFUSED
-            if operation == STEP:
-                for step in range(actions.horizon):
-                    ended += play(copies, setup, games, ahead_of_play, actions, step, results, group)
-            elif operation == BEGIN:
-                for n in span(*group):
-                    index = index_of(indices, n)
-                    begin_episode(game_in(rows, index, copies), slot_of(slots, index), setup.draws, seeds[n])
-            elif operation == RESEED:
-                for n in span(*group):
-                    reseed(game_in(rows, index_of(indices, n), copies), seeds[n])
-            if key and operation != OBSERVE:
-                write_checksums(copies, rows, key, group)
-            seen = rows, indices
-            if is_veiled and observes:
-                for n in span(*group):
-                    copies[signed(n) - start] = game_in(rows, index_of(indices, n), copies)
-                hide(copies[: group[1] - start])
-                # These are rows in which the copies have the games' own numbers.
-                seen = view(copies, -start * copies.itemsize, (stop, copies.itemsize), np.uint8), indices[:0]
-            if len(out.vectors):
-                write_vectors(copies, seen, ahead, out.vectors, group)
-            if len(out.frames):
-                call_kernel_at(out.describer, (copies, seen, ahead, setup.table_rows, scratch, out, group))
-        return ended
-
-    return entry
+def entry(
+    copies: np.ndarray,
+    scratch: np.ndarray,
+    setup: Setup,
+    games: Games,
+    operation: int,
+    seeds: np.ndarray,
+    actions: Actions,
+    results: Results,
+    out: Observations,
+    first: int,
+    stop: int,
+) -> int:
+    """Do the operation to the games from `first` to `stop`, and observe them. Return how many steps end one."""
+    use_standard_floats()
+    rows, slots, _, indices, _ = games
+    key, ended, observes = setup.checksum_key, 0, len(out.vectors) + len(out.frames) > 0
+    ahead, ahead_of_play = (rows, setup.lines), (rows, setup.lines[:0] if observes else setup.lines)
+    veil = view(scratch, 0, 1, np.int64)[0]
+    size = len(copies) if veil else max(group_size(copies.itemsize), LEAST_GROUP)
+    for start in range(first, stop, size):
+        group = start, min(start + size, stop)
+        if key and operation >= OBSERVE and not copy_and_check(copies, games, key, group):
+            return REFUSED
+        if operation == STEP:
+            for step in range(actions.horizon):
+                ended += play(copies, setup, games, ahead_of_play, actions, step, results, group)
+        elif operation == BEGIN:
+            for n in span(*group):
+                index = index_of(indices, n)
+                begin_episode(game_in(rows, index, copies), slot_of(slots, index), setup.draws, seeds[n])
+        elif operation == RESEED:
+            for n in span(*group):
+                reseed(game_in(rows, index_of(indices, n), copies), seeds[n])
+        if key and operation != OBSERVE:
+            write_checksums(copies, rows, key, group)
+        seen = rows, indices
+        if veil and observes:
+            for n in span(*group):
+                copies[signed(n) - start] = game_in(rows, index_of(indices, n), copies)
+            call_kernel_at(veil, (copies[: group[1] - start],))
+            # These are rows in which the copies have the games' own numbers.
+            seen = view(copies, -start * copies.itemsize, (stop, copies.itemsize), np.uint8), indices[:0]
+        if len(out.vectors):
+            write_vectors(copies, seen, ahead, out.vectors, group)
+        if len(out.frames):
+            call_kernel_at(out.describer, (copies, seen, ahead, setup.table_rows, scratch, out, group))
+    return ended
 
 
 @functools.cache
@@ -286,7 +284,7 @@ def arguments_of(rules: hooks.Rules) -> tuple[Any, ...]:
 
 def compiled(spec: Spec) -> Callable[..., int]:
     """A game's entry. Plain tuples serve for the named ones."""
-    return spec.rules.kernel(entry_for(spec.veil), *arguments_of(spec.rules))
+    return spec.rules.kernel(entry, *arguments_of(spec.rules))
 
 
 @functools.cache
@@ -296,3 +294,19 @@ def describer_of(rules: hooks.Rules) -> int:
     return address_of(
         rules.kernel(write_frames, *type_of((rows, rows, 0, NO_OBSERVATIONS.style, NO_OBSERVATIONS, (0, 0))))
     )
+
+
+def veil_of(spec: Spec) -> int:
+    """The address of a game's veil, or 0. It is a kernel of its own, so that a night id has its day id's entry."""
+    return address_of(spec.rules.kernel(_veiling(spec.veil))) if spec.veil else 0
+
+
+@functools.cache
+def _veiling(veil: Callable[[Any], None]) -> Callable[[np.ndarray], int]:
+    hide = hooks.veil_rule(veil)
+
+    def veil_copies(copies: np.ndarray) -> int:
+        hide(copies)
+        return 0
+
+    return veil_copies

@@ -14,73 +14,73 @@ from typing import Any
 import numpy as np
 
 from raingym.engine.compiler import rule
-from raingym.engine.jit.lazy_numba import compiled_as
+from raingym.engine.jit.intrinsics import in_vector_instructions
 from raingym.engine.records import LANES as LANES
 
 Lanes = Any  # eight float32 values, or eight truth values
 
 
-@compiled_as("blocks")
+@in_vector_instructions
 def blocks(count: int) -> Iterator[slice]:
     """The blocks that cover the first `count` items. The last may reach past them."""
     return (block_at(start) for start in range(0, count, LANES))
 
 
-@compiled_as("span")
+@in_vector_instructions
 def span(start: int, stop: int) -> range:
     """A `range` of indices. Compiled, they are unsigned, and the loop keeps one counter where Numba's keeps two."""
     return range(start, stop)
 
 
-@compiled_as("block_at")
+@in_vector_instructions
 def block_at(start: int) -> slice:
     """The block that begins at any index."""
     return slice(start, start + LANES)
 
 
-@compiled_as("indices")
+@in_vector_instructions
 def indices(block: slice) -> Lanes:
     """Each lane's index in the array."""
     return np.arange(block.start, block.stop, dtype=np.float32)
 
 
-@compiled_as("spread")
+@in_vector_instructions
 def spread(value: float) -> Lanes:
     """The same value in every lane."""
     return np.full(LANES, value, np.float32)
 
 
-@compiled_as("where")
+@in_vector_instructions
 def where(condition: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
     """Choose lane by lane."""
     return np.asarray(np.where(condition, then, otherwise), np.float32)
 
 
-@compiled_as("lesser")
+@in_vector_instructions
 def lesser(a: Lanes, b: Lanes) -> Lanes:
     """The smaller value as float32, of lanes or of plain numbers."""
     return np.minimum(a, b, dtype=np.float32)
 
 
-@compiled_as("greater")
+@in_vector_instructions
 def greater(a: Lanes, b: Lanes) -> Lanes:
     """The larger value as float32, of lanes or of plain numbers."""
     return np.maximum(a, b, dtype=np.float32)
 
 
-@compiled_as("sqrt")
+@in_vector_instructions
 def sqrt(value: Lanes) -> Lanes:
     """The square root as float32, of lanes or of a plain number."""
     return np.sqrt(value, dtype=np.float32)
 
 
-@compiled_as("lowest")
+@in_vector_instructions
 def lowest(values: Lanes) -> float:
     """The smallest of the eight."""
     return values.min()
 
 
-@compiled_as("total")
+@in_vector_instructions
 def total(values: Lanes) -> float:
     """The sum of the eight, in a fixed order."""
     fours = values[:4] + values[4:]

@@ -10,7 +10,8 @@ from raingym.engine.compiler import f32, rare_rule, rule
 from raingym.engine.draws import draw_settings
 from raingym.engine.episode import DECIDING, FRAME_RATE, OVER, PLAYING, Episode
 from raingym.engine.jit import memory
-from raingym.engine.jit.when_checked import blame
+from raingym.engine.jit.errors import blame
+from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.records import dtype_of, fields_of, word
 from raingym.engine.seeds import FROM_STREAM
 from raingym.engine.settings import EngineSettings
@@ -144,6 +145,18 @@ def play_one_frame(game: Episode, control: Control, frame: int) -> bool:
     frameskip = game.settings.frameskip
     play_frames(game, (x, y, button if frame == 0 else 0) if frame < frameskip else WAIT, 1)
     return game.phase == PLAYING and ((frame + 1) % frameskip != 0 or game.idle)
+
+
+def step_one_frame(games: np.ndarray, controls: np.ndarray, choices: np.ndarray, axes: np.ndarray, frame: int) -> bool:
+    """A kernel, apart from the entry since few need it. So is the next."""
+    use_standard_floats()
+    return play_one_frame(games[0], control_of(controls, choices, axes, 0), frame)
+
+
+def refresh_all(games: np.ndarray) -> None:
+    use_standard_floats()
+    for n in range(len(games)):
+        hooks.refresh(games[n])
 
 
 @functools.cache

@@ -11,38 +11,38 @@ from collections.abc import Iterator
 import numpy as np
 
 from raingym.engine.compiler import rule
-from raingym.engine.jit.lazy_numba import compiled_as
+from raingym.engine.jit.intrinsics import in_vector_instructions
 from raingym.engine.lanes import Lanes
 
 SET_SIZE = 64
 EMPTY, EVERY = 0, -1
 
 
-@compiled_as("members")
+@in_vector_instructions
 def members(condition: Lanes, block: slice) -> int:
     """The set of a block's indices where the condition holds."""
     return sum(1 << index for index in range(block.start, block.stop) if condition[index - block.start])
 
 
-@compiled_as("among")
+@in_vector_instructions
 def among(chosen: int, block: slice) -> Lanes:
     """Which lanes of a block are in the set: the reverse of `members`."""
     return np.array([holds(chosen, index) for index in range(block.start, block.stop)])
 
 
-@compiled_as("each_member")
+@in_vector_instructions
 def each_member(chosen: int) -> Iterator[int]:
     """The indices in a set, lowest first."""
     return (index for index in range(SET_SIZE) if holds(chosen, index))
 
 
-@compiled_as("first_member")
+@in_vector_instructions
 def first_member(chosen: int) -> int:
     """The lowest index in a set that is not empty."""
     return next(each_member(chosen))
 
 
-@compiled_as("count_members")
+@in_vector_instructions
 def count_members(chosen: int) -> int:
     """The size of a set."""
     return len(list(each_member(chosen)))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from raingym.checks import brief
-from raingym.engine import kernels, settings
+from raingym.engine import loop, settings
 from raingym.engine.batch import MAX_SLOTS
 from raingym.engine.records import Field, allocate, columns, fields_of, within
 from raingym.games.game import Game
@@ -63,7 +63,7 @@ def records_from(game: Game, given: dict[str, np.ndarray]) -> np.ndarray:
             _copy(name, values, targets[name])
     check(game, records)
     if cached:
-        kernels.compiled(kernels.refresh, game.rules)(records)
+        game.rules.kernel(loop.refresh_all)(records)
     return records
 
 

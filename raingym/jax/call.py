@@ -15,7 +15,7 @@ from jax.interpreters import mlir
 
 from raingym.checks import whole_number
 from raingym.engine import entry
-from raingym.engine.jit.build import address_of, type_of
+from raingym.engine.jit.build import address_of
 from raingym.engine.jit.frozen_source import digest_of
 from raingym.engine.jit.pointers import message_of
 from raingym.engine.records import as_bytes
@@ -82,6 +82,7 @@ def register(simulator: Simulator, params: EnvParams, seen: FrameType) -> str:
     slots["stream"] = 0
     plan = handler.Plan(
         entry=address_of(entry.compiled(core.game)),
+        veil=entry.veil_of(core.game),
         setup=simulator.setup,
         describer=describer,
         converter=converter,
@@ -93,10 +94,10 @@ def register(simulator: Simulator, params: EnvParams, seen: FrameType) -> str:
         stream_at=dict(slots.dtype.fields or {})["stream"][1],
         limits=limits_of(core, params),
     )
-    parts = (*plan.setup, *plan[4:], core.game.rules.fingerprint(core.game.veil))
+    parts = (*plan.setup, *plan[5:], core.game.rules.fingerprint(core.game.veil))
     digest = digest_of([core.game.id, seen.name, core.continuous, *(np.asarray(part).tobytes() for part in parts)])
     name = f"raingym_{digest}"
-    xla.register(name, handler.compiled(type_of(plan)), plan, functools.partial(_explain, core, params._names))
+    xla.register(name, handler.handle, plan, functools.partial(_explain, core, params._names))
     return name
 
 

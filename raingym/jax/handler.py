@@ -1,6 +1,5 @@
 """The kernel that XLA calls: it checks what was traced, and calls a game's entry on XLA's buffers. It knows no game."""
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,6 @@ from raingym.engine import rng
 from raingym.engine.compiler import rare_rule, rule, signed, unsigned
 from raingym.engine.entry import BEGIN, RESEED, STEP, Setup
 from raingym.engine.jit import memory
-from raingym.engine.jit.build import INDEX, address_of, kernel
 from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.jit.pointers import call_kernel_at, view
 from raingym.engine.lanes import clip, span
@@ -45,7 +43,8 @@ ARGUMENTS_AT, RESULTS_AT = Frame.args.offset + Args.args.offset, Frame.rets.offs
 class Plan(NamedTuple):
     """All that the handler knows of one env."""
 
-    entry: int  # these three are addresses
+    entry: int  # these four are addresses
+    veil: int
     describer: int
     converter: int
     setup: Setup
@@ -100,8 +99,7 @@ def fill_slot(slot: np.ndarray, plan: Plan, key: np.ndarray, values: np.ndarray)
     for n in range(len(values) - 1):
         limit = plan.limits[n]
         stored = int(np.float32(values[n]).view(np.int32)) if limit.is_real else signed(values[n])
-        for byte in range(limit.width):
-            slot[limit.offset + byte] = stored >> 8 * byte
+        memory.overwrite(slot, limit.offset, stored, limit.width)
 
 
 @rule
@@ -135,6 +133,7 @@ def call_entry(frame: int, plan: Plan, operation: int, first: int, count: int, w
     frames = view(observations, first * size, (observed - len(vectors), size), np.uint8)
     copy = view(result(frame, COPY), 0, 1, np.uint8)
     scratch = view(result(frame, SCRATCH), 0, buffer(frame, RESULTS_AT, SCRATCH)[2], np.uint8)
+    view(scratch, 0, 1, np.int64)[0] = plan.veil
     seeds, out = view(work.seeds, 0, count, np.int64), (vectors, frames, plan.describer, plan.converter, plan.style)
     arguments = (copy, scratch, plan.setup, games, operation, seeds, actions, results, out, signed(0), count)
     return call_kernel_at(plan.entry, arguments)
@@ -163,10 +162,8 @@ def handle(frame: int, plan: Plan) -> int:
     address, _, axes = buffer(frame, ARGUMENTS_AT, ACTIONS)
     actions, work = view(address, 0, count * axes, np.float32), view(result(frame, WORK), 0, 1, WORKSPACE)[0]
     address, kinds, length = buffer(frame, ARGUMENTS_AT, SETTINGS)
-    settings, rewards = (
-        view(address, 0, (kinds, length), np.float32),
-        view(result(frame, REWARDS), 0, count, np.float32),
-    )
+    settings = view(address, 0, (kinds, length), np.float32)
+    rewards = view(result(frame, REWARDS), 0, count, np.float32)
     terminated = view(result(frame, IS_TERMINATED), 0, count, np.bool_)
     truncated = view(result(frame, IS_TRUNCATED), 0, count, np.bool_)
     for kind in range(kinds if count else 0):
@@ -200,9 +197,3 @@ def handle(frame: int, plan: Plan) -> int:
                     keep_final(frame, OBSERVATIONS, FINAL_OBSERVATIONS, signed(game), plan.item_bytes)
                     begin(frame, plan, signed(game), keys[game], values, work)
     return 0
-
-
-@functools.cache
-def compiled(plan_type: Any) -> int:
-    """The address of the handler."""
-    return address_of(kernel(handle, INDEX, plan_type))

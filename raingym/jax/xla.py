@@ -9,13 +9,14 @@ import threading
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
-import numba
 import numpy as np
 
 from raingym.engine.compiler import rule
+from raingym.engine.jit.build import address_of, kernel, type_of
+from raingym.engine.jit.machine_code import as_c_function
 from raingym.engine.jit.pointers import call_c_at, try_kernel_at, view
 
 _INVALID_ARGUMENT = 3
@@ -43,6 +44,7 @@ Buffer = _structure("Buffer", **_START, dtype=c_int, data=c_void_p, rank=c_int64
 Args = _structure("Args", **_START, size=c_int64, types=c_void_p, args=POINTER(POINTER(Buffer)))
 Rets = _structure("Rets", **_START, size=c_int64, types=c_void_p, rets=c_void_p)
 Frame = _structure("CallFrame", **_START, api=POINTER(Api), ctx=c_void_p, stage=c_int, args=Args, rets=Rets)
+_EXTENSION_AT, _API_AT, _CREATE_AT = Frame.extension_start.offset, Frame.api.offset, Api.XLA_FFI_Error_Create.offset
 _WHOLE = ("Api_Version", "Extension_Base", "Args", "Rets", "Error_Create_Args")  # others may gain fields at their ends
 
 
@@ -71,16 +73,14 @@ def _error(message: str) -> Any:
     return Error(Error.errc.offset + Error.errc.size, None, message.encode(), _INVALID_ARGUMENT)
 
 
-def _python_api(name: str, result: Any, *arguments: Any) -> Any:
-    """A function of Python's C interface that needs no GIL."""
-    return ctypes.CFUNCTYPE(result, *arguments)((name, ctypes.pythonapi))
+def _address(function: Any) -> int:
+    return ctypes.cast(function, c_void_p).value or 0
 
 
 # A thread that calls into Python while Python exits is stopped for good, and XLA would then wait for it for ever. So a
 # handler holds this lock while Python words its error, and at exit we take the lock and keep it.
-_python_lock = _python_api("PyThread_allocate_lock", c_int64)()
-_acquire = _python_api("PyThread_acquire_lock_timed", c_int, c_int64, c_int64, c_int)
-_release = _python_api("PyThread_release_lock", None, c_int64)
+_python_lock = ctypes.CFUNCTYPE(c_int64)(("PyThread_allocate_lock", ctypes.pythonapi))()
+_acquire = ctypes.CFUNCTYPE(c_int, c_int64, c_int64, c_int)(("PyThread_acquire_lock_timed", ctypes.pythonapi))
 atexit.register(_acquire, _python_lock, 10 * _LOCK_MICROSECONDS, 0)
 _UNEXPLAINED = _error("raingym was given a wrong action, setting or state, and Python was not free to say which")
 
@@ -96,22 +96,39 @@ def _give_version(extension: int) -> None:
     wanted.major_version, wanted.minor_version = _version()
 
 
-def register(name: str, kernel: int, plan: Any, explain: Callable[[int, int], str]) -> None:
-    """Have XLA call the kernel at this address with its call frame and `plan`, where a program calls `name`.
+class _Python(NamedTuple):
+    """The addresses of what a handler needs from Python, and how long it waits for the lock."""
 
-    The kernel returns 0, or else a code, which `explain(frame, code)` turns into the message of a JAX error.
+    give_version: int
+    explained: int
+    unexplained: int
+    acquire: int
+    release: int
+    lock: int
+    microseconds: int
+
+
+def answer(frame: int, handler: int, plan: Any, python: _Python) -> int:
+    """The kernel behind the function that XLA calls. It returns 0, or an error of XLA's."""
+    extension = word_at(frame, _EXTENSION_AT)
+    if extension:  # XLA is only asking for our version
+        call_c_at(python.give_version, extension)
+        return 0
+    code = try_kernel_at(handler, (frame, plan))
+    if not code:
+        return 0
+    if not np.int32(call_c_at(python.acquire, python.lock, python.microseconds, 0)):
+        return call_c_at(word_at(word_at(frame, _API_AT), _CREATE_AT), python.unexplained)
+    error = call_c_at(python.explained, frame, code)
+    call_c_at(python.release, python.lock)
+    return error
+
+
+def register(name: str, handle: Callable[..., int], plan: Any, explain: Callable[[int, int], str]) -> None:
+    """Have XLA call this function, as a kernel, with its call frame and `plan`, where a program calls `name`.
+
+    It returns 0, or else a code, which `explain(frame, code)` turns into the message of a JAX error.
     """
-    _version()
-    with _registering:
-        if name not in _handlers:
-            _handlers[name] = handler, _ = _new_handler(kernel, plan, explain)
-            jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(handler.ctypes), platform="cpu")
-
-
-def _new_handler(kernel: int, plan: Any, explain: Callable[[int, int], str]) -> tuple[Any, Any]:
-    """The C function for XLA, and the callback that it needs."""
-    extension_at, api_at, create_at = Frame.extension_start.offset, Frame.api.offset, Api.XLA_FFI_Error_Create.offset
-    unexplained = ctypes.addressof(_UNEXPLAINED)
 
     @ctypes.CFUNCTYPE(c_int64, c_int64, c_int64)
     def explained(frame: int, code: int) -> int:
@@ -120,19 +137,18 @@ def _new_handler(kernel: int, plan: Any, explain: Callable[[int, int], str]) -> 
             error = _error(explain(frame, code))
         return Frame.from_address(frame).api.contents.XLA_FFI_Error_Create(error)
 
-    @numba.cfunc("int64(int64)")
-    def handler(frame: int) -> int:
-        extension = word_at(frame, extension_at)
-        if extension:  # XLA is only asking for our version
-            _give_version(extension)
-            return 0
-        code = try_kernel_at(kernel, (frame, plan))
-        if not code:
-            return 0
-        if not _acquire(_python_lock, _LOCK_MICROSECONDS, 0):
-            return call_c_at(word_at(word_at(frame, api_at), create_at), unexplained)
-        error = explained(frame, code)
-        _release(_python_lock)
-        return error
+    _version()
+    with _registering:
+        if name not in _handlers:
+            errors = _address(explained), ctypes.addressof(_UNEXPLAINED)
+            locking = _address(_acquire), _address(ctypes.pythonapi.PyThread_release_lock), _python_lock
+            python = _Python(_address(_give_version), *errors, *locking, _LOCK_MICROSECONDS)
+            constants = _compiled(handle, type_of((0, plan))), plan, python
+            address, code = as_c_function(_compiled(answer, type_of((0, *constants))), *constants)
+            _handlers[name] = code, explained
+            jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(c_void_p(address)), platform="cpu")
 
-    return handler, explained
+
+@functools.cache
+def _compiled(function: Callable[..., int], arguments: tuple[Any, ...]) -> int:
+    return address_of(kernel(function, *arguments))

@@ -4,6 +4,8 @@ import numba
 import pytest
 
 import raingym
+from helpers import faulty
+from helpers.faulty import Fault, line_of
 from helpers.notebook import REGISTER, Notebook, paid
 from raingym import games
 from raingym.authoring import RuleError
@@ -89,25 +91,23 @@ def test_an_unchecked_game_runs_with_its_mistake_and_check_game_still_finds_it()
     assert paid() == 1
 
 
-CACHED = "class Toy(rg.Episode):\n    settings: Settings\n    x: float = rg.cache(rg.real(0, 1))"
-LATE = "def tick(game, x, y):\n    game.cells[game.frame // 2000] = 1\n    game.phase = rg.OVER * (game.frame > 9000)"
-AT_AN_END = "def reset(game):\n    while game.settings.duration == 100: game.x = rg.random(game)"
-
-
 @pytest.mark.parametrize(
-    ("cell", "words"),
+    ("fault", "words"),
     [
-        ("def tick(game, x, y): game.idle = True", "<cell 2>, line 1: A step idles for hours"),
-        (AT_AN_END, r"<cell 2>, line 2: A loop does not end.*, with duration=100"),
-        (LATE, "<cell 2>, line 2: An index is out of bounds"),
-        (CACHED, "differently from its snapshot"),
+        (Fault.IDLES, line_of("def tick") + "A step idles for hours"),
+        (Fault.LOOPS, line_of("Fault.LOOPS") + "A loop does not end.*, with duration=100"),
+        (Fault.LATE_OVERRUN, line_of("Fault.LATE_OVERRUN") + "An index is out of bounds"),
+        (Fault.NO_REFRESH, "differently from its snapshot"),
+        (Fault.COUNT_FALLS, "its catches fell during an episode"),
+        (Fault.EARLY_ENDING, "sets an ending while the episode goes on"),
+        (Fault.NO_ENDING, "none of its endings set: is_dawn"),
     ],
-    ids=["idling", "endless loop", "late overrun", "no refresh"],
+    ids=lambda value: getattr(value, "name", ""),
 )
-def test_a_mistake_in_play_is_found(cell, words):
-    Notebook(cell, REGISTER)
+def test_a_mistake_in_play_is_found(fault, words):
+    faulty.register(fault)
     with pytest.raises(raingym.ContractError, match=words):
-        raingym.check_game("Toy-v0")
+        raingym.check_game("Faulty-v0")
 
 
 @pytest.mark.parametrize(

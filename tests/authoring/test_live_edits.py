@@ -112,7 +112,8 @@ def test_a_reloaded_module_is_looked_up_again(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.delitem(sys.modules, "toy_game", raising=False)
-    source = textwrap.dedent(FIRST_CELL) + "GAME = build()"
+    # Under the cell's name, it has the kernels of the other tests.
+    source = f"exec(compile({textwrap.dedent(FIRST_CELL)!r}, '<cell 1>', 'exec'))\nGAME = build()"
     (tmp_path / "toy_game.py").write_text(source)
     raingym.register("Toy-v0", "toy_game:GAME")
     old = toy()

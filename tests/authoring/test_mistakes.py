@@ -5,29 +5,45 @@ import pytest
 
 import raingym
 from helpers.firefly import SOURCE, firefly
+from raingym import games
 from raingym.authoring import RuleError
+from raingym.engine import hooks
 
 PLACE = "game.fly_x, game.fly_y = rg.uniform(game, 0, FIELD), rg.uniform(game, 0, FIELD)"  # in a helper of `reset`
+TICK = "@rule\ndef tick(game: Firefly, steer_x: float, steer_y: float)"
+
+
+def reset_first(games):
+    hooks.reset(games[0])
+
+
+def alone():
+    """This fails much sooner than a whole env does."""
+    games.load("Firefly-v0").rules.kernel(reset_first)
+
+
+def in_an_env():
+    gym.make("Firefly-v0").reset()
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "words"),
+    ("old", "new", "words", "build"),
     [
-        (PLACE, "game.flyx = 0", "no field 'flyx'"),
-        (PLACE, "game.x = game.settings.sped", "no field 'sped'"),
-        (PLACE, "game.x = bonus", "'bonus' is not defined"),
-        (PLACE, "game.x = np.zeros(3)[0]", "cannot allocate"),
-        (PLACE, "game.x = len([1, game.frame])", "cannot allocate"),
-        (PLACE, "game.x = MOVES['left'][0]", "cannot use MOVES"),
-        (PLACE, "game.x = rg.uniform(0, FIELD)", r"do not fit: uniform\(int, int\)"),
-        (PLACE, "game.x = (1, 2)", "Cannot cast"),
-        ("@rule\ndef tick(game: Firefly, steer_x: float, steer_y: float)", "def tick(game)", r"of \(game, x, y\)"),
+        (PLACE, "game.flyx = 0", "no field 'flyx'", in_an_env),
+        (PLACE, "game.x = game.settings.sped", "no field 'sped'", alone),
+        (PLACE, "game.x = bonus", "'bonus' is not defined", alone),
+        (PLACE, "game.x = np.zeros(3)[0]", "cannot allocate", in_an_env),
+        (PLACE, "game.x = len([1, game.frame])", "cannot allocate", alone),
+        (PLACE, "game.x = MOVES['left'][0]", "cannot use MOVES", alone),
+        (PLACE, "game.x = rg.uniform(0, FIELD)", r"do not fit: uniform\(int, int\)", alone),
+        (PLACE, "game.x = (1, 2)", "Cannot cast", alone),
+        (TICK, "def tick(game)", r"of \(game, x, y\)", in_an_env),
     ],
 )
-def test_a_rule_that_cannot_be_compiled_is_named_by_file_and_line(tmp_path, old, new, words):
+def test_a_rule_that_cannot_be_compiled_is_named_by_file_and_line(tmp_path, old, new, words, build):
     with pytest.raises(RuleError, match=words) as caught:  # noqa: PT012
         firefly(tmp_path, (old, new), own_file=True)
-        gym.make("Firefly-v0").reset()
+        build()
     (path,) = tmp_path.glob("firefly*.py")
     assert str(caught.value).startswith(f"{path}, line {SOURCE[: SOURCE.index(old)].count(chr(10)) + 1}: ")
     assert len(str(caught.value)) < len(str(path)) + 200
@@ -47,9 +63,6 @@ def test_a_rule_that_cannot_be_compiled_is_named_by_file_and_line(tmp_path, old,
         ("1800, 1, 36_000", "900_000, 1, 900_000", "does not end within an hour"),
         ("rg.setting(5.0,", "rg.setting(50.0,", "speed must be a number from 0.5 to 20"),
         (PLACE, "game.fly_x = np.random.random()", "seed does not fix these random numbers"),
-        ("game.catches += 1", "game.catches = 1 - game.catches", "its catches fell during an episode"),
-        ("        game.is_dawn = True", "    game.is_dawn = True", "sets an ending while the episode goes on"),
-        ("        game.is_dawn = True", "", "none of its endings set: is_dawn"),
         ('"Fireflies netted."', '""', "the field catches needs one line of words"),
         ('"Fireflies netted."', '"Netted.", needs="nets"', "needs 'nets', which is not a setting"),
         ("rows=4", 'rows=4, stage="x"', "a `whole` field of its state as its stage"),

@@ -12,6 +12,8 @@ import raingym_agents
 from helpers.envs import assert_same, play, run_python
 from helpers.firefly import firefly
 from raingym import authoring, games
+from raingym.engine import hooks
+from raingym.engine.records import allocate
 
 
 @pytest.fixture
@@ -117,15 +119,19 @@ def test_an_id_made_with_gymnasium_alone_points_to_register(monkeypatch):
 def test_two_ticks_from_one_factory_each_pay_their_own(tmp_path):
     module = firefly(tmp_path)
 
+    def one_frame(records):
+        hooks.tick(records[0], 0, 0)
+
     def paying(points):
         def tick(game, x, y):
             game.score += points
 
         rules = authoring.Rules(module.Firefly, module.reset, authoring.rule(tick), module.observe, module.describe)
         raingym.register(f"Pays{points}-v0", authoring.Game(**vars(module.FIREFLY) | {"rules": rules}))
-        env = gym.make(f"Pays{points}-v0", frameskip=1)
-        env.reset(seed=0)
-        return env.step(0)[1]
+        rules = games.load(f"Pays{points}-v0").rules
+        records = allocate(rules.dtype, 1)
+        rules.kernel(one_frame)(records)
+        return records["score"][0]
 
     assert [paying(1), paying(100)] == [1, 100]
 

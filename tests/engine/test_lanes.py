@@ -108,7 +108,9 @@ def test_blending_pixels(channels, data):
     weights = data.draw(arrays(np.float32, LANES, elements=st.floats(0, pixels.OPAQUE, width=32)))
     got, at = wanted.copy(), data.draw(st.integers(0, 5))
     COMPILED[blend](got, at, ink, weights)
-    blend(wanted, at, ink, weights)
+    offsets = np.array(pixels.STRIP_BYTES[channels])
+    weight = weights.astype(int)[offsets // channels]
+    wanted[at + offsets] = (wanted[at + offsets] * (pixels.OPAQUE - weight) + ink * weight) // pixels.OPAQUE
     assert np.array_equal(got, wanted)
 
 

@@ -7,7 +7,7 @@ import pytest
 from helpers.envs import assert_same, play
 from helpers.staging import Stage, with_drops
 from raingym import games
-from raingym.engine import kernels
+from raingym.engine import loop
 from raingym.engine.scene import KIND, SIZE, X, Y
 from raingym.envs.observations.observer import OBS_TYPES
 from raingym.games.flood import look as flood
@@ -109,7 +109,7 @@ def field(puddles, boxes, level_frame=20):
     game.puddle_x[: len(puddles)], game.puddle_y[: len(puddles)] = np.transpose(puddles)
     game.prize_x[: len(boxes)], game.prize_y[: len(boxes)] = np.transpose(boxes)
     game.level_frame = level_frame
-    kernels.compiled(kernels.refresh, games.load(FLOOD).rules)(stage.env.core.batch.games)
+    games.load(FLOOD).rules.kernel(loop.refresh_all)(stage.env.core.batch.games)
     return views(stage)
 
 

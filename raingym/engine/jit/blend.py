@@ -1,11 +1,9 @@
 """Blending or labelling a strip of pixels at once, as LLVM vector instructions."""
 
-from typing import Any
-
-import numpy as np
 from llvmlite import ir
+from llvmlite.ir import IRBuilder
 
-from raingym.engine.jit.lazy_numba import compiled_as, types
+from raingym.engine.jit.intrinsics import BYTE, I32, I64, Operand, intrinsic, shuffle, splat
 from raingym.engine.records import LANES
 
 OPAQUE = 256  # the weight of full cover; a power of two, so that blending divides by a shift
@@ -16,53 +14,31 @@ STRIP_BYTES = {1: [*range(8)], 3: [*range(8), *range(7, 15)]}
 GRAY_STRIP, RGB_STRIP = 8, 5  # pixels
 
 
-def _blend(image_type: Any, at_type: Any, ink_type: Any, weights_type: Any) -> Any:
-    def emit(out: Any, image: Any, at: Any, ink: Any, weights: Any) -> Any:
-        build, word = out.builder, ir.IntType(16)
-        run = ir.VectorType(ir.IntType(8), LANES)
-        weights = build.fptosi(weights, ir.VectorType(ir.IntType(32), LANES))
-        weights = build.bitcast(weights, ir.VectorType(word, 2 * LANES))  # each is now the first of two words
-        ink_size = out.context.make_array(ink_type)(out.context, build, ink).nitems
-        with build.if_else(build.icmp_signed("==", ink_size, ink_size.type(LANES))) as branches:
-            for (channels, offsets), branch in zip(STRIP_BYTES.items(), branches, strict=True):
-                count = len(offsets)
-                wide, order = ir.VectorType(word, count), ir.VectorType(ir.IntType(32), count)([*range(count)])
-                with branch:
-                    starts = (build.add(at, at.type(offset)) for offset in offsets[::LANES])
-                    runs = [out.address(image, image_type, start, run) for start in starts]
-                    old = build.shuffle_vector(build.load(runs[0], align=1), build.load(runs[-1], align=1), order)
-                    old, new = build.zext(old, wide), build.load(out.address(ink, ink_type, at.type(0), wide), align=2)
-                    weight = out.shuffle(weights, [2 * (offset // channels) for offset in offsets])
-                    mixed = build.add(build.mul(old, wide([OPAQUE] * count)), build.mul(build.sub(new, old), weight))
-                    mixed = build.trunc(build.udiv(mixed, wide([OPAQUE] * count)), ir.VectorType(run.element, count))
-                    for n, address in enumerate(runs):
-                        build.store(out.shuffle(mixed, [*range(n * LANES, (n + 1) * LANES)]), address, align=1)
-        return out.context.get_dummy_value()
-
-    return types.none, emit
-
-
-@compiled_as(_blend)
-def blend(image: np.ndarray, at: int, ink: np.ndarray, weights: Any) -> None:
+@intrinsic()
+def blend(builder: IRBuilder, image: Operand, at: Operand, ink: Operand, weights: Operand) -> None:
     """Move one row of a strip, from byte `at` on, towards the ink: each pixel by its weight out of OPAQUE."""
-    channels = 1 if len(ink) == LANES else 3
-    offsets = np.array(STRIP_BYTES[channels])
-    weight = weights.astype(int)[offsets // channels]
-    image[at + offsets] = (image[at + offsets] * (OPAQUE - weight) + ink * weight) // OPAQUE
+    run, word = ir.VectorType(BYTE, LANES), ir.IntType(16)
+    whole = builder.fptosi(weights.value, ir.VectorType(I32, LANES))
+    words = builder.bitcast(whole, ir.VectorType(word, 2 * LANES))  # each weight is now the first of two
+    with builder.if_else(builder.icmp_signed("==", ink.part("nitems"), I64(LANES))) as branches:
+        for (channels, offsets), branch in zip(STRIP_BYTES.items(), branches, strict=True):
+            count, wide = len(offsets), ir.VectorType(word, len(offsets))
+            with branch:
+                runs = [image.run_at(builder.add(at.integer(), I64(offset)), run) for offset in offsets[::LANES]]
+                old = shuffle(builder, range(count), builder.load(runs[0], align=1), builder.load(runs[-1], align=1))
+                old, new = builder.zext(old, wide), builder.load(ink.run_at(I64(0), wide), align=2)
+                weight = shuffle(builder, (2 * (offset // channels) for offset in offsets), words)
+                opaque = wide([OPAQUE] * count)
+                mixed = builder.add(builder.mul(old, opaque), builder.mul(builder.sub(new, old), weight))
+                mixed = builder.trunc(builder.udiv(mixed, opaque), ir.VectorType(BYTE, count))
+                for n, address in enumerate(runs):
+                    builder.store(shuffle(builder, range(n * LANES, (n + 1) * LANES), mixed), address, align=1)
 
 
-def _stamp(image_type: Any, at_type: Any, label_type: Any, covered_type: Any) -> Any:
-    def emit(out: Any, image: Any, at: Any, label: Any, covered: Any) -> Any:
-        build, item = out.builder, ir.IntType(image_type.dtype.bitwidth)
-        address = out.address(image, image_type, at, ir.VectorType(item, LANES))
-        labels = build.select(covered, out.splat(build.trunc(label, item)), build.load(address, align=1))
-        build.store(labels, address, align=1)
-        return out.context.get_dummy_value()
-
-    return types.none, emit
-
-
-@compiled_as(_stamp)
-def stamp(image: np.ndarray, at: int, label: int, covered: Any) -> None:
+@intrinsic()
+def stamp(builder: IRBuilder, image: Operand, at: Operand, label: Operand, covered: Operand) -> None:
     """Of the eight items from `at` on, set those that are covered to the label's lowest bytes."""
-    image[at : at + LANES][covered] = np.int64(label).astype(image.dtype)
+    item = ir.IntType(image.kind.dtype.bitwidth)
+    address = image.run_at(at.integer(), ir.VectorType(item, LANES))
+    labels = splat(builder, builder.trunc(label.value, item), LANES)
+    builder.store(builder.select(covered.value, labels, builder.load(address, align=1)), address, align=1)

@@ -22,8 +22,8 @@ INDEX = np.dtype(np.int64)
 # The modules that decide how code is compiled, in ways that a fingerprint cannot follow.
 _LOW_LEVEL = digest_of_modules(
     __package__,
-    *("blend", "build", "checksum", "columns", "compiling", "float_mode", "function_copies", "machine_code"),
-    *("memory", "pipeline", "pointers", "runtime_checks", "simd", "when_checked"),
+    *("blend", "build", "checksum", "columns", "compiling", "float_mode", "machine_code"),
+    *("memory", "pipeline", "pointers", "runtime_checks", "simd", "errors", "intrinsics"),
 )
 _TARGET_VARIABLES = ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX", "NUMBA_OPT")
 

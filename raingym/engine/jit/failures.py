@@ -11,9 +11,8 @@ from typing import Any
 
 from numba.core import event
 
-from raingym.engine.jit.errors import RuleError, RuleMistakeError, at_line
+from raingym.engine.jit.errors import RuleError, RuleMistakeError, at_line, is_engines
 
-_ENGINE = Path(__file__).parents[1]
 _LIBRARY = Path(event.__file__).parents[1]
 _REWORDINGS = {
     r"\x1b\[\d+m|Failed in nopython mode pipeline \(step: [^)]*\)": "",
@@ -55,7 +54,7 @@ class _Failures(event.Listener):
         is_library = _LIBRARY in Path(code.co_filename).parents
         if _SIGNS_OF_ALLOCATING.search(str(problem)) or (is_library and "returning of array" in str(problem)):
             self.allocating.update([code, *self._under_way])
-        if not is_library and _ENGINE not in Path(code.co_filename).parents:
+        if not is_library and not is_engines(code):
             self.found.setdefault(code, problem)
 
 

@@ -18,7 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.jit.lazy_numba import IS_BUILT_IN, LazyModule, is_loaded
+from raingym.engine.jit.intrinsics import IS_BUILT_IN
+from raingym.engine.jit.lazy_numba import LazyModule, is_loaded, templates
 
 IS_INLINED = "_raingym_is_inlined"  # the attribute that marks a rule
 
@@ -26,7 +27,6 @@ _LIBRARIES = ("numba", "llvmlite", "numpy")  # their versions stand for their co
 _PLAIN = (int, float, complex, str, bytes, type(None), slice, np.dtype, enum.Enum)
 _CONSTANTS = (int, float, complex, tuple, np.generic, np.ndarray)
 _dispatchers, _ufuncs = LazyModule("numba.core.dispatcher"), LazyModule("numba.np.ufunc.dufunc")
-_templates = LazyModule("numba.core.typing.templates")
 
 
 @dataclass(frozen=True)
@@ -155,12 +155,12 @@ class FrozenSource:
         elif (is_inlined := self._watch(getattr, original, IS_INLINED, None)) is not None:
             frozen.kind, frozen.options = "rule", {"forceinline": is_inlined}
         elif is_loaded():
-            kinds = [kind for each, kind in _templates.builtin_registry.globals if each is original]
-            templates = [template for kind in kinds for template in getattr(kind, "templates", ())]
-            frozen.kind = "plain" if all(hasattr(each, "_overload_func") for each in templates) else "opaque"
+            kinds = [kind for each, kind in templates.builtin_registry.globals if each is original]
+            found = [template for kind in kinds for template in getattr(kind, "templates", ())]
+            frozen.kind = "plain" if all(hasattr(each, "_overload_func") for each in found) else "opaque"
             frozen.overloads = tuple(
                 (self._function(getattr(each, "_overload_func", each.generic)), getattr(each, "_jit_options", {}))
-                for each in templates
+                for each in found
             )
 
 

@@ -17,7 +17,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # For every rule and kernel: no allocation, no reference counts, and no test before a division.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-IS_BUILT_IN = "_raingym_is_built_in"  # the attribute that marks a function whose instructions we emit ourselves
 
 _waiting: list[Callable[[], object]] = []
 _telling = threading.RLock()
@@ -35,10 +34,9 @@ class LazyModule:
         return getattr(importlib.import_module(self._name), name)
 
 
-numba, types, cgutils, extending, simd = map(
-    LazyModule, ("numba", "numba.core.types", "numba.core.cgutils", "numba.extending", "raingym.engine.jit.simd")
+numba, types, cgutils, extending, templates = map(
+    LazyModule, ("numba", "numba.core.types", "numba.core.cgutils", "numba.extending", "numba.core.typing.templates")
 )
-_templates = LazyModule("numba.core.typing.templates")
 
 
 def is_loaded() -> bool:
@@ -52,26 +50,6 @@ def tell_numba(*registrations: Callable[[], object]) -> None:
         while _waiting and is_loaded():
             _waiting[0]()
             del _waiting[0]  # only now, since Ctrl-C may stop it
-
-
-def intrinsic(definition: Callable[..., Any]) -> Any:
-    """As `numba.extending.intrinsic`."""
-
-    def register() -> None:
-        made = extending.intrinsic(definition)
-        (kind,) = (kind for value, kind in _templates.builtin_registry.globals if value is made)
-        _templates.infer_global(definition, kind)
-
-    return _built_in(definition, register)
-
-
-def compiled_as(operation: str | Callable[..., Any]) -> Callable[[Function], Function]:
-    """Have compiled code run an operation where it calls the decorated function. A name is one of those in `simd`."""
-
-    def register(function: Callable[..., Any]) -> None:
-        simd.register(function, getattr(simd, operation) if isinstance(operation, str) else operation)
-
-    return lambda function: _built_in(function, functools.partial(register, function))
 
 
 def part_of_numba(name: str) -> ModuleType:
@@ -89,9 +67,3 @@ def part_of_numba(name: str) -> ModuleType:
 @functools.cache
 def numba_version() -> str:
     return sys.modules["numba"].__version__ if is_loaded() else part_of_numba("_version").get_versions()["version"]
-
-
-def _built_in(function: Function, register: Callable[[], None]) -> Function:
-    setattr(function, IS_BUILT_IN, True)
-    tell_numba(register)
-    return function

@@ -6,9 +6,10 @@ import functools
 import json
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 from llvmlite import binding as llvm
 
 from raingym.engine.jit.lazy_numba import LazyModule, part_of_numba
@@ -48,8 +49,7 @@ def from_bytes(data: bytes) -> Kernel | None:
     """None if it calls something that this process lacks, at which LLVM would abort."""
     header, _, code = data.partition(b"\n")
     symbols, functions = json.loads(header), _prepare()
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine = _engine_with("")
     if not all(map(llvm.address_of_symbol, symbols["needs"])):
         return None
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
@@ -60,6 +60,42 @@ def from_bytes(data: bytes) -> Kernel | None:
     wrapper, kept = engine.get_function_address(symbols["wrapper"]), (engine, code)
     function = functions.make_function(sys.modules[__name__], "kernel", "", wrapper, environment, kept)
     return Kernel(function, engine.get_function_address(symbols["function"]))
+
+
+def as_c_function(kernel: int, *constants: Any) -> tuple[int, object]:
+    """The address of a C function of one word, which calls the kernel at this address with it and these arguments.
+
+    The kernel returns an int, and raises nothing. The function lasts as long as the second result is kept.
+    """
+    _prepare()
+    arguments = ", ".join(_as_arguments(constants))
+    engine = _engine_with(f"""
+        define i64 @bound(i64 %word) {{
+          %result = alloca i64
+          %exception = alloca ptr
+          call i32 inttoptr (i64 {kernel} to ptr)(ptr %result, ptr %exception, i64 %word, {arguments})
+          %value = load i64, ptr %result
+          ret i64 %value
+        }}
+    """)
+    engine.finalize_object()
+    return engine.get_function_address("bound"), (engine, constants)
+
+
+def _as_arguments(value: Any) -> Iterator[str]:
+    """Numba passes each item of a tuple by itself, and each part of an array, of which we need not give the owners."""
+    if isinstance(value, np.ndarray):
+        value = 0, 0, value.size, value.itemsize, value.ctypes.data, value.shape, value.strides
+    if isinstance(value, tuple):
+        for item in value:
+            yield from _as_arguments(item)
+    else:
+        yield f"{'i8' if isinstance(value, bool) else 'i64'} {value:d}"
+
+
+def _engine_with(assembly: str) -> llvm.ExecutionEngine:
+    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(assembly), machine)
 
 
 @functools.cache

@@ -9,6 +9,7 @@ from types import CodeType, SimpleNamespace
 from typing import Any
 
 from llvmlite import binding as llvm
+from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, DefaultPassBuilder, Flags
 from numba.core.targetconfig import ConfigStack
@@ -106,6 +107,26 @@ def _passes(has_inner_functions: bool) -> Any:
     return passes
 
 
+@functools.cache
+class _RememberingTyping:
+    """Numba's typing context. It would try every template of an operator anew, at each use and in each round."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self._signatures: dict[tuple[Any, ...], Any] = {}
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        key = function, *arguments
+        if keywords or not isinstance(function, types.Function):
+            return self._context.resolve_function_type(function, arguments, keywords)
+        if self._signatures.get(key) is None:
+            self._signatures[key] = self._context.resolve_function_type(function, arguments, keywords)
+        return self._signatures[key]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+
 class _Pipeline(Compiler):
     library: type[_Library]
 
@@ -114,6 +135,7 @@ class _Pipeline(Compiler):
 
     def _compile_core(self) -> Any:
         state, function = self.state, self.state.func_id.func
+        state.typingctx = _RememberingTyping(state.typingctx)
         state.library = self.library(state.targetctx.codegen(), function.__qualname__)
         state.library.enable_object_caching()
         with ConfigStack().enter(_CALLERS_FLAGS):

@@ -7,7 +7,6 @@ import copy
 import functools
 import operator
 import random
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,11 @@ from numba.core.ir_utils import build_definitions
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
-from raingym.engine.jit.errors import RuleMistakeError, at_line
-from raingym.engine.jit.when_checked import IS_CHECKED
+from raingym.engine.jit.errors import IS_CHECKED, RuleMistakeError, at_line, is_engines
 
 MOST_ROUNDS = 10**7  # of the loops in one call of a rule
 
-_ENGINE = Path(__file__).parents[1]
-_SCENE, _WRITE_A_ROW = _ENGINE / "scene.py", ("put", "status", "gauge")
+_WRITE_A_ROW = ("put", "status", "gauge")
 _FRACTION = "{} holds whole numbers, so it would drop a fraction here. If that is meant, write int(...) or round(...)"
 _OVERFLOW = "{} cannot hold this value, and would wrap around. Declare a wider range"
 _INDEX = "An index is out of bounds"
@@ -62,7 +59,7 @@ class _CheckedLower(Lower):
     def pre_lower(self) -> None:
         super().pre_lower()
         setattr(self.builder.function, IS_CHECKED, True)
-        self._is_exempt = _ENGINE in Path(self.func_ir.func_id.code.co_filename).parents
+        self._is_exempt = is_engines(self.func_ir.func_id.code)
         self.context.enable_boundscheck = not self._is_exempt  # Numba's own, for what ours do not cover
         self._definitions = build_definitions(self.func_ir.blocks)
         self._rounds = cgutils.alloca_once(self.builder, cgutils.intp_t)
@@ -100,7 +97,7 @@ class _CheckedLower(Lower):
         if len(call.args) > 1 and callee in _DIVISIONS:
             self._check_divisor(call.args[1])
         code = getattr(callee, "__code__", None)
-        if len(call.args) > 1 and code and code.co_name in _WRITE_A_ROW and Path(code.co_filename) == _SCENE:
+        if len(call.args) > 1 and code and code.co_name in _WRITE_A_ROW and is_engines(code):
             self._check_index(call.args[0], call.args[1], _NO_ROW)
         for method in self._definitions[call.func.name]:
             if call.args and isinstance(method, ir.Expr) and method.op == "getattr" and method.attr == "fill":
@@ -130,9 +127,7 @@ class _CheckedLower(Lower):
             array = context.make_helper(build, kind, self.loadvar(indexed.name)).array
             return [context.make_array(kind.array_type)(context, build, array).nitems]
         if isinstance(kind, types.Array):
-            return cgutils.unpack_tuple(
-                build, context.make_array(kind)(context, build, self.loadvar(indexed.name)).shape
-            )
+            return cgutils.unpack_tuple(build, context.make_helper(build, kind, self.loadvar(indexed.name)).shape)
         return []
 
     def _check_divisor(self, divisor: Any) -> None:

@@ -1,26 +1,21 @@
-"""Teaches Numba the types and operations of `lanes` and `sets`, as LLVM vector instructions.
+"""Teaches Numba the types and operations of `lanes` and `sets`, as LLVM vector instructions."""
 
-Each operation is a function of its arguments' types. It returns None if they do not fit, or else the type of the
-result and a function that emits the instructions.
-"""
-
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global, signature
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, lower_getattr, models, register_model
 
+from raingym.engine.jit.intrinsics import BIT, I32, I64, Operand, Operation, bits_of, call, register, shuffle, splat
 from raingym.engine.records import LANES
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
 _FLOAT_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-
-Typed = tuple[Any, Callable[..., Any]] | None
-Operation = Callable[..., Typed]
 
 
 class _Value(types.Type):
@@ -29,141 +24,28 @@ class _Value(types.Type):
         self.llvm_type = llvm_type
 
 
-class _Blocks(types.SimpleIteratorType):
-    pass
-
-
-class _Span(types.SimpleIteratorType):
-    pass
-
-
-class _Members(types.SimpleIteratorType):
+class _Iterator(types.SimpleIteratorType):
     pass
 
 
 FLOATS = _Value("FloatLanes", _FLOAT_VECTOR)
-TRUTHS = _Value("TruthLanes", ir.VectorType(ir.IntType(1), LANES))
-BLOCK = _Value("Block", _I64)
-_BLOCKS = _Blocks("Blocks", BLOCK)
-_SPAN = _Span("Span", types.uint64)
-_MEMBERS = _Members("Members", types.int64)
+TRUTHS = _Value("TruthLanes", ir.VectorType(BIT, LANES))
+BLOCK = _Value("Block", I64)
+_BLOCKS = _Iterator("Blocks", BLOCK)
+_SPAN = _Iterator("Span", types.uint64)
+_MEMBERS = _Iterator("Members", types.int64)
 
 
 @register_model(_Value)
 class _ValueModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: _Value) -> None:
-        super().__init__(manager, numba_type, numba_type.llvm_type)
+    def __init__(self, manager: Any, kind: _Value) -> None:
+        super().__init__(manager, kind, kind.llvm_type)
 
 
-@register_model(_Span)
-@register_model(_Blocks)
-class _BlocksModel(models.StructModel):
-    def __init__(self, manager: Any, numba_type: _Blocks | _Span) -> None:
-        super().__init__(manager, numba_type, [("next", types.EphemeralPointer(types.int64)), ("stop", types.int64)])
-
-
-@register_model(_Members)
-class _MembersModel(models.StructModel):
-    def __init__(self, manager: Any, numba_type: _Members) -> None:
-        super().__init__(manager, numba_type, [("left", types.EphemeralPointer(types.int64))])
-
-
-class Emitter:
-    """Numba's IR builder, with the conversions that the operations share."""
-
-    def __init__(self, context: Any, builder: ir.IRBuilder) -> None:
-        self.context, self.builder = context, builder
-
-    def index(self, value: Any, kind: Any) -> Any:
-        return value if kind is BLOCK else self.context.cast(self.builder, value, kind, types.int64)
-
-    def floats(self, value: Any, kind: Any, as_lanes: bool = True) -> Any:
-        if kind is FLOATS:
-            return value
-        value = self.context.cast(self.builder, value, kind, types.float32)
-        return self.splat(value) if as_lanes else value
-
-    def splat(self, value: Any) -> Any:
-        empty = ir.VectorType(value.type, LANES)(None)
-        return self.shuffle(self.builder.insert_element(empty, value, _I32(0)), [0] * LANES)
-
-    def shuffle(self, vector: Any, order: list[int]) -> Any:
-        return self.builder.shuffle_vector(vector, vector, ir.VectorType(_I32, len(order))(order))
-
-    def call(self, name: str, result: ir.Type, *values: Any) -> Any:
-        kind = ir.FunctionType(result, [value.type for value in values])
-        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), values)
-
-    def address(self, array: Any, kind: Any, start: Any, vector: ir.VectorType) -> Any:
-        """A pointer to `vector.count` items of a one-dimensional array."""
-        model = self.context.data_model_manager[kind]
-        if self.context.enable_boundscheck:
-            for index in (start, self.builder.add(start, _I64(vector.count - 1))):
-                cgutils.do_boundscheck(self.context, self.builder, index, model.get(self.builder, array, "nitems"))
-        return self.builder.bitcast(
-            self.builder.gep(model.get(self.builder, array, "data"), [start]), vector.as_pointer()
-        )
-
-
-def register(function: Callable[..., Any], operation: Operation, *patterns: tuple[Any, ...]) -> None:
-    """Have compiled code run `operation` where it calls the function, on arguments like `patterns`."""
-
-    class Template(AbstractTemplate):
-        key = function
-
-        def generic(self, kinds: tuple[Any, ...], keywords: Any) -> Any:
-            typed = operation(*kinds) if not patterns or any(isinstance(k, _Value) for k in kinds) else None
-            return typed and signature(typed[0], *kinds)
-
-    def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-        typed = operation(*call.args)
-        assert typed is not None
-        return typed[1](Emitter(context, builder), *values)
-
-    infer_global(function, types.Function(Template))
-    for pattern in patterns or [(types.VarArg(types.Any),)]:
-        lower_builtin(function, *pattern)(lower)
-
-
-def blocks(count: Any) -> Typed:
-    def emit(out: Emitter, value: Any) -> Any:
-        state = out.context.make_helper(out.builder, _BLOCKS)
-        state.next, state.stop = cgutils.alloca_once_value(out.builder, _I64(0)), out.index(value, count)
-        return state._getvalue()
-
-    return _BLOCKS, emit
-
-
-@lower_builtin("iternext", _Blocks)
-@iternext_impl(RefType.UNTRACKED)
-def _next_block(context: Any, builder: ir.IRBuilder, call: Any, values: Any, result: Any) -> None:
-    state = context.make_helper(builder, _BLOCKS, values[0])
-    start = builder.load(state.next)
-    result.set_valid(builder.icmp_signed("<", start, state.stop))
-    result.yield_(start)
-    # Through an empty instruction that LLVM cannot see into, or it would unroll loops that run once or twice.
-    following = builder.asm(ir.FunctionType(_I64, [_I64]), "", "=r,0", [builder.add(start, _I64(LANES))], False)
-    following.attributes.add("readnone")
-    builder.store(following, state.next)
-
-
-def span(start: Any, stop: Any) -> Typed:
-    def emit(out: Emitter, first: Any, end: Any) -> Any:
-        state = out.context.make_helper(out.builder, _SPAN)
-        state.next, state.stop = cgutils.alloca_once_value(out.builder, out.index(first, start)), out.index(end, stop)
-        return state._getvalue()
-
-    return _SPAN, emit
-
-
-@lower_builtin("iternext", _Span)
-@iternext_impl(RefType.UNTRACKED)
-def _next_index(context: Any, builder: ir.IRBuilder, call: Any, values: Any, result: Any) -> None:
-    state = context.make_helper(builder, _SPAN, values[0])
-    index = builder.load(state.next)
-    result.set_valid(builder.icmp_signed("<", index, state.stop))
-    result.yield_(index)
-    builder.store(builder.add(index, _I64(1), flags=["nsw"]), state.next)
+@register_model(_Iterator)
+class _IteratorModel(models.StructModel):
+    def __init__(self, manager: Any, kind: _Iterator) -> None:
+        super().__init__(manager, kind, [("next", types.EphemeralPointer(types.int64)), ("stop", types.int64)])
 
 
 @infer_getattr
@@ -177,170 +59,184 @@ class _Attributes(AttributeTemplate):
 lower_getattr(_Value, "start")(lambda context, builder, kind, value: value)
 
 
-def block_at(start: Any) -> Typed:
-    return BLOCK, lambda out, value: out.index(value, start)
+def _returns(kind: types.Type) -> Callable[[Callable[..., Value]], Operation]:
+    return functools.partial(Operation, lambda *_: kind)
 
 
-def indices(block: Any) -> Typed:
-    return FLOATS, lambda out, start: out.builder.fadd(out.floats(start, types.int64), _FLOAT_VECTOR([*range(LANES)]))
+def _iterator(builder: IRBuilder, first: Value, stop: Value) -> Value:
+    return cgutils.make_anonymous_struct(builder, [cgutils.alloca_once_value(builder, first), stop])
 
 
-def spread(kind: Any) -> Typed:
-    return FLOATS, lambda out, value: out.floats(value, kind)
+@_returns(_BLOCKS)
+def blocks(builder: IRBuilder, count: Operand) -> Value:
+    return _iterator(builder, I64(0), count.integer())
 
 
-def where(condition: Any, a: Any, b: Any) -> Typed:
-    return FLOATS, lambda out, truths, x, y: out.builder.select(truths, out.floats(x, a), out.floats(y, b))
+@_returns(_SPAN)
+def span(builder: IRBuilder, start: Operand, stop: Operand) -> Value:
+    return _iterator(builder, start.integer(), stop.integer())
 
 
-def _pick(builder: ir.IRBuilder, comparison: str, x: Any, y: Any) -> Any:
+@_returns(_MEMBERS)
+def each_member(builder: IRBuilder, bits: Operand) -> Value:
+    return _iterator(builder, bits.integer(), I64(0))
+
+
+@lower_builtin("iternext", _Iterator)
+@iternext_impl(RefType.UNTRACKED)
+def _next(context: Any, builder: IRBuilder, signature: Any, values: list[Value], result: Any) -> None:
+    (kind,), (place, stop) = signature.args, cgutils.unpack_tuple(builder, values[0])
+    now = builder.load(place)
+    result.set_valid(builder.icmp_signed("!=" if kind is _MEMBERS else "<", now, stop))
+    result.yield_(builder.cttz(now, BIT(0)) if kind is _MEMBERS else now)
+    if kind is _MEMBERS:
+        following = builder.and_(now, builder.sub(now, I64(1)))  # clears the lowest bit
+    elif kind is _SPAN:
+        following = builder.add(now, I64(1), flags=["nsw"])
+    else:  # through an empty instruction that LLVM cannot see into, or it would unroll loops that run once or twice
+        following = builder.asm(ir.FunctionType(I64, [I64]), "", "=r,0", [builder.add(now, I64(LANES))], False)
+        following.attributes.add("readnone")
+    builder.store(following, place)
+
+
+def _floats(operand: Operand) -> Value:
+    """A plain number counts as float32 in every lane."""
+    return operand.value if operand.kind is FLOATS else splat(operand.builder, operand.cast(types.float32), LANES)
+
+
+def _as_wide_as(*kinds: types.Type) -> types.Type:
+    return FLOATS if FLOATS in kinds else types.float32
+
+
+def _pick(builder: IRBuilder, comparison: str, x: Value, y: Value) -> Value:
     return builder.select(builder.fcmp_ordered(comparison, x, y), x, y)
 
 
-def _extreme(comparison: str) -> Operation:
-    def operation(a: Any, b: Any) -> Typed:
-        wide = FLOATS in (a, b)
-        return FLOATS if wide else types.float32, lambda out, x, y: _pick(
-            out.builder, comparison, out.floats(x, a, wide), out.floats(y, b, wide)
-        )
-
-    return operation
+def _extreme(comparison: str, builder: IRBuilder, x: Operand, y: Operand) -> Value:
+    if FLOATS in (x.kind, y.kind):
+        return _pick(builder, comparison, _floats(x), _floats(y))
+    return _pick(builder, comparison, x.cast(types.float32), y.cast(types.float32))
 
 
-lesser, greater = _extreme("<"), _extreme(">")
+def _sqrt(builder: IRBuilder, x: Operand) -> Value:
+    if x.kind is FLOATS:
+        return call(builder, f"llvm.sqrt.v{LANES}f32", _FLOAT_VECTOR, x.value)
+    return call(builder, "llvm.sqrt.f32", ir.FloatType(), x.cast(types.float32))
 
 
-def sqrt(kind: Any) -> Typed:
-    if kind is FLOATS:
-        return FLOATS, lambda out, x: out.call(f"llvm.sqrt.v{LANES}f32", x.type, x)
-    return types.float32, lambda out, x: out.call("llvm.sqrt.f32", ir.FloatType(), out.floats(x, kind, False))
+lesser = Operation(_as_wide_as, functools.partial(_extreme, "<"))
+greater = Operation(_as_wide_as, functools.partial(_extreme, ">"))
+sqrt = Operation(_as_wide_as, _sqrt)
 
 
-def lowest(kind: Any) -> Typed:
-    def emit(out: Emitter, values: Any) -> Any:
-        for half in (4, 2, 1):
-            values = _pick(out.builder, "<", values, out.shuffle(values, [lane ^ half for lane in range(LANES)]))
-        return out.builder.extract_element(values, _I32(0))
-
-    return types.float32, emit
+@_returns(BLOCK)
+def block_at(builder: IRBuilder, start: Operand) -> Value:
+    return start.integer()
 
 
-def total(kind: Any) -> Typed:
-    def emit(out: Emitter, values: Any) -> Any:
-        for half in (4, 2, 1):
-            values = out.builder.fadd(values, out.shuffle(values, [lane ^ half for lane in range(LANES)]))
-        return out.builder.extract_element(values, _I32(0))
-
-    return types.float32, emit
+@_returns(FLOATS)
+def indices(builder: IRBuilder, block: Operand) -> Value:
+    start = builder.sitofp(block.value, ir.FloatType())
+    return builder.fadd(splat(builder, start, LANES), _FLOAT_VECTOR([*range(LANES)]))
 
 
-def members(condition: Any, block: Any) -> Typed:
-    return types.int64, lambda out, truths, start: out.builder.shl(
-        out.builder.zext(out.builder.bitcast(truths, ir.IntType(LANES)), _I64), start
-    )
+@_returns(FLOATS)
+def spread(builder: IRBuilder, value: Operand) -> Value:
+    return _floats(value)
 
 
-def among(bits: Any, block: Any) -> Typed:
-    def emit(out: Emitter, value: Any, start: Any) -> Any:
-        # Each lane tests its own bit. Without AVX-512, a cast of the byte to truths may go one bit at a time.
-        words = out.splat(out.builder.trunc(out.builder.lshr(out.index(value, bits), start), _I32))
-        own_bits = words.type([1 << lane for lane in range(LANES)])
-        return out.builder.icmp_unsigned("==", out.builder.and_(words, own_bits), own_bits)
-
-    return TRUTHS, emit
+@_returns(FLOATS)
+def where(builder: IRBuilder, condition: Operand, then: Operand, otherwise: Operand) -> Value:
+    return builder.select(condition.value, _floats(then), _floats(otherwise))
 
 
-def each_member(bits: Any) -> Typed:
-    def emit(out: Emitter, value: Any) -> Any:
-        state = out.context.make_helper(out.builder, _MEMBERS)
-        state.left = cgutils.alloca_once_value(out.builder, out.index(value, bits))
-        return state._getvalue()
-
-    return _MEMBERS, emit
+def _fold(builder: IRBuilder, values: Value, join: Callable[[Value, Value], Value]) -> Value:
+    for half in (4, 2, 1):
+        values = join(values, shuffle(builder, (lane ^ half for lane in range(LANES)), values))
+    return builder.extract_element(values, I32(0))
 
 
-@lower_builtin("iternext", _Members)
-@iternext_impl(RefType.UNTRACKED)
-def _next_member(context: Any, builder: ir.IRBuilder, call: Any, values: Any, result: Any) -> None:
-    state = context.make_helper(builder, _MEMBERS, values[0])
-    left = builder.load(state.left)
-    result.set_valid(cgutils.is_true(builder, left))
-    result.yield_(builder.cttz(left, cgutils.false_bit))
-    builder.store(builder.and_(left, builder.sub(left, _I64(1))), state.left)  # clears the lowest bit
+@_returns(types.float32)
+def lowest(builder: IRBuilder, values: Operand) -> Value:
+    return _fold(builder, values.value, functools.partial(_pick, builder, "<"))
 
 
-def first_member(bits: Any) -> Typed:
-    return types.int64, lambda out, value: out.builder.cttz(out.index(value, bits), cgutils.false_bit)
+@_returns(types.float32)
+def total(builder: IRBuilder, values: Operand) -> Value:
+    return _fold(builder, values.value, builder.fadd)
 
 
-def count_members(bits: Any) -> Typed:
-    return types.int64, lambda out, value: out.builder.ctpop(out.index(value, bits))
+@_returns(types.int64)
+def members(builder: IRBuilder, condition: Operand, block: Operand) -> Value:
+    return builder.shl(builder.zext(bits_of(builder, condition.value), I64), block.value)
 
 
-def _holds_floats(kind: Any) -> bool:
-    return isinstance(kind, types.Array) and (kind.dtype, kind.ndim, kind.layout) == (types.float32, 1, "C")
+@_returns(TRUTHS)
+def among(builder: IRBuilder, bits: Operand, block: Operand) -> Value:
+    # Each lane tests its own bit. Without AVX-512, a cast of the byte to truths may go one bit at a time.
+    words = splat(builder, builder.trunc(builder.lshr(bits.integer(), block.value), I32), LANES)
+    own_bits = words.type([1 << lane for lane in range(LANES)])
+    return builder.icmp_unsigned("==", builder.and_(words, own_bits), own_bits)
 
 
-def _load(kind: Any, block: Any) -> Typed:
-    if not _holds_floats(kind):
-        return None
-    return FLOATS, lambda out, array, start: out.builder.load(out.address(array, kind, start, _FLOAT_VECTOR), align=1)
+@_returns(types.int64)
+def first_member(builder: IRBuilder, bits: Operand) -> Value:
+    return builder.cttz(bits.integer(), BIT(0))
 
 
-def _store(kind: Any, block: Any, stored: Any) -> Typed:
-    def emit(out: Emitter, array: Any, start: Any, value: Any) -> Any:
-        out.builder.store(out.floats(value, stored), out.address(array, kind, start, _FLOAT_VECTOR), align=1)
-        return out.context.get_dummy_value()
-
-    return (types.none, emit) if _holds_floats(kind) and block is BLOCK else None
+@_returns(types.int64)
+def count_members(builder: IRBuilder, bits: Operand) -> Value:
+    return builder.ctpop(bits.integer())
 
 
-def _arithmetic(instruction: str) -> Operation:
-    return lambda a, b: (
-        FLOATS,
-        lambda out, x, y: getattr(out.builder, instruction)(out.floats(x, a), out.floats(y, b)),
-    )
+def _on_lanes(function: Callable[..., Any], result: types.Type, emit: Callable[..., Value], *patterns: Any) -> None:
+    """Give one of Python's own operations its meaning where an argument is of one of our types."""
+
+    def result_for(*kinds: types.Type) -> types.Type | None:
+        return result if any(isinstance(kind, _Value) for kind in kinds) else None
+
+    register(function, Operation(result_for, emit), *patterns)
 
 
-def _comparison(sign: str) -> Operation:
-    return lambda a, b: (TRUTHS, lambda out, x, y: out.builder.fcmp_ordered(sign, out.floats(x, a), out.floats(y, b)))
+def _arithmetic(instruction: str, builder: IRBuilder, x: Operand, y: Operand) -> Value:
+    return getattr(builder, instruction)(_floats(x), _floats(y))
 
 
-def _logic(instruction: str) -> Operation:
-    return lambda a, b: (TRUTHS, lambda out, x, y: getattr(out.builder, instruction)(x, y))
+def _comparison(sign: str, builder: IRBuilder, x: Operand, y: Operand) -> Value:
+    return builder.fcmp_ordered(sign, _floats(x), _floats(y))
 
 
-def _negative(kind: Any) -> Typed:
-    return FLOATS, lambda out, x: out.builder.fneg(x)
+def _logic(instruction: str, builder: IRBuilder, x: Operand, y: Operand) -> Value:
+    return getattr(builder, instruction)(x.value, y.value)
 
 
-def _absolute(kind: Any) -> Typed:
-    return FLOATS, lambda out, x: out.call(f"llvm.fabs.v{LANES}f32", x.type, x)
+def _is_block_of_floats(array: types.Type, block: types.Type) -> bool:
+    is_array = block is BLOCK and isinstance(array, types.Array)
+    return is_array and (array.dtype, array.ndim, array.layout) == (types.float32, 1, "C")
 
 
-def _any(kind: Any) -> Typed:
-    return types.boolean, lambda out, truths: cgutils.is_true(
-        out.builder, out.builder.bitcast(truths, ir.IntType(LANES))
-    )
+def _load(builder: IRBuilder, array: Operand, block: Operand) -> Value:
+    return builder.load(array.run_at(block.value, _FLOAT_VECTOR), align=1)
 
 
-_BINARY = {
-    (operator.add, operator.iadd): _arithmetic("fadd"),
-    (operator.sub, operator.isub): _arithmetic("fsub"),
-    (operator.mul, operator.imul): _arithmetic("fmul"),
-    (operator.truediv,): _arithmetic("fdiv"),
-    (operator.lt,): _comparison("<"),
-    (operator.le,): _comparison("<="),
-    (operator.gt,): _comparison(">"),
-    (operator.ge,): _comparison(">="),
-    (operator.and_,): _logic("and_"),
-    (operator.or_,): _logic("or_"),
-}
-for _functions, _operation in _BINARY.items():
-    for _function in _functions:
-        register(_function, _operation, (_Value, _Value), (_Value, types.Number), (types.Number, _Value))
-register(operator.neg, _negative, (_Value,))
-register(abs, _absolute, (_Value,))
-register(any, _any, (_Value,))
-register(operator.getitem, _load, (types.Array, _Value))
-register(operator.setitem, _store, (types.Array, _Value, types.Any))
+def _store(builder: IRBuilder, array: Operand, block: Operand, value: Operand) -> None:
+    builder.store(_floats(value), array.run_at(block.value, _FLOAT_VECTOR), align=1)
+
+
+_BINARY = [
+    (FLOATS, _arithmetic, {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}),
+    (FLOATS, _arithmetic, {"iadd": "fadd", "isub": "fsub", "imul": "fmul"}),
+    (TRUTHS, _comparison, {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}),
+    (TRUTHS, _logic, {"and_": "and_", "or_": "or_"}),
+]
+_ONE, _PAIRS = (_Value,), [(_Value, _Value), (_Value, types.Number), (types.Number, _Value)]
+for _result, _emit, _instructions in _BINARY:
+    for _name, _instruction in _instructions.items():
+        _on_lanes(getattr(operator, _name), _result, functools.partial(_emit, _instruction), *_PAIRS)
+_on_lanes(operator.neg, FLOATS, lambda builder, x: builder.fneg(x.value), _ONE)
+_on_lanes(abs, FLOATS, lambda builder, x: call(builder, f"llvm.fabs.v{LANES}f32", _FLOAT_VECTOR, x.value), _ONE)
+_on_lanes(any, types.boolean, lambda builder, x: cgutils.is_true(builder, bits_of(builder, x.value)), _ONE)
+_LOAD = Operation(lambda array, block: FLOATS if _is_block_of_floats(array, block) else None, _load)
+_STORE = Operation(lambda array, block, _: types.none if _is_block_of_floats(array, block) else None, _store)
+register(operator.getitem, _LOAD, (types.Array, _Value))
+register(operator.setitem, _STORE, (types.Array, _Value, types.Any))
