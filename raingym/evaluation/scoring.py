@@ -20,6 +20,7 @@ from raingym.policies.sb3.vecnormalize import Statistics
 from raingym.schema import any_json
 
 MAX_EPISODES = len(TEST_SEEDS)
+DEFAULT_SPACES = observer.DEFAULTS | {"continuous": False}
 
 
 def evaluate(
@@ -90,8 +91,7 @@ def score(
 
 def _changed_keywords(player: Player) -> dict[str, Any]:
     """The env's keywords that are not at their defaults, and that the agent could notice."""
-    core = player.batch.core
-    defaults = {**observer.DEFAULTS, "continuous": False, "max_episode_steps": None}
+    core, defaults = player.batch.core, DEFAULT_SPACES | {"max_episode_steps": None}
     used = {**core.env_keywords(), "max_episode_steps": player.step_cap}
     if not shows_palette(core.obs_type):
         del used["palette"]

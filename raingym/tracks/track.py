@@ -18,7 +18,7 @@ from raingym.envs.make import make_sb3_env
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.protocol import VALIDATION_SEEDS, Suite, ids_of
 from raingym.evaluation.report import Episode, Report
-from raingym.evaluation.scoring import player_for, score
+from raingym.evaluation.scoring import DEFAULT_SPACES, player_for, score
 from raingym.reports.collection import Results
 from raingym.runs.provenance import provenance
 from raingym.runs.run import MAX_NAME
@@ -52,6 +52,7 @@ class Track:
     seeds: tuple[int, ...]
     steps: int
     _keywords: dict[str, Any]
+    _checked: dict[str, dict[str, Any]]  # if there are any, as each id's env has taken them
 
     def __init__(self, name: str, suite: Suite, steps: int, seeds: Iterable[int] = range(10), **keywords: Any) -> None:
         if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > MAX_NAME:
@@ -65,9 +66,8 @@ class Track:
             raise ValueError(f"seeds must all differ, and these are {brief(own_seeds)}")
         ids, steps = tuple(ids_of(suite)), whole_number("steps", steps, 1, MAX_STEPS)
         vars(self).update(name=name, ids=ids, seeds=own_seeds, steps=steps, _keywords=as_builtin(keywords))
-        if self.keywords:
-            for env_id in ids:
-                _in_full(env_id, self.keywords)  # which refuses a bad one
+        checked = {env_id: Core(env_id, 1, **self.keywords).env_keywords() for env_id in ids if self.keywords}
+        vars(self).update(_checked=json_object("keywords", checked))
         if name in _released and self != _released[name]:
             raise ValueError(f"{name} is a released track, which never changes. Give this one another name")
 
@@ -98,7 +98,7 @@ class Track:
 
     def require_keywords(self, env_id: str, used: Mapping[str, Any]) -> None:
         """Raise ValueError unless an env with these keywords plays the id as the track does."""
-        due, found = _in_full(env_id, self.keywords), _in_full(env_id, {}) | json_object("keywords", used)
+        due, found = self._checked.get(env_id, DEFAULT_SPACES), DEFAULT_SPACES | json_object("keywords", used)
         free = {"seed_range", "frame_stack"} if self.allows_frame_stack else {"seed_range"}
         for name in sorted((due.keys() | found.keys()) - free):
             if due.get(name) != found.get(name):
@@ -254,11 +254,6 @@ class Trial:
 
     def __repr__(self) -> str:
         return f"<Trial of {self.track.name}: {self.id}, seed {self.seed}, {self.steps_left:,} steps left>"
-
-
-def _in_full(env_id: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """These keywords as an env has checked them, with the defaults of those that shape its spaces."""
-    return json_object("keywords", Core(env_id, 1, **keywords).env_keywords())
 
 
 _released["core-1M"] = Track("core-1M", "core", 1_000_000)

@@ -16,7 +16,7 @@ from raingym.policies.agents import as_policy
 from raingym.policies.network import Network
 from raingym.policies.predictor import Predictor
 
-SURVIVAL, SEEDS, FEW_LIVES = "RaindropSurvival-v0", [3, 4, 5], {"lives": 2}
+SURVIVAL, SEEDS, BRIEF = "RaindropSurvival-v0", [3, 4, 5], {"lives": 2, "frameskip": 16}
 
 
 def towards(seen):
@@ -51,7 +51,7 @@ class Keeps:
 
 
 def in_a_loop(make, **keywords):
-    env, played = gym.make(SURVIVAL, **FEW_LIVES, **keywords), []
+    env, played = gym.make(SURVIVAL, **BRIEF, **keywords), []
     for seed in SEEDS:
         (seen, _), act, actions, is_over = env.reset(options={"episode_seed": seed}), make(), [], False
         while not is_over:
@@ -62,7 +62,7 @@ def in_a_loop(make, **keywords):
 
 
 def recorded(agent, **keywords):
-    replays = raingym.record(agent, SURVIVAL, seeds=SEEDS, **FEW_LIVES, **keywords)
+    replays = raingym.record(agent, SURVIVAL, seeds=SEEDS, **BRIEF, **keywords)
     return [replay.actions.tolist() for replay in replays]
 
 
@@ -86,7 +86,7 @@ def test_a_callable_sees_each_episodes_own_stack_and_may_keep_it(copies):
 
 
 def test_a_callable_plays_one_episode_at_a_time_under_a_vector_wrapper(delayed):
-    report = raingym.evaluate(Delayed, SURVIVAL, seeds=SEEDS, wrap=gym.vector.VectorWrapper, **FEW_LIVES)
+    report = raingym.evaluate(Delayed, SURVIVAL, seeds=SEEDS, wrap=gym.vector.VectorWrapper, **BRIEF)
     assert report.lengths == list(map(len, delayed))
 
 

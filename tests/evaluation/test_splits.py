@@ -1,5 +1,6 @@
 """The frozen `train` and `held_out` splits, their anchors, and their reports."""
 
+import functools
 import hashlib
 import json
 
@@ -34,9 +35,10 @@ def moves(env_id):
     return [splits.moved(game, each) for each in splits.settings_under(game, "held_out", SEEDS)]
 
 
-@pytest.fixture(scope="module")
-def held_out():
-    return raingym.evaluate(raingym_agents.make("expert", RAINDROP), RAINDROP, split="held_out")
+@functools.cache
+def experts_report(env_id, split):
+    some = EPISODES if env_id == RAINDROP else 2  # Flood's expert is slow, and plays each episode on its own merits
+    return raingym.evaluate(raingym_agents.make("expert", env_id), env_id, split=split, episodes=some)
 
 
 def test_these_ids_and_no_others_have_splits():
@@ -65,9 +67,8 @@ def test_the_anchors_are_what_the_agents_score_now(env_id, split):
     stored = split_returns()[env_id][split]
     random = raingym.evaluate(raingym_agents.make("random", env_id), env_id, split=split)
     assert (random.returns, random.on_protocol, random.split, random.normalized) == (stored["random"], True, split, 0)
-    some = EPISODES if env_id == RAINDROP else 2  # Flood's expert is slow, and plays each episode on its own merits
-    expert = raingym.evaluate(raingym_agents.make("expert", env_id), env_id, split=split, episodes=some)
-    assert expert.returns == stored["expert"][:some]
+    expert = experts_report(env_id, split)
+    assert expert.returns == stored["expert"][: expert.episodes]
 
 
 @pytest.mark.parametrize("env_id", IDS)
@@ -85,8 +86,8 @@ def test_the_expert_triples_random_in_every_part_and_the_docs_give_each(env_id):
             assert expert >= 3 * random
 
 
-def test_the_held_out_score_is_broken_down_by_the_setting_that_moved(held_out):
-    envs = gym.make_vec(RAINDROP, EPISODES, split="held_out")
+def test_the_held_out_score_is_broken_down_by_the_setting_that_moved():
+    held_out, envs = experts_report(RAINDROP, "held_out"), gym.make_vec(RAINDROP, EPISODES, split="held_out")
     envs.reset(options={"episode_seed": SEEDS})
     thrust, returns = envs.episode_settings()["thrust"], np.array(held_out.returns)
     part = held_out.by_setting["thrust"]

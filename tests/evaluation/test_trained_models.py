@@ -427,29 +427,30 @@ SURVIVAL, COASTS, STICKS_LEFT = "RaindropSurvival-v0", [0, 100, 0], [1e-3, 0, 0]
 @pytest.mark.parametrize(
     ("env_id", "settings", "logits", "reward", "length", "reason"),
     [
-        (SURVIVAL, {}, COASTS, 6, 400, "mean return was 6.0"),  # coasting scores under 2
-        (SURVIVAL, {}, COASTS, 0.5, 900, "mean length was 900.0"),  # scaled rewards say nothing, but lengths do
-        (SURVIVAL, {}, COASTS, 100.5, 340, None),
-        (RAINDROP, {}, COASTS, 20, 1800, None),  # it scored that in another id
-        (SURVIVAL, {"lives": 60}, COASTS, 8, 400, None),  # or at other settings
-        (RAINDROP, {}, STICKS_LEFT, 24, 1800, None),  # or by exploring
+        (SURVIVAL, {}, COASTS, 6, 100, "mean return was 6.0"),  # coasting scores under 2
+        (SURVIVAL, {}, COASTS, 0.5, 225, "mean length was 225.0"),  # scaled rewards say nothing, but lengths do
+        (SURVIVAL, {}, COASTS, 100.5, 85, None),
+        (RAINDROP, {}, COASTS, 20, 450, None),  # it scored that in another id
+        (SURVIVAL, {"lives": 60}, COASTS, 8, 100, None),  # or at other settings
+        (RAINDROP, {}, STICKS_LEFT, 24, 450, None),  # or by exploring
     ],
 )
 def test_a_saved_model_must_be_able_to_do_what_it_did_in_training(
     env_id, settings, logits, reward, length, reason, tmp_path
 ):
-    model = PPO("MlpPolicy", raingym.make_sb3_env(env_id, **settings), policy_kwargs={"net_arch": []})
+    model = PPO("MlpPolicy", raingym.make_sb3_env(env_id, frameskip=16, **settings), policy_kwargs={"net_arch": []})
     model.policy.action_net.weight.data[:], model.policy.action_net.bias.data[:] = 0, torch.tensor(logits)
     model.ep_info_buffer = [{"r": reward, "l": length}] * 10
     model.save(tmp_path / "model")
     policy, torch_state = as_policy(tmp_path), torch.random.get_rng_state()
+    played = {"lives": 10, "frameskip": 16}
     with warnings.catch_warnings(record=True) as told:
         warnings.simplefilter("always")
-        _, *doubts = raingym.evaluate(policy, SURVIVAL, episodes=4, lives=10).off_protocol
+        _, _, *doubts = raingym.evaluate(policy, SURVIVAL, episodes=4, **played).off_protocol
     assert len(doubts) == len(told) == (reason is not None)
     assert (reason or "") in "".join(doubts)
     assert torch.equal(torch_state, torch.random.get_rng_state())
-    assert len(raingym.evaluate(policy, SURVIVAL, episodes=2, lives=10, wrap=gym.Wrapper).off_protocol) == 1
+    assert len(raingym.evaluate(policy, SURVIVAL, episodes=2, wrap=gym.Wrapper, **played).off_protocol) == 2
 
 
 def test_a_missing_wrapper_is_told_of(tmp_path):

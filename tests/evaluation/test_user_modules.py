@@ -81,17 +81,8 @@ def policy(observation):
 
 def test_nothing_that_an_agent_prints_reaches_the_json(tmp_path):
     (tmp_path / "ann lee.py").write_text(NOISY)
-    line = [
-        sys.executable,
-        "-m",
-        "raingym_cli",
-        "eval",
-        CLASSIC,
-        "--agent",
-        "ann lee.py",
-        "--episode-seeds=5:7",
-        "--json",
-    ]
+    impatient = "import raingym_cli, raingym_agents.sweeps.workers as w; w.EXIT_SECONDS = 0.2; raingym_cli.main()"
+    line = [sys.executable, "-c", impatient, "eval", CLASSIC, "--agent", "ann lee.py", "--episode-seeds=5:7", "--json"]
     done = subprocess.run(line, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["returns"] == raingym.evaluate(lambda _: 137, CLASSIC, seeds=[5, 6]).returns
     assert done.stderr.count("thinking") == 4

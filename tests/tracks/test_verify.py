@@ -182,7 +182,7 @@ def test_a_track_of_ones_own_is_verified_by_its_own_rules(keywords, policy, tmp_
 
 
 def test_a_run_under_a_wrapper_that_repeats_actions_is_verified(tmp_path):
-    trial = Track("own", "Flood-v0", 10, seeds=[0]).start("Flood-v0", 0)
+    trial = Track("own", "Flood-v0", 10, seeds=[0], frameskip=16).start("Flood-v0", 0)
     results = trial.finish("twice", jitter, batched=True, wrap=lambda env: gym.wrappers.MaxAndSkipObservation(env, 2))
     assert problems(tmp_path, results.runs) == ""
 
