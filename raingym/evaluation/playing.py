@@ -61,7 +61,9 @@ class Player:
                     self.doubts = [*policy.doubts, *missing_wrappers(policy, self.batch.env, *self.batch.spaces)]
                 witnesses = self.batch.witnesses(learning_wrappers.EPISODES - len(drifts)) if wrap else []
                 episodes += self._play_batch(policy, some, states[start : start + size])
-                drifts += [drift for witness in witnesses for drift in witness.drifts(self.batch.bare)]
+                for witness in witnesses:  # its repeats must not add to a list that already has its replay
+                    self.recorded = [own.copy() or own for own in self.recorded]
+                    drifts += list(witness.drifts(self.batch.bare))
         self.doubts += learning_wrappers.doubts(drifts)
         for number, own in enumerate(self.recorded):
             if own:  # a wrapper may take several of the game's steps for each of the agent's

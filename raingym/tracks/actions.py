@@ -1,4 +1,4 @@
-"""The actions of a run's test episodes as text, at about two bits a step. docs/scoreboard.md has the format."""
+"""The actions of a run's test episodes as text, at about two bits a step. docs/tracks.md has the format."""
 
 import base64
 import lzma

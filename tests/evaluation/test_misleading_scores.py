@@ -131,8 +131,15 @@ def test_a_log_gains_no_episode_from_the_check_and_is_spared_it_if_nothing_is_ch
     assert [log.episode_count for log in logs] == [1] * 4 * resets
 
 
-def test_the_check_adds_no_replay():
-    assert len(raingym.record(lambda _: 1, RAINDROP, seeds=[1, 2], max_episode_steps=3, wrap=noise)) == 2
+class LateStart(gym.Wrapper):
+    def reset(self, **keywords):
+        info = self.env.reset(**keywords)[1]
+        return self.env.step(1)[0], info
+
+
+@pytest.mark.parametrize("wrap", [noise, LateStart])
+def test_the_check_adds_no_replay(wrap):
+    assert len(raingym.record(lambda _: 1, RAINDROP, seeds=[1, 2], max_episode_steps=3, wrap=wrap)) == 2
 
 
 @pytest.mark.parametrize("obs_type", ["vector", "entities", "tokens"])
