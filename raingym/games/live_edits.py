@@ -17,7 +17,8 @@ from raingym.games.game import Game
 
 def frozen(game: Game) -> Game:
     """A copy that no later edit can change."""
-    tables: Any = {name: copy.copy(value) for name, value in vars(game).items() if isinstance(value, list | dict)}
+    given = {each.name: getattr(game, each.name) for each in dataclasses.fields(game)}
+    tables: Any = {name: copy.copy(value) for name, value in given.items() if isinstance(value, list | dict)}
     look = dataclasses.replace(game.look, kinds=dict(game.look.kinds))
     return dataclasses.replace(game, **tables, look=look, rules=game.rules.frozen(game.veil))
 
