@@ -9,6 +9,7 @@ from raingym import games, user_modules
 from raingym.checks import anchor_pair, unknown
 
 if TYPE_CHECKING:
+    from raingym.games.game import Game
     from raingym.policies.predictor import Predictor
 
 __all__ = ["make", "measure_anchors", "names", "train"]
@@ -26,13 +27,14 @@ _LADDERS = {
     "Boomshine-v0": ("greedy:Hottest", "boomshine.expert:CampaignSearch", "boomshine.expert:CampaignSearch"),
     "BoomshineClassic-v0": ("greedy:Hottest", "boomshine.expert:Search", "boomshine.expert:PatientSearch"),
     "RaindropNight-v0": ("greedy:Sweeper", "raindrop.expert:NightCatcher", "raindrop.planner:Planner"),
-    "FloodNight-v0": ("greedy:Circler", "flood.night:NightPlanner", "flood.night:NightPlanner"),
+    "FloodNight-v0": ("greedy:Circler", "flood.expert:NightPlanner", "flood.expert:NightPlanner"),
 }
 
 
 def names(env_id: str) -> tuple[str, ...]:
     """The names of the agents that can play an id, for `make`."""
-    return tuple({**_classes(env_id), **games.load(env_id).agents})
+    game = games.load(env_id)
+    return tuple({**_classes(game), **game.agents})
 
 
 def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Predictor":
@@ -44,7 +46,8 @@ def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Predict
     from raingym.policies.agents import find_saved
     from raingym_agents import building
 
-    classes, known, game = _classes(env_id), names(env_id), games.load(env_id)
+    game = games.load(env_id)
+    classes = _classes(game)
     keywords = {key: value for key, value in keywords.items() if key not in _BATCH_KEYWORDS}
     if name in game.agents:
         return building.games_own(str(name), game, keywords)
@@ -56,8 +59,8 @@ def make(name: str | os.PathLike[str], env_id: str, **keywords: Any) -> "Predict
         raise FileNotFoundError(f"There is no model.zip or model.policy in the folder {os.fspath(name)!r}")
     if os.path.dirname(name) or os.fspath(name).endswith((".zip", ".policy")):
         raise FileNotFoundError(f"There is no model at {os.fspath(name)!r}")
-    others = "Or give the path of a trained model or of a .py file, or module:name."
-    if name in _classes("Raindrop-v0"):
+    known, others = names(env_id), "Or give the path of a trained model or of a .py file, or module:name."
+    if name in (*_SCRIPTED, "kinematic", "ppo"):
         raise ValueError(f"{env_id} has no {name} agent, only {', '.join(known)}. {others}")
     raise ValueError(f"{unknown('agent', os.fspath(name), known)} {others}")
 
@@ -82,9 +85,9 @@ def __getattr__(name: str) -> Any:
     return importlib.import_module("raingym_agents.training.train").train
 
 
-def _classes(env_id: str) -> dict[str, str]:
+def _classes(game: "Game") -> dict[str, str]:
     """A variant of one of our ids has the agents of that id. Somebody else's game has only `random` of ours."""
-    game, classes = games.load(env_id), {"random": "base:Random"}
+    classes = {"random": "base:Random"}
     if ladder := _LADDERS.get(game.base or game.id):
         classes.update(zip(_SCRIPTED, ladder, strict=True))
         if classes["expert"].startswith("raindrop"):

@@ -22,7 +22,7 @@ ANCHORS = ("random", "expert")
 
 def baselines(env_id: str) -> list[str]:
     """The agents beside the anchors. A planner that is the expert is not one."""
-    classes = raingym_agents._classes(env_id)
+    classes = raingym_agents._classes(games.load(env_id))
     return ["greedy", "ppo", *(["planner"] if classes["planner"] != classes["expert"] else [])]
 
 

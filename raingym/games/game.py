@@ -95,8 +95,9 @@ class Game(Spec):
         """The name of each flag that says why an episode ended, and its words."""
         return {name: f.words for name, f in fields_of(self.rules.state).items() if isinstance(f, Ending)}
 
-    @property
+    @functools.cached_property
     def plain_defaults(self) -> dict[str, Any]:
+        """Its callers share it, so none may change it."""
         return {name: each.plain(name, each.default) for name, each in self.settings.items()}
 
     def load_picture(self) -> Any:

@@ -45,12 +45,6 @@ def kept(make: Callable[..., Surface]) -> Callable[..., Surface]:
     return find
 
 
-def forget() -> None:
-    global _kept_bytes
-    _kept.clear()
-    _kept_bytes = 0
-
-
 def _weight(surface: Surface) -> int:
     return surface.get_pitch() * surface.get_height() + 1024
 

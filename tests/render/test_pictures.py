@@ -27,6 +27,11 @@ def picture(env_id, table, *more_rows):
     return Viewer(games.load(env_id), False).picture(np.array([*table, *more_rows], np.float32)).astype(int)
 
 
+def forget_sprites():
+    sprites._kept.clear()
+    sprites._kept_bytes = 0
+
+
 def footprint(env_id, table, row):
     """The pixels that one more row changes plainly."""
     return np.abs(picture(env_id, table, row) - picture(env_id, table)).max(axis=2) > 24
@@ -40,7 +45,7 @@ def test_a_picture_depends_on_the_table_and_not_on_what_was_drawn_before(env_id)
         env.step(0)
     assert (env.render() != first).any()
     pygame.quit()
-    sprites.forget()
+    forget_sprites()
     assert (twin.render() == first).all()
     assert (first.shape, first.dtype) == ((640, 640, 3), np.uint8)
     assert not pygame.display.get_init()
@@ -50,7 +55,7 @@ def test_a_picture_depends_on_the_table_and_not_on_what_was_drawn_before(env_id)
 def test_threads_can_draw_at_once():
     tables = {env_id: first_table(env_id) for env_id in games.IDS}
     alone = [picture(*each) for each in tables.items()]
-    sprites.forget()
+    forget_sprites()
     with ThreadPoolExecutor(4) as pool:
         assert np.array_equal(list(pool.map(picture, tables, tables.values())), alone)
 

@@ -9,11 +9,12 @@ import numpy as np
 from raingym.engine.episode import FIELD
 from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate
-from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, Scene, X, Y
+from raingym.engine.scene import KIND, PADDING, SIZE, VALUE, VX, VY, Scene, X, Y
 from raingym.envs.core import Core
 from raingym.games.flood import look
+from raingym.games.flood.night import LANTERN
 from raingym.games.flood.state import NOWHERE, SPONGE
-from raingym_agents.base import Agent, first_rows, length
+from raingym_agents.base import Agent, Memory, Recurrent, first_rows, length
 from raingym_agents.flood.routes import EMPTY, MARGIN, MOVES_SHAPE, ROUTE, STAY, search
 
 NUMBERS_AND_PLAYER = (look.CLOCK, look.WATER, look.PULSE, look.UMBRELLA_HELD, look.SHELTER, look.PLAYER)
@@ -25,7 +26,7 @@ URGENCY = 0.1  # the extra worth of a prize that the water will soon reach, whic
 CENTRE_PULL = 1e-4  # points a px: between equal routes, end near the middle, ready for the next level
 TOLERANCE = 0.02  # px by which a scene may differ from the plan
 MEMORY = 2**14  # levels whose plans are kept
-_SEARCH_TYPES = array(np.float32, 2), array(np.float32), INDEX, INDEX, array(np.float32, 2), array(ROUTE, 2)
+_SEARCH_TYPES = array(np.float32, 2), array(np.float32), INDEX, array(np.float32, 2), array(ROUTE, 2)
 
 
 class Moment(NamedTuple):
@@ -97,8 +98,8 @@ class Planner(Agent):
         cells_a_side = int(np.clip(FIELD / (speed * stride) + 2, LEAST_CELLS, MOST_CELLS))  # no move stays in its cell
         routes = np.empty((-(-frames_left // stride) + 1, cells_a_side**2), ROUTE)
         games, worths = self._rebuild(table, scene, speed), _worths(table, frames_left, water.value)
-        fill_routes = self.game.rules.kernel(search, *_SEARCH_TYPES)
-        steps = fill_routes(games, self._controls, worths, stride, cells_a_side, np.zeros(MOVES_SHAPE, "f4"), routes)
+        room = np.zeros(MOVES_SHAPE, np.float32), routes
+        steps = self.game.rules.kernel(search, *_SEARCH_TYPES)(games, self._controls, worths, stride, *room)
 
         if steps < len(routes) - 1:  # no way out, so take the most treasure
             steps = int(steps - routes["worth"][steps::-1].max(axis=1).argmax())
@@ -142,6 +143,25 @@ class Planner(Agent):
         return games
 
 
+class NightPlanner(Recurrent, Planner):
+    """It plans on a map of all that the flash and the lantern have shown, and remembers that and its plan."""
+
+    def blank(self, count: int) -> Memory:
+        return np.zeros((count, *self.env.observation_space.shape), np.float32), np.full(count, None)
+
+    def act_and_remember(self, observations: np.ndarray, memory: Memory) -> np.ndarray:
+        (maps, plans), tables = memory, observations.astype(np.float32)
+        plans[_add_to_maps(maps, tables)] = None
+        choices = []
+        for row, moment in enumerate(moments(tables)):
+            choice = plans[row] and plans[row].action(*moment)
+            if choice is None:
+                plans[row] = self.plan(maps[row])
+                choice = plans[row].actions[0]
+            choices.append(choice)
+        return self.steer(choices, tables)
+
+
 def moments(tables: np.ndarray) -> list[Moment]:
     """What a plan is checked against, for each table of a batch."""
     rows = zip(*(first_rows(tables, kind).tolist() for kind in (look.CLOCK, look.PLAYER, look.WATER)), strict=True)
@@ -165,3 +185,35 @@ def _worths(table: np.ndarray, frames_left: int, growth: float) -> np.ndarray:
 
 def _rows(table: np.ndarray, kinds: tuple[int, ...]) -> np.ndarray:
     return table[sum(1 << kind for kind in kinds) >> table[:, KIND].astype(np.int64) & 1 == 1]
+
+
+def _add_to_maps(maps: np.ndarray, tables: np.ndarray) -> np.ndarray:
+    """Make each map its table, followed by what it held that is now in the dark. Say which tables had news."""
+    is_new_level = _value(tables, look.LEVEL) != _value(maps, look.LEVEL)
+    for row in np.flatnonzero(_value(tables, look.CLOCK) >= _value(maps, look.CLOCK)):
+        shown = tables[row, :, KIND] != PADDING  # with no time gone by, only the same sight is the same level
+        is_new_level[row] |= (tables[row, shown] != maps[row, shown]).any()
+    maps[is_new_level] = PADDING
+    known, lit = (each[:, : (each[:, :, KIND] != PADDING).sum(axis=1).max()] for each in (maps, tables))
+    same = _are_things(known)[:, :, np.newaxis] & _are_things(lit)[:, np.newaxis]
+    for axis in (X, Y):
+        same &= known[:, :, np.newaxis, axis] == lit[:, np.newaxis, :, axis]
+    has_news = is_new_level | (_are_things(lit) & ~same.any(axis=1)).any(axis=1)
+
+    offsets = known[:, :, X : Y + 1] - first_rows(tables, look.PLAYER)[:, np.newaxis, X : Y + 1]
+    is_far = (offsets * offsets).sum(axis=2) > LANTERN**2  # one that is near, and yet not seen, has gone
+    dark = np.where((_are_things(known) & is_far & ~same.any(axis=2))[:, :, np.newaxis], known, PADDING)
+    water = first_rows(tables, look.WATER)[:, [SIZE]]
+    dark[:, :, SIZE] = np.where(dark[:, :, KIND] == look.PUDDLE, water, dark[:, :, SIZE])
+    both = np.concatenate([lit, dark], axis=1)
+    order = (both[:, :, KIND] == PADDING).argsort(axis=1, kind="stable")[:, : maps.shape[1]]
+    maps[:, : order.shape[1]] = both[np.arange(len(both))[:, np.newaxis], order]
+    return has_news
+
+
+def _are_things(tables: np.ndarray) -> np.ndarray:
+    return (tables[:, :, KIND] == look.BOX) | (tables[:, :, KIND] == look.PUDDLE)
+
+
+def _value(tables: np.ndarray, kind: int) -> np.ndarray:
+    return first_rows(tables, kind)[:, VALUE]

@@ -10,7 +10,7 @@ import numpy as np
 
 from raingym.engine.compiler import f32, rule, unsigned
 from raingym.engine.episode import FIELD
-from raingym.engine.lanes import LANES, block_at, blocks, clip, greater, length, lesser, span, spread, squared
+from raingym.engine.lanes import LANES, block_at, blocks, clip, greater, length, lesser, span, spread, sqrt, squared
 from raingym.engine.sets import SET_SIZE, each_member, holds, indices_below, members, without
 from raingym.games.flood.prizes import prizes_on
 from raingym.games.flood.puddles import HALF, drifter_count, entry, hazard_count, radii
@@ -40,6 +40,8 @@ STAY = 0
 DX, DY, END_X, END_Y = range(4)
 MOVES_SHAPE = (4, LANES)
 
+Table = np.ndarray  # of float32
+Routes = np.ndarray  # of ROUTE
 Step = tuple[int, int, float, float, bool, bool]  # from which cell, by which action, to where; if wet, if near a prize
 
 
@@ -59,7 +61,7 @@ def forecast(game: Flood, widest: Flood, frames: int) -> None:
 
 
 @rule
-def straight_moves(route: Any, moves: np.ndarray) -> int:
+def straight_moves(route: Any, moves: Table) -> int:
     """Note where the moves from the route end. Return the set of those that no wall bends, as it may a diagonal."""
     each = block_at(0)
     dx, dy = moves[DX][each], moves[DY][each]
@@ -82,7 +84,7 @@ def puddles_near(water: Flood, route: Any, group: int, reach: float) -> int:
 
 
 @rule
-def wet_moves(water: Flood, route: Any, moves: np.ndarray, reach: float) -> int:
+def wet_moves(water: Flood, route: Any, moves: Table, reach: float) -> int:
     """The set of the moves that touch a puddle. None of them is longer than `reach`."""
     wet, dx, dy = 0, moves[END_X][block_at(0)] - route.x, moves[END_Y][block_at(0)] - route.y
     for group in range(0, water.settings.puddles, SET_SIZE):
@@ -141,7 +143,7 @@ def arrive(water: Flood, route: Any, step: Step, frames: int, worths: np.ndarray
 
 
 @rule
-def stay(water: Flood, earlier: np.ndarray, later: np.ndarray, frames: int, worths: np.ndarray) -> None:
+def stay(water: Flood, earlier: Routes, later: Routes, frames: int, worths: np.ndarray) -> None:
     """Begin the `later` routes with those that can stay where they are."""
     for cell in span(0, len(earlier)):
         route, later[cell].worth = earlier[cell], EMPTY
@@ -155,66 +157,53 @@ def stay(water: Flood, earlier: np.ndarray, later: np.ndarray, frames: int, wort
 
 
 @rule
-def move(
-    water: Flood,
-    route: Any,
-    cell: int,
-    later: np.ndarray,
-    moves: np.ndarray,
-    frames: int,
-    worths: np.ndarray,
-    side: int,
-) -> None:
-    """Add each of the eight moves to the route in `cell`, and keep those that are the best in their cells."""
-    reach = f32(1) + water.settings.max_speed * f32(frames)
-    tried, may_find, better = straight_moves(route, moves), has_prize_near(water, route, reach), 0
-    if not may_find:  # most moves then have no chance, and need no test
-        for n in range(LANES):
-            better |= int(beats(route.worth, 1 + n, later[cell_at(moves[END_X, n], moves[END_Y, n], side)])) << n
-        tried &= better
-    if not tried:
-        return
-    wet = wet_moves(water, route, moves, reach)
-    for n in each_member(tried if can_wade(water, route, frames) else without(tried, wet)):
-        x, y = moves[END_X, unsigned(n)], moves[END_Y, unsigned(n)]
-        arrive(water, route, (cell, 1 + n, x, y, holds(wet, n), may_find), frames, worths, later[cell_at(x, y, side)])
+def move(water: Flood, earlier: Routes, later: Routes, frames: int, worths: np.ndarray, moves: Table) -> None:
+    """Add each of the eight moves to each route, and keep those that are the best in their cells."""
+    reach, side = f32(1) + water.settings.max_speed * f32(frames), int(sqrt(len(later)))
+    for cell in span(0, len(earlier)):
+        route, better = earlier[cell], 0
+        if route.worth <= EMPTY:
+            continue
+        tried, may_find = straight_moves(route, moves), has_prize_near(water, route, reach)
+        if not may_find:  # most moves then have no chance, and need no test
+            for n in range(LANES):
+                better |= int(beats(route.worth, 1 + n, later[cell_at(moves[END_X, n], moves[END_Y, n], side)])) << n
+            tried &= better
+        wet = wet_moves(water, route, moves, reach) if tried else 0
+        for n in each_member(tried if can_wade(water, route, frames) else without(tried, wet)):
+            x, y = moves[END_X, unsigned(n)], moves[END_Y, unsigned(n)]
+            step = (cell, 1 + n, x, y, holds(wet, n), may_find)
+            arrive(water, route, step, frames, worths, later[cell_at(x, y, side)])
 
 
-def search(
-    games: np.ndarray,
-    controls: np.ndarray,
-    worths: np.ndarray,
-    stride: int,
-    cells_a_side: int,
-    moves: np.ndarray,
-    routes: np.ndarray,
-) -> int:
+@rule
+def has_any(routes: Routes) -> bool:
+    cell = 0
+    while cell < len(routes) and routes[cell].worth <= EMPTY:
+        cell += 1
+    return cell < len(routes)
+
+
+def search(games: np.ndarray, controls: Table, worths: np.ndarray, stride: int, moves: Table, routes: Routes) -> int:
     """Fill `routes`, a row for each step of `stride` frames from `games[0]`. Return the last row that any reaches.
 
-    `moves` is room to work in, of `MOVES_SHAPE`.
+    Each row is a square grid of cells. `moves` is room to work in, of `MOVES_SHAPE`.
     """
     games[1] = games[0]
     game, water = games[0], games[1]
     for cell in span(0, routes.shape[1]):
         routes[0, cell].worth = EMPTY
-    start = routes[0, cell_at(clip(game.x, 0, FIELD), clip(game.y, 0, FIELD), cells_a_side)]
+    start = routes[0, cell_at(clip(game.x, 0, FIELD), clip(game.y, 0, FIELD), int(sqrt(routes.shape[1])))]
     start.x, start.y, start.worth, start.taken = game.x, game.y, 0, 0
     start.has_umbrella, start.shelter = game.has_umbrella, game.shelter_left
     for step in range(1, len(routes)):
         frames = min(stride, game.settings.level_frames - game.level_frame)
         forecast(game, water, frames)
-        earlier, later, reached = routes[step - 1], routes[step], False
         for n in range(LANES):
             vx, vy = velocity(game, controls[1 + n, 0], controls[1 + n, 1])
             moves[DX, n], moves[DY, n] = vx * f32(frames), vy * f32(frames)
-        stay(water, earlier, later, frames, worths)
-        for cell in span(0, len(earlier)):
-            if earlier[cell].worth > EMPTY:
-                move(water, earlier[cell], cell, later, moves, frames, worths, cells_a_side)
-        for cell in span(0, len(later)):
-            reached = later[cell].worth > EMPTY
-            if reached:
-                break
-        if not reached:
+        stay(water, routes[step - 1], routes[step], frames, worths)  # first, since most moves then have no chance
+        move(water, routes[step - 1], routes[step], frames, worths, moves)
+        if not has_any(routes[step]):
             return step - 1
     return len(routes) - 1

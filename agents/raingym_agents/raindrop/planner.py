@@ -1,12 +1,9 @@
 """Raindrop's planner: keep a record of the game as it has been seen, and plan anew whenever it holds a surprise."""
 
-import functools
-from collections.abc import Callable
 
 import numpy as np
 
 from raingym.engine.compiler import rule
-from raingym.engine.hooks import games_type
 from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate, as_bytes
 from raingym.engine.scene import KIND, SIZE, VALUE, VX, VY, X, Y
@@ -25,6 +22,7 @@ COAST = 1
 LEAST_STRIDE = 4  # frames in one planned push
 PLAN = np.dtype([("pushes", "i1", 2 * MOST_PUSHES), ("frame", "i4"), ("strides", "i4")], align=True)
 RULES = TIME_ATTACK.rules  # every mode has the same weather
+_TYPES = array(PLAN), array(np.float32, 3), INDEX, INDEX, array(RULES.dtype), array(ROUTE, 2), array(np.int16)
 
 
 @rule
@@ -99,12 +97,6 @@ def decide(
         game.held_x = plan.pushes[plan.frame // stride]
 
 
-@functools.cache
-def _compiled() -> Callable[..., None]:
-    room = games_type(RULES), array(ROUTE, 2), array(np.int16)
-    return RULES.kernel(decide, array(PLAN), array(np.float32, 3), INDEX, INDEX, *room)
-
-
 class Planner(Recurrent):
     """It remembers its record of the game, and its plan. By day it can do without them, but plans at every step."""
 
@@ -126,7 +118,7 @@ class Planner(Recurrent):
     def act_and_remember(self, observations: np.ndarray, memory: Memory) -> np.ndarray:
         games, plans = memory[0].view(RULES.dtype)[:, 0], memory[1].view(PLAN)[:, 0]
         tables = np.ascontiguousarray(observations, np.float32)
-        _compiled()(games, plans, tables, self.game.veil is not None, self._stride, *self._room)
+        RULES.kernel(decide, *_TYPES)(games, plans, tables, self.game.veil is not None, self._stride, *self._room)
         return self.as_actions(COAST + games["held_x"].astype(np.int64))
 
 

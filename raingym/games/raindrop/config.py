@@ -7,16 +7,8 @@ from raingym.engine.hooks import Rules
 from raingym.engine.settings import Varied, offer
 from raingym.engine.spec import Option
 from raingym.games.game import Game
-from raingym.games.raindrop import length, look, night, observe, rules, story
-from raingym.games.raindrop.state import (
-    UPGRADES,
-    Raindrop,
-    RaindropStory,
-    Settings,
-    StorySettings,
-    sanity,
-    story_sanity,
-)
+from raingym.games.raindrop import length, look, night, observe, rules, state, story
+from raingym.games.raindrop.state import MAX_DROPS, UPGRADES, Raindrop, RaindropStory, Settings, StorySettings
 
 _MOVES = (Action("left", x=-1), Action("coast"), Action("right", x=1))
 _CLOCK = ("duration", "goal")
@@ -31,10 +23,10 @@ TIME_ATTACK = Game(
     actions=_MOVES,
     axes=(Axis("push", "The acceleration, as a share of `thrust`; negative is left."),),
     features=observe.FEATURES,
-    rows=observe.ROWS,
+    rows=len(look.KINDS) - 1 + MAX_DROPS,
     look=look.LOOK,
     presenter="raindrop",
-    sanity=sanity,
+    sanity=state.sanity,
     longest_episode=length.time_attack,
     splits={
         "thrust": Varied(train=(0.4, 0.65), below=(0.1, 0.25), above=(2, 4)),
@@ -71,9 +63,9 @@ STORY = replace(
     actions=(*_MOVES, *(Action(f"buy_{name}", button=1 + upgrade) for upgrade, name in enumerate(UPGRADES))),
     axes=(),
     features=observe.STORY_FEATURES,
-    rows=observe.STORY_ROWS,
+    rows=SURVIVAL.rows + len(look.STORY_KINDS),
     look=look.STORY_LOOK,
-    sanity=story_sanity,
+    sanity=state.story_sanity,
     info=("lives", "money", "action_mask"),
     options={
         "money": Option(story.start_with_money, "The money to start with."),

@@ -10,7 +10,7 @@ from raingym.engine.spec import Feature, feature_indices
 from raingym.games.raindrop import look
 from raingym.games.raindrop.drops import time_to_land
 from raingym.games.raindrop.rules import stun_left, warning_left
-from raingym.games.raindrop.state import CATCHER_Y, MAX_DROPS, MOVES, TOP_LEVEL, UPGRADES, Raindrop, RaindropStory
+from raingym.games.raindrop.state import CATCHER_Y, MOVES, TOP_LEVEL, UPGRADES, Raindrop, RaindropStory
 from raingym.games.raindrop.story import UPGRADE_COUNT, price_of
 
 NEXT_DROPS = 5
@@ -42,9 +42,6 @@ STORY_FEATURES = (
     *(Feature(f"can_buy_{name}", 0, 1, "1 if the shop is open and the upgrade is affordable.") for name in UPGRADES),
 )
 AT = feature_indices(STORY_FEATURES)
-
-ROWS = len(look.KINDS) - 1 + MAX_DROPS
-STORY_ROWS = ROWS + len(look.STORY_KINDS)
 FULL_LIVES, FULL_WARNING, FULL_STUN, FULL_MONEY, FULL_GAMES = 20, 60, 90, 200, 10  # what fills each bar
 
 
