@@ -19,22 +19,12 @@ def words(seed: Any, count: int) -> np.ndarray:
     return np.array([word(first + offset) for offset in range(count)], np.int64)
 
 
-def words_of_each(seeds: Any) -> np.ndarray:
-    """The word for each of these seeds."""
-    return _numbers(seeds, word)
-
-
-def whole_numbers(name: str, given: Any) -> np.ndarray:
-    """One episode seed, or a list of them."""
-    return _numbers(given, lambda each: whole_number(f"Each of {name}", each, 0, MAX_EPISODE_SEED))
-
-
-def _numbers(given: Any, parse: Callable[[Any], int]) -> np.ndarray:
-    """`parse` of each, which must leave the ints from 0 to 2^63 - 1 as they are. An array of those needs no loop."""
+def numbers(given: Any, parse: Callable[[Any], int]) -> np.ndarray:
+    """`parse` of one seed or of each. It must leave 0 to 2^63 - 1 as they are, since an array of those skips it."""
     if hasattr(given, "__array__") and (given := np.atleast_1d(given)).dtype.kind in "iu" and given.ndim == 1:
-        numbers = np.ascontiguousarray(given, np.int64)
-        if numbers.min(initial=0) >= 0:
-            return numbers
+        whole = np.ascontiguousarray(given, np.int64)
+        if whole.min(initial=0) >= 0:
+            return whole
     return np.array([parse(each) for each in (given if is_sequence(given) else [given])], np.int64)
 
 
@@ -47,7 +37,7 @@ def for_slots(seed: Any, indices: np.ndarray, size: int) -> tuple[np.ndarray, np
         return indices, words(seed, size)[indices]
     if not isinstance(seeds, np.ndarray) or seeds.dtype == object:
         indices, seeds = indices[[each is not None for each in seeds]], [each for each in seeds if each is not None]
-    return indices, words_of_each(seeds)
+    return indices, numbers(seeds, word)
 
 
 def _of_slots(name: str, given: Any, indices: np.ndarray, size: int) -> Any:
@@ -75,7 +65,7 @@ def episode_seeds(given: Any, indices: np.ndarray, size: int) -> np.ndarray:
     seeds = None if given is None else _of_slots("episode_seed", given, indices, size)
     if seeds is None or not is_sequence(seeds):
         return np.full(len(indices), _episode_seed(seeds), np.int64)
-    return _numbers(seeds, _episode_seed)
+    return numbers(seeds, _episode_seed)
 
 
 def seed_range(given: Any) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,11 @@ from raingym.engine.episode import OVER
 from raingym.engine.jit.checksum import CHECKSUM_BYTES
 from raingym.engine.loop import TERMINATED
 from raingym.engine.records import allocate, as_bytes
+from raingym.engine.seeds import MAX_EPISODE_SEED
 from raingym.envs import seed_arguments
 from raingym.envs.core import Core
 from raingym.envs.snapshot import State, records_of, states_in
+from raingym.schema import whole
 
 MAX_ROLLOUT = 2**27  # steps of all the plans together
 _NEEDS_HISTORY = {
@@ -48,7 +51,7 @@ class Simulator:
     def reset(self, episode_seeds: Any) -> tuple[np.ndarray, Any]:
         """The first states and observations of these episodes. They are those of the env's option `episode_seed`."""
         count = self._count(_length(episode_seeds))
-        seeds = seed_arguments.whole_numbers("episode_seeds", episode_seeds)
+        seeds = seed_arguments.numbers(episode_seeds, partial(whole(0, MAX_EPISODE_SEED), "Each of episode_seeds"))
         states, (observations, out) = self._new_rows(count), self.core.observer.new(count)
         self._run(entry.BEGIN, states, seeds=seeds, out=out)
         return states, self._whole(states, observations)
@@ -93,7 +96,7 @@ class Simulator:
                 "Use np.arange for a different future in each, or np.full for the same"
             )
         rows = self._new_rows(len(source))
-        self._run(entry.RESEED, rows, source, seeds=seed_arguments.words_of_each(seeds))
+        self._run(entry.RESEED, rows, source, seeds=seed_arguments.numbers(seeds, seed_arguments.word))
         return rows
 
     def observe(self, states: np.ndarray) -> Any:

@@ -1,5 +1,6 @@
 """Records as a file holds them, one named field after another, and the way back into a record of today's layout."""
 
+import functools
 import math
 import re
 from typing import Any
@@ -96,5 +97,6 @@ def _is_field(entry: Any) -> bool:
     return False
 
 
+@functools.lru_cache(maxsize=16)
 def _state_fields(game: Game) -> dict[str, Field]:
     return {name: field for name, field in fields_of(game.rules.state).items() if isinstance(field, Field)}

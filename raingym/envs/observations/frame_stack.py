@@ -45,10 +45,10 @@ class Stack(Picklable):
             self._runs(self.frames)[slots, self._depth - 1 :: self._depth] = self._runs(first)
 
     @functools.cached_property
-    def _views(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _views(self) -> tuple[memoryview, memoryview, np.ndarray]:
         """All the bytes but the last run, all but the first, and each slot's newest frame."""
         runs, size = self._runs(self.frames).reshape(-1), self._run.itemsize
-        return runs.view(np.uint8)[:-size], runs.view(np.uint8)[size:], runs[self._depth - 1 :: self._depth]
+        return runs.view(np.uint8)[:-size].data, runs.view(np.uint8)[size:].data, runs[self._depth - 1 :: self._depth]
 
     def _runs(self, frames: np.ndarray) -> np.ndarray:
         return frames.reshape(len(frames), -1).view(self._run)
