@@ -1,5 +1,10 @@
 """Every game starts fairly and ends, and every setting does something."""
 
+import copy
+import functools
+import itertools
+import zlib
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -28,22 +33,48 @@ def test_it_keeps_the_contract_that_outside_games_are_held_to(env_id):
     raingym.check_game(env_id)
 
 
-def random_play(env_id, **settings):
-    """The scenes, rewards and endings of random play."""
-    envs = gym.make_vec(env_id, 64, obs_type="entities", **{"frameskip": 30, **settings})
-    yield envs.reset(seed=0)[0].tobytes()
-    for actions in random_actions(envs.single_action_space, 100, envs.num_envs):
-        yield b"".join(part.tobytes() for part in envs.step(actions)[:3])
+def random_player(env_id):
+    """The keywords of an env, a function from its observations to actions, and how many steps to play."""
+    actions = iter(random_actions(gym.make(env_id).action_space, 100, 64))
+    return {"num_envs": 64, "obs_type": "entities", "frameskip": 30}, lambda observations: next(actions), 100
 
 
-def expert_play(env_id, **settings):
-    """The same for the expert, which gets as far as the late settings. It is not told of the change."""
+def expert_player(env_id):
+    """The same for the expert, which gets as far as the late settings."""
     agent = raingym_agents.make("expert", env_id)
-    envs = gym.make_vec(env_id, 8, obs_type=agent.obs_type, continuous=agent.continuous, **settings)
-    observations = envs.reset(seed=0)[0]
-    for _ in range(8000):
-        observations, *rest, _ = envs.step(agent.predict(observations, deterministic=True)[0])
-        yield b"".join(part.tobytes() for part in (observations, *rest))
+    keywords = {"num_envs": 2, "obs_type": agent.obs_type, "continuous": agent.continuous}
+    return keywords, lambda observations: agent.predict(observations, deterministic=True)[0], 8000
+
+
+def checksum(arrays):
+    return zlib.crc32(b"".join(array.tobytes() for array in arrays))
+
+
+@functools.cache
+def usual_play(player, env_id):
+    """Its keywords, and each step's actions and checksum. A step is played once, when a copy of the `tee` needs it."""
+    keywords, act, steps = player(env_id)
+
+    def play():
+        envs = gym.make_vec(env_id, **keywords)
+        observations = envs.reset(seed=0)[0]
+        for _ in range(steps):
+            observations, *rest, _ = envs.step(actions := act(observations))
+            yield actions.copy(), checksum([observations, *rest])
+
+    return keywords, itertools.tee(play(), 1)[0]
+
+
+def changes_the_game(player, env_id, settings):
+    """Whether the same actions give other scenes, rewards or endings than at the defaults."""
+    keywords, steps = usual_play(player, env_id)
+    envs = gym.make_vec(env_id, **keywords | settings)
+    envs.reset(seed=0)
+    return any(checksum(envs.step(actions)[:4]) != usual for actions, usual in copy.copy(steps))
+
+
+def test_the_default_settings_change_nothing_by_this_measure():
+    assert not changes_the_game(random_player, "Raindrop-v0", {"gravity": 0.04})
 
 
 @pytest.mark.parametrize(("env_id", "name"), SETTINGS)
@@ -53,9 +84,5 @@ def test_every_setting_changes_the_game(env_id, name):
     low = max([setting.low] + [each.default for each in offered.values() if each.at_most == name])
     high = offered[setting.at_most].default if setting.at_most else setting.high
     values = {setting.decode(setting.dtype.type(end)) for end in (low, high)} - {setting.default}
-    assert any(
-        got != usual
-        for play in (random_play, expert_play)
-        for value in values
-        for got, usual in zip(play(env_id, **{name: value}), play(env_id), strict=True)
-    )
+    players = (random_player, expert_player)
+    assert any(changes_the_game(player, env_id, {name: value}) for player in players for value in values)

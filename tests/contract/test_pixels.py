@@ -16,7 +16,7 @@ PLAIN_TO_SEE = 60  # of 255, in some pixel
 
 
 def paint(game, tables, size=84, grayscale=False):
-    return painted(Painter(game.look, size, grayscale), tables).astype(int)
+    return painted(Painter(game.look, size, grayscale), tables).astype(np.int16)
 
 
 def difference(images, others):

@@ -58,7 +58,7 @@ def assert_same(got, wanted, where="result"):
             assert_same(*pair, f"{where}[{index}]")
     elif isinstance(wanted, np.ndarray):
         assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), where
-        assert np.array_equal(got, wanted), where
+        assert (got == wanted).all(), where
     else:
         assert got == wanted, where
 

@@ -121,7 +121,7 @@ def register_like_flood(**changes):
     flood = games.load("Flood-v0")
     if kinds := changes.pop("kinds", None):
         changes["look"] = dataclasses.replace(flood.look, kinds={**flood.look.kinds, **dict(enumerate(kinds, 8))})
-    raingym.register("Mine-v0", dataclasses.replace(flood, **changes))
+    raingym.register("Mine-v0", dataclasses.replace(flood, checked=False, **changes))
     return "Mine-v0"
 
 

@@ -85,7 +85,7 @@ def test_one_state_for_each_slot_goes_in_the_order_of_the_indices(indices):
 def test_one_state_forks_into_thousands_of_slots(env_id):
     state, envs = under_way(env_id).unwrapped.get_state(), started(env_id, 4096)
     envs.set_state(state)
-    assert set(envs.get_state()) == {state}
+    assert envs.get_state() == state[[0] * 4096]
     observations = envs.step(np.full(4096, 1))[0]
     assert (observations == observations[0]).all()
 

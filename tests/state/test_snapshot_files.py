@@ -71,8 +71,10 @@ def test_a_saved_game_carries_on_from_its_file(env_id, tmp_path):
 
 
 def test_every_state_that_play_reaches_is_read_back(env_id):
-    for state in played(env_id, corners(env_id, 24, np.random.default_rng(0)), 150):
-        assert State.from_bytes(state.to_bytes()) == pickle.loads(pickle.dumps(state)) == state
+    game, steps = games.load(env_id), list(played(env_id, corners(env_id, 24, np.random.default_rng(0)), 150))
+    state = State(game, records_of(steps, game))
+    assert len(state) == 24 * 150
+    assert State.from_bytes(state.to_bytes()) == pickle.loads(pickle.dumps(state)) == state
 
 
 def test_the_fullest_skies_and_fields_are_read_back():
