@@ -37,6 +37,7 @@ def command(
     from raingym_agents.sweeps import workers
 
     settings, seeds = options.parse_assignments(assignments), options.chosen_seeds(episode_seeds)
+    options.given_anchors(anchors)  # a slip is refused before anything is played
     job = agent, episodes, seeds, explain, record, vecnormalize, settings
     with contextlib.redirect_stdout(sys.stderr):
         # In a process of its own, a user's code cannot spoil the output or the status, however it prints or exits.

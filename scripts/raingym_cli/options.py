@@ -91,12 +91,17 @@ def chosen_limit(seconds: float | None) -> float | None:
 def chosen_anchors(text: str | None, env_id: str, settings: dict[str, Any]) -> tuple[float, float] | None:
     """The pair that `--anchors` asks for, if any."""
     import raingym_agents
+
+    if text and text.lower() == "measure":
+        return raingym_agents.measure_anchors(env_id, **settings)
+    return given_anchors(text)
+
+
+def given_anchors(text: str | None) -> tuple[float, float] | None:
     from raingym.checks import anchor_pair
 
-    if text is None:
+    if text is None or text.lower() == "measure":
         return None
-    if text.lower() == "measure":
-        return raingym_agents.measure_anchors(env_id, **settings)
     if not isinstance(pair := _value(text), tuple | list):
         raise ValueError(f"--anchors takes the word measure, or two scores such as 0.5,91, not {text!r}")
     return anchor_pair("--anchors", pair)

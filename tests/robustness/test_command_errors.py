@@ -106,3 +106,9 @@ def test_a_window_that_cannot_be_made_is_explained(run, monkeypatch):
 
     monkeypatch.setattr(pygame.display, "set_mode", refuse)
     assert_one_line(run("play"), 1, "no display")
+
+
+@pytest.mark.parametrize("text", ["5", "3,1", "mesure"])
+def test_bad_anchors_are_refused_before_an_episode_is_played(run, tmp_path, text):
+    status, _, error = run(f"eval Raindrop-v0 --episodes 1 --record played --anchors {text}")
+    assert (status, "--anchors" in error, list(tmp_path.glob("played"))) == (1, True, [])
