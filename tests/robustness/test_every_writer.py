@@ -81,12 +81,16 @@ def dataset():
 
 
 def save():
-    from raingym.arcade.play.saves import SaveFile
+    from raingym.arcade.play import saves
 
     def refuse(warning):
         raise OSError(warning)
 
-    return lambda: SaveFile(Path.cwd(), refuse).store()
+    @mock.patch.object(saves, "LOCK_SECONDS", 0.05)  # a second writer finds the first stopped inside its lock
+    def store():
+        saves.SaveFile(Path.cwd(), refuse).store()
+
+    return store
 
 
 def run():
