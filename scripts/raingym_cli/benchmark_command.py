@@ -73,7 +73,9 @@ def command(
         return report_command.command([source], out=out, track=track_name)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     at_once = whole_number("--workers", cores if workers is None else workers, 1, 1024)
-    limit = chosen_limit(time_limit)
+    limit, chosen = chosen_limit(time_limit), chosen_seeds(episode_seeds)
+    if track and chosen:
+        raise ValueError("A track is scored on the protocol's episodes, so it takes no --episode-seeds")
     usual_seeds = len(track.seeds) - first_seed if track else SEEDS
     count = whole_number("--seeds", max(usual_seeds, 1) if seeds is None else seeds, 1, sweep.MAX_RUNS)
     places = _names(ids)  # a shell gives all but the first file of `--algo class/*.py` as ids
@@ -81,9 +83,7 @@ def command(
     agents = [*_names(names), *filter(agent_file, places)]
     request = Request(recipe, recipe_values(steps, params), parse_assignments(assignments), budget, track)
     wanted, left_out = sweep.plans(env_ids, agents, range(first_seed, first_seed + count), request)
-    if chosen := chosen_seeds(episode_seeds):
-        if track:
-            raise ValueError("A track is scored on the protocol's episodes, so it takes no --episode-seeds")
+    if chosen:
         wanted = [plan.with_values(episode_seeds=[chosen.start, chosen.stop]) for plan in wanted]
     if ray and (workers is not None or limit or any(agent_file(plan.algo) for plan in wanted)):
         raise ValueError("--workers, --time-limit and agents' files are for local sweeps, and not for --ray")

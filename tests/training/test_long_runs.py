@@ -143,7 +143,7 @@ def test_the_threshold_policys_plain_arrays_give_its_scores():
 
 @pytest.mark.needs("sb3_contrib")
 def test_an_exported_masked_run_shops_as_its_model_does_with_the_masks(tmp_path):
-    folder = run_files.start_run(long_plan(STORY, "ppo-masked", evaluations=0))
+    folder = run_files.start_run(long_plan(STORY, "ppo-masked", evaluations=0).with_values(episode_seeds=[0, 2]))
     trainer.train(folder)
     gates = Network.from_bytes(shipped.export(folder, tmp_path).read_bytes()).gates
     policy, envs = shaken(load(folder / "model.zip")[0]), gym.make_vec(STORY, 1)
