@@ -6,7 +6,7 @@ from raingym.engine.scene import GAUGE_HEIGHT, Scene
 from raingym.engine.spec import Spec
 from raingym.render import hud
 from raingym.render.canvas import RIGHT, Box, Canvas
-from raingym.render.hands import CONFIRM_KEYS, DOWN_KEYS, LEFT_KEYS, RIGHT_KEYS, UP_KEYS, Control, Hands
+from raingym.render.hands import CONFIRM_KEYS, DOWN_KEYS, LEFT_KEYS, RIGHT_KEYS, UP_KEYS, Control, Hands, click_of
 from raingym.render.look import BAR, DIAMOND, DISC, HIDDEN, SQUARE, Look
 
 SMALLEST = 4  # px, so that a point shows
@@ -51,4 +51,4 @@ class Controls:
     def steer(self, scene: Scene, hands: Hands, frameskip: int) -> Control:
         if not self._has_button:
             return Control(*hands.arrows())
-        return hands.click() or Control(*hands.arrows(), button=int(hands.down(CONFIRM_KEYS)))
+        return click_of(hands) or Control(*hands.arrows(), button=int(hands.down(CONFIRM_KEYS)))

@@ -78,15 +78,16 @@ class Hands:
         """The direction of the arrow keys, or of W, A, S and D."""
         return self.down(RIGHT_KEYS) - self.down(LEFT_KEYS), self.down(DOWN_KEYS) - self.down(UP_KEYS)
 
-    def click(self) -> Control | None:
-        """The first click on the field, as a press of the first button at that place."""
-        on_field = ((x, y) for x, y in self.clicks if 0 <= x <= FIELD and 0 <= y <= FIELD)
-        return next((Control(2 * x / FIELD - 1, 2 * y / FIELD - 1, button=1) for x, y in on_field), None)
-
     def forget(self) -> None:
         """Drop the presses and clicks that have been acted on."""
         self.pressed.clear()
         self.clicks.clear()
+
+
+def click_of(hands: Hands) -> Control | None:
+    """The first click on the field, as a press of the first button at that place."""
+    on_field = ((x, y) for x, y in hands.clicks if 0 <= x <= FIELD and 0 <= y <= FIELD)
+    return next((Control(2 * x / FIELD - 1, 2 * y / FIELD - 1, button=1) for x, y in on_field), None)
 
 
 def action_for(control: Control, game: Spec, continuous: bool) -> Any:
