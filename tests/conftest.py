@@ -41,6 +41,12 @@ def env_id(request):
     return request.param
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_logs(tmp_path_factory):
+    """Or each model that a test trains by itself leaves a folder among the system's temporary files."""
+    os.environ["SB3_LOGDIR"] = str(tmp_path_factory.mktemp("sb3-logs"))
+
+
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("RAINGYM_HOME", str(tmp_path / "raingym home"))
