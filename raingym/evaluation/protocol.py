@@ -4,7 +4,6 @@ import functools
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
-from importlib.resources.abc import Traversable
 from types import MappingProxyType
 from typing import Any
 
@@ -18,8 +17,9 @@ TEST_SEEDS = range(TRAINING_SEEDS[1], TRAINING_SEEDS[1] + 10_000)
 EPISODES = 100  # the protocol plays this many of them, from the first
 VALIDATION_SEEDS = range(TEST_SEEDS.start + 2**32, TEST_SEEDS.start + 2**32 + 10_000)  # for curves and tuning
 LONGEST_EPISODE = 3600 * FRAME_RATE  # frames, where the expert plays unasked. It may be too good ever to lose
+_FOLDER = resources.files("raingym.evaluation")
 REFERENCE_FILE, LADDER_FILE, SPLITS_FILE = (  # written by `python -m raingym_agents.reference`
-    resources.files("raingym.evaluation") / name for name in ("reference.json", "ladder.json", "reference_splits.json")
+    _FOLDER / name for name in ("reference.json", "ladder.json", "reference_splits.json")
 )
 SUITES: Mapping[str, tuple[str, ...]] = MappingProxyType(  # a released suite never changes
     {
@@ -33,23 +33,23 @@ Anchors = tuple[float, float]  # the mean scores of `random` and of `expert`
 
 
 @functools.cache
-def _scores_in(file: Traversable) -> dict[str, Any]:
-    return json.loads(file.read_text("utf-8"))["scores"]
+def _scores_in(name: str) -> dict[str, Any]:
+    return json.loads((_FOLDER / name).read_text("utf-8"))["scores"]
 
 
 def reference_scores() -> dict[str, dict[str, float]]:
     """For each id, the mean scores of `random` and `expert` under the protocol."""
-    return _scores_in(REFERENCE_FILE)
+    return _scores_in(REFERENCE_FILE.name)
 
 
 def ladder(env_id: str) -> dict[str, float]:
     """The mean score of each of our agents under the protocol. `planner` is left out where it is the expert."""
-    return reference_scores().get(env_id, {}) | _scores_in(LADDER_FILE).get(env_id, {})
+    return reference_scores().get(env_id, {}) | _scores_in(LADDER_FILE.name).get(env_id, {})
 
 
 def split_returns() -> dict[str, dict[str, dict[str, list[int]]]]:
     """For each id and split, the score of `random` and of `expert` in each of the protocol's episodes."""
-    return _scores_in(SPLITS_FILE)
+    return _scores_in(SPLITS_FILE.name)
 
 
 def anchors(env_id: str, split: str | None = None, episodes: Sequence[int] = range(EPISODES)) -> Anchors | None:

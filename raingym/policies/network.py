@@ -13,11 +13,13 @@ from raingym.envs.keywords import SPACE_KEYWORDS
 from raingym.file_format import Format
 from raingym.policies import dense
 from raingym.policies.policy import Decision, Masks, Memory, Policy, Training
+from raingym.schema import of_type, table
 
 # The body is each layer's weights (inputs x outputs) and then its biases, as little-endian float32. Version 1 has
 # no `gates` in its header, and version 2 has neither `layer_norm` nor `needs_masks`.
 FORMAT = Format("policy", version=3, max_bytes=2**26)
 ACTIVATIONS, HEADS = ("relu", "tanh"), ("argmax", "clip", "tanh")
+ABOUT = table({}, {"name": of_type(str), "keywords": of_type(dict)}, unknown_key=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +128,6 @@ class Network:
             if gates and (len(gates) != header["sizes"][-1] or None not in gates or not columns.issuperset(gates)):
                 raise ValueError
             flags = bool(header.get("layer_norm")), bool(header.get("needs_masks"))
-            return cls(layers, header["activation"], header["head"], gates, *flags, dict(header["about"]))
+            return cls(layers, header["activation"], header["head"], gates, *flags, ABOUT("about", header["about"]))
         except (KeyError, TypeError, ValueError):
             raise FORMAT.error("is damaged: its arrays do not fit its header") from None

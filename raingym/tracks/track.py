@@ -229,7 +229,7 @@ class Trial:
         for name in options.keys() & {"episodes", "seeds", "max_episode_steps"}:
             raise TypeError(f"A track chooses the episodes and plays each to its end, so this takes no {name}")
         stack = {"frame_stack": max(stacks)} if len(stacks) == 1 and max(stacks) > 1 else {}
-        keywords = track.keywords | stack | options
+        keywords: dict[str, Any] = track.keywords | stack | options
         if (anchors := keywords.pop("anchors", None)) is not None and track.name in TRACKS:
             raise TypeError(f"{track.name} is scored against each id's own anchors, so this takes no others")
         player = player_for(agent, self.id, **keywords)

@@ -101,7 +101,8 @@ def test_a_policy_file_of_format_version_3_opens_with_its_layer_norm_and_needs_m
 
 
 @pytest.mark.parametrize(
-    "change", [{"sizes": [2, 2]}, {"sizes": [-1, 2, 5]}, {"sizes": []}, {"about": 3}, {"head": ""}]
+    "change",
+    [{"sizes": [2, 2]}, {"sizes": [-1, 2, 5]}, {"sizes": []}, {"about": 3}, {"about": {"keywords": 3}}, {"head": ""}],
 )
 def test_a_header_that_does_not_fit_is_refused(change):
     header, body = FORMAT.unpack((SAMPLES / "policy-v3.policy").read_bytes())
