@@ -70,7 +70,7 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return ["IDS", "register", "__version__", *_HOMES]
 
 
 games.register_all()  # last, since another package's entry point may use any name above

@@ -1,7 +1,7 @@
 """All that callers do to the slots of one id or of several. Each call is checked before it changes anything."""
 
 import abc
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from raingym.envs.task import Task, widened
 MAX_RENDERED_SLOTS = 1024  # a picture is 1.2 MB
 OTHERS_OPTIONS = ("reset_mask", "minari_autoseed")  # reset options that are meant for the vector env, or for Minari
 
+Indices = int | Iterable[int] | slice | np.ndarray | None  # a caller's choice of slots. An array may be a mask
 # Gymnasium's five results of a step, and the number of slots that have ended.
 Stepped = tuple[Observations, np.ndarray, np.ndarray, np.ndarray, dict[str, Any], int]
 # A task's share of some chosen slots: the task, those slots in its own batch, and their places among the chosen.
@@ -105,7 +106,7 @@ class BaseCore(abc.ABC):
         return final
 
     def set_state(
-        self, state: State | Sequence[State], seed: int | None, indices: Any, same_step: bool = False
+        self, state: State | Sequence[State], seed: int | None, indices: Indices, same_step: bool = False
     ) -> None:
         """An env that resets in the `same_step` as an episode ends never holds a finished one."""
         self.require_open("set_state")
@@ -126,7 +127,7 @@ class BaseCore(abc.ABC):
         for task, own, places in shares:
             task.restore(own, records[task], None if words is None else words[places])
 
-    def configure(self, indices: Any, values: dict[str, Any], each_slot: bool = False) -> None:
+    def configure(self, indices: Indices, values: dict[str, Any], each_slot: bool = False) -> None:
         """With `each_slot`, a value may be a list that has one for each of the slots."""
         slots, changes = self.select(indices), {}
         for task, own, places in self.shares(slots):
@@ -136,7 +137,7 @@ class BaseCore(abc.ABC):
             change()
             task.record_keywords()
 
-    def episode_settings(self, indices: Any) -> dict[str, np.ndarray]:
+    def episode_settings(self, indices: Indices) -> dict[str, np.ndarray]:
         """The settings that all these slots' episodes have, as an array for each. A setting that is None shows as 0."""
         self.require_reset("episode_settings")
         if not (shares := self.shares(self.select(indices))):
@@ -147,7 +148,7 @@ class BaseCore(abc.ABC):
         order = np.argsort(np.concatenate([places for _, _, places in shares]), kind="stable")
         return {name: widened(name, np.concatenate([each[name] for each in records])[order]) for name in names}
 
-    def events(self, indices: Any = None) -> dict[str, np.ndarray]:
+    def events(self, indices: Indices = None) -> dict[str, np.ndarray]:
         """The counts of these slots' episodes so far, as an array for each event. One that a slot's id lacks is 0."""
         self.require_reset("events")
         slots = self.select(indices)

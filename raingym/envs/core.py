@@ -1,4 +1,4 @@
-"""What the env classes and the simulator are thin classes over, for one id."""
+"""The core of one id, and its steps. The envs and the simulator are thin classes over it."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from raingym.engine.batch import Actions, Outputs, Results, new_results
 from raingym.engine.entry import NO_FLOATS
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE, TERMINATED, TRUNCATED
 from raingym.engine.records import take
-from raingym.envs.base_core import BaseCore, Share, Stepped
+from raingym.envs.base_core import BaseCore, Indices, Share, Stepped
 from raingym.envs.observations.dicts import Observations, rows_of
 from raingym.envs.snapshot import State
 from raingym.envs.task import Task
@@ -19,7 +19,7 @@ _WHOLE_NUMBERS = (int, np.integer)
 
 
 class Core(Task, BaseCore):
-    """The core of one id, which is its own only task. In a small batch, each call that a step makes counts."""
+    """It is its own only task. In a small batch, each call that a step makes counts."""
 
     @property
     def tasks(self) -> Sequence[Task]:
@@ -35,7 +35,7 @@ class Core(Task, BaseCore):
     def locate(self, slot: int) -> tuple[Task, int]:
         return self, slot
 
-    def get_state(self, indices: Any) -> State:
+    def get_state(self, indices: Indices) -> State:
         self.batch.require_reset("get_state")
         return State(self.game, take(self.batch.games, self.select(indices)))
 

@@ -15,7 +15,7 @@ from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE, TERMINATED, TRU
 from raingym.engine.records import take
 from raingym.engine.spec import Edit
 from raingym.envs.actions import as_axes, as_choices
-from raingym.envs.base_core import BaseCore, Share, Stepped
+from raingym.envs.base_core import BaseCore, Indices, Share, Stepped
 from raingym.envs.core import Core
 from raingym.envs.keywords import record_on
 from raingym.envs.observations.dicts import Observations, put_rows, rows_of
@@ -121,7 +121,7 @@ class MixedCore(Picklable, BaseCore):
     def action_masks(self) -> np.ndarray:
         return np.concatenate([task.action_masks() for task in self.tasks])
 
-    def get_state(self, indices: Any) -> State | list[State]:
+    def get_state(self, indices: Indices) -> State | list[State]:
         """A `State` holds episodes of one id, so slots of several give a list with one for each slot."""
         self.require_reset("get_state")
         slots = self.select(indices)
@@ -131,7 +131,7 @@ class MixedCore(Picklable, BaseCore):
             return State(task.game, take(task.batch.games, own))
         return [State(task.game, take(task.batch.games, [own])) for task, own in map(self.locate, slots.tolist())]
 
-    def configure(self, indices: Any, values: dict[str, Any], each_slot: bool = False) -> None:
+    def configure(self, indices: Indices, values: dict[str, Any], each_slot: bool = False) -> None:
         super().configure(indices, values, each_slot)
         self._record_keywords()
 

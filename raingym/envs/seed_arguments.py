@@ -46,7 +46,7 @@ def _of_slots(name: str, given: Any, indices: np.ndarray, size: int) -> Any:
     if not is_sequence(given) or len(given) == len(indices):
         return given
     if len(given) != size:
-        reset = f" or of the {len(indices):,} that are reset" * (len(indices) != size)
+        reset = f" or of the {len(indices):,} that are reset" if len(indices) != size else ""
         each = f"one for each of the {size:,} slots{reset}"
         raise ValueError(f"{name} must be one seed, or a list with {each}, not a list of {len(given):,}")
     return given[indices] if isinstance(given, np.ndarray) else [given[index] for index in indices.tolist()]

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from raingym.engine.batch import NO_STEP_CAP
+from raingym.envs.base_core import Indices
 from raingym.envs.core import Core
 from raingym.envs.gymnasium_base import UNKNOWN
 from raingym.envs.observations.dicts import each_row
@@ -20,7 +21,7 @@ ATTRIBUTES = (*SHARED, "metadata", "settings", "spec", "np_random_seed")
 class Slots:
     """Each public method returns a list, with what a single env would give for each slot."""
 
-    def __init__(self, core: Core, indices: Any, same_step: bool, keywords: dict[str, Any]) -> None:
+    def __init__(self, core: Core, indices: Indices, same_step: bool, keywords: dict[str, Any]) -> None:
         """`keywords` are those that the batch has in common with a single env."""
         self._core, self._same_step, self._keywords = core, same_step, keywords
         self.indices, self._id = core.select(indices), core.tasks[0].game.id

@@ -14,9 +14,10 @@ from gymnasium.vector.utils import batch_space
 
 from raingym.checks import as_builtin, brief, one_of, true_or_false
 from raingym.engine.loop import ENDED
+from raingym.envs.base_core import Indices
 from raingym.envs.gymnasium_base import UNKNOWN, GymnasiumBase
 from raingym.envs.mixed import make_core
-from raingym.envs.observations.dicts import each_row, for_each, put_rows
+from raingym.envs.observations.dicts import Observations, each_row, for_each, put_rows
 from raingym.envs.pickling import Picklable
 from raingym.envs.rendering import render_collection
 from raingym.envs.slot_calls import METHODS, Slots
@@ -51,7 +52,7 @@ class VectorEnv(GymnasiumBase, Picklable, gymnasium.vector.VectorEnv):
         self._collection = render_collection.RenderCollection(core) if collects else None
         self._keywords = as_builtin(keywords)
         self.num_envs, self.metadata = core.size, core.metadata()
-        self.metadata["render_modes"] += [render_collection.MODE] * collects
+        self.metadata["render_modes"] += [render_collection.MODE] if collects else []
         self.metadata["autoreset_mode"] = self.autoreset_mode
         self.single_observation_space, self.observation_names = core.observation_space, core.observation_names
         self.single_action_space, self.action_names = core.action_space, core.action_names
@@ -60,10 +61,12 @@ class VectorEnv(GymnasiumBase, Picklable, gymnasium.vector.VectorEnv):
         self.action_space = batch_space(core.action_space, self.num_envs)
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self._manual = self.autoreset_mode is AutoresetMode.DISABLED
-        self._before_reset: Any = None  # a copy of the observations of a step that ended an episode, if Disabled
+        self._before_reset: Observations = (
+            None  # a copy of the observations of a step that ended an episode, if Disabled
+        )
         self._info_masks = [(f"_{name}", mask) for name, mask in core.has_info.items()]
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Observations, dict[str, Any]]:
         is_masked = isinstance(options, Mapping) and "reset_mask" in options
         mask = self._check_mask(options["reset_mask"]) if options and is_masked else np.ones(self.num_envs, bool)
         core, indices = self.core, mask.nonzero()[0]
@@ -81,7 +84,7 @@ class VectorEnv(GymnasiumBase, Picklable, gymnasium.vector.VectorEnv):
             put_rows(observations, indices, core.observe(indices))
         return observations, self._masked(core.info(indices), indices, mask)
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Observations, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if self._manual:
             self._require_running()
         observations, rewards, terminated, truncated, info, ended = self.core.step(actions)
@@ -111,11 +114,11 @@ class VectorEnv(GymnasiumBase, Picklable, gymnasium.vector.VectorEnv):
         if hasattr(self, "core"):  # older Gymnasiums close an env whose constructor failed
             self.core.close()
 
-    def get_state(self, indices: Any = None) -> State:
+    def get_state(self, indices: Indices = None) -> State:
         """The episodes in these slots, or in all. Slots of several ids give a list, with a `State` for each."""
         return self.core.get_state(indices)
 
-    def set_state(self, state: State | Sequence[State], seed: int | None = None, indices: Any = None) -> Any:
+    def set_state(self, state: State | Sequence[State], seed: int | None = None, indices: Indices = None) -> Any:
         """Put one episode into all these slots, or one into each, and return the whole batch's observations.
 
         With a `seed`, the nth of the slots gets the future that `seed + n` would give a single env.
@@ -124,18 +127,18 @@ class VectorEnv(GymnasiumBase, Picklable, gymnasium.vector.VectorEnv):
         self.core.set_state(state, seed, indices, self._same_step)
         return self.core.observe(self.core.everyone)
 
-    def configure(self, indices: Any = None, **settings: Any) -> None:
+    def configure(self, indices: Indices = None, **settings: Any) -> None:
         """Change settings for these slots, or for all, from their next episode on.
 
         Each value is one for all of them, or a list or an array with one for each.
         """
         self.core.configure(indices, settings, each_slot=True)
 
-    def episode_settings(self, indices: Any = None) -> dict[str, np.ndarray]:
+    def episode_settings(self, indices: Indices = None) -> dict[str, np.ndarray]:
         """The settings of the episodes under way in these slots, or in all, as an array for each. None shows as 0."""
         return self.core.episode_settings(indices)
 
-    def events(self, indices: Any = None) -> dict[str, np.ndarray]:
+    def events(self, indices: Indices = None) -> dict[str, np.ndarray]:
         """How many times each event has happened in these slots' episodes so far, or in all, as an array for each."""
         return self.core.events(indices)
 
@@ -178,7 +181,7 @@ class VectorEnv(GymnasiumBase, Picklable, gymnasium.vector.VectorEnv):
                 'Call reset(options={"reset_mask": terminated | truncated}) before step()'
             )
 
-    def _restart(self, observations: Any, mask: np.ndarray, info: dict[str, Any]) -> None:
+    def _restart(self, observations: Observations, mask: np.ndarray, info: dict[str, Any]) -> None:
         """Move the ended slots' results to `final_obs` and `final_info`, and begin their next episodes."""
         core, indices = self.core, np.flatnonzero(mask)
         final_info = self._masked({name: values[indices] for name, values in info.items()}, indices, mask)

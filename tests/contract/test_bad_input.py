@@ -65,7 +65,13 @@ def test_discrete_actions_as_people_pass_them(env_id):
 @pytest.mark.parametrize("env_id", [name for name in games.IDS if games.load(name).axes])
 def test_continuous_actions_as_people_pass_them_and_clipped(env_id):
     size = len(games.load(env_id).axes)
-    ones = [[1.0] * size, (1,) * size, [1e300] * size, *(np.ones(size, kind) for kind in ("f2", "f4", "f8", "u1"))]
+    ones = [
+        [1.0] * size,
+        (1,) * size,
+        [1.5] * size,
+        [1e300] * size,
+        *(np.ones(size, kind) for kind in ("f2", "f4", "f8", "u1")),
+    ]
     assert_all_alike(started(env_id, continuous=True), ones + [1.0] * (size == 1))
     rows = np.linspace(-1, 1, 2 * size).reshape(2, size)
     assert_all_alike(started(env_id, 2, continuous=True), [rows, rows.tolist(), np.asfortranarray(rows, "f4")])

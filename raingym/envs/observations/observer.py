@@ -94,10 +94,11 @@ class Observer:
         side = self.view.pixel_size
         for image in (self.by_name[name] for name in IMAGES if name in self.by_name):
             if (channels := frame_stack * len(image.names)) >= side + self.view.channels_first:
+                gray = ", or grayscale=True" if "red" in image.names else ""
                 raise ValueError(
                     f"frame_stack={frame_stack} gives {channels} channels at pixel_size={side}, and Stable-Baselines3 "
                     "would convolve the wrong axis: it takes an image's shortest axis for its channels. Use a "
-                    f"pixel_size above {channels}, or fewer frames{', or grayscale=True' * ('red' in image.names)}"
+                    f"pixel_size above {channels}, or fewer frames{gray}"
                 )
 
     @functools.cached_property
