@@ -1,5 +1,6 @@
 """No input may crash the arcade."""
 
+import contextlib
 import functools
 import random
 
@@ -9,9 +10,9 @@ import pytest
 import raingym
 from helpers.arcade_driver import AGENTS, Driver, post
 from raingym.arcade import launch
-from raingym.arcade.play import agent_process, solo, versus
+from raingym.arcade.play import agent_process, saves, solo, versus
 from raingym.arcade.play.modes import MODES
-from raingym.arcade.screens import lists, loading, match_screens, menu, playback, watch
+from raingym.arcade.screens import lists, loading, match_screens, menu, menu_background, playback, watch
 
 EVENTS = 100_000
 SIZES = [(1, 1), (37, 200), (160, 160), (301, 160), (160, 999)]  # few, since each size draws its sprites anew
@@ -58,6 +59,8 @@ def post_something(chance, arcade):
 @pytest.fixture(autouse=True)
 def quick_and_repeatable(monkeypatch):
     monkeypatch.setattr("os.fsync", lambda file: None)  # thousands of saves need not each wait for the disk
+    monkeypatch.setattr(saves, "_locked", contextlib.nullcontext)  # or for other arcades
+    monkeypatch.setattr(menu_background, "CATCHER", "greedy")  # it takes no input, and the expert thinks far longer
     monkeypatch.setattr("pygame.display.get_desktop_sizes", lambda: [(320, 200)])
     monkeypatch.setattr(raingym.games, "load", functools.cache(raingym.games.load))  # no rule is edited meanwhile
     monkeypatch.setattr(match_screens, "BEAT", 1)

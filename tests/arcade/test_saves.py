@@ -3,6 +3,7 @@ import errno
 import json
 import os
 import signal
+import sys
 import threading
 from pathlib import Path
 
@@ -233,14 +234,23 @@ def reads_back_or_is_refused(data):
         assert all(type(number) is int and number >= 0 for number in (save.story.money, *save.best.values()))
 
 
+def texts(letters, **sizes):
+    """`st.text` would first spend seconds on a table of all Unicode."""
+    return st.lists(letters, **sizes).map("".join)
+
+
+JSON_SIGNS = texts(st.sampled_from('-.e019"{}[],:')).map(str.encode)
+WORDS = texts((st.integers(0, 127) | st.integers(0, sys.maxunicode)).map(chr), max_size=5)
+
+
 @settings(max_examples=300)
-@given(st.integers(0, len(SAMPLE)), st.integers(0, 8), st.binary(max_size=4) | st.text('-.e019"{}[],:').map(str.encode))
+@given(st.integers(0, len(SAMPLE)), st.integers(0, 8), st.binary(max_size=4) | JSON_SIGNS)
 def test_fuzzed_bytes_are_read_or_refused_and_nothing_else(start, length, inserted):
     reads_back_or_is_refused(SAMPLE.encode()[:start] + inserted + SAMPLE.encode()[start + length :])
 
 
-LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
-VALUES = st.recursive(LEAVES, lambda each: st.lists(each) | st.dictionaries(st.text(max_size=5), each), max_leaves=4)
+LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | WORDS
+VALUES = st.recursive(LEAVES, lambda each: st.lists(each) | st.dictionaries(WORDS, each), max_leaves=4)
 PLACES = ["version", "best", "best/Raindrop-v0", "story", "story/money", "story/upgrades", "story/upgrades/rod"]
 
 

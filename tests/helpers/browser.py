@@ -15,6 +15,17 @@ from helpers.needs import CHROMIUM
 DESKTOP = {"viewport": {"width": 1280, "height": 680}}  # the field is then 640 pixels a side
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
+# Chromium's own toolbar is made of web pages, which double the cost of ours. This flag replaces Playwright's own list.
+UNWANTED_FEATURES = """InitialWebUI WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPopup WebUIReloadButton
+RenderDocument SpareRendererForSitePerProcess AimEnabled AvoidUnnecessaryBeforeUnloadCheckSync HttpsUpgrades
+HttpsFirstBalancedModeAutoEnable LensOverlay MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding
+PreconnectToSearch ThirdPartyStoragePartitioning"""
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    f"--disable-features={','.join(UNWANTED_FEATURES.split())}",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",  # it can reach only this machine
+]
 CLOCK = """{
   let onRefresh, now = 0;
   window.requestAnimationFrame = (callback) => (onRefresh = callback);
@@ -32,8 +43,8 @@ _numbers = itertools.count()
 @contextlib.contextmanager
 def chromium(folder):
     with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic"]
-        with contextlib.closing(playwright.chromium.launch(executable_path=CHROMIUM, args=flags)) as browser:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        with contextlib.closing(browser):
             yield Browser(browser, folder)
 
 

@@ -18,9 +18,9 @@ def test_one_id_with_its_agents_is_under_a_megabyte(tmp_path, capsys):
 
 
 @pytest.mark.needs("data")
-def test_a_replays_page_is_many_times_smaller_than_its_gif():
-    shown = raingym.show(lambda _: 0, "Raindrop-v0")  # as a notebook shows it: 15 seconds, at half size
-    assert len(shown.replay.to_html()) * 4 < len(shown.gif)
+def test_a_replays_page_is_many_times_smaller_than_a_gif_of_a_third_of_it():
+    (replay,) = raingym.record(lambda _: 0, "Raindrop-v0", seeds=[0], max_episode_steps=225)  # a notebook's 15 seconds
+    assert len(replay.to_html()) * 4 < len(raingym.show(lambda _: 0, "Raindrop-v0", seconds=5).gif)
 
 
 def test_the_module_comes_from_the_cache_the_second_time(monkeypatch):

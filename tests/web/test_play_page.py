@@ -38,7 +38,8 @@ PINNED_PLAY = """async ({ id, start, slots, actions }) => {
     parts.push(...tables(), rewards, Uint8Array.from(engines, (engine) => engine.isOver));
     parts.push(new Uint8Array(slots.length), ...info());
   }
-  const bytes = await new Blob(parts).arrayBuffer();
+  const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.byteLength, 0)); // a Blob of so many is slow
+  parts.reduce((at, part) => (bytes.set(new Uint8Array(part.buffer), at), at + part.byteLength), 0);
   return [...new Uint8Array(await crypto.subtle.digest("SHA-256", bytes))];
 }"""
 PICTURE = """({ id, record }) => {

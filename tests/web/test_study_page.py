@@ -230,9 +230,10 @@ def test_two_people_with_no_id_on_one_browser_stay_two(browser, lab, query):
 def test_different_ids_give_different_files(browser, lab):
     lab.page, files = study(), []
     ids = ["Иван", "Олег", "ann", "Ann", "a/b", "a_b", "x" * 200 + "1", "x" * 200 + "2"]
-    with browser.open(url=f"{lab.url}/study") as tab:
+    with browser.open(url=f"{lab.url}/study?participant={ids[0]}") as tab:
         for each in ids:
-            tab.go(f"{lab.url}/study?participant={each}")
+            if files:
+                tab.go(f"{lab.url}/study?participant={each}")
             files.append(tab.inside("() => [studyLog.fileName(), studyLog.about.participant]"))
     assert len({name.lower() for name, _ in files}) == len({participant for _, participant in files}) == len(ids)
     assert max(len(name.encode()) for name, _ in files) < 255
