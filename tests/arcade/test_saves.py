@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pygame
@@ -178,6 +179,21 @@ def test_ctrl_c_just_after_a_write_does_not_count_the_coins_twice(path, monkeypa
         signal.signal(signal.SIGINT, before)
     file.store()
     assert saves.decode(path.read_bytes()).story.money == 5
+
+
+def test_a_save_that_could_not_be_read_is_left_alone_and_is_added_to_once_it_can_be(path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    path.write_text(SAMPLE)
+    with monkeypatch.context() as patch:
+        patch.setattr(saves, "open", refuse, raising=False)
+        file = SaveFile(path.parent, print)
+        file.save.story.money = 5
+        file.store()
+    assert path.read_text() == SAMPLE
+    file.store()
+    assert saves.decode(path.read_bytes()) == replace(SAVED, story=replace(SAVED.story, money=1255))
 
 
 def test_a_write_that_fails_leaves_the_old_save_and_warns_once(path, monkeypatch):

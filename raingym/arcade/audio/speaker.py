@@ -17,7 +17,6 @@ FADE = 500  # ms
 class Speaker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._sounds: dict[str, pygame.mixer.Sound] = {}
         self._tune: str | None = None
         try:
             pygame.mixer.init(synth.RATE, -16, 1, BUFFER, allowedchanges=0)
@@ -33,7 +32,7 @@ class Speaker:
 
     def play(self, effect: str, volume: float = 1.0) -> None:
         if self.has_device and not self._settings.muted:
-            sound = self._sound(effect)
+            sound = pygame.mixer.Sound(buffer=_samples(effect))
             sound.set_volume(volume)
             sound.play()
 
@@ -48,18 +47,12 @@ class Speaker:
             self._tune = tune
             self._music.stop()
             if tune is not None:
-                self._music.play(self._sound(tune), loops=-1, fade_ms=FADE)
+                self._music.play(pygame.mixer.Sound(buffer=_samples(tune)), loops=-1, fade_ms=FADE)
 
     def close(self) -> None:
         if self.has_device:
             self._music = None
-            self._sounds.clear()
             pygame.mixer.quit()
-
-    def _sound(self, name: str) -> "pygame.mixer.Sound":
-        if name not in self._sounds:
-            self._sounds[name] = pygame.mixer.Sound(buffer=_samples(name))
-        return self._sounds[name]
 
 
 @functools.cache

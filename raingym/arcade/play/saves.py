@@ -101,7 +101,7 @@ def decode(data: bytes) -> Save:
 @contextlib.contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """Keep other arcades from writing. The lock is the mere presence of a file, since NFS and Lustre may lack flock."""
-    folder.mkdir(parents=True, exist_ok=True)
+    writable_folder(folder)  # on Windows, filelock would take a refusal for a lock, and wait
     lock = filelock.SoftFileLock(folder / LOCK_NAME, LOCK_SECONDS)
     try:
         held = lock.acquire()
