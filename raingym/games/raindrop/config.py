@@ -1,17 +1,49 @@
 """Raindrop's four ids."""
 
+import math
 from dataclasses import replace
 
 from raingym.engine.actions import Action, Axis
+from raingym.engine.episode import FIELD
 from raingym.engine.hooks import Rules
 from raingym.engine.settings import Varied, offer
 from raingym.engine.spec import Option
 from raingym.games.game import Game
-from raingym.games.raindrop import length, look, night, observe, rules, state, story
-from raingym.games.raindrop.state import MAX_DROPS, UPGRADES, Raindrop, RaindropStory, Settings, StorySettings
+from raingym.games.raindrop import look, night, observe, rules, state, story
+from raingym.games.raindrop.state import TOP_LEVEL, UPGRADES, Raindrop, RaindropStory, Settings, StorySettings
 
 _MOVES = (Action("left", x=-1), Action("coast"), Action("right", x=1))
 _CLOCK = ("duration", "goal")
+_SPREAD = FIELD / 2 - state.DROP_MARGIN  # from the middle to the farthest drop
+_LUCKY_CATCHES = 3
+
+
+def _longest_time_attack(frameskip: int, duration: int) -> float:
+    return duration / frameskip
+
+
+def _longest_survival(
+    frameskip: int,
+    lives: int,
+    catcher_radius: float,
+    drop_radius: float,
+    thrust: float,
+    max_gap: int,
+    calm: float,
+    thicken_frames: int,
+    speedup: float,
+    games: int = 1,
+    size_step: float = 0,
+    thrust_step: float = 0,
+    life_step: int = 0,
+) -> float:
+    """The rain speeds up until a catcher that waits in the middle, with every upgrade, misses the far drops."""
+    out_of_reach = _SPREAD - catcher_radius - drop_radius - TOP_LEVEL * size_step
+    frames_to_reach = math.sqrt(2 * out_of_reach / (thrust * (1 + TOP_LEVEL * thrust_step)))
+    unbeaten = thicken_frames + calm * max_gap + state.SPEEDUP_FRAMES * state.CATCHER_Y / frames_to_reach / speedup
+    losing = (lives + TOP_LEVEL * life_step + _LUCKY_CATCHES) * max_gap * _SPREAD / out_of_reach
+    return games * ((unbeaten + losing) / frameskip + 1) + TOP_LEVEL * len(UPGRADES)
+
 
 TIME_ATTACK = Game(
     title="Time Attack",
@@ -23,11 +55,11 @@ TIME_ATTACK = Game(
     actions=_MOVES,
     axes=(Axis("push", "The acceleration, as a share of `thrust`; negative is left."),),
     features=observe.FEATURES,
-    rows=len(look.KINDS) - 1 + MAX_DROPS,
+    rows=len(look.KINDS) - 1 + state.MAX_DROPS,
     look=look.LOOK,
     presenter="raindrop",
     sanity=state.sanity,
-    longest_episode=length.time_attack,
+    longest_episode=_longest_time_attack,
     splits={
         "thrust": Varied(train=(0.4, 0.65), below=(0.1, 0.25), above=(2, 4)),
         "catcher_radius": Varied(train=(25, 35), below=(4, 12)),
@@ -42,7 +74,7 @@ SURVIVAL = replace(
     summary="Ten lives in rain that thickens, then falls ever faster.",
     ending="The last life is lost. There is no win.",
     settings=offer(Settings, without=_CLOCK, lives={"default": 10, "none_means": None}),
-    longest_episode=length.survival,
+    longest_episode=_longest_survival,
     info=("lives",),
     splits={},
 )
