@@ -1,6 +1,5 @@
 """Raindrop's planner: keep a record of the game as it has been seen, and plan anew whenever it holds a surprise."""
 
-
 import numpy as np
 
 from raingym.engine.compiler import rule
