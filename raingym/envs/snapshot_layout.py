@@ -45,6 +45,7 @@ def split(fields: Any, count: Any, body: bytes) -> dict[str, np.ndarray]:
     return found
 
 
+@np.errstate(invalid="ignore")  # a NaN that is cast to an int is refused afterwards
 def records_from(game: Game, given: dict[str, np.ndarray]) -> np.ndarray:
     """Records with these fields, and the declared values of the rest. Nothing unsafe to play is let through."""
     if lost := [name for name in _ALWAYS_STORED if name not in given]:
@@ -84,8 +85,7 @@ def _copy(name: str, values: np.ndarray, target: np.ndarray) -> None:
     if values.ndim != target.ndim or values.shape > target.shape:
         raise UnknownFieldError(f"a {name} of shape {values.shape[1:]}, where there is room for {target.shape[1:]}")
     target = target[tuple(map(slice, values.shape))]
-    with np.errstate(invalid="ignore"):
-        target[...] = values
+    target[...] = values
     if values.dtype != target.dtype and not np.array_equal(target, values):
         raise ValueError(f"its {name} is out of range")
 

@@ -44,7 +44,8 @@ def test_batch_size_slot_and_observation_type_do_not_matter(env_id, continuous):
 
 
 @pytest.mark.parametrize("render_mode", ["rgb_array", "human"])
-def test_rendering_does_not_matter(env_id, render_mode):
+def test_rendering_does_not_matter(env_id, render_mode, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # a window keeps real time
     keywords = {"frameskip": 2, "fast_forward": False} if "Boomshine" in env_id else {"frameskip": 2}
     actions = [0, 2, 1]
     wanted = episode(env_id, actions, **keywords)
