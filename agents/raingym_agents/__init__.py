@@ -24,8 +24,8 @@ _LADDERS = {
     "RaindropStory-v0": ("greedy:Spender", "raindrop.expert:Shopper", "raindrop.planner:Investor"),
     "Flood-v0": ("greedy:Grabber", "flood.expert:Planner", "flood.expert:Planner"),
     "FloodStorm-v0": ("greedy:Grabber", "flood.expert:Planner", "flood.expert:Planner"),
-    "Boomshine-v0": ("greedy:Hottest", "boomshine.expert:CampaignSearch", "boomshine.expert:CampaignSearch"),
-    "BoomshineClassic-v0": ("greedy:Hottest", "boomshine.expert:Search", "boomshine.expert:PatientSearch"),
+    "Boomshine-v0": ("greedy:Hottest", "boomshine:CampaignSearch", "boomshine:CampaignSearch"),
+    "BoomshineClassic-v0": ("greedy:Hottest", "boomshine:Search", "boomshine:PatientSearch"),
     "RaindropNight-v0": ("greedy:Sweeper", "raindrop.expert:NightCatcher", "raindrop.planner:Planner"),
     "FloodNight-v0": ("greedy:Circler", "flood.expert:NightPlanner", "flood.expert:NightPlanner"),
 }

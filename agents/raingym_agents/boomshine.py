@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 
+from raingym.engine.compiler import rule
 from raingym.engine.jit.build import INDEX, array
 from raingym.engine.records import allocate, take
 from raingym.engine.scene import KIND, SIZE, VALUE, VY, X, Y
@@ -12,21 +13,39 @@ from raingym.envs.core import Core
 from raingym.games.boomshine import look
 from raingym.games.boomshine.physics import play_physics
 from raingym.games.boomshine.pieces import as_set, place_pieces
-from raingym.games.boomshine.rules import count_hits
-from raingym.games.boomshine.state import DIAMETERS, MAX_BUBBLES, RATES
+from raingym.games.boomshine.rules import count_hits, has_bursts, press
+from raingym.games.boomshine.state import DIAMETERS, MAX_BUBBLES, RATES, Boomshine
 from raingym_agents.base import Agent, first_rows
-from raingym_agents.boomshine.clicks import AHEAD, GOAL_WORTH, try_clicks
 
 WAIT = 0
+GOAL_WORTH, CLICK_WORTH = 1000, 3  # in points
 MEMORY = 2**20  # scenes whose planned actions are kept
 _AGES = {(diameter / 2, rate): age for age, (diameter, rate) in enumerate(zip(DIAMETERS, RATES, strict=True))}
 _PIECES = np.int64(1) << np.arange(MAX_BUBBLES)  # each as a set of one
 _FREE = (look.BUBBLE, look.GOLD, look.MINE)
 
 
+@rule
+def run_frame(game: Boomshine) -> None:
+    hit = play_physics(game)
+    if hit:
+        count_hits(game, hit)
+
+
 def let_pass(games: np.ndarray, frames: int) -> None:
     for _ in range(frames):
-        count_hits(games[0], play_physics(games[0]))
+        run_frame(games[0])
+
+
+def try_clicks(games: np.ndarray, controls: np.ndarray, worth: np.ndarray) -> None:
+    """Play each click out from `games[0]`, on `games[1]`."""
+    for action in range(1, len(controls)):
+        games[1] = games[0]
+        game = games[1]
+        press(game, 1, controls[action, 0], controls[action, 1])
+        while has_bursts(game) and game.free:
+            run_frame(game)
+        worth[action] = game.points + CLICK_WORTH * game.clicks + GOAL_WORTH * (game.count >= game.goal)
 
 
 class Search(Agent):
@@ -56,14 +75,13 @@ class Search(Agent):
     def _search(self, scene: np.ndarray, frames_left: int) -> tuple[int, int]:
         """The best number of steps to wait, and the click to make then."""
         rules, pause = self.game.rules, self.steps_in(self.pause)
-        search = rules.kernel(try_clicks, array(rules.dtype), array(np.int64, 2), array(np.float32, 2), array(np.int64))
-        games, worth = take(scene, [0, 0, 0]), np.full(len(self.controls), -GOAL_WORTH, np.int64)
-        room = allocate(rules.dtype, len(worth), np.empty), np.empty((AHEAD, len(worth)), np.int64)
+        search = rules.kernel(try_clicks, array(np.float32, 2), array(np.int64))
+        games, worth = take(scene, [0, 0]), np.full(len(self.controls), -GOAL_WORTH, np.int64)
         best, plan, frames = -GOAL_WORTH, (0, WAIT), pause * self.settings["frameskip"]
         for moment in range(min(self.most_moments, (frames_left - 1) // frames + 1)):
             if moment >= self.moments_once_safe and best > GOAL_WORTH / 2:
                 break
-            search(games, *room, self.controls, worth)
+            search(games, self.controls, worth)
             if worth.max() > best:
                 best, plan = int(worth.max()), (moment * pause, int(worth.argmax()))
             rules.kernel(let_pass, INDEX)(games, frames)

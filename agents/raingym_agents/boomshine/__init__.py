@@ -1,1 +1,0 @@
-"""Boomshine's scripted agents."""
