@@ -32,8 +32,8 @@ class BaseCore(abc.ABC):
     size: int
     everyone: np.ndarray
     render_mode: str | None
-    closed = False
-    reuses = False  # whether each `step` writes over the results of the last
+    closed: bool
+    reuses: bool  # whether each `step` writes over the results of the last
 
     @property
     @abc.abstractmethod

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.batch import Actions, Outputs, Results, new_results
+from raingym.engine.batch import Actions, Outputs, new_results
 from raingym.engine.entry import NO_FLOATS
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE, TERMINATED, TRUNCATED
 from raingym.engine.records import take
@@ -20,6 +20,11 @@ _WHOLE_NUMBERS = (int, np.integer)
 
 class Core(Task, BaseCore):
     """It is its own only task. In a small batch, each call that a step makes counts."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.closed = self.reuses = False
+        self.results = new_results(1)  # of the last `step_one`
 
     @property
     def tasks(self) -> Sequence[Task]:
@@ -57,31 +62,28 @@ class Core(Task, BaseCore):
 
     def step_one(self, action: Any) -> tuple[Observations, bool]:
         """Step a batch of one slot, and return its observation and whether it has ended. The rest is in `results`."""
-        choices, results, frames, out, first = self._room_for_one
-        if type(action) is np.ndarray and not action.ndim:  # as Stable-Baselines3's `predict` gives it
-            action = action[()]
-        checked = (isinstance(action, _WHOLE_NUMBERS) and choices.get(action)) or self.actions(action, ())
+        choices, frames, out, first = self._room_for_one
+        checked = choices.get(action) if isinstance(action, _WHOLE_NUMBERS) else None
+        if checked is None and type(action) is np.ndarray and not action.ndim and action.dtype.kind == "i":
+            checked = choices.get(action.item())  # Stable-Baselines3's `predict` gives such arrays
+        checked = checked or self.actions(action, ())
         if first is None:
             observations = self.observer.empty(1)
-            ended = self.play(checked, results, observations)
+            ended = self.play(checked, self.results, observations)
             return rows_of(observations, 0), ended > 0
-        ended = self.batch.step(checked, results, out)
+        ended = self.batch.step(checked, self.results, out)
         if self.stack:
             self.stack.push(frames)
         return first.copy(), ended > 0
 
     @functools.cached_property
-    def results(self) -> Results:
-        return new_results(1)
-
-    @functools.cached_property
-    def _room_for_one(self) -> tuple[dict[Any, Actions], Results, Observations, Outputs, np.ndarray | None]:
+    def _room_for_one(self) -> tuple[dict[Any, Actions], Observations, Outputs, np.ndarray | None]:
         """Each discrete action as the entry takes it, the arrays to fill, and where a direct step leaves its row."""
         count = 0 if self.continuous else len(self.action_names)
         choices = {action: (np.array([action], np.int64), NO_FLOATS, 1) for action in range(count)}
         frames, out = self.observer.new(1)
         first = (self.stack.frames if self.stack else frames)[0] if self.is_direct else None
-        return choices, self.results, frames, out, first
+        return choices, frames, out, first
 
     def _new_room(self) -> tuple[Any, ...]:
         """The arrays that a step fills, and their parts. `out` is None unless the entry can write the observations."""

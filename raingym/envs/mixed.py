@@ -68,6 +68,7 @@ class MixedCore(Picklable, BaseCore):
             name: np.repeat([name in (*task.info_names, "task") for task in self.tasks], sizes)
             for name in self._blank_info
         }
+        self.closed = self.reuses = False
         self.seed(self.first_seed)
         self._record_keywords()
 

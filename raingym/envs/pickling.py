@@ -9,7 +9,7 @@ import numpy as np
 class Picklable:
     """A copy leaves out each `cached_property`, since a view or an address would not survive.
 
-    It has arrays of its own, both as its attributes and in its dicts. Ray hands them back read-only, in shared memory.
+    It has arrays of its own, also in its dicts and tuples, since Ray hands them back read-only, in shared memory.
     """
 
     def __getstate__(self) -> dict[str, Any]:
@@ -23,4 +23,6 @@ class Picklable:
 def _owned(value: Any) -> Any:
     if type(value) is dict:
         return {key: _owned(part) for key, part in value.items()}
+    if type(value) is tuple:
+        return tuple(map(_owned, value))
     return np.require(value, requirements=["OWNDATA", "WRITEABLE"]) if isinstance(value, np.ndarray) else value
