@@ -51,6 +51,7 @@ def chromium(folder):
 def reachable(page):
     """The page, with `INSIDES`. That needs `eval`, which the page's own policy forbids."""
     page = page.replace("script-src ", "script-src &#x27;unsafe-eval&#x27; ", 1)
+    page = page.replace("<style>", "<style>html { opacity: 0 }", 1)  # tests read canvases, so nothing need be composed
     return page.replace("</script>\n</body>", f"{INSIDES}</script>\n</body>")
 
 
@@ -58,16 +59,17 @@ class Browser:
     def __init__(self, browser, folder):
         self._browser, self._folder = browser, folder
 
+    def url_of(self, page):
+        (path := self._folder / f"{next(_numbers)}.html").write_text(reachable(page), "utf-8")
+        return path.as_uri()
+
     @contextlib.contextmanager
     def open(self, page=None, device=DESKTOP, query="", url=None, script=CLOCK):
         """A tab with this HTML from a file, or with a `url`. An error in the page fails the test."""
-        if url is None:
-            (path := self._folder / f"{next(_numbers)}.html").write_text(reachable(page), "utf-8")
-            url = path.as_uri()
         with contextlib.closing(self._browser.new_context(**device)) as context:
             context.add_init_script(script)
             tab = Tab(context.new_page())
-            tab.go(url + query)
+            tab.go((url or self.url_of(page)) + query)
             yield tab
             assert tab.errors == []
 

@@ -21,15 +21,18 @@ def table_in(tab):
     return np.array(tab.inside("() => activity.engine.table.join()").split(","), np.float32).reshape(-1, 7)
 
 
-@pytest.mark.parametrize("name", ["Boomshine-v0", "RaindropStory-v0", "continuous", "options"])
-def test_the_slider_reaches_every_frame_of_a_stored_replay(browser, name):
-    replay = raingym.Replay.load(REPLAYS / f"{name}.replay")
-    tables = list(replay.tables())
-    with browser.open(replay.to_html()) as tab:
-        assert tab.page.get_by_label("Time").get_attribute("max") == str(len(tables) - 1)
-        for frame in (len(tables) - 1, 0, len(tables) * 2 // 3):
-            tab.page.get_by_label("Time").fill(str(frame))
-            assert np.array_equal(table_in(tab), tables[frame])
+def test_the_slider_reaches_every_frame_of_a_stored_replay(browser):
+    names = ["Boomshine-v0", "RaindropStory-v0", "continuous", "options"]
+    replays = {name: raingym.Replay.load(REPLAYS / f"{name}.replay") for name in names}
+    with browser.open(replays[names[0]].to_html()) as tab:
+        for name, replay in replays.items():
+            if name != names[0]:
+                tab.go(browser.url_of(replay.to_html()))
+            tables = list(replay.tables())
+            assert tab.page.get_by_label("Time").get_attribute("max") == str(len(tables) - 1), name
+            for frame in (len(tables) - 1, 0, len(tables) * 2 // 3):
+                tab.page.get_by_label("Time").fill(str(frame))
+                assert np.array_equal(table_in(tab), tables[frame]), name
 
 
 def test_the_command_exports_a_clip_that_pauses_and_changes_speed(browser, tmp_path):
