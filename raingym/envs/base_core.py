@@ -116,10 +116,9 @@ class BaseCore(abc.ABC):
             raise ValueError(f"A state of {count:,} episodes does not fit {counted(len(slots), 'slot')}")
         shares, words = self.shares(slots), None if seed is None else seed_arguments.words(seed, len(slots))
         episodes = [part[n] for part in parts for n in range(len(part))] if count > 1 and len(shares) > 1 else None
-        records = {
-            task: records_of([episodes[place] for place in places] if episodes else parts, task.game)
-            for task, _, places in shares
-        }
+        records = {}
+        for task, _, places in shares:
+            records[task] = records_of([episodes[place] for place in places] if episodes else parts, task.game)
         if same_step and any((games["phase"] == OVER).any() for games in records.values()):
             raise ValueError(
                 "This state's episode has ended, and an env that resets in the same step takes only running ones"

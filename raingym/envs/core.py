@@ -35,7 +35,7 @@ class Core(Task, BaseCore):
         return self.batch.steps
 
     def shares(self, slots: np.ndarray) -> list[Share]:
-        return [(self, slots, np.arange(len(slots)))]
+        return [(self, slots, slots if slots is self.everyone else np.arange(len(slots)))]
 
     def locate(self, slot: int) -> tuple[Task, int]:
         return self, slot

@@ -101,7 +101,7 @@ class Task(Picklable):
 
     def begin(self, slots: np.ndarray, episode_seeds: np.ndarray, edits: Mapping[str, Edit]) -> None:
         """A caller's reset. `edits` are what its options do, by their names."""
-        self._note("the game was reset after play had begun", slots[self.batch.games["frame"][slots] > 0])
+        self._note("the game was reset after play had begun", slots[self.batch.games["frame"][slots].nonzero()])
         for name in edits:
             self._note(f"the reset option {name} was passed", slots)
         self.batch.reset(slots, episode_seeds, list(edits.values()))
