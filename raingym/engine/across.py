@@ -6,7 +6,6 @@ group, and any group with sticky actions, a choice to make, a step that idles, o
 
 import functools
 import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,27 +14,14 @@ from raingym.engine import entry
 from raingym.engine.compiler import rare_rule, rule, signed, unsigned
 from raingym.engine.entry import OBSERVE, STEP, Actions, Games, Observations, Setup
 from raingym.engine.episode import DECIDING, PLAYING
-from raingym.engine.hooks import games_type
-from raingym.engine.jit import HAS_OWN_PIPELINE, memory
-from raingym.engine.jit.build import INDEX, address_of, kernel
-from raingym.engine.jit.columns import (
-    GROUP,
-    RUN,
-    game_at,
-    opaque,
-    places_of,
-    put_game,
-    raises,
-    stack_room,
-    to_columns,
-    to_records,
-    vectorise_this_loop,
-)
+from raingym.engine.jit import HAS_OWN_PIPELINE, columns, memory
+from raingym.engine.jit.build import INDEX, Kernel, address_of, array, kernel
+from raingym.engine.jit.columns import GROUP, RUN
 from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.jit.pointers import call_kernel_at, never_inline, view
 from raingym.engine.lanes import LANES, span
 from raingym.engine.loop import ENDED, Results, begin_episode, control_of, play_frame, report
-from raingym.engine.records import CACHE_LINE, columns
+from raingym.engine.records import CACHE_LINE
 from raingym.engine.seeds import FROM_STREAM
 from raingym.engine.sets import each_member
 from raingym.engine.spec import Spec
@@ -50,19 +36,24 @@ _OBSERVED_TOGETHER = 4 * GROUP
 
 def suits(spec: Spec, slots: int) -> bool:
     dtype = spec.rules.dtype
-    may_suit = HAS_OWN_PIPELINE and slots >= GROUP and dtype.itemsize <= MOST_BYTES
-    return may_suit and all(values.ndim == 1 for _, values in columns(np.zeros(1, dtype)))
+    return HAS_OWN_PIPELINE and slots >= GROUP and dtype.itemsize <= MOST_BYTES and not _has_arrays(dtype)
 
 
-def compiled(spec: Spec) -> Callable[..., int]:
+def _has_arrays(dtype: np.dtype) -> bool:
+    return bool(dtype.shape) or any(_has_arrays(dtype[name]) for name in dtype.names or ())
+
+
+def compiled(spec: Spec) -> Kernel:
     """A function that steps an env's slots, and takes the entry's arguments."""
     rules = spec.rules
-    arguments = (INDEX, games_type(rules), *entry.arguments_of(rules))
+    arguments = (INDEX, array(rules.dtype), *entry.arguments_of(rules))
     step = kernel(step_across, *arguments, source=rules.source, checked=rules.is_checked)
     return functools.partial(step, address_of(entry.compiled(spec)))
 
 
-def quicker(steppers: list[Callable[..., int]], scratch: Any, setup: Setup, games: Games, actions: Any) -> Any:
+def quicker(
+    steppers: list[Kernel], scratch: tuple[np.ndarray, ...], setup: Setup, games: Games, actions: Any
+) -> Kernel:
     """The one that plays the coming step soonest, tried on copies of the first slots.
 
     Across slots, both sides of every `if` are worked out, and some rules cannot be vectorised at all.
@@ -70,7 +61,7 @@ def quicker(steppers: list[Callable[..., int]], scratch: Any, setup: Setup, game
     count = min(len(games.rows), TRIAL_SLOTS)
     results = np.empty(count), np.empty((3, count), bool), np.empty((2, count), np.int64)
 
-    def seconds(step: Callable[..., int]) -> float:
+    def seconds(step: Kernel) -> float:
         copies = Games(*(part[:count].copy() for part in games[:3]))
         began = time.perf_counter()
         step(*scratch, setup, copies, STEP, entry.NO_INTS, actions, results, entry.NO_OBSERVATIONS, 0, count)
@@ -95,7 +86,7 @@ def step_across(
 ) -> int:
     """`scalar` is the address of the entry."""
     use_standard_floats()
-    records, room, ended, seen = view(games.rows, 0, len(games.rows), copies.dtype), stack_room(_ROOM), 0, first
+    records, room, ended, seen = view(games.rows, 0, len(games.rows), copies.dtype), columns.stack_room(_ROOM), 0, first
     for start in range(first, stop, GROUP):
         end = min(start + GROUP, stop)
         more = play_group(records, room, setup, games, actions, results, start) if end == start + GROUP else DECLINED
@@ -120,7 +111,7 @@ def play_group(
 ) -> int:
     """Step the slots from `start` on, and return how many end. If it returns DECLINED, it has changed nothing."""
     _, slots, steps, _, _ = games
-    restarting = places_of(ENDED, steps, start)
+    restarting = columns.places_of(ENDED, steps, start)
     for n in each_member(restarting):
         memory.prefetch(slots, (start + n) * slots.itemsize)
     take_actions(room, setup.controls, actions, start)
@@ -135,7 +126,7 @@ def play_group(
         changed |= squares
     ended = report_all(records, room, start, steps, setup.step_cap, results)
     for place in range(0, GROUP, LANES):
-        to_records(records, start + place, parts_of(room)[3], place, changed)
+        columns.to_records(records, start + place, parts_of(room)[3], place, changed)
     for n in each_member(restarting):
         i = unsigned(start + n)
         begin_episode(records[i], slots[i], setup.draws, FROM_STREAM)
@@ -145,7 +136,7 @@ def play_group(
 
 
 @rule
-def parts_of(room: int) -> Any:
+def parts_of(room: int) -> tuple[np.ndarray, ...]:
     """The steering, the buttons, the scores before the step, and the games as columns."""
     return (
         view(room, 0, (2, GROUP), np.float32),
@@ -171,13 +162,13 @@ def load(records: np.ndarray, room: int, start: int) -> int:
     never_inline()
     _, _, before, words = parts_of(room)
     for place in range(0, GROUP, LANES):
-        to_columns(records, start + place, words, place)
+        columns.to_columns(records, start + place, words, place)
     frames, is_unsuited = np.int32(0), False
     for n in span(0, GROUP):
-        game = game_at(records, words, n)
+        game = columns.game_at(records, words, n)
         before[n], frames = game.score, max(frames, np.int32(game.settings.frameskip))
         is_unsuited |= (game.settings.repeat_action_probability != 0) | (game.phase == DECIDING)
-        vectorise_this_loop()
+        columns.vectorise_this_loop()
     return DECLINED if is_unsuited else int(frames)
 
 
@@ -192,13 +183,17 @@ def play_frames(records: np.ndarray, room: int, start: int, frame: int) -> int:
             memory.prefetch(records, (start + GROUP + first) * records.itemsize + offset)  # the next group, meanwhile
         for place in span(0, RUN):
             n = unsigned(first) + place
-            game, x, y = game_at(records, words, n), opaque(steering[0, n]), opaque(steering[1, n])
+            game, x, y = (
+                columns.game_at(records, words, n),
+                columns.opaque(steering[0, n]),
+                columns.opaque(steering[1, n]),
+            )
             button = signed(buttons[n]) * (frame == 0)
             if (game.phase == PLAYING) & (np.int32(frame) < game.settings.frameskip):
-                has_failed |= raises(play_frame, (game, (x, y, button), False))
-            changed |= put_game(game, words, n)
+                has_failed |= columns.raises(play_frame, (game, (x, y, button), False))
+            changed |= columns.put_game(game, words, n)
             has_failed |= game.idle
-            vectorise_this_loop()
+            columns.vectorise_this_loop()
     return DECLINED if has_failed else changed
 
 
@@ -209,9 +204,9 @@ def report_all(records: np.ndarray, room: int, start: int, steps: np.ndarray, st
     _, _, before, words = parts_of(room)
     ended = np.int32(0)
     for n in span(0, GROUP):
-        game, i = game_at(records, words, n), unsigned(start) + n
+        game, i = columns.game_at(records, words, n), unsigned(start) + n
         count = steps[i]
         results.rewards[i] = np.float64(game.score) - np.float64(before[n])
         ended = np.int32(ended + (report(game, count + 1, step_cap, steps, i, results) & (count != ENDED)))
-        vectorise_this_loop()
+        columns.vectorise_this_loop()
     return int(ended)

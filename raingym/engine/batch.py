@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NoReturn, Protocol
 
 import numpy as np
@@ -14,7 +14,7 @@ from raingym.engine.draws import DRAW
 from raingym.engine.entry import NO_ACTIONS, NO_INTS, NO_OBSERVATIONS, NO_RESULTS, Games, Observations, Setup
 from raingym.engine.episode import OVER
 from raingym.engine.jit import memory
-from raingym.engine.jit.build import type_of
+from raingym.engine.jit.build import Kernel, type_of
 from raingym.engine.records import allocate, as_bytes, take
 from raingym.engine.scene import COLUMNS
 from raingym.engine.seeds import FROM_STREAM
@@ -32,7 +32,6 @@ _FOR_ONE_FRAME = type_of((entry.NO_FLOATS, NO_INTS, entry.NO_FLOATS, 0))
 Actions = tuple[np.ndarray, np.ndarray, int]
 Results = tuple[np.ndarray, np.ndarray, np.ndarray]
 Outputs = tuple[np.ndarray, np.ndarray, int, int, np.ndarray]  # its `Observations`
-Kernel = Callable[..., int]
 
 
 def new_results(size: int, horizon: int = 1) -> Results:
@@ -61,7 +60,6 @@ class _Scratch(threading.local):
 class Batch:
     guard: Guard | None = None
     _stepper: Kernel | None = None  # where a step across slots is possible: the quicker of that and the entry
-    _step_arguments: tuple[Any, ...] = ()
 
     def __init__(self, spec: Spec, size: int, step_cap: int = NO_STEP_CAP, threads: int = 1) -> None:
         self.spec, self.size = spec, size
@@ -73,6 +71,7 @@ class Batch:
         self.all_reset = False
         self.setup = Setup(controls_of(spec.actions), np.zeros(0, DRAW), spec.rows, step_cap)
         self._rows = as_bytes(self.games)
+        self._step_arguments: tuple[Any, ...] = ()
 
     def use_draws(self, draws: np.ndarray) -> None:
         """Replace the table that the slots point into for the settings that they draw."""
@@ -192,4 +191,4 @@ class Batch:
         for name, dtype in (("games", self.spec.rules.dtype), ("slots", loop.slot_dtype(self.spec.rules))):
             setattr(self, name, allocate(dtype, self.size))
             as_bytes(getattr(self, name))[:] = state[name]
-        self._rows = as_bytes(self.games)
+        self._rows, self._step_arguments = as_bytes(self.games), ()

@@ -16,24 +16,14 @@ from raingym.engine.draws import DRAW
 from raingym.engine.episode import OVER, Episode
 from raingym.engine.jit import memory
 from raingym.engine.jit.build import INDEX, address_of, array, type_of
-from raingym.engine.jit.checksum import checksum_matches
+from raingym.engine.jit.checksum import checksum_matches, write_checksum
 from raingym.engine.jit.errors import blame, is_checked
 from raingym.engine.jit.float_mode import use_standard_floats
 from raingym.engine.jit.pointers import call_kernel_at, never_inline, view
 from raingym.engine.lanes import span
 from raingym.engine.loop import ENDED, NEVER_RESET, Results, begin_episode, control_of, report, reward_for, slot_dtype
 from raingym.engine.records import CACHE_LINE, allocate
-from raingym.engine.rows import (
-    LEAST_GROUP,
-    Ahead,
-    Span,
-    fetch_ahead,
-    game_in,
-    group_size,
-    index_of,
-    slot_of,
-    write_checksums,
-)
+from raingym.engine.rows import Ahead, Like, Span, fetch_ahead, game_in, group_size, index_of, slot_of
 from raingym.engine.scene import COLUMNS
 from raingym.engine.seeds import FROM_STREAM
 from raingym.engine.spec import Spec
@@ -48,6 +38,7 @@ UNWRITTEN = "observe leaves a feature unwritten, or NaN. Write every feature in 
 
 NO_INTS, NO_FLOATS, NO_BYTES = np.zeros(0, np.int64), np.zeros((0, 0), np.float32), np.zeros((0, 0), np.uint8)
 NO_RESULTS = Results(np.zeros(0), np.zeros((0, 0), bool), np.zeros((0, 0), np.int64))
+Seen = tuple[np.ndarray, np.ndarray]  # the rows to observe, and their indices as in `Games`
 
 
 class Setup(NamedTuple):
@@ -125,7 +116,7 @@ def reseed(game: Episode, word: int) -> None:
 
 
 @rare_rule
-def copy_and_check(like: np.ndarray, games: Games, key: int, group: Span) -> bool:
+def copy_and_check(like: Like, games: Games, key: int, group: Span) -> bool:
     """Copy these rows from their source, if they have one, and say whether their checksums match."""
     never_inline()
     for i in span(*group):
@@ -140,15 +131,15 @@ def copy_and_check(like: np.ndarray, games: Games, key: int, group: Span) -> boo
 
 
 @rare_rule
+def write_checksums(like: Like, rows: np.ndarray, key: int, group: Span) -> None:
+    never_inline()
+    for i in span(*group):
+        write_checksum(game_in(rows, i, like), key)
+
+
+@rare_rule
 def play(
-    like: np.ndarray,
-    setup: Setup,
-    games: Games,
-    ahead: Ahead,
-    actions: Actions,
-    step: int,
-    results: Results,
-    group: Span,
+    like: Like, setup: Setup, games: Games, ahead: Ahead, actions: Actions, step: int, results: Results, group: Span
 ) -> int:
     """Play this step of each game's actions, or begin its next episode if it had ended. Return how many end now."""
     never_inline()
@@ -163,14 +154,7 @@ def play(
 
 @rule
 def play_each(
-    like: np.ndarray,
-    setup: Setup,
-    games: Games,
-    ahead: Ahead,
-    actions: Actions,
-    step: int,
-    results: Results,
-    group: Span,
+    like: Like, setup: Setup, games: Games, ahead: Ahead, actions: Actions, step: int, results: Results, group: Span
 ) -> int:
     rows, slots, steps, _, _ = games
     controls = view(setup.controls, 0, (len(setup.controls), 3), np.float32)  # so that its width is a constant
@@ -188,7 +172,7 @@ def play_each(
 
 
 @rare_rule
-def write_vectors(like: np.ndarray, seen: Any, ahead: Ahead, out: np.ndarray, group: Span) -> None:
+def write_vectors(like: Like, seen: Seen, ahead: Ahead, out: np.ndarray, group: Span) -> None:
     never_inline()
     rows, indices = seen
     written = view(out, group[0] * out.strides[0], (group[1] - group[0]) * out.shape[1], np.float32)
@@ -208,7 +192,7 @@ def write_table(game: Episode, table: np.ndarray) -> None:
 
 
 def write_frames(
-    like: np.ndarray, seen: Any, ahead: Ahead, height: int, scratch: np.ndarray, out: Any, group: Span
+    like: Like, seen: Seen, ahead: Ahead, height: int, scratch: np.ndarray, out: Observations, group: Span
 ) -> int:
     """A kernel of its own, which is compiled only for those who ask for more than vectors."""
     (rows, indices), (_, frames, _, converter, style) = seen, out
@@ -242,7 +226,9 @@ def entry(
     key, ended, observes = setup.checksum_key, 0, len(out.vectors) + len(out.frames) > 0
     ahead, ahead_of_play = (rows, setup.lines), (rows, setup.lines[:0] if observes else setup.lines)
     veil = view(scratch, 0, 1, np.int64)[0]
-    size = len(copies) if veil else max(group_size(copies.itemsize), LEAST_GROUP)
+    size = len(copies) if veil else max(group_size(copies.itemsize), memory.AHEAD)
+    shown = view(copies, 0, (stop, copies.itemsize), np.uint8) if veil else rows
+    shown_indices = indices[:0] if veil else indices
     for start in range(first, stop, size):
         group = start, min(start + size, stop)
         if key and operation >= OBSERVE and not copy_and_check(copies, games, key, group):
@@ -259,13 +245,12 @@ def entry(
                 reseed(game_in(rows, index_of(indices, n), copies), seeds[n])
         if key and operation != OBSERVE:
             write_checksums(copies, rows, key, group)
-        seen = rows, indices
         if veil and observes:
             for n in span(*group):
                 copies[signed(n) - start] = game_in(rows, index_of(indices, n), copies)
             call_kernel_at(veil, (copies[: group[1] - start],))
-            # These are rows in which the copies have the games' own numbers.
-            seen = view(copies, -start * copies.itemsize, (stop, copies.itemsize), np.uint8), indices[:0]
+        # The offset gives the copies the games' own numbers.
+        seen = view(shown, -start * copies.itemsize if veil else 0, shown.shape, np.uint8), shown_indices
         if len(out.vectors):
             write_vectors(copies, seen, ahead, out.vectors, group)
         if len(out.frames):
@@ -291,9 +276,8 @@ def compiled(spec: Spec) -> Callable[..., int]:
 def describer_of(rules: hooks.Rules) -> int:
     """The address of a game's `write_frames`."""
     rows = NO_BYTES, NO_INTS
-    return address_of(
-        rules.kernel(write_frames, *type_of((rows, rows, 0, NO_OBSERVATIONS.style, NO_OBSERVATIONS, (0, 0))))
-    )
+    examples = (rows, rows, 0, NO_OBSERVATIONS.style, NO_OBSERVATIONS, (0, 0))
+    return address_of(rules.kernel(write_frames, *type_of(examples)))
 
 
 def veil_of(spec: Spec) -> int:

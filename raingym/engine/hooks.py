@@ -84,7 +84,7 @@ class Rules:
         """Compile `function` for an array of this game's records, followed by arguments of these types."""
         known, key = vars(self)["_kernels"], (function, self.is_checked, *arguments)
         if key not in known:
-            arguments = (games_type(self), *arguments)
+            arguments = (build.array(self.dtype), *arguments)
             known[key] = build.kernel(function, *arguments, source=self.source, checked=self.is_checked)
         return known[key]
 
@@ -115,11 +115,6 @@ class Rules:
         checked = copy.copy(self)
         vars(checked).update(source=self.source, is_checked=True)
         return checked
-
-
-def games_type(rules: Rules) -> Any:
-    """The type of an array of this game's records."""
-    return build.array(rules.dtype)
 
 
 def veil_rule(veil: Callable[..., None] | None) -> Callable[..., None]:

@@ -41,7 +41,9 @@ def whole(low: int, high: int, length: int | None = None, *, absent: int | None 
     A snapshot from before the field was added, or the array lengthened, loads with the value `absent`. Without one, it
     gets the value in the range that is nearest to 0.
     """
-    kind = next(kind for kind in "bhiq" if np.iinfo(kind).min <= low and high <= np.iinfo(kind).max)
+    kind = next((kind for kind in "bhiq" if np.iinfo(kind).min <= low and high <= np.iinfo(kind).max), None)
+    if kind is None:
+        raise ValueError(f"A whole number has 64 bits and a sign, so it cannot range from {low} to {high}")
     return Field(np.dtype(kind if length is None else (kind, length)), low, high, absent=absent)
 
 

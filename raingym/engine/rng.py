@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from raingym.engine.compiler import f32, rule
+from raingym.engine.compiler import f32, rule, signed, unsigned
 from raingym.engine.episode import Episode
 
 _STEP = 0x9E3779B97F4A7C15 - 2**64  # words are signed, since Numba turns a mix of uint64 and int64 into a float
@@ -58,7 +58,10 @@ def uniform(game: Episode, low: float, high: float) -> float:
 def integer(game: Episode, low: int, high: int) -> int:
     """A random whole number from `low` to `high`, both included."""
     game.rng = advance(game.rng, 1)
-    return low + ((mix(game.rng) & (2**32 - 1)) * (high - low + 1) >> 32)
+    bits, count = unsigned(mix(game.rng)), unsigned(high - low) + unsigned(1)
+    if high - low >= 2**32:  # the product below would overflow
+        return low + signed(bits % count)
+    return low + signed((bits & unsigned(2**32 - 1)) * count >> unsigned(32))
 
 
 @rule

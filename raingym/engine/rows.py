@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from raingym.engine.compiler import rare_rule, rule, signed, unsigned
+from raingym.engine.compiler import rule, signed, unsigned
 from raingym.engine.jit import memory
-from raingym.engine.jit.checksum import write_checksum
-from raingym.engine.jit.pointers import never_inline, view
+from raingym.engine.jit.pointers import view
 from raingym.engine.lanes import span
 
 # Games are played in groups, and each group is then observed. Two short loops run faster than one long one, as long as
 # the group's records stay in the CPU's first cache. Most of a large record is room that a step does not touch.
-GROUP_BYTES, LEAST_GROUP = 16_384, memory.AHEAD
+GROUP_BYTES = 16_384
 
+Like = np.ndarray  # some array of the game's records, which is passed only for its type
 Span = tuple[int, int]  # the first game of a group, and the one after its last
 Ahead = tuple[np.ndarray, np.ndarray]  # the games' rows, and the cache lines to fetch ahead of each
 
@@ -24,7 +24,7 @@ def group_size(record_bytes: int) -> int:
 
 
 @rule
-def game_in(rows: np.ndarray, index: int, like: np.ndarray) -> Any:
+def game_in(rows: np.ndarray, index: int, like: Like) -> Any:
     return view(rows, signed(index) * rows.shape[1], 1, like.dtype)[0]
 
 
@@ -39,16 +39,9 @@ def slot_of(slots: np.ndarray, index: int) -> Any:
 
 
 @rule
-def fetch_ahead(like: np.ndarray, ahead: Ahead, index: int) -> None:
+def fetch_ahead(like: Like, ahead: Ahead, index: int) -> None:
     """Called in a group's last loop, which leaves the CPU time to fetch the next group before it is played."""
     rows, lines = ahead
     if memory.are_large(like):
         for n in span(0, len(lines)):
             memory.prefetch(rows, signed(index) * rows.shape[1] + lines[n])
-
-
-@rare_rule
-def write_checksums(like: np.ndarray, rows: np.ndarray, key: int, group: Span) -> None:
-    never_inline()
-    for i in span(*group):
-        write_checksum(game_in(rows, i, like), key)

@@ -1,5 +1,7 @@
 """The checks that play a game. Each raises ValueError, or passes on what the game's own code raises."""
 
+import bisect
+import functools
 import itertools
 import warnings
 from collections.abc import Iterator
@@ -30,33 +32,37 @@ SPARE_FEATURES = 256  # after a vector, in which to catch a write past its end
 
 
 def check_random_play(game: Game, continuous: bool) -> None:
-    """After a failure of the whole batch, find the first slot that fails alone, to name its settings."""
+    """After a failure of the whole batch, find the first slot that fails, to name its settings."""
     each_slot: list[dict[str, Any]] = [{}] * PLAIN_SLOTS + list(extremes(game))
     each_slot += [{name: None} for name in game.settings if _is_allowed(game, {name: None})]
     each_slot += [{"split": split} for split in SPLITS if game.splits] * SLOTS_A_SPLIT
     actions = _random_actions(game, continuous, (STEPS, len(each_slot)))
-    try:
-        _play(game, continuous, each_slot, actions, 0)
-    except (ValueError, IndexError):
-        for slot, values in enumerate(each_slot):
-            try:
-                _play(game, continuous, [values], actions[:, slot : slot + 1], slot)
-            except (ValueError, IndexError) as problem:
-                given = "".join(f", with {name}={value}" for name, value in values.items())
-                cause, newline, source = str(problem).partition("\n")
-                raise ValueError(f"{cause}{given}{newline}{source}") from None
-        raise
+
+    @functools.cache
+    def problem_up_to(slot: int) -> str | None:
+        try:
+            _play(game, continuous, each_slot[: slot + 1], actions[:, : slot + 1])
+        except (ValueError, IndexError) as problem:
+            return str(problem)
+        return None
+
+    slots = range(len(each_slot))
+    if problem_up_to(slots[-1]) is not None:
+        slot = 0 if problem_up_to(0) else bisect.bisect(slots, False, key=lambda slot: problem_up_to(slot) is not None)
+        given = "".join(f", with {name}={value}" for name, value in each_slot[slot].items())
+        cause, newline, source = str(problem_up_to(slot)).partition("\n")
+        raise ValueError(f"{cause}{given}{newline}{source}")
 
 
-def _play(game: Game, continuous: bool, each_slot: list[dict[str, Any]], actions: np.ndarray, first: int) -> None:
+def _play(game: Game, continuous: bool, each_slot: list[dict[str, Any]], actions: np.ndarray) -> None:
     """Three batches play alike. One is looked at and one is reloaded from snapshots, and neither may matter."""
     seen, unseen, reloaded = cores = [Core(game.id, len(each_slot), continuous=continuous) for _ in range(3)]
     for core in cores:
         for slot, values in enumerate(each_slot):
-            frameskip = {} if "split" in values else {"frameskip": 1 + 13 * (first + slot) % 40}
+            frameskip = {} if "split" in values else {"frameskip": 1 + 13 * slot % 40}
             core.configure(slot, frameskip | values)
-        core.reset(core.batch.everyone, first, None)
-    if (seen.batch.games["phase"][: max(PLAIN_SLOTS - first, 0)] == OVER).any():
+        core.reset(core.batch.everyone, 0, None)
+    if (seen.batch.games["phase"][:PLAIN_SLOTS] == OVER).any():
         raise ValueError("an episode is over as soon as it has been reset")
     for step, chosen in enumerate(actions):
         vectors, state = _check_slots(seen), seen.get_state(None)
@@ -71,7 +77,7 @@ def _play(game: Game, continuous: bool, each_slot: list[dict[str, Any]], actions
             raise ValueError("a game goes on differently from its snapshot. refresh must compute every `cache` field")
         for core in cores:
             if step == STEPS // 2:  # which runs `reroll`
-                core.set_state(core.get_state(None), first, None)
+                core.set_state(core.get_state(None), 0, None)
             _step(core, core.actions(chosen, (core.batch.size,)))
 
 

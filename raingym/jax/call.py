@@ -94,7 +94,7 @@ def register(simulator: Simulator, params: EnvParams, seen: FrameType) -> str:
         stream_at=dict(slots.dtype.fields or {})["stream"][1],
         limits=limits_of(core, params),
     )
-    parts = (*plan.setup, *plan[5:], core.game.rules.fingerprint(core.game.veil))
+    parts = (*plan.setup, *plan[5:], core.game.rules.fingerprint(core.game.veil), core.game.rules.is_checked)
     digest = digest_of([core.game.id, seen.name, core.continuous, *(np.asarray(part).tobytes() for part in parts)])
     name = f"raingym_{digest}"
     xla.register(name, handler.handle, plan, functools.partial(_explain, core, params._names))

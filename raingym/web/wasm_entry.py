@@ -29,7 +29,7 @@ _INEXACT = (
 
 def module_of(spec: Spec) -> wasm.Module:
     """Raise ValueError if the rules call a function that a browser does not have."""
-    arrays = (hooks.games_type(spec.rules), array(slot_dtype(spec.rules)), array(DRAW))
+    arrays = (array(spec.rules.dtype), array(slot_dtype(spec.rules)), array(DRAW))
     numbers = (*[wasm.INT] * 6, wasm.WORD, wasm.FLOAT, wasm.FLOAT, wasm.INT, wasm.INT)
     module = wasm.module_of(spec.rules.source.freeze(_kernel_for(spec.veil)), arrays, numbers, spec.rules.is_checked)
     if missing := [name for name in module.functions if name.removesuffix("f") not in (*_EXACT, *_INEXACT)]:

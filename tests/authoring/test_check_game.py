@@ -1,6 +1,8 @@
 """`check_game` finds the mistakes that a game would otherwise play through in silence, or never come back from."""
 
+import gymnasium as gym
 import numba
+import numpy as np
 import pytest
 
 import raingym
@@ -8,7 +10,8 @@ from helpers import faulty
 from helpers.faulty import Fault, line_of
 from helpers.notebook import REGISTER, Notebook, paid
 from raingym import games
-from raingym.authoring import RuleError
+from raingym.authoring import RuleError, integer
+from raingym.engine.jit.build import type_of
 from raingym.engine.jit.errors import RuleMistakeError
 from raingym.engine.records import allocate
 
@@ -85,10 +88,10 @@ def test_a_rule_that_allocates_is_told_so(call):
 
 
 def test_an_unchecked_game_runs_with_its_mistake_and_check_game_still_finds_it():
-    Notebook("PAY = 1.5", "def tick(game, x, y): game.score += PAY", "raingym.register('Toy-v0', build(checked=False))")
-    with pytest.raises(raingym.ContractError, match=r"<cell 3>, line 1: The field score"):
-        raingym.check_game("Toy-v0")
-    assert paid() == 1
+    faulty.register(Fault.BY_ZERO, checked=False)
+    with pytest.raises(raingym.ContractError, match=line_of("Fault.BY_ZERO") + "A whole number is divided by zero"):
+        raingym.check_game("Faulty-v0")
+    assert paid(gym.make("Faulty-v0")) == -1 - 1 + 0 + 1
 
 
 @pytest.mark.parametrize(
@@ -157,6 +160,24 @@ def test_a_wrong_field_is_named(name, declaration, words):
     Notebook(classes, f"raingym.register('Toy-v0', build(info={info}))")
     with pytest.raises(raingym.ContractError, match=words):
         raingym.check_game("Toy-v0")
+
+
+def test_a_range_that_no_whole_number_holds_is_refused():
+    with pytest.raises(ValueError, match="cannot range from 0 to 9223372036854775808"):
+        Notebook("rg.whole(0, 2**63)")
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 2**32 - 1), (-(2**40), 2**40), (0, 2**63 - 1), (1, 2**31)])
+def test_a_random_whole_number_stays_in_a_wide_range_and_covers_it(low, high):
+    def draw(games, out):
+        for n in range(len(out)):
+            out[n] = integer(games[0], out[n], high)
+
+    Notebook(REGISTER)
+    rules, drawn = games.load("Toy-v0").rules, np.full(1000, low)
+    rules.kernel(draw, type_of(drawn))(allocate(rules.dtype, 1), drawn)
+    assert low <= drawn.min() < low + (high - low) // 50
+    assert high - (high - low) // 50 < drawn.max() <= high
 
 
 @pytest.mark.parametrize("declaration", ["lives: int", "lives: int = 3"])

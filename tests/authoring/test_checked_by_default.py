@@ -57,6 +57,22 @@ def test_jax_names_the_line_too():
         jax.block_until_ready(env.step(key, env.reset(key, params)[1], 0, params))
 
 
+@pytest.mark.needs("jax")
+def test_jax_checks_a_game_that_it_has_already_played_unchecked():
+    import jax
+
+    import raingym.jax
+
+    def reward(checked):
+        faulty.register(Fault.BY_ZERO, checked)
+        env, key = raingym.jax.make("Faulty-v0")[0], jax.random.key(0)
+        return float(env.step(key, env.reset(key)[1], 0)[2])
+
+    assert reward(checked=False) == -1
+    with pytest.raises(Exception, match="divided by zero"):
+        reward(checked=True)
+
+
 def test_a_feature_that_is_written_only_sometimes_is_refused():
     faulty.register(Fault.UNWRITTEN)
     with pytest.raises(ValueError, match=line_of("def observe") + "observe leaves a feature unwritten"):

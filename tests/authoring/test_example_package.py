@@ -28,7 +28,7 @@ SESSION = """
 COMMANDS = (
     "list",
     "eval Firefly-v0 --agent random --json",
-    "benchmark Firefly-v0 --seeds 1 --steps 2000 --algo ppo --out sweep",
+    "benchmark Firefly-v0 --seeds 1 --steps 2000 --algo fast-ppo --out sweep",
     "dataset firefly/random-v0 Firefly-v0 --agent random --episodes 2",
     "watch Firefly-v0 --agent random --episodes 1 --set duration=8",
 )
@@ -44,6 +44,6 @@ def test_once_installed_it_works_in_the_command_and_its_workers(tmp_path):
     report = json.loads(scored)
     assert (report["id"], report["on_protocol"], report["normalized"]) == ("Firefly-v0", True, 0)
     assert "Firefly-v0" in table
-    assert len(list(tmp_path.glob("sweep/**/model.zip"))) == 1
+    assert len(list(tmp_path.glob("sweep/**/model.policy"))) == 1
     assert "2 episodes, 900 steps" in dataset
     assert watched.startswith("Episode 1: score ")

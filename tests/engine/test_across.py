@@ -13,7 +13,7 @@ import raingym
 from helpers.envs import ROOT
 from helpers.notebook import Notebook
 from raingym import games
-from raingym.engine import across, entry, hooks
+from raingym.engine import across, entry
 from raingym.engine.jit import build
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
@@ -156,7 +156,7 @@ def test_a_mistake_in_one_slot_is_named_by_its_line():
 @pytest.mark.skipif(not across.HAS_OWN_PIPELINE, reason="this Numba compiles in its own way")
 def test_cartpoles_physics_is_in_vector_instructions_with_its_checks_on(cartpole):
     rules = games.load(cartpole).rules
-    arguments = (build.INDEX, hooks.games_type(rules), *entry.arguments_of(rules))
+    arguments = (build.INDEX, build.array(rules.dtype), *entry.arguments_of(rules))
     assembly = build.compiled(
         rules.source.freeze(across.step_across), arguments, rules.is_checked
     ).library.get_asm_str()

@@ -4,7 +4,6 @@ import re
 import pytest
 
 from raingym import games
-from raingym.engine import hooks
 from raingym.engine.jit import build
 from raingym.engine.jit.frozen_source import FrozenSource
 from raingym.engine.lanes import block_at, lowest
@@ -29,6 +28,6 @@ def bubbles(games):
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="it reads x86 assembly")
 @pytest.mark.parametrize(("env_id", "loop"), [("Raindrop-v0", drops), ("Flood-v0", puddles), ("Boomshine-v0", bubbles)])
 def test_the_loops_over_objects_use_vector_instructions(env_id, loop):
-    arguments = (hooks.games_type(games.load(env_id).rules),)
+    arguments = (build.array(games.load(env_id).rules.dtype),)
     assembly = build.compiled(FrozenSource().freeze(loop), arguments).library.get_asm_str()
     assert {"add", "mul"} <= set(re.findall(r"\bv?(add|mul)ps\b", assembly))

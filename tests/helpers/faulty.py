@@ -51,7 +51,7 @@ def describe(game, table):
     rg.status(table, int(game.settings.fault == Fault.NO_ROW), 1, 0)
 
 
-def register(fault):
+def register(fault, checked=True):
     """As Faulty-v0."""
     game = rg.Game(
         title="Faulty",
@@ -61,6 +61,7 @@ def register(fault):
         features=[rg.Feature("x", 0, 1)],
         rows=1,
         look=rg.Look((0, 0, 0), {1: rg.Kind("dot")}),
+        checked=checked,
     )
     raingym.register("Faulty-v0", game)
 

@@ -18,17 +18,18 @@ from raingym.engine.jit.frozen_source import FrozenFunction, FrozenSource, diges
 from raingym.engine.jit.lazy_numba import numba, types
 
 INDEX = np.dtype(np.int64)
+Kernel = Callable[..., Any]
 
 # The modules that decide how code is compiled, in ways that a fingerprint cannot follow.
 _LOW_LEVEL = digest_of_modules(
     __package__,
-    *("blend", "build", "checksum", "columns", "compiling", "float_mode", "machine_code"),
-    *("memory", "pipeline", "pointers", "runtime_checks", "simd", "errors", "intrinsics"),
+    *("blend", "build", "checksum", "columns", "compiling", "errors", "float_mode", "intrinsics", "machine_code"),
+    *("memory", "pipeline", "pointers", "runtime_checks", "simd"),
 )
 _TARGET_VARIABLES = ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX", "NUMBA_OPT")
 
-_kernels: dict[str, machine_code.Kernel] = {}  # by name
-_addresses: dict[Callable[..., Any], int] = {}
+_kernels: dict[str, Kernel] = {}  # by name
+_addresses: dict[Kernel, int] = {}
 _loading = threading.RLock()
 
 
@@ -53,9 +54,7 @@ def type_of(example: Any) -> Any:
     return INDEX if type(example) is int else np.dtype(type(example))
 
 
-def kernel(
-    function: Callable[..., Any], *arguments: Any, source: FrozenSource | None = None, checked: bool = False
-) -> Callable[..., Any]:
+def kernel(function: Kernel, *arguments: Any, source: FrozenSource | None = None, checked: bool = False) -> Kernel:
     """Compile `function` for these argument types, or load it from the cache. Keep the result, since this is slow.
 
     A number's type is its dtype. The result runs without the GIL, and checks no types, which saves a microsecond a
@@ -73,11 +72,11 @@ def kernel(
                 loaded = machine_code.from_result(result)
                 if data := machine_code.to_bytes(result):
                     cache.write(name, data)
-            _kernels[name], _addresses[loaded.function] = loaded, loaded.address
-        return _kernels[name].function
+            _kernels[name], _addresses[loaded.function] = loaded
+        return _kernels[name]
 
 
-def address_of(kernel: Callable[..., Any]) -> int:
+def address_of(kernel: Kernel) -> int:
     """The address of a kernel's machine code, which has Numba's calling convention."""
     return _addresses[kernel]
 

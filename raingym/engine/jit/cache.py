@@ -55,7 +55,7 @@ def announce_compiling() -> None:
 
 def _root() -> Path | None:
     """The first place that can be written."""
-    for find in (_chosen_root, _user_root, _temporary_root):
+    for find in (_chosen_root, platformdirs.user_cache_path, _temporary_root):
         with contextlib.suppress(OSError, KeyError, RuntimeError):
             return writable_folder(find() / "raingym-kernels")
     return None
@@ -65,10 +65,6 @@ def _chosen_root() -> Path:
     if chosen := os.environ.get("RAINGYM_CACHE") or os.environ.get("NUMBA_CACHE_DIR"):
         return as_path(chosen).absolute()
     raise KeyError("RAINGYM_CACHE")
-
-
-def _user_root() -> Path:
-    return platformdirs.user_cache_path()
 
 
 def _temporary_root() -> Path:

@@ -77,7 +77,7 @@ class FrozenSource:
 
     def __init__(self) -> None:
         self._frozen: dict[int, FrozenFunction] = {}
-        self._watched: list[tuple[Callable[[], Any], Any]] = []  # how to read a value, and what it was
+        self._watched: dict[tuple[Any, ...], tuple[Callable[[], Any], Any]] = {}  # how to read a value, and what it was
         self._arrays: dict[int, tuple[Any, Any]] = {}  # each with its copy
 
     def freeze(self, function: Any) -> FrozenFunction:
@@ -93,13 +93,14 @@ class FrozenSource:
         self._frozen[id(function)] = target
 
     def is_edited(self) -> bool:
-        arrays = list(self._arrays.values())  # another thread may be adding to them
-        return any(read() is not value for read, value in self._watched) or any(
+        watched, arrays = list(self._watched.values()), list(self._arrays.values())  # another thread may add to them
+        return any(read() is not value for read, value in watched) or any(
             (now.shape, now.dtype, _bytes_of(now)) != (was.shape, was.dtype, _bytes_of(was)) for now, was in arrays
         )
 
     def _watch(self, read: Callable[..., Any], *arguments: Any) -> Any:
-        self._watched.append((functools.partial(read, *arguments), value := read(*arguments)))
+        value = read(*arguments)
+        self._watched[read, id(value), *map(id, arguments)] = functools.partial(read, *arguments), value
         return value
 
     def _value(self, value: Any, names: tuple[str, ...], is_passed_on: bool = True) -> Any:

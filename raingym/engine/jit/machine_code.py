@@ -18,14 +18,14 @@ _ENVIRONMENT = "_ZN08NumbaEnv"  # begins the name of a variable that points to t
 _environments = LazyModule("numba.core.environment")
 
 
-class Kernel(NamedTuple):
+class Loaded(NamedTuple):
     function: Callable[..., Any]
     address: int  # of its machine code, which has Numba's calling convention
 
 
-def from_result(result: Any) -> Kernel:
+def from_result(result: Any) -> Loaded:
     """The kernel that Numba has just compiled."""
-    return Kernel(result.entry_point, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    return Loaded(result.entry_point, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 def to_bytes(result: Any) -> bytes | None:
@@ -45,7 +45,7 @@ def to_bytes(result: Any) -> bytes | None:
     return json.dumps(symbols).encode() + b"\n" + library._get_compiled_object()
 
 
-def from_bytes(data: bytes) -> Kernel | None:
+def from_bytes(data: bytes) -> Loaded | None:
     """None if it calls something that this process lacks, at which LLVM would abort."""
     header, _, code = data.partition(b"\n")
     symbols, functions = json.loads(header), _prepare()
@@ -59,7 +59,7 @@ def from_bytes(data: bytes) -> Kernel | None:
         ctypes.c_void_p.from_address(address).value = id(environment)
     wrapper, kept = engine.get_function_address(symbols["wrapper"]), (engine, code)
     function = functions.make_function(sys.modules[__name__], "kernel", "", wrapper, environment, kept)
-    return Kernel(function, engine.get_function_address(symbols["function"]))
+    return Loaded(function, engine.get_function_address(symbols["function"]))
 
 
 def as_c_function(kernel: int, *constants: Any) -> tuple[int, object]:
