@@ -196,18 +196,28 @@ def read_late():
         print(error)
     play(7)
 
-import jax, raingym.jax
+import sys, jax, raingym.jax
 raingym.jax.xla._LOCK_MICROSECONDS = 1
 env, key = raingym.jax.make("Raindrop-v0")[0], jax.random.key(0)
 late = lambda wrong: jax.numpy.arange(100_000) // 99_999 * wrong
 play = jax.jit(lambda wrong: jax.lax.scan(lambda s, a: env.step(key, s, a)[1:3], env.reset(key)[1], late(wrong)))
 jax.block_until_ready(play(0))
+print("Numba is loaded:", "numba" in sys.modules)
 """
 
 
-def test_an_error_that_comes_while_python_exits_is_still_an_error_and_does_not_hang_it():
-    printed = subprocess.check_output([sys.executable, "-c", ERROR_WHILE_EXITING], text=True, timeout=300)
-    assert "raingym was given a wrong action" in printed
+@pytest.fixture(scope="module")
+def warm_process(rain):
+    """What it prints. Making `rain` has filled the cache."""
+    return subprocess.check_output([sys.executable, "-c", ERROR_WHILE_EXITING], text=True, timeout=300)
+
+
+def test_an_error_that_comes_while_python_exits_is_still_an_error_and_does_not_hang_it(warm_process):
+    assert "raingym was given a wrong action" in warm_process
+
+
+def test_a_warm_start_does_not_import_numba(warm_process):
+    assert "Numba is loaded: False" in warm_process
 
 
 def test_threads_may_make_one_env_at_once_and_each_gets_its_own_errors():
