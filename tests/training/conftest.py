@@ -2,7 +2,7 @@ import multiprocessing
 
 import pytest
 
-from helpers import fake_learner
+from helpers import fake_learner, needs
 from raingym_agents.sweeps import runner
 
 # All tests share one fork server. Whichever starts it, no later run should have to import TensorBoard anew.
@@ -22,4 +22,5 @@ def fake(monkeypatch):
 
 @pytest.fixture
 def no_plots(monkeypatch):
-    monkeypatch.setattr("raingym.reports.plots.draw", lambda *_: [])
+    if needs.installed("matplotlib"):
+        monkeypatch.setattr("raingym.reports.plots.draw", lambda *_: [])
