@@ -22,6 +22,7 @@ DRAFT_SUFFIX = ".unfinished"
 WINDOWS = os.name == "nt"
 UNSUPPORTED = (errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EXDEV)  # by the file system
 PATIENCE = 5.0  # seconds that Windows is given to let go of a file
+LOCK_SECONDS = 10.0  # a turn takes far less, so a lock that is held for this long is that of a process that was killed
 
 
 class InUseError(PermissionError):
@@ -43,6 +44,22 @@ def writable_folder(path: AnyPath) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     _try_publishing(folder, known_as=folder)
     return folder
+
+
+@contextlib.contextmanager
+def taking_turns(lock: Path) -> Iterator[None]:
+    """Keep other writers and stop signals waiting for a moment. The lock is a file, since NFS may lack flock."""
+    import filelock  # it loads asyncio, which an env does without
+
+    turn = filelock.SoftFileLock(lock, LOCK_SECONDS)
+    with interrupts.held():
+        try:
+            held = turn.acquire()
+        except filelock.Timeout:
+            lock.unlink(missing_ok=True)
+            held = turn.acquire()
+        with held:
+            yield
 
 
 def write_atomically(path: AnyPath, data: bytes, *, replace: bool = True) -> None:

@@ -8,15 +8,13 @@ import contextlib
 import errno
 import hashlib
 import os
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from raingym import files, interrupts
+from raingym import files
 from raingym.reports.tables import MARKDOWN
 
 CHECKSUMS, LOCK = ".raingym-report", ".raingym-report.lock"
-LOCK_SECONDS = 10  # a writer holds the lock only to rename files, so one this old was left by a killed process
 TABLES = ("summary", "improvement", "scores", "also")
 PLOTS = ("summary", "improvement", "profile", "curves_score", "curves_steps", "curves_cpu", "curves_wall")
 NAMES = (
@@ -36,7 +34,7 @@ def replacing_report(folder: Path, overwrite: bool) -> Iterator[Path]:
         yield new
         files.flush(new)
         names = [name for name in NAMES if (new / name).exists()]
-        with interrupts.held(), _locked(folder):
+        with files.taking_turns(folder / LOCK):
             ours = _written_by_raingym(folder)
             theirs = [name for name in names if os.path.lexists(folder / name) and name not in ours]
             if in_the_way := [name for name in theirs if not overwrite or (folder / name).is_dir()]:
@@ -76,18 +74,3 @@ def _is_of_unlisted_report(path: Path) -> bool:
 def _checksum(path: Path) -> str:
     """Version control may change the ends of lines, and that is no edit."""
     return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    lock, deadline = folder / LOCK, time.monotonic() + LOCK_SECONDS
-    while time.monotonic() < deadline:
-        with contextlib.suppress(FileExistsError):
-            lock.mkdir()
-            break
-        time.sleep(0.02)
-    try:
-        yield
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            lock.rmdir()

@@ -59,7 +59,7 @@ def post_something(chance, arcade):
 @pytest.fixture(autouse=True)
 def quick_and_repeatable(monkeypatch):
     monkeypatch.setattr("os.fsync", lambda file: None)  # thousands of saves need not each wait for the disk
-    monkeypatch.setattr(saves, "_locked", contextlib.nullcontext)  # or for other arcades
+    monkeypatch.setattr(saves, "taking_turns", contextlib.nullcontext)  # or for other arcades
     monkeypatch.setattr(menu_background, "CATCHER", "greedy")  # it takes no input, and the expert thinks far longer
     monkeypatch.setattr("pygame.display.get_desktop_sizes", lambda: [(320, 200)])
     monkeypatch.setattr(raingym.games, "load", functools.cache(raingym.games.load))  # no rule is edited meanwhile

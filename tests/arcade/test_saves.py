@@ -159,7 +159,7 @@ def test_an_arcade_that_stores_in_the_middle_of_anothers_write_waits_its_turn(pa
 
 
 def test_the_lock_of_an_arcade_that_was_killed_on_another_machine_is_taken_over(path, monkeypatch):
-    monkeypatch.setattr(saves, "LOCK_SECONDS", 0.01)
+    monkeypatch.setattr("raingym.files.LOCK_SECONDS", 0.01)
     (path.parent / saves.LOCK_NAME).write_text("4321\nanother-node\n")
     SaveFile(path.parent, pytest.fail).switch("muted")
     assert saves.decode(path.read_bytes()).settings.muted

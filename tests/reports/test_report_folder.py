@@ -105,16 +105,16 @@ def test_no_moment_shows_a_mix_and_a_move_that_fails_brings_the_old_report_back(
 
 
 def test_a_writer_waits_for_another_and_not_for_ever(monkeypatch):
-    Path(folder.LOCK).mkdir()
+    Path(folder.LOCK).touch()
     writer = threading.Thread(target=put, args=[OLD])
     writer.start()
     writer.join(0.2)
     assert held() == {}
-    Path(folder.LOCK).rmdir()
+    Path(folder.LOCK).unlink()
     writer.join()
     assert held() == OLD
-    Path(folder.LOCK).mkdir()
-    monkeypatch.setattr(folder, "LOCK_SECONDS", 0.01)
+    Path(folder.LOCK).touch()
+    monkeypatch.setattr("raingym.files.LOCK_SECONDS", 0.01)
     put(NEW)
     assert (held(), Path(folder.LOCK).exists()) == (NEW, False)
 

@@ -86,11 +86,7 @@ def save():
     def refuse(warning):
         raise OSError(warning)
 
-    @mock.patch.object(saves, "LOCK_SECONDS", 0.05)  # a second writer finds the first stopped inside its lock
-    def store():
-        saves.SaveFile(Path.cwd(), refuse).store()
-
-    return store
+    return lambda: saves.SaveFile(Path.cwd(), refuse).store()
 
 
 def run():
@@ -175,6 +171,7 @@ def test_an_interrupted_writer_leaves_only_whole_files_and_can_start_again(prepa
         monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / name))
         return tmp_path / name
 
+    monkeypatch.setattr(files, "LOCK_SECONDS", 0.05)  # a second writer may find the first stopped inside its lock
     write, rng = prepare(), random.Random(prepare.__name__)
     folder = enter("first")
     with mock.patch.object(files, "_move_patiently", wraps=files._move_patiently) as move:

@@ -7,19 +7,17 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-import filelock
 import platformdirs
 
-from raingym import interrupts
 from raingym.checks import true_or_false
 from raingym.engine.episode import MAX_SCORE
 from raingym.evaluation.protocol import ladder
 from raingym.file_format import FormatError
-from raingym.files import as_path, writable_folder, write_atomically
+from raingym.files import as_path, taking_turns, writable_folder, write_atomically
 from raingym.games.raindrop.state import TOP_LEVEL, UPGRADES
 from raingym.games.raindrop.story import MAX_START_MONEY
 from raingym.schema import NewerFileError, checking, mapping_of, of_type, parse, pop_version, table, whole
@@ -27,7 +25,6 @@ from raingym.schema import NewerFileError, checking, mapping_of, of_type, parse,
 VERSION = 2  # version 1 had no medals
 FILE_NAME, LOCK_NAME = "save.json", ".save.lock"
 MAX_BYTES = 2**20
-LOCK_SECONDS = 5.0  # a write takes far less, so a lock that is held for this long is that of an arcade that was killed
 
 
 @dataclass
@@ -98,20 +95,6 @@ def decode(data: bytes) -> Save:
     return Save(story=story, settings=Settings(**given.pop("settings", {})), **given)
 
 
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Keep other arcades from writing. The lock is the mere presence of a file, since NFS and Lustre may lack flock."""
-    writable_folder(folder)  # on Windows, filelock would take a refusal for a lock, and wait
-    lock = filelock.SoftFileLock(folder / LOCK_NAME, LOCK_SECONDS)
-    try:
-        held = lock.acquire()
-    except filelock.Timeout:
-        (folder / LOCK_NAME).unlink(missing_ok=True)
-        held = lock.acquire()
-    with held:
-        yield
-
-
 class SaveFile:
     """`save` is always usable. Whatever goes wrong on disk is told to `warn`. Other arcades may share the file."""
 
@@ -140,7 +123,8 @@ class SaveFile:
     def store(self) -> None:
         """Merge this arcade's progress into the file. One that cannot be read is not replaced."""
         try:
-            with interrupts.held(), _locked(self.path.parent):  # a write that went unnoted would be merged in again
+            folder = writable_folder(self.path.parent)  # on Windows, filelock would take a refusal for a lock, and wait
+            with taking_turns(folder / LOCK_NAME):
                 self._merge()
                 merged = replace(copy.deepcopy(self.save), settings=replace(self._stored.settings, **self._switched))
                 write_atomically(self.path, encode(merged))
