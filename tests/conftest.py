@@ -1,4 +1,5 @@
 import gc
+import itertools
 import multiprocessing
 import os
 
@@ -22,10 +23,17 @@ settings.load_profile("quick")
 gc.set_threshold(100_000)  # with torch, JAX and Numba loaded, one full collection takes half a second
 # The first test that starts the fork server decides what it loads. Without this, every later worker imports torch anew.
 multiprocessing.set_forkserver_preload(PRELOADED)
+_homes = itertools.count()
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*names): skip the test where one of these is missing; see needs.py")
+    config.addinivalue_line("markers", "first: it compiles kernels that no other test uses")
+
+
+def pytest_collection_modifyitems(items):
+    """One worker begins with these while the others fill the compile cache, or each would compile the same games."""
+    items.sort(key=lambda item: item.get_closest_marker("first") is None)
 
 
 def pytest_pycollect_makemodule(module_path, parent):
@@ -49,8 +57,9 @@ def own_logs(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def own_home(tmp_path, monkeypatch):
-    monkeypatch.setenv("RAINGYM_HOME", str(tmp_path / "raingym home"))
+def own_home(tmp_path_factory, monkeypatch):
+    """It is made when it is first used. A `tmp_path` for every test would cost each of them milliseconds."""
+    monkeypatch.setenv("RAINGYM_HOME", str(tmp_path_factory.getbasetemp() / f"home {next(_homes)}"))
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,12 @@
 """A Numba that is newer than those tested compiles with its own pipeline, and one that is too old is refused."""
 
+import pytest
+
 from helpers import trajectories
 from helpers.envs import ROOT, run_python
 
 
+@pytest.mark.first
 def test_a_newer_numba_plays_the_same_game_without_our_pipeline():
     code = """
         import sys, numba
