@@ -28,12 +28,13 @@ _homes = itertools.count()
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*names): skip the test where one of these is missing; see needs.py")
-    config.addinivalue_line("markers", "first: it compiles kernels that no other test uses")
+    config.addinivalue_line("markers", "own_kernels: it compiles games in a way that no other test does")
+    config.addinivalue_line("markers", "slow: it takes ten seconds or more")
 
 
 def pytest_collection_modifyitems(items):
-    """One worker begins with these while the others fill the compile cache, or each would compile the same games."""
-    items.sort(key=lambda item: item.get_closest_marker("first") is None)
+    """One worker compiles apart while the others fill the cache. The slow tests follow, so that none ends the run."""
+    items.sort(key=lambda item: [item.get_closest_marker(name) is None for name in ("own_kernels", "slow")])
 
 
 def pytest_pycollect_makemodule(module_path, parent):

@@ -87,6 +87,7 @@ def run_wild(driver, events):
     return drawn, played
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_random_events_through_every_screen():
     raingym.register("Easy-v0", base="Flood-v0", puddles=3)
     agents = AGENTS._replace(offered=lambda env_id: ["greedy"] * 7)

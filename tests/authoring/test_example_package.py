@@ -34,6 +34,7 @@ COMMANDS = (
 )
 
 
+@pytest.mark.slow
 def test_once_installed_it_works_in_the_command_and_its_workers(tmp_path):
     site = tmp_path / "site"
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index", "--target"]

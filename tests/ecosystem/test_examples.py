@@ -16,6 +16,7 @@ EXAMPLES = ROOT / "examples"
 
 
 @pytest.mark.needs("train", "data", "nbclient")
+@pytest.mark.slow
 def test_the_notebook_runs_with_no_display_and_its_learners_double_random(tmp_path, monkeypatch):
     import nbclient
     import nbformat

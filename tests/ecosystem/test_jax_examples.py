@@ -41,6 +41,7 @@ def trained(tmp_path_factory):
     return raingym.Results.load(out), points
 
 
+@pytest.mark.slow
 def test_ppo_learns_on_each_of_its_mapped_seeds_and_saves_them_for_a_report(trained):
     runs = trained[0].runs
     assert [(run["name"], run["seed"], run["steps"]) for run in runs] == [("jax-ppo", n, 196_608) for n in (0, 1)]

@@ -6,7 +6,7 @@ from helpers import trajectories
 from helpers.envs import ROOT, run_python
 
 
-@pytest.mark.first
+@pytest.mark.own_kernels
 def test_a_newer_numba_plays_the_same_game_without_our_pipeline():
     code = """
         import sys, numba

@@ -19,6 +19,7 @@ def test_flood_nights_anchors_are_the_means_of_the_published_episodes_and_those_
 
 
 @pytest.mark.parametrize("env_id", [env_id for env_id in raingym.IDS if env_id != FLOOD_NIGHT])
+@pytest.mark.slow
 def test_the_reference_scores_are_what_the_agents_score_now(env_id):
     played = reports(env_id)
     measured = means(played)

@@ -26,7 +26,7 @@ def test_defaults_and_trajectories_are_as_pinned(env_id):
     assert trajectories.all_checksums(env_id) == trajectories.pinned_checksums(env_id), ADVICE
 
 
-@pytest.mark.first
+@pytest.mark.own_kernels
 def test_they_hold_when_compiled_for_a_generic_cpu():
     code = """
         import json

@@ -37,6 +37,7 @@ def isolated(*command, status=0):
     return done.stderr if status else done.stdout
 
 
+@pytest.mark.slow
 def test_a_sweep_on_two_nodes_without_its_disk_survives_the_loss_of_one(tmp_path):
     outcome = json.loads(isolated(sys.executable, TESTS / "training" / "two_ray_nodes.py", tmp_path).splitlines()[-1])
     assert outcome["midway"]
