@@ -28,7 +28,7 @@ _HEADER = {
 }
 _OPTIONAL = {"player": str, "made_with": dict}  # left out where they are empty
 _CHECK_HEADER = table({name: of_type(kind) for name, kind in (_HEADER | _OPTIONAL).items()}, unknown_key=None)
-_CHECK_MADE_WITH = {"max_episode_steps": whole(1, 2**63 - 1), "randomize": of_type(dict)}
+_CHECK_MADE_WITH = {"max_episode_steps": whole(1, 2**63 - 1), "randomize": of_type(dict), "split": of_type(str)}
 
 
 def pack(fields: Mapping[str, Any]) -> bytes:

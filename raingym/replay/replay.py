@@ -68,7 +68,7 @@ class Replay:
     actions: np.ndarray
     checksum: str
     player: str = ""  # who played it, such as "expert", where that is known
-    made_with: dict[str, Any] = field(default_factory=dict)  # its env's `max_episode_steps` and `randomize`, if any
+    made_with: dict[str, Any] = field(default_factory=dict)  # its env's `max_episode_steps`, `randomize` and `split`
 
     def __post_init__(self) -> None:
         self.actions.flags.writeable = False
@@ -201,9 +201,10 @@ class Replay:
     def env_keywords(self) -> dict[str, Any]:
         """The keywords of an env that gives this episode from its seed, without the settings that it would draw."""
         game, keywords = games.load(self.id), dict(self.made_with)
-        drawn = keywords.get("randomize", {})
-        if not drawn and (split := splits.split_of(game, [self.episode_seed], [self.settings])):
-            keywords["split"], drawn = split, game.splits
+        is_told = "randomize" in keywords or "split" in keywords  # a replay of release 0.2 tells neither
+        if not is_told and (split := splits.split_of(game, [self.episode_seed], [self.settings])):
+            keywords["split"] = split
+        drawn = {*keywords.get("randomize", ()), *(game.splits if "split" in keywords else ())}
         return {name: value for name, value in self.settings.items() if name not in drawn} | keywords
 
     def begin(self) -> Env:
@@ -276,7 +277,8 @@ def stretches(env: Env, actions: np.ndarray, most: int) -> Iterator[Stretch]:
 
 def made_with(core: Core, step_cap: int | None) -> dict[str, Any]:
     """A replay's field of that name, for an episode that has begun with a reset of this env."""
-    keywords = {"max_episode_steps": step_cap, "randomize": core.settings(0).get("randomize")}
+    settings = core.settings(0)
+    keywords = {"max_episode_steps": step_cap, "randomize": settings.get("randomize"), "split": settings.get("split")}
     return json_object("keywords", {name: value for name, value in keywords.items() if value})
 
 

@@ -109,6 +109,13 @@ def test_a_stored_replay_keeps_its_step_cap_and_its_ranges_for_the_datasets_env(
     assert (spec.max_episode_steps, spec.kwargs["randomize"]) == (20, keywords["randomize"])
 
 
+def test_a_split_and_ranges_beside_it_both_reach_the_datasets_env():
+    played = random_play(seeds=(1, 2), split="held_out", randomize={"goal": [3, 900]})
+    raingym.make_dataset("both-v0", [raingym.Replay.from_bytes(each.to_bytes()) for each in played], anchors=(0, 1))
+    keywords = assert_true_to_its_env("both-v0").env_spec.kwargs
+    assert (keywords["split"], keywords["randomize"]) == ("held_out", {"goal": [3, 900]})
+
+
 @pytest.mark.parametrize("seed", [raingym.TEST_SEEDS[9_999], raingym.VALIDATION_SEEDS[0]])
 def test_test_and_validation_episodes_enter_only_when_asked(seed):
     replays = random_play(seeds=(0, seed))
