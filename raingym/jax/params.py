@@ -45,16 +45,23 @@ class EnvParams:
     _game: ClassVar[Game]
     _names: ClassVar[tuple[str, ...]]
     _others: ClassVar[Ends]  # the game's settings that are not among the names
-    _default_cap: int | None = None  # 0 if the caller gave a cap. None in a copy from JAX, whose leaves may be anything
     max_steps_in_episode: int
+    _cap_rises: Any  # 1, or 0 if the caller chose the cap. It is a leaf, so that it outlasts `jit` and checkpoints
 
-    def __post_init__(self, default_cap: int | None) -> None:
+    def __post_init__(self, original: Self | None) -> None:
         """Unless the caller chose the cap, it rises with the settings. It never falls, as older games may be on."""
-        if default_cap is None:
-            return
-        vars(self).update(values_of(self), _default_cap=0)
-        if default_cap and type(self.max_steps_in_episode) is int and self.max_steps_in_episode == default_cap:
-            vars(self).update(dict.fromkeys((STEP_CAP, "_default_cap"), max(default_cap, _cap_for(self))))
+        rises = self._cap_rises
+        if original is None or not isinstance(rises, int | np.number | np.ndarray | jax.Array):
+            return  # JAX's own copies, and so trees of axes or shapes, may have anything as leaves
+        cap = original.max_steps_in_episode
+        if type(cap) is int and cap > 0:
+            vars(self).update(values_of(self))
+        changed = {name for name in self._names if getattr(self, name) is not getattr(original, name)}
+        if STEP_CAP in changed:
+            vars(self)["_cap_rises"] = 0 * rises
+        elif changed.intersection(_length_names(self._game)) and (type(rises) is not int or rises):
+            shortfall = _cap_for(self) - cap
+            vars(self)[STEP_CAP] = cap + rises * (shortfall > 0) * shortfall
 
     def replace(self, **values: Any) -> Self:
         """A copy with these values, which may be traced. They are checked where they are used."""
@@ -63,7 +70,7 @@ class EnvParams:
                 f"{unknown('setting', name, self._names)} A setting that randomize or split draws, a whole number that "
                 f"may exceed {LARGEST:,}, and any other keyword are fixed by make()."
             )
-        chosen = {"_default_cap": 0} if STEP_CAP in values and self._default_cap else {}
+        chosen = {"_cap_rises": 0} if STEP_CAP in values and type(self._cap_rises) is int else {}
         return dataclasses.replace(self, **values, **chosen)  # type: ignore[type-var]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -75,11 +82,12 @@ def defaults_of(core: Core, max_episode_steps: int | None) -> EnvParams:
     exact = [name for name, each in offered.items() if each.dtype.kind == "f" or each.high <= LARGEST]
     names = [name for name in exact if name in given]
     others = tuple((name, _ends_in(core, name)) for name in offered if name not in names)
-    made = functools.partial(_class_for(core.game, (*names, STEP_CAP), others), **{name: given[name] for name in names})
+    values = {name: offered[name].encode(name, None) if given[name] is None else given[name] for name in names}
+    made = functools.partial(_class_for(core.game, (*names, STEP_CAP), others), **values)
     if max_episode_steps is None:
-        return made(max_steps_in_episode=1, _default_cap=1)  # from which it rises
+        return made(max_steps_in_episode=_cap_for(made(max_steps_in_episode=None)), _cap_rises=1)
     cap = LARGEST if max_episode_steps == -1 else whole_number("max_episode_steps", max_episode_steps, 1, LARGEST)
-    return made(max_steps_in_episode=cap, _default_cap=0)
+    return made(max_steps_in_episode=cap, _cap_rises=0)
 
 
 def values_of(params: EnvParams) -> dict[str, Any]:
@@ -116,10 +124,17 @@ def _ends_in(core: Core, name: str) -> tuple[float, ...]:
     return (*drawn["low"].tolist(), *drawn["high"].tolist()) or (settings[name].item(),)
 
 
+@functools.cache
+def _length_names(game: Game) -> list[str]:
+    """The settings on which the length of an episode depends."""
+    taken = inspect.signature(game.longest_episode or _half_an_hour).parameters
+    return [name for name in taken if name in game.settings]
+
+
 def _cap_for(params: EnvParams) -> int:
     """A cap that no episode comes near, at whichever end of its range each drawn or traced setting may be."""
     longest, others = params._game.longest_episode or _half_an_hour, dict(params._others)
-    names = [name for name in inspect.signature(longest).parameters if name in params._game.settings]
+    names = _length_names(params._game)
     corners = itertools.product(*(others.get(name) or _ends_of(params, name) for name in names))
     steps = max(longest(**dict(zip(names, corner, strict=True))) for corner in corners)
     return MARGIN * math.ceil(min(steps, LARGEST // MARGIN))
@@ -128,7 +143,7 @@ def _cap_for(params: EnvParams) -> int:
 def _ends_of(params: EnvParams, name: str) -> set[float]:
     """A traced value may be any that is allowed. So may a wrong one, which is refused where it is used."""
     setting = params._game.settings[name]
-    with contextlib.suppress(TypeError, ValueError):
+    with contextlib.suppress(TypeError, ValueError, AttributeError):
         values = np.asarray(getattr(params, name))
         return {setting.encode(name, as_keyword(setting, end.item())) for end in (values.min(), values.max())}
     return {setting.low, setting.high, 0} if setting.none_means else {setting.low, setting.high}
@@ -140,16 +155,18 @@ def _half_an_hour(frameskip: float) -> float:
 
 @functools.cache
 def _class_for(game: Game, names: tuple[str, ...], others: Ends) -> Callable[..., EnvParams]:
-    """`_default_cap` is an InitVar, which `dataclasses.replace` hands on and `dataclasses.asdict` leaves out."""
+    """`dataclasses.replace` reads each InitVar from the params that it copies, so `_original` hands it those."""
+    rises = dataclasses.field(default=None, compare=False, repr=False)
     made: Any = dataclasses.make_dataclass(
         "EnvParams",
-        [*names, ("_default_cap", dataclasses.InitVar[int | None], None)],
+        [*names, ("_cap_rises", Any, rises), ("_original", dataclasses.InitVar[EnvParams | None], None)],
         bases=(EnvParams,),
         namespace={"_game": game, "_names": names, "_others": others, "__module__": __name__},
         frozen=True,
         kw_only=True,
     )
-    jax.tree_util.register_dataclass(made, names, ())
+    made._original = property(lambda params: params)
+    jax.tree_util.register_dataclass(made, (*names, "_cap_rises"), ())
     if serialization := if_installed("flax.serialization"):
         serialization.register_serialization_state(made, dataclasses.asdict, lambda _, values: made(**values))
     return made

@@ -40,6 +40,7 @@ def test_params_of_one_id_can_be_stacked_and_can_name_the_axes_of_a_map():
     both = jax.tree.map(lambda *each: np.stack(each), params_of(duration=600), params_of(max_episode_steps=7))
     assert both.max_steps_in_episode.tolist() == [300, 7]
     assert jax.tree.leaves(jax.tree.map(lambda _: None, both).replace(thrust=0)) == [0]
+    assert set(jax.tree.leaves(jax.tree.map(lambda _: 0, both).replace(frameskip=None))) == {0}
 
 
 @pytest.mark.parametrize("replace", [EnvParams.replace, dataclasses.replace])
@@ -90,6 +91,17 @@ def test_a_traced_setting_leaves_a_cap_that_covers_its_range_and_can_be_a_scans_
     for name in ("thrust", "duration"):
         jax.eval_shape(lambda value, name=name: caps.append(params.replace(**{name: value}).max_steps_in_episode), 1)
     assert caps == [3600, 2 * 216_000 // 4]
+
+
+@pytest.mark.parametrize("replace", [EnvParams.replace, dataclasses.replace])
+def test_the_cap_rises_after_jit_stacking_or_a_checkpoint_too(replace):
+    both = jax.tree.map(lambda *each: np.stack(each), params_of(), params_of(max_episode_steps=7))
+    restored = type(both)(**dataclasses.asdict(both))
+    assert replace(restored, frameskip=np.array([1, 1])).max_steps_in_episode.tolist() == [2 * 7200, 7]
+    slow = jax.jit(lambda params: replace(params, duration=20_000, frameskip=4))
+    assert slow(both).max_steps_in_episode.tolist() == [2 * 20_000 // 4, 7]
+    assert jax.jit(lambda params: replace(params, thrust=1))(both).max_steps_in_episode.tolist() == [3600, 7]
+    assert slow(replace(both, max_steps_in_episode=np.array([9, 9]))).max_steps_in_episode.tolist() == [9, 9]
 
 
 def test_a_game_that_does_not_say_how_long_it_lasts_is_given_an_hour(tmp_path):
