@@ -6,6 +6,7 @@ values that compiled code may be handed. It is never instantiated: rules receive
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
@@ -16,6 +17,7 @@ CACHE_LINE = 64  # bytes
 VECTOR = 32  # bytes in one block of lanes
 LANES = VECTOR // 4  # float32 values in one
 
+Shape = int | tuple[int, ...] | None
 Array = Any  # indexed by an int or by a block of lanes, which NumPy's own type cannot express
 
 
@@ -35,8 +37,8 @@ class Field:
         return min(max(0, self.low), self.high) if self.absent is None else self.absent
 
 
-def whole(low: int, high: int, length: int | None = None, *, absent: int | None = None) -> Any:
-    """An integer field from `low` to `high`, or an array of `length` of them.
+def whole(low: int, high: int, length: Shape = None, *, absent: int | None = None) -> Any:
+    """An integer field from `low` to `high`, or an array of `length` of them. A tuple of lengths makes a grid.
 
     A snapshot from before the field was added, or the array lengthened, loads with the value `absent`. Without one, it
     gets the value in the range that is nearest to 0.
@@ -47,7 +49,7 @@ def whole(low: int, high: int, length: int | None = None, *, absent: int | None 
     return Field(np.dtype(kind if length is None else (kind, length)), low, high, absent=absent)
 
 
-def real(low: float, high: float, length: int | None = None, *, absent: float | None = None) -> Any:
+def real(low: float, high: float, length: Shape = None, *, absent: float | None = None) -> Any:
     """A float32 field, or an array of them. The arguments are those of `whole`."""
     return Field(np.dtype("f4" if length is None else ("f4", length)), low, high, absent=absent)
 
@@ -70,10 +72,15 @@ def cache(declared: Any) -> Any:
 def fields_of(declared: type) -> dict[str, Field | type]:
     """The fields in order, inherited ones first. An annotation with no value is a record within the record."""
     return {
-        name: vars(base).get(name, annotation)
+        name: vars(base)[name] if name in vars(base) else _evaluated(annotation, base.__module__)
         for base in reversed(declared.__mro__)
         for name, annotation in inspect.get_annotations(base).items()
     }
+
+
+def _evaluated(annotation: Any, module: str) -> Any:
+    """Under `from __future__ import annotations`, each is text."""
+    return eval(annotation, vars(sys.modules[module])) if isinstance(annotation, str) else annotation
 
 
 @functools.cache

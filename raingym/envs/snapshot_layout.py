@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 import re
 from typing import Any
 
@@ -74,7 +75,8 @@ def check(game: Game, records: np.ndarray) -> None:
     settings.check_stored(game.settings, records["settings"])
     for name, field in _state_fields(game).items():
         if not field.is_cache and not within(records[name], field).all():
-            raise ValueError(f"its {name} is out of range")
+            advice = f". If the rules can take it outside {field.low} to {field.high}, declare a wider range"
+            raise ValueError(f"its {name} is out of range{advice if game.rules.is_checked else ''}")
     for name, sound in (game.sanity(records) if game.sanity else {}).items():
         if not sound.all():
             raise ValueError(f"no game could have come to its {name}")
@@ -82,7 +84,7 @@ def check(game: Game, records: np.ndarray) -> None:
 
 def _copy(name: str, values: np.ndarray, target: np.ndarray) -> None:
     """A field may since have been given a wider type, or an array more room."""
-    if values.ndim != target.ndim or values.shape > target.shape:
+    if values.ndim != target.ndim or any(map(operator.gt, values.shape, target.shape)):
         raise UnknownFieldError(f"a {name} of shape {values.shape[1:]}, where there is room for {target.shape[1:]}")
     target = target[tuple(map(slice, values.shape))]
     target[...] = values
@@ -92,8 +94,8 @@ def _copy(name: str, values: np.ndarray, target: np.ndarray) -> None:
 
 def _is_field(entry: Any) -> bool:
     match entry:
-        case [str(), str(kind), [] | [int()] as shape]:
-            return bool(_TYPE.fullmatch(kind)) and all(type(size) is int and 0 < size < 2**31 for size in shape)
+        case [str(), str(kind), list(shape)]:
+            return bool(_TYPE.fullmatch(kind)) and all(type(size) is int and 0 <= size < 2**31 for size in shape)
     return False
 
 

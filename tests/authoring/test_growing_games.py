@@ -10,7 +10,8 @@ from helpers.envs import assert_same
 from helpers.firefly import firefly
 from helpers.states import future, under_way
 from raingym.engine.records import columns
-from raingym.envs.snapshot import FORMAT
+from raingym.envs.core import Core
+from raingym.envs.snapshot import FORMAT, records_of
 from raingym.envs.snapshot_layout import layout
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
@@ -65,3 +66,30 @@ def test_an_array_that_has_been_lengthened_keeps_its_start():
     assert shorter != layout(records)
     data = FORMAT.pack({"id": "Flood-v0", "count": 1, "fields": shorter}, body)
     assert raingym.State.from_bytes(data) == env.get_state()
+
+
+def blank_snapshot(folder, declaration):
+    """One of Firefly with another field, `grid`, which is all ones. It is made with no compiling."""
+    firefly(folder, (FIELD, f"{FIELD}    grid: rg.Array = {declaration}\n"))
+    core = Core("Firefly-v0", 1)
+    core.batch.games["settings"], core.batch.games["grid"] = core.batch.slots["settings"], 1
+    return raingym.State(core.game, core.batch.games).to_bytes()
+
+
+@pytest.mark.parametrize(("shape", "grid"), [((2, 2), [[1, 1, 0], [1, 1, 0]]), ((0, 3), [[0, 0, 0], [0, 0, 0]])])
+def test_a_grid_or_an_empty_array_is_read_back_and_may_grow_but_not_shrink(tmp_path, shape, grid):
+    stored = blank_snapshot(tmp_path, f"rg.whole(0, 9, {shape})")
+    assert raingym.State.from_bytes(stored).to_bytes() == stored
+    blank_snapshot(tmp_path, "rg.whole(0, 9, (2, 3))")
+    state = raingym.State.from_bytes(stored)
+    assert records_of([state], state._game)["grid"].tolist() == [grid]
+    blank_snapshot(tmp_path, "rg.whole(0, 9, (3, 1))")
+    with pytest.raises(raingym.FormatError, match=r"room for \(3, 1\)"):
+        raingym.State.from_bytes(stored)
+
+
+def test_a_snapshot_with_a_field_that_left_its_range_says_how_to_open_it(tmp_path):
+    stored = blank_snapshot(tmp_path, "rg.whole(2, 9, 4)")
+    with pytest.raises(raingym.FormatError, match="outside 2 to 9, declare a wider range"):
+        raingym.State.from_bytes(stored)
+    assert blank_snapshot(tmp_path, "rg.whole(1, 9, 4)") == raingym.State.from_bytes(stored).to_bytes()

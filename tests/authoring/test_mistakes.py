@@ -78,3 +78,8 @@ def test_a_fault_at_the_end_of_a_range_names_the_setting(tmp_path):
     firefly(tmp_path, ("1800, 1, 36_000", "1800, 1, 2**25"))
     with pytest.raises(raingym.ContractError, match=r"gave a clock the value .*, with duration=33554432"):
         raingym.check_game("Firefly-v0")
+
+
+def test_annotations_that_python_keeps_as_text_are_no_mistake(tmp_path):
+    firefly(tmp_path, ("import numpy as np", "from __future__ import annotations\nimport numpy as np"))
+    assert gym.make("Firefly-v0", speed=2.0).unwrapped.settings["speed"] == 2
