@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raingym.checks import real_number, true_or_false, whole_number
+from raingym.checks import real_number, require_known, true_or_false, whole_number
 from raingym.engine.records import Field, fields_of, flag, real, whole, within
 
 Range = tuple[float, float]  # both ends are included
@@ -94,11 +94,9 @@ def offer(declared: type, without: tuple[str, ...] = (), **changes: dict[str, An
 
     `changes` amend single settings, as in `lives={"default": 10}`.
     """
-    return {
-        name: replace(field, **changes.get(name, {}))
-        for name, field in fields_of(declared).items()
-        if isinstance(field, Setting) and name not in without
-    }
+    every = {name: field for name, field in fields_of(declared).items() if isinstance(field, Setting)}
+    require_known("setting", [*changes, *([without] if isinstance(without, str) else without)], every)
+    return {name: replace(field, **changes.get(name, {})) for name, field in every.items() if name not in without}
 
 
 def record_of(offered: Mapping[str, Setting], dtype: np.dtype, **values: Any) -> np.ndarray:

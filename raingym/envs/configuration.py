@@ -29,6 +29,8 @@ class Configuration(Picklable):
 
     def __init__(self, batch: Batch, values: Mapping[str, Any]) -> None:
         self._batch, self._names = batch, (*batch.spec.settings, *KEYWORDS)
+        for name in batch.spec.settings.keys() & {*FIXED_KEYWORDS, *KEYWORDS, "game"}:
+            raise ValueError(f"The setting {name} of {batch.spec.id} has the name of a keyword that every env takes")
         for name in values.keys() & FIXED_KEYWORDS:  # the env class would have taken it, if it had a use for it
             raise TypeError(f"This kind of env does not take {name}. It is a keyword of gym.make_vec")
         require_known(f"{batch.spec.id} keyword", values, (*self._names, *FIXED_KEYWORDS), TypeError)

@@ -7,7 +7,6 @@ import numpy as np
 
 from raingym import games
 from raingym.checks import brief, real_number, whole_number
-from raingym.engine import hooks
 from raingym.engine.events import Counter
 from raingym.engine.records import Field, fields_of
 from raingym.engine.settings import Varied
@@ -15,7 +14,6 @@ from raingym.engine.spec import Option
 from raingym.envs import configuration
 from raingym.envs.base_core import OTHERS_OPTIONS
 from raingym.envs.core import Core
-from raingym.envs.keywords import FIXED_KEYWORDS
 from raingym.games.game import Game
 from raingym.render.look import BAR, HIDDEN
 
@@ -61,8 +59,6 @@ def _events(game: Game) -> None:
 def _settings(game: Game) -> None:
     record = game.rules.dtype["settings"]
     for name, setting in game.settings.items():
-        if name in (*FIXED_KEYWORDS, *configuration.KEYWORDS, "game"):
-            raise ValueError(f"the setting {name} has the name of a keyword that every env takes")
         room = np.iinfo(record[name]) if record[name].kind == "i" else None
         if setting.dtype.kind != record[name].kind or (
             room and not room.min <= setting.low <= setting.high <= room.max
@@ -76,8 +72,6 @@ def _actions(game: Game) -> None:
         real_number(f"x of the action {action.name}", action.x, -1, 1)
         real_number(f"y of the action {action.name}", action.y, -1, 1)
         whole_number(f"the button of the action {action.name}", action.button + 0, 0, 2**24)  # True counts as 1
-    if game.rules.press is hooks.press and (len(game.axes) > 2 or any(action.button for action in game.actions)):
-        raise ValueError("its actions have a button, but its Rules have no press")
 
 
 def _info(game: Game) -> None:

@@ -8,18 +8,20 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any, Self
 
 from raingym import user_modules
 from raingym.checks import anchor_pair, brief, require_known, true_or_false
-from raingym.engine import settings
+from raingym.engine import hooks, settings
+from raingym.engine.actions import Action, Axis
 from raingym.engine.episode import Episode
 from raingym.engine.events import Counter, Ending
 from raingym.engine.records import Field, fields_of
 from raingym.engine.scene import MAX_KIND
-from raingym.engine.spec import Spec
+from raingym.engine.spec import Feature, Spec
 from raingym.games.entry_points import found_at
-from raingym.render.look import ROLES, Look
+from raingym.render.look import ROLES, Kind, Look
 from raingym.render.pygame_loader import load_with_pygame
 
 _PLAIN = "raingym.render.default_picture"
@@ -76,6 +78,8 @@ class Game(Spec):
     base: str | None = None  # for a variant, the id of the game that it varies
 
     def __post_init__(self) -> None:
+        self._check_fields()
+        self._check_settings()
         self._check()
         self._check_agents()
         true_or_false("checked", self.checked)
@@ -127,25 +131,51 @@ class Game(Spec):
         splits = {} if values.keys() & self.splits.keys() else self.splits
         return replace(self, settings=offered, splits=splits, anchors=None if is_changed else self.anchors)
 
-    def _check(self) -> None:
+    def _check_fields(self) -> None:
         state = self.rules.state
         if not isinstance(state, type) or not issubclass(state, Episode):
             raise TypeError(f"The state of {self.title} must be a subclass of Episode, not {state!r}")
+        engines = fields_of(Episode)
         for name, each in fields_of(state).items():
+            field_of = f"The field {name} of {self.title}"
             if not (isinstance(each, Field) or (isinstance(each, type) and fields_of(each))):
-                raise TypeError(f"The field {name} of {self.title} has no range. Give it whole(), real() or flag()")
+                raise TypeError(f"{field_of} has no range. Give it whole(), real() or flag()")
+            if isinstance(each, settings.Setting):
+                raise TypeError(f"{field_of} is a setting, so declare it in the class of settings")
+            if name != "settings" and each is not engines.get(name, each):
+                raise TypeError(f"{field_of} is the engine's own. Use it without declaring it, or choose another name")
         for name in _unannotated(state):
             advice = "Declare it as in `lives: int = whole(0, 3)` or `frameskip: int = setting(...)`"
             warnings.warn(f"{name} has no annotation, so {self.title} ignores it. {advice}", stacklevel=4)
-        settings.record_of(self.settings, self.rules.dtype["settings"])
+
+    def _check_settings(self) -> None:
+        if not isinstance(self.settings, Mapping):
+            raise TypeError(f"The settings of {self.title} must be `offer(Settings)`, not {brief(self.settings)}")
+        record = self.rules.dtype["settings"]
+        for name in self.settings:
+            if name not in (record.names or ()):
+                raise ValueError(f"The state of {self.title} has no setting {name}. Declare `settings: Settings` in it")
+        settings.record_of(self.settings, record)
+
+    def _check(self) -> None:
+        state, kinds = self.rules.state, self.look.kinds
+        if not isinstance(kinds, Mapping):
+            raise TypeError(f"The kinds of {self.title} must be a dict, such as {{1: Kind(...)}}")
+        listed = {Action: self.actions, Axis: self.axes, Feature: self.features, Kind: kinds.values()}
+        for wanted, parts in listed.items():
+            for part in parts:
+                if not isinstance(part, wanted):
+                    raise TypeError(f"{self.title} needs {wanted.__name__}(...) in place of {brief(part)}")
+        has_button = len(self.axes) > 2 or any(action.button for action in self.actions)
         whole_fields = [name for name in fields_of(state) if self.rules.dtype[name].kind == "i"]
         needs = {
             "the settings of EngineSettings": fields_of(settings.EngineSettings).keys() <= self.settings.keys(),
             "from 1 to 65,536 actions": 1 <= len(self.actions) <= 2**16,
             "at most 3 axes: x, y and the button": len(self.axes) <= 3,
+            "a `press` in its Rules, since it has a button": not has_button or self.rules.press is not hooks.press,
             "at least one feature": len(self.features) > 0,
             "raindrop, flood, boomshine or nothing as its presenter": self.presenter in _PRESENTERS,
-            "at least one row": self.rows > 0,
+            "a whole number of rows, and at least one": isinstance(self.rows, Integral) and self.rows > 0,
             f"kinds numbered from 1 to {MAX_KIND}": all(1 <= number <= MAX_KIND for number in self.look.kinds),
             f"kinds with a role of {', '.join(ROLES)}": all(kind.role in ROLES for kind in self.look.kinds.values()),
             "a setting for each name in splits": self.splits.keys() <= self.settings.keys(),

@@ -123,7 +123,6 @@ def test_a_mistake_in_play_is_found(fault, words):
         ("splits={'duration': rg.Varied((5, 9))}", "hold nothing out"),
         ("splits={'duration': (5, 9)}", "must be Varied"),
         ("actions=[rg.Action('far', x=2)]", "x of the action far"),
-        ("actions=[rg.Action('fire', button=1)]", "no press"),
         ("settings=rg.offer(Settings, duration={'high': 1000})", "no room"),
         ("settings=rg.offer(Settings, duration={'absent': 0})", "`absent` of the setting duration"),
         ("options={'start': print}", "must be Option"),
@@ -160,6 +159,34 @@ def test_a_wrong_field_is_named(name, declaration, words):
     Notebook(classes, f"raingym.register('Toy-v0', build(info={info}))")
     with pytest.raises(raingym.ContractError, match=words):
         raingym.check_game("Toy-v0")
+
+
+@pytest.mark.parametrize(
+    ("declaration", "keywords", "words"),
+    [
+        ("score: float = rg.real(0, 9)", "", "score of Toy is the engine's own"),
+        ("phase: float = rg.real(0, 7)", "", "phase of Toy is the engine's own"),
+        ("lives: int = rg.setting(3, 1, 5, '')", "", "lives of Toy is a setting"),
+        ("settings: rg.EngineSettings", "", "has no setting duration"),
+        ("pass", "settings=Settings", r"must be `offer\(Settings\)`"),
+        ("pass", "settings=rg.offer(Settings, durration={'default': 5})", "Unknown setting 'durration'"),
+        ("pass", "settings=rg.offer(Settings, without=('clock',))", "Unknown setting 'clock'"),
+        ("pass", "actions=[rg.Action('fire', button=1)]", "a `press` in its Rules"),
+        ("pass", "actions=['stay']", r"needs Action\(...\) in place of 'stay'"),
+        ("pass", "look=rg.Look((0, 0, 0), [rg.Kind('dot')])", "must be a dict"),
+        ("pass", "rows=4 / 2", "a whole number of rows"),
+    ],
+)
+def test_a_declaration_that_would_be_ignored_or_misread_is_refused_at_once(declaration, keywords, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        Notebook(f"class Toy(Toy):\n    {declaration}", f"build({keywords})")
+
+
+def test_no_env_swallows_a_setting_that_is_named_as_one_of_its_keywords():
+    settings = "class Settings(Settings):\n    grayscale: bool = rg.switch(False, '')"
+    Notebook(settings, "class Toy(Toy):\n    settings: Settings", REGISTER)
+    with pytest.raises(ValueError, match="grayscale of Toy-v0 has the name of a keyword"):
+        gym.make("Toy-v0", grayscale=True)
 
 
 def test_a_range_that_no_whole_number_holds_is_refused():
