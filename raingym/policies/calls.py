@@ -1,6 +1,7 @@
 """The three ways in which a user's agent is called: on one observation, on a batch, or through `predict`."""
 
 import contextlib
+import functools
 import inspect
 import re
 from collections.abc import Callable, Iterator
@@ -13,8 +14,10 @@ from raingym.envs.observations.dicts import rows_of
 from raingym.policies.policy import Decision, Masks, Memory, Observations
 
 SB3_ORDER = ("state", "episode_start", "deterministic")  # the parameters of `predict` after the observation
-MASKS = ("action_masks", "action_mask")
+MEANINGS = {name: name for name in (*SB3_ORDER, "action_masks")}
+MEANINGS |= {"action_mask": "action_masks", "episode_starts": "episode_start"}
 LIKE_STATE = re.compile("state|hidden|memory|carry|rnn|lstm", re.IGNORECASE)
+NOT_STATE = re.compile("^eps|temperature|mask|noise|explor|device", re.IGNORECASE)
 NEEDS_ARGUMENTS = "This agent's reset() is called before each episode, so it must need no arguments"
 
 
@@ -81,6 +84,7 @@ class Predict:
         self._by_place, self._by_name, self._unknown = _arguments_of(instances.current.predict)
         self._taken = {*self._by_place, *self._by_name.values()}
         self._is_named = "state" in self._by_place or any(map(LIKE_STATE.search, self._by_name))
+        self._unknown += [name for name, meaning in self._by_name.items() if meaning == "state"]
 
     def __call__(self, observations: Observations, memory: Memory, starting: np.ndarray, masks: Masks) -> Decision:
         agent = self._instances.renew() if starting.all() else self._instances.current
@@ -93,10 +97,9 @@ class Predict:
             **{name: offered[meaning] for name, meaning in self._by_name.items()},
         )
         chosen, memory = chosen if isinstance(chosen, tuple) else (chosen, None)
-        if isinstance(memory, dict) and not self._is_named:
-            memory = None  # it is an info, as many agents return
-        elif memory is not None and "state" not in self._taken:
-            if self._unknown:
+        may_be_info = isinstance(memory, dict) and not self._is_named  # as many agents return
+        if may_be_info or (memory is not None and "state" not in self._taken):
+            if self._unknown and (not may_be_info or memory):
                 raise TypeError(
                     "This agent's predict() returns a state, and it is not clear whether it takes that back as "
                     f"{' or '.join(self._unknown)}. Name that parameter `state`, or return None in the state's place"
@@ -106,13 +109,12 @@ class Predict:
 
 
 def _arguments_of(predict: Callable[..., Any]) -> tuple[list[str], dict[str, str], list[str]]:
-    """What to pass by place, what to pass under each name, and the parameters whose meaning is unknown."""
+    """What to pass by place, what to pass under each name, and the other parameters that could be for a state."""
     parameters = list(inspect.signature(predict).parameters.values())
     kinds = {each.kind for each in parameters}
     named = [each for each in parameters[1:] if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
-    meanings = {each.name: each.name for each in named if each.name in SB3_ORDER}
-    meanings |= {each.name: "action_masks" for each in named if each.name in MASKS}
-    others = [each for each in named if each.name not in meanings]
+    meanings = {each.name: MEANINGS[each.name] for each in named if each.name in MEANINGS}
+    others = [each for each in named if each.name not in meanings and _could_take_state(each)]
     may_be_state = [each for each in others if each.default is None or each.default is each.empty]
     may_be_state = [each for each in may_be_state if LIKE_STATE.search(each.name)] or may_be_state
     if "state" not in meanings and len(may_be_state) == 1:
@@ -130,6 +132,12 @@ def _arguments_of(predict: Callable[..., Any]) -> tuple[list[str], dict[str, str
     return by_place, meanings, [each.name for each in others if each.name not in meanings]
 
 
+def _could_take_state(parameter: inspect.Parameter) -> bool:
+    name, default = parameter.name, parameter.default
+    is_option = isinstance(default, bool | str) or (isinstance(default, int | float) and default != 0)
+    return bool(LIKE_STATE.search(name)) or not (is_option or NOT_STATE.search(name))
+
+
 def _one_for_each(chosen: Any, count: int) -> np.ndarray:
     if (actions := as_array(chosen)).shape[:1] != (count,):
         raise ValueError(
@@ -145,5 +153,7 @@ def copy_of(action: Any) -> np.ndarray:
 
 
 def _reset_of(agent: object) -> Any:
-    """A method's is that of its object."""
+    """A method's is that of its object, and a partial's is that of its function."""
+    if isinstance(agent, functools.partial) and not hasattr(agent, "reset"):
+        return _reset_of(agent.func)
     return getattr(agent.__self__ if inspect.ismethod(agent) else agent, "reset", None)

@@ -1,6 +1,7 @@
 """However an agent is written, it scores in `evaluate`, `record` and `predict` what it scores in a plain loop."""
 
 import copy
+import functools
 import pickle
 import sys
 
@@ -75,7 +76,7 @@ def delayed():
 
 
 @pytest.mark.parametrize("wrap", [None, gym.Wrapper])
-@pytest.mark.parametrize("agent", [Delayed, Resets(), Resets().__call__, Resets, Keeps])
+@pytest.mark.parametrize("agent", [Delayed, Resets(), Resets().__call__, functools.partial(Resets()), Resets, Keeps])
 def test_a_callable_with_a_memory_starts_each_episode_afresh(agent, wrap, delayed):
     assert recorded(agent, wrap=wrap) == delayed
 
@@ -139,6 +140,8 @@ def predicting(predict, **attributes):
         lambda self, seen, hidden=None, mask=None: one_step_late(seen, hidden),
         lambda self, seen, previous_action=None, hidden=None: one_step_late(seen, hidden),
         lambda self, seen, h=None: one_step_late(seen, h),
+        lambda self, seen, epsilon=None, h=None: one_step_late(seen, h),
+        lambda self, seen, h=None, episode_starts=None: one_step_late(seen, None if episode_starts.all() else h),
         lambda self, seen, hidden, starts: one_step_late(seen, None if starts.all() else hidden),
         lambda self, seen, hidden=None, /: one_step_late(seen, hidden),
         lambda self, seen, hidden=None, **others: one_step_late(seen, hidden),
@@ -156,6 +159,7 @@ def test_predict_gets_its_state_back_under_any_name(predict, stateless, delayed)
     [
         lambda self, seen, hidden=0: (towards(seen), 1),
         lambda self, seen, first=None, second=None: (towards(seen), 1),
+        lambda self, seen, h=None: (towards(seen), {"h": 1}),
     ],
 )
 def test_a_state_with_no_clear_way_back_is_refused(predict):
@@ -173,6 +177,8 @@ def test_a_second_result_that_predict_cannot_take_back_is_no_state():
     "predict",
     [
         lambda self, seen, epsilon=None: (towards(seen) * (not epsilon), {"q": 1}),
+        lambda self, seen, epsilon=None: (towards(seen) * (epsilon is None), np.ones(len(seen))),
+        lambda self, seen, greedy=False, top=5: (towards(seen), {"q": 1}),
         lambda self, seen, temperature=1.0: (towards(seen), {}),
     ],
 )
