@@ -18,7 +18,7 @@ from raingym.envs.make import make_sb3_env
 from raingym.envs.vector import VectorEnv
 from raingym.evaluation.protocol import VALIDATION_SEEDS, Suite, ids_of
 from raingym.evaluation.report import Episode, Report
-from raingym.evaluation.scoring import DEFAULT_SPACES, player_for, score
+from raingym.evaluation.scoring import DEFAULT_SPACES, player_for, score, shows_palette
 from raingym.reports.collection import Results
 from raingym.runs.provenance import provenance
 from raingym.runs.run import MAX_NAME
@@ -100,6 +100,8 @@ class Track:
         """Raise ValueError unless an env with these keywords plays the id as the track does."""
         due, found = self._checked.get(env_id, DEFAULT_SPACES), DEFAULT_SPACES | json_object("keywords", used)
         free = {"seed_range", "frame_stack"} if self.allows_frame_stack else {"seed_range"}
+        if not shows_palette(due["obs_type"]):  # a report then names none
+            free.add("palette")
         for name in sorted((due.keys() | found.keys()) - free):
             if due.get(name) != found.get(name):
                 own = f"{name}={brief(due[name])}" if name in due else f"the default {name}"

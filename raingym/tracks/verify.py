@@ -9,6 +9,7 @@ from pathlib import Path
 from raingym import games
 from raingym.checks import brief
 from raingym.file_format import FormatError
+from raingym.reports.grouping import grouped
 from raingym.runs import file, folders
 from raingym.runs.run import Run
 from raingym.tracks.playback import Playback
@@ -98,6 +99,8 @@ def _problems(runs: list[Run]) -> Iterator[str]:
     for (env_id, seed), count in places.items():
         if count > 1:
             yield f"{env_id} has {count} different runs of seed {seed}"
+    if max(places.values()) == 1 and len({agent for _, agent in grouped(runs)[0]}) > 1:  # the score would be of some
+        yield "Its runs differ in their origin, or on one id in their recipe or rules, so they are not one learner's"
     for run in runs:
         try:
             if run.track != runs[0].track:

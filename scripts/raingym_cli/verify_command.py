@@ -1,6 +1,5 @@
 """`raingym verify`."""
 
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,14 +33,13 @@ def command(
 
 
 def _facts(verdict: "Verdict") -> list[str]:
-    from raingym import Results
-    from raingym.reports.collection import ComparisonWarning
+    from raingym.reports.comparison import Comparison
+    from raingym.reports.notes import sentences
 
     lengths = [length for run in verdict.runs for length in run.report.lengths]
     facts = [f"{len(lengths):,} test episodes, of {sum(lengths):,} steps, end as their reports say"]
-    if all(run.report.normalized is not None for run in verdict.runs):
-        with warnings.catch_warnings(action="ignore", category=ComparisonWarning):
-            summary = Results.from_runs(verdict.runs).summary()[verdict.name]
-        interval = summary["score_interval"] and "  (95% interval {:.3f} to {:.3f})".format(*summary["score_interval"])
-        facts.append(f"score {summary['score']:.3f}{interval or ''}")
-    return facts
+    comparison = Comparison(verdict.runs, None)
+    if estimates := comparison.aggregates.get(verdict.name):
+        score, ends, _ = estimates["score"]
+        facts.append(f"score {score:.3f}" + (f"  (95% interval {ends[0]:.3f} to {ends[1]:.3f})" if ends else ""))
+    return facts + sentences(note for note in comparison.notes if note.marks)

@@ -154,6 +154,19 @@ def test_too_much_is_refused_before_anything_is_played(limit, runs, tmp_path, mo
         next(verify.verify([tmp_path]))
 
 
+@pytest.mark.parametrize("change", [{"origin": "sweep"}, {"recipe": {"gamma": 1}}])
+def test_no_run_can_be_kept_out_of_the_score(change, runs, tmp_path):
+    runs[1] |= change
+    assert "not one learner's" in problems(tmp_path, runs)
+
+
+def test_the_command_says_when_a_score_is_on_another_scale(tmp_path, capsys):
+    trial = Track("own", "Flood-v0", 10, seeds=[0]).start("Flood-v0", 0)
+    runs = trial.finish("mine", jitter, batched=True, anchors=(0, 1)).runs
+    assert run_command("verify", write(tmp_path / "runs.json", runs)) == 0
+    assert "normalised by other anchors, with random at 0 and the expert at 1" in capsys.readouterr().out
+
+
 def test_a_damaged_file_in_a_folder_is_not_passed_over(runs, tmp_path):
     (tmp_path / "cut.json").write_text(write(tmp_path / "runs.json", runs).read_text()[:500])
     with pytest.raises(FormatError, match=r"cut\.json"):
@@ -174,6 +187,7 @@ def test_runs_of_no_track_have_nothing_to_verify(runs, tmp_path):
         ({"continuous": True, "frameskip": 8}, lambda seen: np.sin(seen[:, :2] * 50)),
         ({"randomize": {"puddles": (3, 5)}, "obs_type": "tokens"}, lambda seen: jitter(seen[:, 0])),
         ({"shared_spaces": True, "split": "held_out"}, jitter),
+        pytest.param({"palette": "train"}, jitter, marks=pytest.mark.filterwarnings("ignore:palette")),
     ],
 )
 def test_a_track_of_ones_own_is_verified_by_its_own_rules(keywords, policy, tmp_path):
