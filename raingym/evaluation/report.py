@@ -175,7 +175,7 @@ def _by_setting(
 
 
 def _row(label: str, part: dict[str, Any]) -> str:
-    normalized = "unknown" if part["normalized"] is None else f"{part['normalized']:.2f}"
+    normalized = "unknown" if part["normalized"] is None else f"{part['normalized']:z.2f}"
     return f"    {label:20}{part['episodes']:9,}{part['mean_return']:13.2f}{normalized:>12}"
 
 
@@ -219,4 +219,4 @@ def _reasons(played: Sequence[Standing], departures: list[dict[str, str]], marks
 def _with_interval(value: float | None, interval: Interval | None) -> str:
     if value is None:
         return "unknown: this id has no reference scores. `raingym eval --anchors measure` measures them"
-    return f"{value:.2f}" + (f"  (95% interval {interval[0]:.2f} to {interval[1]:.2f})" if interval else "")
+    return f"{value:z.2f}" + (f"  (95% interval {interval[0]:z.2f} to {interval[1]:z.2f})" if interval else "")
