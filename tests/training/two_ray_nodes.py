@@ -71,6 +71,7 @@ def main(home):
     sys.modules.update(dict.fromkeys(["torch", "stable_baselines3", "matplotlib"]))  # Ray itself needs none of these
     killing = ThreadPoolExecutor().submit(kill_midway, home, second)
     arguments = ["my_game:Mine-v0", "--algo", "fast-ppo,my_agents:still", "--seeds", 2, "--ray", ADDRESS]
+    arguments += ["--param", "threads=2"]  # more than either node has
     status, printed = command("benchmark", *arguments, "--out", out, *flags(TINY, SHORT))
     assert status == 0, printed
     lost = killing.result()

@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import sys
 import tempfile
 import urllib.parse
 from collections.abc import Sequence
@@ -38,9 +39,14 @@ def run(jobs: Sequence[sweep.Job], address: str) -> sweep.Outcomes:
         raise ConnectionError(f"Cannot reach a Ray cluster at {address}: {problem}") from None
     try:
         task, pending = ray.remote(_work), {}
+        # Ray would wait for ever, in silence, for a node with more CPUs than any has.
+        most = int(max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]))
+        if not most:
+            print(f"raingym: no node at {address} offers a CPU, so the runs wait for one to join", file=sys.stderr)
         for job in jobs:
             plan = job.plan
-            options = {"num_cpus": plan.recipe.get("threads", 1), "max_retries": sweep.ATTEMPTS - 1, "name": plan.name}
+            cpus = min(plan.recipe.get("threads", 1), most or 1)
+            options = {"num_cpus": cpus, "max_retries": sweep.ATTEMPTS - 1, "name": plan.name}
             pending[task.options(**options).remote(plan, _checkpoint(job), raingym.__version__)] = job
         while pending:
             (done,), _ = ray.wait(list(pending))
