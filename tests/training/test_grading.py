@@ -74,6 +74,24 @@ def test_an_edit_of_an_agents_helper_or_data_scores_it_again_and_keeps_the_old_r
     assert "took longer than 0.001 s" in command("benchmark", CLASSIC, "--algo", "mine.py", "--time-limit", 0.001)[1]
 
 
+def test_data_counts_wherever_it_lies_and_even_if_it_was_missing(tmp_path_factory):
+    weights, scratch = (tmp_path_factory.mktemp("elsewhere") / name for name in ("weights.txt", "scratch.txt"))
+    agent = f"""
+import os
+open({str(scratch)!r}, "w").close(), open({str(scratch)!r}).close(), os.remove({str(scratch)!r})
+try:
+    ACTION = int(open({str(weights)!r}).read())
+except OSError:
+    ACTION = 1
+policy = lambda _: ACTION
+"""
+    write({"mine.py": agent})
+    assert "has been edited" not in command("benchmark", CLASSIC, "--algo", "mine.py")[1]
+    weights.write_text("137")
+    assert command("benchmark", CLASSIC, "--algo", "mine.py")[0] == 0
+    assert scores()["mine.py"] == always(137)
+
+
 def call(*arguments, **options):
     return workers.Worker(*arguments, **options).result()
 

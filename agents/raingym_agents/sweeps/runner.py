@@ -117,10 +117,12 @@ def _perform(job: Job) -> None:
     if (folder / run_files.RESULT).exists():  # by another command, which has noted its files
         return
     file = agent_file(plan.algo)
-    data_folders = [Path(), Path(file or "").parent] if sweep.is_users_code(plan) else []
-    watch = sources.Watch(data_folders, outputs=folder.parent)
-    watch.add(file or "")
+    homes = [Path(), Path(file or "").parent] if sweep.is_users_code(plan) else []
+    watch = sources.Watch(homes, outputs=folder)
+    if file:
+        watch.add(file)
     trainer.perform(plan, folder)
-    if module := is_users(plan.algo) and not file and sys.modules.get(plan.algo.partition(":")[0]):
-        watch.add(module.__file__ or "")  # even if pip has installed it
+    module = is_users(plan.algo) and not file and sys.modules.get(plan.algo.partition(":")[0])
+    if module and module.__file__:
+        watch.add(module.__file__)  # even if pip has installed it
     sources.Sources(dict(watch.files), time.monotonic() - began).write(folder)

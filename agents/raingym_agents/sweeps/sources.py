@@ -7,7 +7,7 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from raingym.files import write_atomically
 
 SOURCES = "sources.json"  # in a run's folder
 _NOT_THE_USERS = ("__main__", "__mp_main__", "raingym_cli")  # modules
+_NOT_DATA = (".", "__pycache__", "raingym-kernels")  # how the names begin of what programs keep for themselves
+_SYSTEM = ("/etc", "/proc", "/sys")
 
 
 class Sources(NamedTuple):
@@ -44,15 +46,16 @@ def read(folder: Path) -> Sources | None:
 class Watch:
     """Notes each of the user's files as it is first used. A process cannot stop it, so this is for a worker's.
 
-    They are the modules from outside Python's own folders and ours, and any data that is read from `data_folders`.
+    They are the modules from outside Python's own folders and ours. If there are `homes`, they are also any data that
+    is read or looked for, unless the process wrote it. A home is the user's even if it lies in a hidden folder.
     """
 
-    def __init__(self, data_folders: Iterable[Path], outputs: Path) -> None:
+    def __init__(self, homes: Sequence[Path], outputs: Path) -> None:
         self.files: dict[str, str | None] = {}
         self._here = Path.cwd()  # an agent may leave it
-        self._data_folders = [folder.absolute() for folder in data_folders]
+        self._homes, self._written = [folder.absolute() for folder in homes], set[str]()
         libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-        others = [*libraries, *raingym.__path__, *raingym_agents.__path__, str(outputs)]
+        others = [*libraries, *raingym.__path__, *raingym_agents.__path__, str(outputs), *_SYSTEM]
         self._others = tuple(os.path.join(os.path.abspath(folder), "") for folder in others)
         for name, module in list(sys.modules.items()):
             path = getattr(module, "__dict__", {}).get("__file__")
@@ -61,24 +64,30 @@ class Watch:
         sys.addaudithook(self._hear)
 
     def add(self, path: str | Path) -> None:
-        if (name := str(seen_from(self._here, path))) not in self.files and os.path.isfile(path):
+        if (name := str(seen_from(self._here, path))) not in self.files:
             self.files[name] = None  # since reading it comes back here
             self.files[name] = _digest(path)
 
     def _hear(self, event: str, details: tuple) -> None:
         if event == "exec":
             self._note(getattr(details[0], "co_filename", ""), is_code=True)
-        elif event == "open" and not isinstance(details[0], int) and not details[2] & (os.O_WRONLY | os.O_RDWR):
-            self._note(os.fsdecode(details[0]), is_code=False)
+        elif event == "open" and not isinstance(details[0], int):
+            path = os.path.abspath(os.fsdecode(details[0]))
+            if details[2] & (os.O_WRONLY | os.O_RDWR):
+                self._written.add(path)
+            elif path not in self._written:
+                self._note(path, is_code=False)
 
     def _note(self, path: str, is_code: bool) -> None:
-        if not (path := os.path.abspath(path)).startswith(self._others) and (is_code or self._is_data(Path(path))):
+        is_ours = (path := os.path.abspath(path)).startswith(self._others)
+        if not is_ours and (os.path.isfile(path) if is_code else self._is_data(Path(path))):
             self.add(path)
 
     def _is_data(self, path: Path) -> bool:
-        """Hidden folders and __pycache__ hold what programs keep for themselves."""
-        within = (path.relative_to(folder).parts for folder in self._data_folders if path.is_relative_to(folder))
-        return any(not any(part.startswith((".", "__pycache__")) for part in parts) for parts in within)
+        if not self._homes or path.suffix == ".pyc" or (path.exists() and not path.is_file()):
+            return False
+        ways = [path, *(path.relative_to(home) for home in self._homes if path.is_relative_to(home))]
+        return any(not any(part.startswith(_NOT_DATA) for part in way.parts) for way in ways)
 
 
 def seen_from(folder: Path, path: str | Path) -> Path:
