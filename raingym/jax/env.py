@@ -1,6 +1,5 @@
 """The env that `raingym.jax.make` returns."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,13 +7,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from raingym.checks import brief
+from raingym import games
+from raingym.checks import as_builtin, brief
 from raingym.engine import entry
 from raingym.envs.observations.dicts import for_each
 from raingym.envs.observations.frame_type import FrameType
 from raingym.envs.shared_spaces import SharedActionSet
 from raingym.envs.simulator import Simulator
 from raingym.envs.task import FLAGS
+from raingym.games.game import Game
 from raingym.jax import call, spaces
 from raingym.jax.params import EnvParams, defaults_of, values_of
 
@@ -39,7 +40,7 @@ class Env:
     def __init__(self, id: str, *, max_episode_steps: int | None = None, **keywords: Any) -> None:
         if "num_threads" in keywords:
             raise TypeError("raingym.jax does not take num_threads: a call runs on the thread that XLA gives it")
-        self._made_with = id, {"max_episode_steps": max_episode_steps, **keywords}
+        self._keywords = as_builtin({"max_episode_steps": max_episode_steps, **keywords})
         self._simulator = simulator = Simulator(id, **keywords)
         self._core = core = simulator.core
         self.name, self.entity_kinds = core.game.id, core.entity_kinds
@@ -168,7 +169,13 @@ class Env:
         return values.reshape((*dtype.shape, *stored.shape)).astype(shown)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(Env, self._made_with[0], **self._made_with[1]), ()
+        return _made_again, (self._core.game, self._keywords)
+
+
+def _made_again(game: Game, keywords: dict[str, Any]) -> Env:
+    """A copy plays the game of its original, whatever the id stands for by now."""
+    with games.standing_in(game):
+        return Env(game.id, **keywords)
 
 
 class FiveValues:

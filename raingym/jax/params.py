@@ -65,13 +65,13 @@ class EnvParams:
 
     def replace(self, **values: Any) -> Self:
         """A copy with these values, which may be traced. They are checked where they are used."""
-        for name in values.keys() - set(self._names):
+        for name in values.keys() - {*self._names, "_cap_rises"}:
             raise TypeError(
                 f"{unknown('setting', name, self._names)} A setting that randomize or split draws, a whole number that "
                 f"may exceed {LARGEST:,}, and any other keyword are fixed by make()."
             )
         chosen = {"_cap_rises": 0} if STEP_CAP in values and type(self._cap_rises) is int else {}
-        return dataclasses.replace(self, **values, **chosen)  # type: ignore[type-var]
+        return dataclasses.replace(self, **chosen | values)  # type: ignore[type-var]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (self._game, self._names, self._others), vars(self)

@@ -175,3 +175,18 @@ def test_a_pickled_env_opens_only_as_the_game_that_it_was():
     notebook.run("PAY = 5")
     with pytest.raises(ValueError, match="another version of Toy-v0"):
         pickle.loads(pickled)
+
+
+@pytest.mark.needs("jax")
+def test_a_copy_of_a_jax_env_keeps_its_game_and_an_older_pickle_is_refused():
+    import jax
+
+    import raingym.jax
+
+    notebook = Notebook(REGISTER)
+    env, key = raingym.jax.make("Toy-v0", frameskip=1)[0], jax.random.key(0)
+    notebook.run("PAY = 5")
+    twin = copy.deepcopy(env)
+    assert twin.step(key, twin.reset(key)[1], 0)[2] == 1
+    with pytest.raises(ValueError, match="another version of Toy-v0"):
+        pickle.loads(pickle.dumps(env))

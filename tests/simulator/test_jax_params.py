@@ -29,7 +29,7 @@ def test_params_are_a_frozen_dataclass_of_plain_numbers_which_are_its_leaves():
     assert {type(value) for value in values.values()} == {int, float}
     assert jax.tree.leaves(params) == [*values.values()]
     assert isinstance(params, EnvParams)
-    assert params == params.replace() == type(params)(**values) == pickle.loads(pickle.dumps(params))
+    assert params == params.replace(**values) == type(params)(**values) == pickle.loads(pickle.dumps(params))
     assert params != dataclasses.replace(params, thrust=1) == params_of(thrust=1)
     assert hash(params) == hash(params_of())
     with pytest.raises(dataclasses.FrozenInstanceError):
