@@ -30,7 +30,8 @@ _REWORDINGS = {
 }
 _SIGNS_OF_ALLOCATING = re.compile("NRT required|_ol_array_allocate")
 _ALLOCATES = (
-    "A rule cannot allocate, and this line allocates a new array, list or text. Keep arrays in the game's record"
+    "A rule cannot allocate, and this line allocates a new array, list or text. Keep arrays in the game's record, "
+    "and copy or change their items in a loop"
 )
 
 
