@@ -98,6 +98,21 @@ class WrappedSingles(Batch):
         return observation, terminated or truncated
 
 
+class ActionLog(gymnasium.vector.VectorWrapper):
+    """Under a caller's vector wrapper, it notes the actions that reach the game, and each first episode's length."""
+
+    def __init__(self, env: gymnasium.vector.VectorEnv) -> None:
+        super().__init__(env)
+        self.kept, self.lengths, self._running = list[np.ndarray](), np.zeros(env.num_envs, int), np.True_
+
+    def step(self, actions: Any) -> Any:
+        _, _, terminated, truncated, _ = result = self.env.step(actions)
+        self.kept.append(copy_of(actions).reshape(self.action_space.shape or ()))
+        self.lengths += self._running
+        self._running = self._running & ~(terminated | truncated)
+        return result
+
+
 def make_batch(env_id: str, count: int, keywords: Mapping[str, Any], wrap: Wrap | None) -> NativeBatch | WrappedSingles:
     """`wrap` gets single envs. If it refuses one, as Gymnasium's vector wrappers do, it gets the native batch."""
     if wrap is None:

@@ -11,7 +11,7 @@ import numpy as np
 from raingym.envs.observations.dicts import rows_of
 from raingym.envs.snapshot import State
 from raingym.evaluation import learning_wrappers
-from raingym.evaluation.batches import NativeBatch, Wrap, WrappedSingles, joined, make_batch
+from raingym.evaluation.batches import ActionLog, NativeBatch, Wrap, WrappedSingles, joined, make_batch
 from raingym.evaluation.report import Episode
 from raingym.evaluation.slips import Slipping, Slips
 from raingym.evaluation.stages import StageLog
@@ -36,6 +36,7 @@ class Player:
     keeps_actions: bool = False
     notes_stages: bool = False
     recorded: list[list[Replay]] = field(init=False, default_factory=list)  # by episode, under a `wrap`
+    _log: ActionLog | None = field(init=False, default=None)  # of the last batch, under a vector `wrap`
     doubts: list[str] = field(init=False)  # after `play`, each reason to distrust its scores
     batch: NativeBatch | WrappedSingles = field(init=False)  # the last that it played in
 
@@ -77,10 +78,8 @@ class Player:
             self.recorded.append([])
             recorder = Recorder(env, self.recorded[-1].append)
             return self.wrap(Slipping(recorder, self.epsilon) if self.epsilon else recorder)
-        wrapped = self.wrap(env)
-        if self.keeps_actions:
-            raise ValueError("Actions cannot be recorded under a vector wrapper. Give a `wrap` for single envs")
-        return wrapped
+        self._log = ActionLog(env) if self.keeps_actions else None
+        return self.wrap(self._log or env)
 
     def _play_batch(self, policy: Policy, seeds: list[int], states: Sequence[State]) -> list[Episode]:
         core, observations = self.batch.core, self.batch.reset(seeds)
@@ -127,6 +126,9 @@ class Player:
         return [played[slot] for slot in range(count)]
 
     def _ended(self, slot: int, length: int, kept: list[np.ndarray], log: StageLog | None) -> Episode:
+        if self._log:
+            length = int(self._log.lengths[slot])
+            kept = self._log.kept[:length]
         episode = Episode(self.batch.standing(slot), length, stages=log.finish(slot) if log else {})
         if not kept:
             return episode

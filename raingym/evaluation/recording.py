@@ -6,6 +6,7 @@ from typing import Any
 
 from raingym import games
 from raingym.checks import real_number
+from raingym.evaluation.batches import NativeBatch
 from raingym.evaluation.playing import BATCH, Player
 from raingym.evaluation.protocol import EPISODES, not_at_defaults
 from raingym.evaluation.report import Episode, Report, summarize
@@ -28,6 +29,8 @@ def record(agent: object, id: str, *, seeds: Iterable[int], epsilon: float = 0, 
 def replays_of(player: Player, played: Sequence[Episode]) -> list[Replay]:
     """The replays of episodes that a player has kept the actions of."""
     if player.wrap:
+        if isinstance(player.batch, NativeBatch):
+            raise ValueError("Replays cannot be recorded under a vector wrapper. Give a `wrap` for single envs")
         return [dataclasses.replace(each, player=player.policy.name) for own in player.recorded for each in own]
     core, replays = player.batch.core, []
     facts = {"player": player.policy.name, "made_with": made_with(core, player.step_cap)}

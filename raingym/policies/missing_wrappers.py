@@ -12,7 +12,7 @@ from raingym.policies.policy import Policy, warn
 ACCOUNTED_FOR = {
     *("VecNormalize", "VecFrameStack", "VecTransposeImage", "VecMonitor", "VecCheckNan", "VecVideoRecorder"),
     *("Monitor", "TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"),
-    *("RecordReplay", "PatchedTimeLimit", "_Tap", "Recorder", "Slipping"),
+    *("RecordReplay", "PatchedTimeLimit", "_Tap", "Recorder", "Slipping", "ActionLog"),
 }
 ADVICE = (
     "Give evaluate() a `wrap` that does what the wrapper did, with any statistics from training frozen. "

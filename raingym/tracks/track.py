@@ -188,7 +188,7 @@ class Trial:
             Playback(report, stored, self.track.keywords).check_report(options.get("anchors"))
         run |= {"track": self.track.name, "track_rules": self.track.to_dict(), **provenance(), "curve": self.curve}
         run |= {"budget": self.track.steps, "declared_steps": self._declared, "curve_episodes": len(CURVE_SEEDS)}
-        run |= {} if config is None else {"config": config}
+        run |= {"scripted": False} | ({} if config is None else {"config": config})  # even if it counted no steps
         run |= {"report": json_object("report", report.to_dict()), "actions": stored}
         self.results = Results.from_runs([run])
         self._budget.close("This trial has finished, and a trial is scored once. Its results are in trial.results")
@@ -235,13 +235,14 @@ class Trial:
         if (anchors := keywords.pop("anchors", None)) is not None and track.name in TRACKS:
             raise TypeError(f"{track.name} is scored against each id's own anchors, so this takes no others")
         player = player_for(agent, self.id, **keywords)
-        player.keeps_actions, wanted = keeps_actions, player.policy.observation_space
-        if wanted is not None and not track.allows_frame_stack:  # the player would stack frames as VecFrameStack did
-            frames, rest = divmod(flatdim(wanted), flatdim(Core(self.id, 1, **track.keywords).observation_space))
-            if frames > 1 and not rest:
-                raise ValueError(f"This agent stacks {frames} observations, which {track.name} does not allow")
+        player.keeps_actions = keeps_actions
         report, played = score(player, seeds=seeds, anchors=anchors)
         track.require_keywords(self.id, report.keywords)
+        seen = player.policy.observation_space or player.batch.spaces[0]  # stacked by VecFrameStack, or by a wrapper
+        if seen is not None and not track.allows_frame_stack:
+            frames, rest = divmod(flatdim(seen), flatdim(player.batch.core.observation_space))
+            if frames > 1 and not rest:
+                raise ValueError(f"This agent stacks {frames} observations, which {track.name} does not allow")
         return report, played
 
     def _clocks(self) -> dict[str, float]:

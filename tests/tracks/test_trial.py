@@ -244,6 +244,18 @@ def test_a_model_cannot_bring_a_frame_stack_of_its_own():
         trial.finish("a", PPO("MlpPolicy", VecFrameStack(trial.make_sb3_env(2), 2)))
 
 
+def test_a_wrapper_cannot_bring_a_frame_stack():
+    with pytest.raises(ValueError, match="stacks 3 observations"):
+        SMALL.start("Flood-v0", 0).check(
+            idle, batched=True, wrap=lambda env: gymnasium.wrappers.FrameStackObservation(env, 3)
+        )
+
+
+def test_a_trial_that_counted_no_steps_does_not_pass_for_a_script():
+    (run,) = SMALL.start("Flood-v0", 0).finish("a", idle, batched=True).records
+    assert (run.steps, run.is_scripted) == (0, False)
+
+
 def test_check_adds_a_point_on_validation_episodes_and_finish_scores_the_test_episodes_once():
     trial = SMALL.start("Flood-v0", 1)
     envs = started(trial)

@@ -201,6 +201,18 @@ def test_a_run_under_a_wrapper_that_repeats_actions_is_verified(tmp_path):
     assert problems(tmp_path, results.runs) == ""
 
 
+class Mirrored(gym.vector.VectorWrapper):
+    def step(self, actions):
+        return self.env.step(8 - actions)
+
+
+def test_a_run_under_a_vector_wrapper_stores_the_actions_that_reach_the_game(tmp_path):
+    trial = Track("own", "Flood-v0", 10, seeds=[0]).start("Flood-v0", 0)
+    (run,) = trial.finish("up", lambda seen: np.full(len(seen), 7), batched=True, wrap=Mirrored).runs
+    plain = raingym.evaluate(lambda seen: np.full(len(seen), 1), "Flood-v0", batched=True)
+    assert (problems(tmp_path, [run]), run["report"]["lengths"]) == ("", plain.lengths)
+
+
 def test_a_stored_episode_is_a_replay(runs, tmp_path):
     one, many = write(tmp_path / "one.json", runs[:1]), write(tmp_path / "many.json", runs)
     assert episodes.find([one]) == [one / str(number) for number in range(1, 101)]
