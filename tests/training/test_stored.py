@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from helpers.training import command
+from raingym_agents.sweeps import sweep
 
 pytestmark = pytest.mark.needs("train")
 
@@ -90,3 +91,10 @@ def test_a_run_cannot_claim_a_recipe_that_its_model_or_result_did_not_have():
     assert "result.json is not of the run in its run.json: it has gamma=0.96" in command("train", "--resume", "run")[1]
     Path("run/result.json").unlink()
     assert "it was trained with gamma=0.96, not 0.5" in command("train", "--resume", "run")[1]
+
+
+def test_a_sweep_gives_a_run_of_an_earlier_release_the_notes_that_its_table_had():
+    shutil.copytree("run", "sweep/runs/old")
+    edit("sweep/runs/old/result.json", "random", {"mean_return": 0.07, "return_interval": [0.0, 0.14]})
+    (run,) = sweep.collect(Path("sweep")).runs
+    assert run["notes"][0].startswith("it stayed at or near random's level")

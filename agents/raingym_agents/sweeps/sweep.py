@@ -9,12 +9,12 @@ from typing import NamedTuple
 import raingym_agents
 from raingym import Results, games
 from raingym.runs import file
-from raingym.runs.run import Origin
+from raingym.runs.run import Origin, Run
 from raingym_agents.sweeps import sources
 from raingym_agents.training.learners.table import LEARNERS
 from raingym_agents.training.recipes.plan import SCRIPTED, Plan, agent_file, is_users
 from raingym_agents.training.recipes.planning import Request, UnsuitedError, check_algo
-from raingym_agents.training.runs import lock, run_files
+from raingym_agents.training.runs import advice, lock, run_files
 
 MAX_RUNS = 10_000
 ATTEMPTS = 3  # for a run whose worker is lost
@@ -137,7 +137,7 @@ def set_aside(job: Job, out: Path) -> Path:
 def collect(out: Path) -> Results | None:
     """Every run in the folder, whichever command began it. It brings results.json up to date."""
     for folder in (folders := _begun(out)):
-        _note_edits(folder)
+        _update_notes(folder)
     results = Results.load(out / run_files.RUNS) if folders else None
     if results:
         results.save(out / RESULTS, overwrite=True)
@@ -146,13 +146,15 @@ def collect(out: Path) -> Results | None:
     return results
 
 
-def _note_edits(folder: Path) -> None:
-    """For a run that was not scored again: another command's, or a learner's whose game still plays the same."""
-    used = sources.read(folder)
-    if used and used.files and (run := run_files.read_result(folder)):
-        edits = [f"{Path(path).name} {EDITED}" for path in used.edited()[:1]]
-        if edits != [note for note in run.notes if note.endswith(EDITED)]:
-            with lock.only_process(folder, lock.TURN_SECONDS):
-                if run := run_files.read_result(folder):
-                    others = [note for note in run.notes if not note.endswith(EDITED)]
-                    run_files.write_result(folder, dataclasses.replace(run, notes=(*others, *edits)))
+def _update_notes(folder: Path) -> None:
+    """A run of release 0.2 has none, and one that was not scored again may have had its files edited."""
+    if (run := run_files.read_result(folder)) and (notes := _notes(folder, run)) != run.notes:
+        with lock.only_process(folder, lock.TURN_SECONDS):
+            if run := run_files.read_result(folder):
+                run_files.write_result(folder, dataclasses.replace(run, notes=notes))
+
+
+def _notes(folder: Path, run: Run) -> tuple[str, ...]:
+    kept = [note for note in run.notes if not note.endswith(EDITED)] or advice.notes(run_files.read_plan(folder), run)
+    edited = used.edited()[:1] if (used := sources.read(folder)) else []
+    return (*kept, *(f"{Path(path).name} {EDITED}" for path in edited))
