@@ -41,6 +41,11 @@ def run(statement, checked=True):
         ("if game.frame == 77: game.cells[0] = game.frame / 2", "fraction"),
         ("if game.frame == 77: game.score = game.x", "fraction"),
         ("game.cells[0] = game.frame + 256", "wrap around"),
+        ("game.cells[3] = -128; game.cells -= 1", "wrap around"),
+        ("game.cells[2] = 64; np.add(game.cells, game.cells, game.cells)", "wrap around"),
+        ("game.cells[:] = (1, 2, 128, 4)", "wrap around"),
+        ("game.cells[:] = (1.0, 2.5, 3.0, 4.0)", "fraction"),
+        ("game.x = rg.integer(game, 1, game.frame)", "no number to draw"),
         ("game.x = game.cells[game.frame + 4]", "out of bounds"),
         ("game.cells[game.frame - 5] = 1", "out of bounds"),
         ("game.x = TABLE[0, game.frame + 3]", "out of bounds"),
@@ -67,6 +72,11 @@ def test_whole_values_and_fractions_that_are_dropped_on_purpose_pass():
     terms = "WHOLE + int(1.5) + round(0.9) + (game.x + 3) // 2 + np.floor(1.5) + rg.clip(9, 0, 4) + game.cells[-4]"
     last_items = "TABLE.flat[game.frame + 5] + (1, 2, 3)[game.frame + 2]"
     assert run(f"game.cells.fill(WHOLE); game.score += {terms} + {last_items}")["score"] == 15
+
+
+def test_arithmetic_on_a_whole_array_may_use_all_its_room():
+    statement = "game.cells[:] = (1, -2, 3, 63); game.cells += game.cells; game.cells -= rg.integer(game, -1, -1)"
+    assert run(statement)["cells"].tolist() == [3, -3, 7, 127]
 
 
 def test_a_whole_array_that_is_scaled_by_a_fraction_is_refused_in_words():

@@ -16,6 +16,7 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.ir_utils import build_definitions
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
+from numba.np.arrayobj import load_item
 
 from raingym.engine.jit.errors import IS_CHECKED, RuleMistakeError, at_line, is_engines
 
@@ -27,9 +28,12 @@ _OVERFLOW = "{} cannot hold this value, and would wrap around. Declare a wider r
 _INDEX = "An index is out of bounds"
 _BY_ZERO = "A whole number is divided by zero, which compiled code would take to give 0"
 _ENDLESS = f"A loop does not end: it has gone round {MOST_ROUNDS:,} times in one call"
+_REVERSED = "integer is given a `low` above its `high`, so there is no number to draw"
 _NO_ROW = "The game has more entities than its table has rows"
 _UNSEEDED = "The episode's seed does not fix these random numbers. Use raingym.authoring's uniform, integer or random"
 _DIVISIONS = (operator.floordiv, operator.ifloordiv, operator.mod, operator.imod, divmod, np.mod, np.floor_divide)
+_MAY_WRAP = {operator.iadd: "add", operator.isub: "sub", operator.imul: "mul", operator.ilshift: "shl"}  # LLVM's names
+_MAY_WRAP |= {np.add: "add", np.subtract: "sub", np.multiply: "mul"}
 _KEEP_FRACTIONS = (operator.add, operator.sub, operator.mul, operator.neg, operator.pos)
 
 
@@ -82,6 +86,8 @@ class _CheckedLower(Lower):
             self._check_index(read.value, read.index if read.op == "getitem" else read.index_var)
         elif read is not None and read.op in ("binop", "inplace_binop") and read.fn in _DIVISIONS:
             self._check_divisor(read.rhs)
+        elif read is not None and read.op == "inplace_binop" and read.fn in _MAY_WRAP:
+            self._check_each_item(read.fn, read.lhs, read.rhs, read.lhs)
         elif read is not None and read.op == "call":
             self._check_call(read)
         elif isinstance(inst, ir.SetItem | ir.StaticSetItem):
@@ -96,7 +102,11 @@ class _CheckedLower(Lower):
             raise self._mistake(_UNSEEDED)
         if len(call.args) > 1 and callee in _DIVISIONS:
             self._check_divisor(call.args[1])
+        if len(call.args) == 3 and isinstance(callee, np.ufunc) and callee in _MAY_WRAP:
+            self._check_each_item(callee, *call.args)
         code = getattr(callee, "__code__", None)
+        if len(call.args) == 3 and code and code.co_name == "integer" and is_engines(code):
+            self._raise_if(self.builder.icmp_signed(">", *(self._item(end, ()) for end in call.args[1:])), _REVERSED)
         if len(call.args) > 1 and code and code.co_name in _WRITE_A_ROW and is_engines(code):
             self._check_index(call.args[0], call.args[1], _NO_ROW)
         for method in self._definitions[call.func.name]:
@@ -143,15 +153,40 @@ class _CheckedLower(Lower):
             return
         if isinstance(getattr(kind, "dtype", kind), types.Float) and self._has_fraction(variable, set()):
             raise self._mistake(_FRACTION.format(name))  # now, since the check's play may never come to this line
+        value, is_tuple = self.loadvar(variable.name), isinstance(kind, types.BaseTuple)
+        for each in zip(kind, cgutils.unpack_tuple(build, value), strict=True) if is_tuple else [(kind, value)]:
+            self._check_fits(*each, room, name)
+
+    def _check_each_item(self, function: Any, first: Any, second: Any, target: Any) -> None:
+        """Arithmetic on a whole array at once, as in `game.timers -= 1`."""
+        kinds = [self.typeof(each.name) for each in (first, second, target)]
+        are_whole = all(isinstance(getattr(kind, "dtype", kind), types.Integer | types.Boolean) for kind in kinds)
+        if are_whole and isinstance(kinds[2], types.Array) and isinstance(kinds[2].dtype, types.Integer):
+            with cgutils.loop_nest(self.builder, self._sizes(target), cgutils.intp_t) as place:
+                value = getattr(self.builder, _MAY_WRAP[function])(self._item(first, place), self._item(second, place))
+                self._check_fits(types.int64, value, kinds[2].dtype, "This array")
+
+    def _item(self, operand: Any, place: tuple[Any, ...]) -> Any:
+        """As int64, a number, or the item that an array broadcasts to this place."""
+        kind, value, context, build = self.typeof(operand.name), self.loadvar(operand.name), self.context, self.builder
+        if isinstance(kind, types.Array):
+            axes = zip(place[len(place) - kind.ndim :], self._sizes(operand), strict=True)
+            indices = [build.select(build.icmp_signed("<", at, size), at, size.type(0)) for at, size in axes]
+            item = cgutils.get_item_pointer(context, build, kind, context.make_helper(build, kind, value), indices)
+            kind, value = kind.dtype, load_item(context, build, kind, item)
+        return context.cast(build, value, kind, types.int64)
+
+    def _check_fits(self, kind: Any, value: Any, room: Any, name: str) -> None:
+        build = self.builder
         if isinstance(kind, types.Float):
-            number = self.context.cast(build, self.loadvar(variable.name), kind, types.float64)
+            number = self.context.cast(build, value, kind, types.float64)
             floor = build.call(build.module.declare_intrinsic("llvm.floor", [number.type]), [number])
             self._raise_if(build.fcmp_unordered("!=", floor, number), _FRACTION.format(name))
             below = build.fcmp_ordered("<", number, number.type(room.minval))
             above = build.fcmp_ordered(">=", number, number.type(room.maxval + 1))
             self._raise_if(build.or_(below, above), _OVERFLOW.format(name))
         elif isinstance(kind, types.Integer) and room.bitwidth < 64 and kind != room:
-            number = self.context.cast(build, self.loadvar(variable.name), kind, types.int64)
+            number = self.context.cast(build, value, kind, types.int64)
             kept = self.context.cast(build, self.context.cast(build, number, types.int64, room), room, types.int64)
             self._raise_if(build.icmp_signed("!=", kept, number), _OVERFLOW.format(name))
 
