@@ -57,13 +57,7 @@ def _events(game: Game) -> None:
 
 
 def _settings(game: Game) -> None:
-    record = game.rules.dtype["settings"]
     for name, setting in game.settings.items():
-        room = np.iinfo(record[name]) if record[name].kind == "i" else None
-        if setting.dtype.kind != record[name].kind or (
-            room and not room.min <= setting.low <= setting.high <= room.max
-        ):
-            raise ValueError(f"the setting {name} is offered with a range that its state has no room for")
         setting.encode(f"`absent` of the setting {name}", setting.value_when_absent)
 
 

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
 
+import numpy as np
+
 from raingym import user_modules
 from raingym.checks import anchor_pair, brief, require_known, true_or_false
 from raingym.engine import hooks, settings
@@ -152,9 +154,12 @@ class Game(Spec):
         if not isinstance(self.settings, Mapping):
             raise TypeError(f"The settings of {self.title} must be `offer(Settings)`, not {brief(self.settings)}")
         record = self.rules.dtype["settings"]
-        for name in self.settings:
+        for name, each in self.settings.items():
             if name not in (record.names or ()):
                 raise ValueError(f"The state of {self.title} has no setting {name}. Declare `settings: Settings` in it")
+            room = np.iinfo(record[name]) if record[name].kind == "i" else None
+            if each.dtype.kind != record[name].kind or (room and not room.min <= each.low <= each.high <= room.max):
+                raise ValueError(f"{self.title} offers the setting {name} with a range that its state has no room for")
         settings.record_of(self.settings, record)
 
     def _check(self) -> None:
