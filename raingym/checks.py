@@ -120,7 +120,8 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     by_lower_case = {choice.lower(): choice for choice in known}
     nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
     hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
-    return f"Unknown {what} {brief(name)}.{hint} Choose from: {', '.join(by_lower_case.values())}."
+    choices = f" Choose from: {', '.join(by_lower_case.values())}." if by_lower_case else ""
+    return f"Unknown {what} {brief(name)}.{hint}{choices}"
 
 
 def brief(value: object) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from raingym import games
 from raingym.checks import anchor_pair, true_or_false
 from raingym.evaluation import protocol
-from raingym.replay import dataset
+from raingym.replay import dataset, participant
 from raingym.replay.replay import Replay
 
 if TYPE_CHECKING:
@@ -35,9 +35,9 @@ def make_dataset(
     """
     given = None if anchors is None else anchor_pair("anchors", anchors)
 
-    def describe(env_id: str, keywords: dict[str, Any] | None) -> dict[str, Any]:
+    def describe(first: Replay, keywords: dict[str, Any] | None) -> dict[str, Any]:
         facts: dict[str, Any] = {"algorithm_name": algorithm, **({"description": description} if description else {})}
-        if ends := given or _anchors_for(env_id, keywords):
+        if ends := given or _anchors_for(first, keywords):
             facts |= {
                 "ref_min_score": ends[0],
                 "ref_max_score": ends[1],
@@ -59,20 +59,23 @@ def _for_training(replay: Replay) -> Replay:
     return replay
 
 
-def _anchors_for(env_id: str, keywords: dict[str, Any] | None) -> tuple[float, float] | None:
+def _anchors_for(first: Replay, keywords: dict[str, Any] | None) -> tuple[float, float] | None:
+    try:
+        return _fitting_anchors(first, keywords)
+    except ValueError as problem:
+        advice = "To store some, pass anchors (--anchors)"
+        warnings.warn(f"This dataset has no reference scores: {problem}. {advice}", stacklevel=2)
+        return None
+
+
+def _fitting_anchors(first: Replay, keywords: dict[str, Any] | None) -> tuple[float, float]:
     """The published anchors where they fit, and otherwise those that the id's agents score at these keywords."""
     if keywords is None:
-        problem = "its episodes differ in their settings, did not begin with a plain reset, or were all cut short"
-    else:
-        changed = protocol.not_at_defaults(games.load(env_id), keywords)
-        if changed.keys() <= {"split"} and (published := protocol.anchors(env_id, changed.get("split"))):
-            return published
-        try:
-            cap = {"max_episode_steps": protocol.LONGEST_EPISODE // keywords.get("frameskip", 1)}
-            return pkgutil.resolve_name(MEASURE_ANCHORS)(env_id, **cap | changed)
-        except ValueError as refusal:
-            problem = str(refusal)
-    warnings.warn(
-        f"This dataset has no reference scores: {problem}. To store some, pass anchors (--anchors)", stacklevel=2
-    )
-    return None
+        raise ValueError("its episodes differ in settings, did not begin with a plain reset, or were all cut short")
+    changed = protocol.not_at_defaults(games.load(first.id), keywords)
+    if changed.keys() <= {"split"} and (published := protocol.anchors(first.id, changed.get("split"))):
+        return published
+    if first.player == participant.PERSON and first.continuous:  # at the mouse's speed, Flood's expert scores 3
+        raise ValueError("a person played at the mouse's settings, which the expert's discrete actions do not suit")
+    cap = {"max_episode_steps": protocol.LONGEST_EPISODE // keywords.get("frameskip", 1)}
+    return pkgutil.resolve_name(MEASURE_ANCHORS)(first.id, **cap | changed)

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 VIEW_KEYWORDS = observer.KEYWORDS
 
-# The rest of a dataset's metadata, from its id and the keywords of an env that simply resets into all of its episodes.
-Describe = Callable[[str, dict[str, Any] | None], dict[str, Any]]
+# The rest of a dataset's metadata, from its first replay and the keywords of an env that resets into every episode.
+Describe = Callable[[Replay, dict[str, Any] | None], dict[str, Any]]
 
 
 def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: Describe) -> "MinariDataset":
@@ -58,7 +58,7 @@ def write(name: str, replays: Iterable[Replay], view: dict[str, Any], describe: 
             "description": f"Episodes of {first.id}, from raingym {__version__}.",
             "requirements": [f"raingym>={__version__}"],
             "env_spec": env.spec.to_json() if have_one_env and env.spec else None,
-            **describe(first.id, keywords if have_one_env and are_plain and have_ends else None),
+            **describe(first, keywords if have_one_env and are_plain and have_ends else None),
         }
         stored.update_metadata({key: value for key, value in facts.items() if value is not None})
     if not have_one_env:

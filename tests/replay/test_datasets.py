@@ -1,5 +1,6 @@
 """Datasets, read back by Minari."""
 
+import dataclasses
 import json
 import shutil
 import signal
@@ -186,6 +187,13 @@ def test_a_function_sees_the_view_that_eval_would_give_it(tmp_path):
 def test_episodes_that_an_unknown_cap_cut_short_get_no_reference_scores():
     with pytest.warns(UserWarning, match="were all cut short"):
         stored = raingym.make_dataset("cut-v0", random_play(wrap=lambda env: gym.wrappers.TimeLimit(env, 3)))
+    assert "ref_max_score" not in stored.storage.metadata
+
+
+def test_play_at_the_speed_of_the_mouse_is_not_scaled_by_an_expert_that_cannot_steer_at_it():
+    (scripted,) = random_play("Flood-v0", continuous=True, max_speed=1000)
+    with pytest.warns(UserWarning, match="the mouse's settings"):
+        stored = raingym.make_dataset("mouse-v0", [dataclasses.replace(scripted, player="person")])
     assert "ref_max_score" not in stored.storage.metadata
 
 
