@@ -61,9 +61,7 @@ class VectorEnv(GymnasiumBase, Picklable, gymnasium.vector.VectorEnv):
         self.action_space = batch_space(core.action_space, self.num_envs)
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self._manual = self.autoreset_mode is AutoresetMode.DISABLED
-        self._before_reset: Observations = (
-            None  # a copy of the observations of a step that ended an episode, if Disabled
-        )
+        self._before_reset: Observations = None  # if Disabled, a copy of those of a step that ended an episode
         self._info_masks = [(f"_{name}", mask) for name, mask in core.has_info.items()]
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Observations, dict[str, Any]]:
