@@ -1,5 +1,6 @@
 """The results file in each of its versions, and folders of such files."""
 
+import contextlib
 import dataclasses
 import json
 import shutil
@@ -181,9 +182,9 @@ def test_a_file_of_runs_whose_format_is_damaged_is_never_passed_over(old, new):
 
 def test_a_file_that_cannot_be_opened_is_named_and_the_rest_are_read():
     results_of(ids=FLOOD).save("mine.json")
-    try:
+    with contextlib.suppress(OSError):
         Path("loop.json").symlink_to("loop.json")
-    except OSError:
+    if not Path("loop.json").is_symlink():  # Wine raises nothing
         pytest.skip("This account cannot make links")
     with pytest.warns(UserWarning, match="skipped: loop.json could not be read"):
         assert len(raingym.Results.load(".")) == 3
