@@ -7,6 +7,7 @@ import numpy as np
 
 from raingym import games
 from raingym.checks import brief, real_number, whole_number
+from raingym.engine import hooks
 from raingym.engine.events import Counter
 from raingym.engine.records import Field, fields_of
 from raingym.engine.settings import Varied
@@ -66,6 +67,8 @@ def _actions(game: Game) -> None:
         real_number(f"x of the action {action.name}", action.x, -1, 1)
         real_number(f"y of the action {action.name}", action.y, -1, 1)
         whole_number(f"the button of the action {action.name}", action.button + 0, 0, 2**24)  # True counts as 1
+    if game.rules.press is hooks.press and (len(game.axes) > 2 or any(action.button for action in game.actions)):
+        raise ValueError("its actions have a button, but its Rules have no press")
 
 
 def _info(game: Game) -> None:

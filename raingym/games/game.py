@@ -15,7 +15,7 @@ import numpy as np
 
 from raingym import user_modules
 from raingym.checks import anchor_pair, brief, require_known, true_or_false
-from raingym.engine import hooks, settings
+from raingym.engine import settings
 from raingym.engine.actions import Action, Axis
 from raingym.engine.episode import Episode
 from raingym.engine.events import Counter, Ending
@@ -144,7 +144,8 @@ class Game(Spec):
                 raise TypeError(f"{field_of} has no range. Give it whole(), real() or flag()")
             if isinstance(each, settings.Setting):
                 raise TypeError(f"{field_of} is a setting, so declare it in the class of settings")
-            if name != "settings" and each is not engines.get(name, each):
+            is_a_score = name == "score" and isinstance(each, Field) and each.dtype.kind == "i"
+            if name != "settings" and not is_a_score and each is not engines.get(name, each):
                 raise TypeError(f"{field_of} is the engine's own. Use it without declaring it, or choose another name")
         for name in _unannotated(state):
             advice = "Declare it as in `lives: int = whole(0, 3)` or `frameskip: int = setting(...)`"
@@ -171,13 +172,11 @@ class Game(Spec):
             for part in parts:
                 if not isinstance(part, wanted):
                     raise TypeError(f"{self.title} needs {wanted.__name__}(...) in place of {brief(part)}")
-        has_button = len(self.axes) > 2 or any(action.button for action in self.actions)
         whole_fields = [name for name in fields_of(state) if self.rules.dtype[name].kind == "i"]
         needs = {
             "the settings of EngineSettings": fields_of(settings.EngineSettings).keys() <= self.settings.keys(),
             "from 1 to 65,536 actions": 1 <= len(self.actions) <= 2**16,
             "at most 3 axes: x, y and the button": len(self.axes) <= 3,
-            "a `press` in its Rules, since it has a button": not has_button or self.rules.press is not hooks.press,
             "at least one feature": len(self.features) > 0,
             "raindrop, flood, boomshine or nothing as its presenter": self.presenter in _PRESENTERS,
             "a whole number of rows, and at least one": isinstance(self.rows, Integral) and self.rows > 0,

@@ -133,6 +133,7 @@ def test_a_mistake_in_play_is_found(fault, words):
         ("splits={'duration': rg.Varied((5, 9))}", "hold nothing out"),
         ("splits={'duration': (5, 9)}", "must be Varied"),
         ("actions=[rg.Action('far', x=2)]", "x of the action far"),
+        ("actions=[rg.Action('fire', button=1)]", "no press"),
         ("settings=rg.offer(Settings, duration={'absent': 0})", "`absent` of the setting duration"),
         ("options={'start': print}", "must be Option"),
         ("options={'episode_seed': rg.Option(print, '')}", "taken"),
@@ -180,7 +181,6 @@ def test_a_wrong_field_is_named(name, declaration, words):
         ("pass", "settings=Settings", r"must be `offer\(Settings\)`"),
         ("pass", "settings=rg.offer(Settings, durration={'default': 5})", "Unknown setting 'durration'"),
         ("pass", "settings=rg.offer(Settings, without=('clock',))", "Unknown setting 'clock'"),
-        ("pass", "actions=[rg.Action('fire', button=1)]", "a `press` in its Rules"),
         ("pass", "settings=rg.offer(Settings, duration={'high': 1000})", "no room"),
         ("pass", "actions=['stay']", r"needs Action\(...\) in place of 'stay'"),
         ("pass", "look=rg.Look((0, 0, 0), [rg.Kind('dot')])", "must be a dict"),
@@ -190,6 +190,11 @@ def test_a_wrong_field_is_named(name, declaration, words):
 def test_a_declaration_that_would_be_ignored_or_misread_is_refused_at_once(declaration, keywords, words):
     with pytest.raises((TypeError, ValueError), match=words):
         Notebook(f"class Toy(Toy):\n    {declaration}", f"build({keywords})")
+
+
+def test_a_game_may_declare_the_range_of_its_score():
+    Notebook("class Toy(Toy):\n    score: int = rg.whole(0, 1000)", REGISTER)
+    assert (games.load("Toy-v0").rules.dtype["score"], paid()) == ("int16", 1)
 
 
 def test_no_env_swallows_a_setting_that_is_named_as_one_of_its_keywords():
