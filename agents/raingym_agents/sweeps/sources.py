@@ -84,7 +84,8 @@ class Watch:
             self.add(path)
 
     def _is_data(self, path: Path) -> bool:
-        if not self._homes or path.suffix == ".pyc" or (path.exists() and not path.is_file()):
+        is_no_file = not path.is_file() and (path.exists() or str(path) in sys.path)  # Python looks for a zip there
+        if not self._homes or path.suffix == ".pyc" or is_no_file:
             return False
         ways = [path, *(path.relative_to(home) for home in self._homes if path.is_relative_to(home))]
         return any(not any(part.startswith(_NOT_DATA) for part in way.parts) for way in ways)

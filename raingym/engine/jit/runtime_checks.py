@@ -68,8 +68,9 @@ class _CheckedLower(Lower):
         self._definitions = build_definitions(self.func_ir.blocks)
         self._rounds = cgutils.alloca_once(self.builder, cgutils.intp_t)
         ends = {label: block.terminator for label, block in self.blocks.items()}
-        # Every loop has a jump to a block whose label is no higher.
-        self._jumps_back = {id(end) for label, end in ends.items() if any(to <= label for to in end.get_targets())}
+        # Every loop has a jump to a block whose label is no higher. Which end is on its first line depends on Python.
+        backwards = ((end, ends[to]) for label, end in ends.items() for to in end.get_targets() if to <= label)
+        self._jumps_back = {id(end): min(end.loc.line, other.loc.line) for end, other in backwards}
 
     def lower_inst(self, inst: Any) -> None:
         if not self._is_exempt:
@@ -81,7 +82,8 @@ class _CheckedLower(Lower):
         if id(inst) in self._jumps_back:
             rounds = self.builder.add(self.builder.load(self._rounds), cgutils.intp_t(1))
             self.builder.store(rounds, self._rounds)
-            self._raise_if(self.builder.icmp_signed(">", rounds, rounds.type(MOST_ROUNDS)), _ENDLESS)
+            is_endless = self.builder.icmp_signed(">", rounds, rounds.type(MOST_ROUNDS))
+            self._raise_if(is_endless, _ENDLESS, self._jumps_back[id(inst)])
         elif read is not None and read.op in ("getitem", "static_getitem"):
             self._check_index(read.value, read.index if read.op == "getitem" else read.index_var)
         elif read is not None and read.op in ("binop", "inplace_binop") and read.fn in _DIVISIONS:
@@ -211,12 +213,12 @@ class _CheckedLower(Lower):
             return any(self._has_fraction(each, seen) for each in value.args)  # f32(...)
         return op in ("getitem", "static_getitem", "cast") and self._has_fraction(value.value, seen)
 
-    def _raise_if(self, condition: Any, cause: str) -> None:
+    def _raise_if(self, condition: Any, cause: str, line: int | None = None) -> None:
         with cgutils.if_unlikely(self.builder, condition):
-            self.call_conv.return_user_exc(self.builder, RuleMistakeError, self._mistake(cause).args)
+            self.call_conv.return_user_exc(self.builder, RuleMistakeError, self._mistake(cause, line).args)
 
-    def _mistake(self, cause: str) -> RuleMistakeError:
-        return RuleMistakeError(at_line(self.loc.filename, self.loc.line, cause))
+    def _mistake(self, cause: str, line: int | None = None) -> RuleMistakeError:
+        return RuleMistakeError(at_line(self.loc.filename, line or self.loc.line, cause))
 
 
 def _is_unseeded(function: Any) -> bool:
