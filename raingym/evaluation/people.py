@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from rich.cells import cell_len, set_cell_size
 
 from raingym.checks import counted
@@ -21,6 +22,7 @@ from raingym.replay.replay import Replay
 
 Replays = Mapping[Path, Replay]
 Line = dict[str, Any]  # of `raingym replay --report --json`
+CHANGES_BY_CHANCE = 2  # of action: two people may both do nothing, or both make the same one click
 
 
 class Score(NamedTuple):
@@ -42,6 +44,12 @@ class Sitting:
 
     def is_part_of(self, other: "Sitting") -> bool:
         """Whether it is a copy of the other, or of the other as it stood earlier."""
+        if self.source.is_dir() and other.source.is_dir():  # a copy has another name, so only its play can tell
+            changes = sum(np.count_nonzero(np.diff(each.actions, axis=0)) for each in self.replays.values())
+            if changes <= CHANGES_BY_CHANCE:
+                return False
+        elif (self.origin.name, self.origin.started) != (other.origin.name, other.origin.started):
+            return False
         mine, theirs = (
             {(each.id, each.episode_seed): each.actions.tobytes() for each in sitting.replays.values()}
             for sitting in (self, other)
@@ -86,9 +94,7 @@ def _without_copies(sittings: Iterable[Sitting]) -> list[Sitting]:
 
     kept: list[Sitting] = []
     for sitting in sorted(sittings, key=earliest_and_fullest):
-        name, _, started = sitting.origin
-        alike = (each for each in kept if (each.origin.name, each.origin.started) == (name, started))
-        if original := next(filter(sitting.is_part_of, alike), None):
+        if original := next(filter(sitting.is_part_of, kept), None):
             warnings.warn(f"{sitting.source} only repeats {original.source}, and is left out", stacklevel=2)
         else:
             kept.append(sitting)

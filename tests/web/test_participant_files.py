@@ -180,3 +180,15 @@ def test_each_folder_of_a_baseline_is_a_person(tmp_path, capsys):
     assert run_command("replay", tmp_path / "ann", tmp_path / "bob", "--report", "--json") == 0
     *rows, group = map(json.loads, capsys.readouterr().out.splitlines())
     assert ([row["returns"] for row in rows], group["people"]) == ([[1], [4]], 2)
+
+
+def test_a_copy_of_a_baselines_folder_is_no_second_person_but_two_who_made_the_same_click_are(tmp_path, capsys):
+    played = {"ann": "12", "ann - Copy": "12", "ann on Monday": "1", "bob": "3", "cat": "3"}
+    for name, numbers in played.items():
+        for number in numbers:
+            folder.Folder(tmp_path / name).add(replace(folder.load(SAMPLE / number), player="person"))
+    assert run_command("replay", *(tmp_path / name for name in played), "--report", "--json") == 0
+    printed = capsys.readouterr()
+    groups = [line["participants"] for line in map(json.loads, printed.out.splitlines()) if "people" in line]
+    assert groups == [[str(tmp_path / "ann")], [str(tmp_path / "bob"), str(tmp_path / "cat")]]
+    assert printed.err.count("only repeats") == 2
