@@ -78,6 +78,14 @@ def fields_of(declared: type) -> dict[str, Field | type]:
     }
 
 
+def dotted_fields(declared: type, prefix: str = "") -> dict[str, Field]:
+    """Every field, with those of inner records under the names that `columns` gives them."""
+    found: dict[str, Field] = {}
+    for name, each in fields_of(declared).items():
+        found |= {prefix + name: each} if isinstance(each, Field) else dotted_fields(each, f"{prefix}{name}.")
+    return found
+
+
 def _evaluated(annotation: Any, module: str) -> Any:
     """Under `from __future__ import annotations`, each is text."""
     return eval(annotation, vars(sys.modules[module])) if isinstance(annotation, str) else annotation

@@ -90,8 +90,9 @@ class State:
 
     def _without_caches(self) -> bytes:
         records = np.frombuffer(bytearray(self._data), self._game.rules.dtype)
+        fields = dict(columns(records))
         for name in snapshot_layout.caches(self._game):
-            records[name] = 0
+            fields[name][...] = 0
         return as_bytes(records).tobytes()
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from raingym.checks import brief
 from raingym.engine import loop, settings
 from raingym.engine.batch import MAX_SLOTS
-from raingym.engine.records import Field, allocate, columns, fields_of, within
+from raingym.engine.records import Field, allocate, columns, dotted_fields, within
 from raingym.games.game import Game
 
 MAX_BYTES = 2**32  # of the records that one file may fill
@@ -29,7 +29,7 @@ def layout(records: np.ndarray) -> list[list[Any]]:
 
 
 def caches(game: Game) -> list[str]:
-    return [name for name, field in _state_fields(game).items() if field.is_cache]
+    return [name for name, field in state_fields(game).items() if field.is_cache]
 
 
 def split(fields: Any, count: Any, body: bytes) -> dict[str, np.ndarray]:
@@ -55,7 +55,7 @@ def records_from(game: Game, given: dict[str, np.ndarray]) -> np.ndarray:
         raise ValueError(f"its games would need more than {MAX_BYTES // 2**30} GiB")
     records = allocate(game.rules.dtype, count)
     targets, cached = dict(columns(records)), caches(game)
-    declared = _state_fields(game) | {f"settings.{name}": each for name, each in game.settings.items()}
+    declared = state_fields(game) | {f"settings.{name}": each for name, each in game.settings.items()}
     for name, field in declared.items():
         if name not in cached:
             targets[name][...] = field.when_absent
@@ -73,8 +73,9 @@ def records_from(game: Game, given: dict[str, np.ndarray]) -> np.ndarray:
 def check(game: Game, records: np.ndarray) -> None:
     """Compiled code checks no index, so nothing out of range may reach it."""
     settings.check_stored(game.settings, records["settings"])
-    for name, field in _state_fields(game).items():
-        if not field.is_cache and not within(records[name], field).all():
+    values = dict(columns(records))
+    for name, field in state_fields(game).items():
+        if not field.is_cache and not within(values[name], field).all():
             advice = f". If the rules can take it outside {field.low} to {field.high}, declare a wider range"
             raise ValueError(f"its {name} is out of range{advice if game.rules.is_checked else ''}")
     for name, sound in (game.sanity(records) if game.sanity else {}).items():
@@ -100,5 +101,5 @@ def _is_field(entry: Any) -> bool:
 
 
 @functools.lru_cache(maxsize=16)
-def _state_fields(game: Game) -> dict[str, Field]:
-    return {name: field for name, field in fields_of(game.rules.state).items() if isinstance(field, Field)}
+def state_fields(game: Game) -> dict[str, Field]:
+    return {name: field for name, field in dotted_fields(game.rules.state).items() if not name.startswith("settings.")}

@@ -9,12 +9,13 @@ from raingym import games
 from raingym.checks import brief, real_number, whole_number
 from raingym.engine import hooks
 from raingym.engine.events import Counter
-from raingym.engine.records import Field, fields_of
+from raingym.engine.records import fields_of
 from raingym.engine.settings import Varied
 from raingym.engine.spec import Option
 from raingym.envs import configuration
 from raingym.envs.base_core import OTHERS_OPTIONS
 from raingym.envs.core import Core
+from raingym.envs.snapshot_layout import state_fields
 from raingym.games.game import Game
 from raingym.render.look import BAR, HIDDEN
 
@@ -39,8 +40,8 @@ def _features(game: Game) -> None:
 
 
 def _fields(game: Game) -> None:
-    for name, field in fields_of(game.rules.state).items():
-        if isinstance(field, Field) and not field.low <= field.when_absent <= field.high:
+    for name, field in state_fields(game).items():
+        if not field.low <= field.when_absent <= field.high:
             raise ValueError(f"the field {name} needs a range with the lower end first, and with `absent` inside it")
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from raingym.engine.hooks import HOOKS
 from raingym.engine.jit.frozen_source import digest_of
-from raingym.engine.records import Field, fields_of
+from raingym.engine.records import dotted_fields, fields_of
 from raingym.games.game import Game
 
 
@@ -44,9 +44,7 @@ def redefinitions(game: Game) -> list[Any]:
 @functools.cache
 def state_fingerprint(game: Game) -> str:
     """It changes with anything that a state relies on. A veil is not one of those things."""
-    fields = [
-        (name, f.low, f.high, f.is_cache) for name, f in fields_of(game.rules.state).items() if isinstance(f, Field)
-    ]
+    fields = [(name, each.low, each.high, each.is_cache) for name, each in dotted_fields(game.rules.state).items()]
     settings = [(name, each.low, each.high, each.none_means, each.at_most) for name, each in game.settings.items()]
     return digest_of((game.state_kind, fields, settings))
 

@@ -93,3 +93,20 @@ def test_a_snapshot_with_a_field_that_left_its_range_says_how_to_open_it(tmp_pat
     with pytest.raises(raingym.FormatError, match="outside 2 to 9, declare a wider range"):
         raingym.State.from_bytes(stored)
     assert blank_snapshot(tmp_path, "rg.whole(1, 9, 4)") == raingym.State.from_bytes(stored).to_bytes()
+
+
+def test_the_fields_of_an_inner_record_have_their_ranges_and_absent_values_too(tmp_path):
+    def snapshot(*fields):
+        inner = "class Moth:\n" + "".join(f"    {field}\n" for field in fields)
+        firefly(tmp_path, (FIELD, f"{FIELD}    moth: Moth\n"), ("class Firefly(", f"{inner}\n\nclass Firefly("))
+        core = Core("Firefly-v0", 1)
+        core.batch.games["settings"], core.batch.games["moth"]["age"] = core.batch.slots["settings"], 5
+        return raingym.State(core.game, core.batch.games).to_bytes()
+
+    stored = snapshot("age: int = rg.whole(0, 9)")
+    snapshot("age: int = rg.whole(0, 9)", "legs: int = rg.whole(0, 8, absent=6)")
+    state = raingym.State.from_bytes(stored)
+    assert records_of([state], state._game)["moth"].tolist() == [(5, 6)]
+    snapshot("age: int = rg.whole(0, 4)")
+    with pytest.raises(raingym.FormatError, match=r"moth\.age is out of range"):
+        raingym.State.from_bytes(stored)
