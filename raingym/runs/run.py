@@ -20,6 +20,7 @@ from raingym.schema import Check, any_json, json_object, line, list_of, mapping_
 MAX_NAME = 100  # characters
 MAX_ACTIONS = 2**24  # characters
 CLOCKS = ("cpu_seconds", "wall_seconds")
+_ONCE_FREE = ("budget", "machine", "scripted", "versions", "declared_steps", "curve_episodes", "curve_first_seed")
 
 Place = tuple[str, str, int]  # a run's name, id and seed
 
@@ -178,10 +179,10 @@ def composed(name: str) -> str:
 
 
 def _is_ours(key: str, stored: dict[str, Any]) -> bool:
-    """A run may have any keys of the user's own. Some of ours are such common words that their form must tell."""
+    """A run may have any keys of the user's own. Some of ours were once free, so their form must tell."""
     if key in ("track", "track_rules", "actions"):
         return "track" in stored and "track_rules" in stored
-    if key in ("budget", "machine", "scripted", "versions") or (key == "random" and stored["origin"] == Origin.OWN):
+    if key in _ONCE_FREE or (key == "random" and stored["origin"] == Origin.OWN):
         try:
             _CHECKS[key](key, stored[key])
         except ValueError:

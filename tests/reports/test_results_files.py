@@ -85,6 +85,7 @@ def test_the_published_runs_have_the_rules_that_each_id_plays_by():
     [
         {"gpu": ["a100"], "machine": "node7", "track": "B", "budget": "small", "random": 0.5},
         {"budget": 2.5, "random": {"torch": 7}, "scripted": "partly"},
+        {"declared_steps": "1M", "curve_episodes": [5, 10], "curve_first_seed": None},
         {"curve": [{"steps": 1, "mean_return": 2.0, "loss": 3}]},
     ],
 )
