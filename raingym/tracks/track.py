@@ -24,7 +24,7 @@ from raingym.runs.provenance import provenance
 from raingym.runs.run import MAX_NAME
 from raingym.schema import json_object
 from raingym.tracks import actions
-from raingym.tracks.budget import Budget
+from raingym.tracks.budget import ONE_PROCESS, Budget
 from raingym.tracks.playback import SEEDS, Playback
 
 if TYPE_CHECKING:
@@ -155,6 +155,8 @@ class Trial:
 
     def make_vec(self, num_envs: int = 1, **keywords: Any) -> gymnasium.vector.VectorEnv:
         """`gym.make_vec`, within the budget."""
+        if keywords.get("vectorization_mode") in ("async", gymnasium.VectorizeMode.ASYNC):
+            raise TypeError(ONE_PROCESS)
         return gymnasium.make_vec(self._spec(), num_envs, **keywords)
 
     def make_sb3_env(self, n_envs: int = 1, seed: int | None = None, **keywords: Any) -> "SB3VecEnv":

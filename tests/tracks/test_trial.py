@@ -116,6 +116,8 @@ def test_a_trial_and_its_envs_refuse_to_be_pickled():
     for thing in (trial, trial.make, trial.make(), trial.make_vec(2)):
         with pytest.raises(TypeError, match="one process"):
             pickle.dumps(thing)
+    with pytest.raises(TypeError, match="one process"):
+        trial.make_vec(2, vectorization_mode="async")
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="Only a fork copies an env without pickling it")
