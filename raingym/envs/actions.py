@@ -13,7 +13,7 @@ from raingym.engine.entry import NO_FLOATS, NO_INTS
 from raingym.engine.spec import Spec
 
 _INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
-_REALS = {float, int, np.float32, np.float64}
+_REALS, _LISTS = {float, int, np.float32, np.float64}, {list, tuple}
 
 
 class ActionSet:
@@ -72,7 +72,7 @@ def as_choices(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
 
 def as_axes(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
     """Continuous actions of this shape plus `count` axes, as float32 rows in [-1, 1]."""
-    if not shape and (row := _one_row(actions, count)) is not None:
+    if not shape and write_axes(actions, (row := np.empty((1, count), np.float32))[0].data):
         return row
     given = _as_numbers(actions, (*shape, count), also=shape if count == 1 else None).reshape(-1, count)
     if not (finite := np.isfinite(given)).all():
@@ -81,16 +81,16 @@ def as_axes(actions: Any, shape: tuple[int, ...], count: int) -> np.ndarray:
     return np.ascontiguousarray(np.minimum(np.maximum(wide, -1), 1), np.float32)
 
 
-def _one_row(action: Any, count: int) -> np.ndarray | None:
-    """`as_axes` for one action of ordinary numbers, or else None. For so few, Python is quicker than NumPy."""
-    values, row = action.tolist() if type(action) is np.ndarray else action, np.empty((1, count), np.float32)
-    if type(values) not in (list, tuple) or len(values) != count:
-        return None
+def write_axes(action: Any, row: "memoryview[Any]") -> bool:
+    """`as_axes` for one action, and whether it was of ordinary numbers. For so few, Python is quicker than NumPy."""
+    values = action.tolist() if type(action) is np.ndarray else action
+    if type(values) not in _LISTS or len(values) != len(row):
+        return False
     for axis, value in enumerate(values):
         if type(value) not in _REALS or not -1e18 < value < 1e18:
-            return None
-        row[0, axis] = -1 if value < -1 else 1 if value > 1 else value
-    return row
+            return False
+        row[axis] = -1.0 if value < -1.0 else 1.0 if value > 1.0 else value
+    return True
 
 
 def _as_numbers(actions: Any, shape: tuple[int, ...], also: tuple[int, ...] | None = None) -> np.ndarray:

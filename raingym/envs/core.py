@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from raingym.engine.batch import Actions, Outputs, new_results
-from raingym.engine.entry import NO_FLOATS
+from raingym.engine.entry import NO_FLOATS, NO_INTS
 from raingym.engine.loop import EPISODE_SEED, IS_SUCCESS, SCORE, TERMINATED, TRUNCATED
 from raingym.engine.records import take
+from raingym.envs.actions import write_axes
 from raingym.envs.base_core import BaseCore, Indices, Share, Stepped
 from raingym.envs.observations.dicts import Observations, rows_of
 from raingym.envs.snapshot import State
@@ -62,9 +63,13 @@ class Core(Task, BaseCore):
 
     def step_one(self, action: Any) -> tuple[Observations, bool]:
         """Step a batch of one slot, and return its observation and whether it has ended. The rest is in `results`."""
-        choices, frames, out, first = self._room_for_one
-        checked = choices.get(action) if isinstance(action, _WHOLE_NUMBERS) else None
-        if checked is None and type(action) is np.ndarray and not action.ndim and action.dtype.kind == "i":
+        choices, steering, row, out, first = self._room_for_one
+        checked = None
+        if isinstance(action, _WHOLE_NUMBERS):
+            checked = choices.get(action)
+        elif steering and write_axes(action, row):
+            checked = steering
+        elif type(action) is np.ndarray and not action.ndim and action.dtype.kind == "i":
             checked = choices.get(action.item())  # Stable-Baselines3's `predict` gives such arrays
         checked = checked or self.actions(action, ())
         if first is None:
@@ -73,17 +78,19 @@ class Core(Task, BaseCore):
             return rows_of(observations, 0), ended > 0
         ended = self.batch.step(checked, self.results, out)
         if self.stack:
-            self.stack.push(frames)
+            self.stack.push()
         return first.copy(), ended > 0
 
     @functools.cached_property
-    def _room_for_one(self) -> tuple[dict[Any, Actions], Observations, Outputs, np.ndarray | None]:
-        """Each discrete action as the entry takes it, the arrays to fill, and where a direct step leaves its row."""
-        count = 0 if self.continuous else len(self.action_names)
+    def _room_for_one(self) -> tuple[dict[Any, Actions], Actions | None, memoryview, Outputs, np.ndarray | None]:
+        """Each discrete action, a continuous one and its row, the entry's outputs, and a direct step's observation."""
+        count, axes = 0 if self.continuous else len(self.action_names), np.empty((1, len(self.game.axes)), np.float32)
         choices = {action: (np.array([action], np.int64), NO_FLOATS, 1) for action in range(count)}
+        steering = (NO_INTS, axes, 1) if self.continuous and not self.shared_spaces else None
         frames, out = self.observer.new(1)
-        first = (self.stack.frames if self.stack else frames)[0] if self.is_direct else None
-        return choices, frames, out, first
+        if self.stack and self.is_direct:
+            frames, out = self.stack.frames, self.observer.types.outputs(self.stack.incoming)
+        return choices, steering, axes[0].data, out, frames[0] if self.is_direct else None
 
     def _new_room(self) -> tuple[Any, ...]:
         """The arrays that a step fills, and their parts. `out` is None unless the entry can write the observations."""

@@ -127,7 +127,7 @@ class Task(Picklable):
         if self.render_mode == "human":
             self._show_step(actions)
         if self.stack:
-            frames = self._newest_frames
+            frames = self._incoming
             if batch.steps.item(batch.steps.argmin()) == ENDED:
                 for_each(lambda stack: stack.clear(batch.steps == ENDED), self.stack)
         if seen.is_direct:
@@ -136,7 +136,7 @@ class Task(Picklable):
             ended = batch.step(actions, results)
             seen.write(frames, functools.partial(batch.observe, self.everyone))
         if self.stack:
-            for_each(Stack.push_and_copy, self.stack, frames, observations)
+            for_each(Stack.push_and_copy, self.stack, observations)
         return ended
 
     def observe(self, slots: np.ndarray) -> Observations:
@@ -200,9 +200,8 @@ class Task(Picklable):
         self._interventions[intervention][slots] = True
 
     @functools.cached_property
-    def _newest_frames(self) -> Observations:
-        """The stack copies a step's frames, so the same room serves every step."""
-        return self.observer.empty_frames(self.size)
+    def _incoming(self) -> Observations:
+        return for_each(lambda stack: stack.incoming, self.stack)
 
 
 def check_batch_bytes(what: str, size: int, each: int) -> None:

@@ -90,7 +90,8 @@ def _stacked(stack: Stack, frames: np.ndarray) -> np.ndarray:
     """What the stack of one slot holds after each of these frames."""
     stacked = np.empty((len(frames), *stack.frames.shape[1:]), frames.dtype)
     for frame, room in zip(frames, stacked, strict=True):
-        stack.push_and_copy(frame, room)
+        stack.incoming[0] = frame
+        stack.push_and_copy(room)
     return stacked
 
 
