@@ -1,6 +1,7 @@
 """The scores of recorded episodes, person by person. A group's interval is over its people, not their episodes."""
 
 import contextlib
+import functools
 import re
 import statistics
 import warnings
@@ -45,16 +46,20 @@ class Sitting:
     def is_part_of(self, other: "Sitting") -> bool:
         """Whether it is a copy of the other, or of the other as it stood earlier."""
         if self.source.is_dir() and other.source.is_dir():  # a copy has another name, so only its play can tell
-            changes = sum(np.count_nonzero(np.diff(each.actions, axis=0)) for each in self.replays.values())
-            if changes <= CHANGES_BY_CHANCE:
+            if self._changes <= CHANGES_BY_CHANCE:
                 return False
         elif (self.origin.name, self.origin.started) != (other.origin.name, other.origin.started):
             return False
-        mine, theirs = (
-            {(each.id, each.episode_seed): each.actions.tobytes() for each in sitting.replays.values()}
-            for sitting in (self, other)
-        )
-        return all(key in theirs and theirs[key].startswith(actions) for key, actions in mine.items())
+        theirs = other._actions
+        return all(key in theirs and theirs[key].startswith(actions) for key, actions in self._actions.items())
+
+    @functools.cached_property
+    def _changes(self) -> int:
+        return sum(int(np.count_nonzero(np.diff(each.actions, axis=0))) for each in self.replays.values())
+
+    @functools.cached_property
+    def _actions(self) -> dict[tuple[str, int], bytes]:
+        return {(each.id, each.episode_seed): each.actions.tobytes() for each in self.replays.values()}
 
 
 def scores_of(paths: Iterable[Path], verified: Replays) -> Iterator[Score]:
